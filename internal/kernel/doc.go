@@ -1,0 +1,11 @@
+// Package kernel holds the float64 loops in which nearly all time is spent.
+//
+// Each exported function checks its operands' lengths, and panics if one is
+// short. It then calls assembly if the CPU has the instructions for it, and
+// otherwise a plain-Go twin, which the purego build tag forces. The two may
+// differ in the last bits. Nothing here allocates.
+//
+// An element-wise kernel computes len(dst) elements. Its dst may be exactly any
+// of its operands, but may not overlap one otherwise. An element's result
+// depends neither on its position nor on the length.
+package kernel

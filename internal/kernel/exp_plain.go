@@ -1,0 +1,153 @@
+package kernel
+
+import "math"
+
+const (
+	oneBits = 0x3ff << 52
+
+	// Adding roundingShift rounds to an integer, left in the sum's low bits.
+	roundingShift = 3 << 51
+
+	// ln2High has few enough bits for its multiples to be exact.
+	ln2High = 2977044471.0 / (1 << 32)
+	ln2Low  = math.Ln2 - ln2High
+
+	expSteps = 256 // table entries per octave
+
+	// Within ±expRange, exp and its reciprocal are normal numbers.
+	expRange = 700
+	// Beyond ±tanhRange, tanh rounds to ±1.
+	tanhRange = 20
+)
+
+// expTable[j] is 2^(j/expSteps − ½) − 1. Leaving out the one keeps the
+// relative accuracy of expm1 and tanh near zero.
+var expTable = func() (table [expSteps]float64) {
+	for j := range table {
+		steps := float64(j-expSteps/2) / expSteps
+		high := math.Expm1(steps * ln2High)
+		table[j] = high + (1+high)*steps*ln2Low
+	}
+	return table
+}()
+
+// reduceExp splits x, within ±expRange, so that exp(x) = scale·(1+step)·exp(r),
+// where scale is a power of two and |r| ≤ ln 2/(2·expSteps). It is apart from
+// expm1Reduced so that both are small enough to be inlined.
+func reduceExp(x float64) (scale, step, r float64) {
+	const shift = roundingShift + 1023*expSteps + expSteps/2
+	n := x*(expSteps/math.Ln2) + shift
+	bits := math.Float64bits(n)
+	n -= shift
+	return math.Float64frombits(bits / expSteps << 52), expTable[bits%expSteps], x - n*(ln2High/expSteps) - n*(ln2Low/expSteps)
+}
+
+// expm1Reduced returns (1+step)·exp(r) − 1 for the results of reduceExp.
+func expm1Reduced(step, r float64) float64 {
+	r2 := r * r
+	return step + (1+step)*(r+r2*((1.0/2+r*(1.0/6))+r2*(1.0/24+r*(1.0/120))))
+}
+
+// expFar is exp for any x, at twice the cost. On amd64, math.Exp overflows early.
+func expFar(x float64) float64 {
+	root := math.Exp(x / 2)
+	return root * root
+}
+
+func expGo(dst, a []float64) {
+	for i, x := range a[:len(dst)] {
+		if x > -expRange && x < expRange {
+			scale, step, r := reduceExp(x)
+			dst[i] = scale * (1 + expm1Reduced(step, r))
+		} else {
+			dst[i] = expFar(x)
+		}
+	}
+}
+
+func expm1Go(dst, a []float64) {
+	for i, x := range a[:len(dst)] {
+		switch {
+		case x == 0:
+			dst[i] = x
+		case x > -expRange && x < expRange:
+			scale, step, r := reduceExp(x)
+			dst[i] = scale*expm1Reduced(step, r) + (scale - 1)
+		default:
+			dst[i] = expFar(x) - 1
+		}
+	}
+}
+
+// batch is how many elements go through one stage of a function before the
+// next stage starts. Short loop bodies let the CPU overlap many elements.
+const batch = 64
+
+func tanhGo(dst, a []float64) {
+	var stage [batch]float64
+	for len(dst) > 0 {
+		n := min(len(dst), batch)
+		in, out, grown := a[:n], dst[:n], stage[:n]
+		for i, x := range in {
+			x = math.Abs(x)
+			if x > tanhRange {
+				x = tanhRange
+			}
+			scale, step, r := reduceExp(x + x)
+			grown[i] = scale*expm1Reduced(step, r) + (scale - 1)
+		}
+		for i, t := range grown {
+			out[i] = math.Copysign(t/(t+2), in[i])
+		}
+		dst, a = dst[n:], a[n:]
+	}
+}
+
+func sigmoidGo(dst, a []float64) {
+	for i, x := range a[:len(dst)] {
+		switch {
+		case x > -expRange && x < expRange:
+			scale, step, r := reduceExp(-x)
+			dst[i] = 1 / (scale*expm1Reduced(step, r) + (scale + 1))
+		case x > 0:
+			dst[i] = 1
+		default:
+			dst[i] = expFar(x)
+		}
+	}
+}
+
+// softplusGo computes max(a, 0) + log(1 + exp(−|a|)), which cannot overflow.
+func softplusGo(dst, a []float64) {
+	var stage [batch]float64
+	for len(dst) > 0 {
+		n := min(len(dst), batch)
+		in, out, excess := a[:n], dst[:n], stage[:n]
+		for i, x := range in {
+			excess[i] = -math.Abs(x)
+		}
+		expGo(excess, excess)
+		log1pGo(excess, excess)
+		for i, x := range in {
+			out[i] = max(x, 0) + excess[i]
+		}
+		dst, a = dst[n:], a[n:]
+	}
+}
+
+func logGo(dst, a []float64) {
+	const smallestNormal = 0x1p-1022
+	for i, x := range a[:len(dst)] {
+		if x < smallestNormal { // on amd64, math.Log misreads denormals
+			dst[i] = math.Log(x*0x1p54) - 54*math.Ln2
+		} else {
+			dst[i] = math.Log(x)
+		}
+	}
+}
+
+func log1pGo(dst, a []float64) {
+	for i, x := range a[:len(dst)] {
+		dst[i] = math.Log1p(x)
+	}
+}

@@ -1,0 +1,7 @@
+package kernel
+
+const flushBits = 0
+
+func floatControl() uint64 { return 0 }
+
+func setFloatControl(uint64) {}

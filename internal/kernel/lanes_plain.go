@@ -1,0 +1,70 @@
+package kernel
+
+// row returns row r of an operand that is not Scalar.
+func (o *Operand) row(r int) []float64 {
+	return o.Data[r*o.Step:][:Lanes]
+}
+
+// scalar returns the value of row r of a Scalar operand.
+func (o *Operand) scalar(r int) float64 {
+	return o.Data[r*o.Step]
+}
+
+// rowsGo expects that a is Scalar only if b is.
+func rowsGo(dst []float64, n int, a, b, c *Operand, alpha, beta float64) {
+	addsRow := c.Data != nil && !c.Scalar
+	for r := range n {
+		out := dst[r*Lanes:][:Lanes]
+		var offset float64
+		if c.Data != nil && c.Scalar {
+			offset = beta * c.scalar(r)
+		}
+		switch {
+		case a.Scalar && addsRow:
+			affineGo(out, c.row(r), beta, alpha*b.scalar(r)*a.scalar(r))
+		case a.Scalar:
+			fillGo(out, alpha*b.scalar(r)*a.scalar(r)+offset)
+		case b.Scalar && addsRow:
+			linearGo(out, a.row(r), c.row(r), alpha*b.scalar(r), beta)
+		case b.Scalar:
+			affineGo(out, a.row(r), alpha*b.scalar(r), offset)
+		case addsRow:
+			productAddGo(out, a.row(r), b.row(r), c.row(r), alpha, beta)
+		default:
+			productGo(out, a.row(r), b.row(r), alpha, offset)
+		}
+	}
+}
+
+func rowsDotGo(dst []float64, n int, a, b *Operand, alpha, beta float64) {
+	var total [Lanes]float64
+	if b.Scalar {
+		gemmGo(1, Lanes, n, 1, b.Data, 0, b.Step, a.Data, a.Step, 1, total[:], 0)
+	} else {
+		r := 0
+		for ; r+1 < n; r += 2 {
+			a0, b0, a1, b1 := a.row(r), b.row(r), a.row(r+1), b.row(r+1)
+			for i := range total {
+				total[i] += a0[i]*b0[i] + a1[i]*b1[i]
+			}
+		}
+		if r < n {
+			productAddGo(total[:], a.row(r), b.row(r), total[:], 1, 1)
+		}
+	}
+	if beta == 0 {
+		affineGo(dst[:Lanes], total[:], alpha, 0)
+	} else {
+		linearGo(dst[:Lanes], total[:], dst, alpha, beta)
+	}
+}
+
+func laneDotsGo(dst []float64, n int, a, b *Operand, alpha float64) {
+	for r := range dst[:n] {
+		if b.Scalar {
+			dst[r] += alpha * b.scalar(r) * sumGo(a.row(r))
+		} else {
+			dst[r] += alpha * dotGo(a.row(r), b.row(r))
+		}
+	}
+}
