@@ -1,0 +1,207 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+)
+
+// A Channel is one measured quantity and a model's estimates of it, with a value for each row.
+type Channel struct {
+	Name     string
+	Observed []float64
+	// Truth is what the model was not shown.
+	Truth []float64
+	Mean  []float64
+	// Intervals are drawn over one another, so the widest comes first.
+	Intervals []Interval
+	// Paths are draws from the model.
+	Paths [][]float64
+}
+
+// An Interval holds a share of the probability.
+type Interval struct {
+	Level  float64
+	Lo, Hi []float64
+}
+
+const (
+	mostChannels = 60
+	// legibleRows is how many rows a panel of full width can show one by one.
+	legibleRows = 600
+)
+
+// Predictions draws each channel's mean and interval over its observations. Beside
+// the curves, the means of all rows are set against the values that are known.
+func Predictions(title string, t Timeline, channels []Channel) *Figure {
+	f := &Figure{title: title}
+	t = t.leading(f, legibleRows)
+	if len(channels) > 4 || !slices.ContainsFunc(channels, Channel.comparable) {
+		f.addChannels(t, channels, false)
+		return f
+	}
+	whole := t.track()
+	for _, c := range channels {
+		f.addRow(240, []float64{5, 2}, c.curves(whole, figureWidth*5/7), c.agreement())
+		f.addDetail(t, c, false)
+	}
+	return f
+}
+
+// Smoothed draws each channel's denoised signal over its observations, with the filled gaps shaded.
+func Smoothed(title string, t Timeline, channels []Channel) *Figure {
+	f := &Figure{title: title}
+	f.addChannels(t.leading(f, legibleRows/gridColumns(len(channels))), channels, true)
+	return f
+}
+
+// Forecast draws each channel's fan after the end of its history. The future is the rows that have a mean.
+func Forecast(title string, t Timeline, channels []Channel) *Figure {
+	f := &Figure{title: title}
+	var sequences []Sequence
+	for _, s := range t.Sequences {
+		if past := slices.IndexFunc(s.Rows, func(row int) bool { return finite(channels[0].Mean[row]) }); past >= 0 {
+			shown := max(2*(len(s.Rows)-past), 60)
+			sequences = append(sequences, Sequence{s.Name, s.Rows[max(0, past-shown):]})
+		}
+	}
+	t.Sequences = sequences
+	f.addChannels(t.leading(f, legibleRows/gridColumns(len(channels))), channels, false)
+	return f
+}
+
+func gridColumns(channels int) int {
+	switch {
+	case channels <= 4:
+		return 1
+	case channels <= 12:
+		return 2
+	case channels <= 24:
+		return 3
+	}
+	return 4
+}
+
+// firstChannels keeps as many channels as a figure can hold.
+func (f *Figure) firstChannels(channels []Channel, most int) []Channel {
+	if len(channels) > most {
+		f.Note("the first %d of %d columns", most, len(channels))
+	}
+	return channels[:min(len(channels), most)]
+}
+
+func (f *Figure) addChannels(t Timeline, channels []Channel, shadeGaps bool) {
+	channels = f.firstChannels(channels, mostChannels)
+	columns, whole := gridColumns(len(channels)), t.track()
+	height := vg.Length(180 - 20*columns)
+	if len(channels) == 1 {
+		height = 290
+	}
+	for chunk := range slices.Chunk(channels, columns) {
+		var panels []*panel
+		lowest := &chunk[len(chunk)-1] == &channels[len(channels)-1]
+		for _, c := range chunk {
+			p := c.curves(whole, figureWidth/vg.Length(columns))
+			if shadeGaps {
+				c.shadeGaps(p, whole)
+			}
+			if columns > 1 {
+				p.title, p.y.label, p.inset = c.Name, "", 34
+			}
+			if !lowest {
+				p.x.label = ""
+			}
+			panels = append(panels, p)
+		}
+		if lowest {
+			height += 14
+		}
+		f.addGrid(height, columns, panels...)
+	}
+	if len(channels) <= 4 {
+		f.addDetail(t, channels[0], shadeGaps)
+	}
+}
+
+// addDetail shows the end of a timeline that is too long to be seen row by row.
+func (f *Figure) addDetail(t Timeline, c Channel, shadeGaps bool) {
+	const rows = legibleRows / 2
+	if t.rows() <= 3*legibleRows {
+		return
+	}
+	end := t.last(rows).track()
+	p := c.curves(end, figureWidth)
+	p.title = fmt.Sprintf("The last %d rows", rows)
+	if shadeGaps {
+		c.shadeGaps(p, end)
+	}
+	f.addGrid(190, 1, p)
+}
+
+// curves draws the channel along a track, for a panel of about the given width.
+func (c Channel) curves(k track, width vg.Length) *panel {
+	observed, truth, mean := k.along(c.Observed), k.along(c.Truth), k.along(c.Mean)
+	extent := [][]float64{observed, truth, mean}
+	p := k.panel("", axis{})
+	for _, in := range c.Intervals {
+		lo, hi := k.along(in.Lo), k.along(in.Hi)
+		extent = append(extent, lo, hi)
+		p.add(band{paint{fmt.Sprintf("%.4g%% interval", 100*in.Level), faded(blue, 0.5-0.35*in.Level)}, k.x, lo, hi})
+	}
+	for _, path := range c.Paths {
+		p.add(line{paint{"draws", faded(blue, 0.35)}, k.x, k.along(path), 0.5})
+	}
+	room := width / vg.Length(len(k.x))
+	radius := min(max(room/2, 0.8), 1.8)
+	switch {
+	case !slices.ContainsFunc(observed, finite):
+	case room < 0.4:
+		p.add(line{paint{"observed", faded(ink, 0.4)}, k.x, observed, 0.5})
+	default:
+		p.add(line{paint{"", faded(ink, 0.25)}, k.x, observed, 0.5}, dots{paint{"observed", faded(ink, 0.8)}, k.x, observed, radius})
+	}
+	if slices.ContainsFunc(truth, finite) {
+		p.add(line{paint{"truth", vermilion}, k.x, truth, 1})
+	}
+	p.add(line{paint{"mean", blue}, k.x, mean, 1.3})
+	p.y = spanning(c.Name, extent...).padded()
+	return p
+}
+
+func (c Channel) shadeGaps(p *panel, k track) {
+	if gaps := k.where(func(row int) bool { return c.Observed != nil && !finite(c.Observed[row]) }); gaps != nil {
+		p.marks = slices.Insert(p.marks, 0, mark(shade{paint{"filled gap", faded(orange, 0.22)}, gaps}))
+	}
+}
+
+// reference is what the means are judged by.
+func (c Channel) reference() (name string, values []float64) {
+	if c.Truth != nil {
+		return "truth", c.Truth
+	}
+	return "observed", c.Observed
+}
+
+func (c Channel) comparable() bool {
+	_, values := c.reference()
+	for i, v := range values {
+		if finite(v) && finite(c.Mean[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// agreement sets the means against the reference, around the line on which they are equal.
+func (c Channel) agreement() *panel {
+	name, values := c.reference()
+	x := spanning(name, values, c.Mean).padded()
+	y := x
+	y.label = "predicted mean"
+	diagonal := []float64{x.min, x.max}
+	return &panel{x: x, y: y, shape: 1, marks: []mark{
+		dots{paint{"", faded(blue, 0.35)}, values, c.Mean, 1.4},
+		line{paint{"", ink}, diagonal, diagonal, 0.7},
+	}}
+}
