@@ -1,0 +1,70 @@
+package sparse
+
+import "github.com/seawhip/seawhip/internal/kernel"
+
+// Many short vectors are best served by a full n × n matrix and the matrix kernel.
+const (
+	maxSquare        = 512 // the longest such vector
+	minSquareVectors = 16  // the fewest of them
+	kernelGain       = 16  // products that the kernel does in the time of one indexed product
+)
+
+// prefersSquare reports whether a full matrix beats visiting so many entries for each vector.
+func (s *Solver) prefersSquare(length, entries int) bool {
+	return s.n <= maxSquare && length >= minSquareVectors*s.n && s.n*s.n <= kernelGain*entries
+}
+
+func (s *Solver) mulSquare(dst []float64, a Values, x []float64) {
+	n := s.n
+	s.square = sized(s.square, n*n)
+	clear(s.square)
+	for i, d := range a.Diagonal {
+		s.square[i*n+i] = d
+	}
+	for k, pair := range s.pairs {
+		i, j := int(pair[0]), int(pair[1])
+		s.square[i*n+j], s.square[j*n+i] = a.OffDiagonal[k], a.OffDiagonal[k]
+	}
+	s.applySquare(dst, x)
+}
+
+func (s *Solver) solveSquare(dst, factor, b []float64) {
+	n := s.n
+	s.square = sized(s.square, 2*n*n)
+	inverse, identity := s.square[:n*n], s.square[n*n:]
+	clear(identity)
+	for i := range n {
+		identity[i*n+i] = 1
+	}
+	s.substitute(inverse, factor, identity, (*Solver).solveBlock, (*Solver).solveLanes)
+	s.applySquare(dst, b)
+}
+
+// squareVectors is the number of vectors in a task of applySquare.
+const squareVectors = 144
+
+func (s *Solver) applySquare(dst, x []float64) {
+	s.dst, s.x = dst, x
+	s.run((*Solver).applySquarePiece, pieces(len(x)/s.n, squareVectors))
+}
+
+func (s *Solver) applySquarePiece(task int, _ *scratch) {
+	n := s.n
+	v := piece(task, len(s.x)/n, squareVectors)
+	kernel.Gemm(false, false, v.hi-v.lo, n, n, 1, s.x[v.lo*n:], n, s.square, n, 0, s.dst[v.lo*n:], n)
+}
+
+func (s *Solver) outerSquare() {
+	n := s.n
+	s.sumParts((*Solver).outerSquarePart, n*n)
+	for k, pair := range s.pairs {
+		i, j := int(pair[0]), int(pair[1])
+		s.dst[k] = s.scale * (s.partial[i*n+j] + s.partial[j*n+i])
+	}
+}
+
+func (s *Solver) outerSquarePart(task int, _ *scratch) {
+	n := s.n
+	sum, x, y := s.part(task, n*n)
+	kernel.Gemm(true, false, n, n, len(x)/n, 1, x, n, y, n, 0, sum, n)
+}
