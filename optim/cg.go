@@ -1,0 +1,70 @@
+package optim
+
+import "errors"
+
+// ConjugateGradient is the nonlinear conjugate gradient method of Polak and
+// Ribière, restarted where β is negative. It keeps three vectors to the twenty
+// of [LBFGS], and takes more evaluations. Given a [Preconditioned] objective it
+// follows natural gradients.
+type ConjugateGradient struct {
+	// MaxStep limits how far any coordinate moves in a step. Zero means no limit.
+	MaxStep float64
+	// IgnoreMetric uses the identity in place of the objective's metric.
+	IgnoreMetric bool
+}
+
+func (*ConjugateGradient) name() string { return "ConjugateGradient" }
+
+func (m *ConjugateGradient) stepper(r *run) (stepper, error) {
+	settings := orZero(m)
+	search, err := newLineSearch(r, settings.MaxStep, settings.IgnoreMetric)
+	search.curvature, search.strong = 0.1, true
+	return &conjugate{lineSearch: search, previous: r.space.vector(), change: r.space.vector()}, err
+}
+
+type conjugate struct {
+	lineSearch
+	// Of the last iteration: the direction, scaled as −Hg + βd; the change of
+	// gradient; gᵀHg at its start; and the length times the first slope.
+	previous, change []float64
+	squaredNorm      float64
+	fall             float64
+}
+
+func (*conjugate) begin() {}
+
+func (c *conjugate) step() error {
+	c.updateMetric()
+	d := c.direction
+	copy(d, c.at.grad)
+	c.applyMetric(d)
+	squaredNorm := c.space.dot(c.at.grad, d)
+
+	var first, found sample
+	err, scale := errNoDescent, 1.0
+	if c.iteration > 0 {
+		beta := max(0, c.space.dot(c.change, d)/c.squaredNorm)
+		c.space.linear(d, d, c.previous, -1, beta)
+		first = c.origin()
+		// Expect the cost to fall as it did the last time.
+		found, err = c.search(first, c.fall/first.slope)
+	}
+	if errors.Is(err, errNoDescent) {
+		first, found, err = c.steepest()
+		scale = -squaredNorm / first.slope
+	}
+	if err != nil {
+		return err
+	}
+	c.advance()
+	c.space.linear(c.previous, d, d, scale, 0)
+	c.space.linear(c.change, c.at.grad, c.trial.grad, 1, -1)
+	c.squaredNorm, c.fall = squaredNorm, found.length*first.slope
+	return nil
+}
+
+func (c *conjugate) record(book *ledger) {
+	book.vector("cg/direction", c.previous)
+	book.vector("cg/change", c.change)
+	book.numbers("cg/last", &c.squaredNorm, &c.fall)
+}

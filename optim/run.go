@@ -1,0 +1,142 @@
+package optim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+)
+
+// A point is a position with its cost and gradient.
+type point struct {
+	x, grad []float64
+	cost    float64
+	norm    float64 // the gradient's largest magnitude
+}
+
+func newPoint(dim int) *point {
+	return &point{x: make([]float64, dim), grad: make([]float64, dim)}
+}
+
+// A run is one call of Minimize: all that the methods have in common.
+type run struct {
+	ctx       context.Context
+	objective Objective
+	settings  Settings
+	method    string
+	stepper   stepper
+	space     *space
+	batches   *batches
+	began     time.Time
+	ended     bool
+
+	// After advance, trial holds the point that was left.
+	at, trial *point
+	trials    int // evaluations in the iteration under way
+
+	iteration, evaluations int
+	firstNorm              float64
+	plateau                plateau
+	best                   best
+	improved               float64 // the validation score at the last improvement
+	sinceImproved          int
+}
+
+func newRun(ctx context.Context, objective Objective, method Method, settings *Settings) (*run, error) {
+	if objective == nil {
+		return nil, errors.New("the objective is nil")
+	}
+	dim := objective.Dim()
+	if dim <= 0 {
+		return nil, errors.New("the objective has no free parameters")
+	}
+	if method == nil {
+		method = &LBFGS{}
+	}
+	r := &run{
+		ctx: ctx, objective: objective, settings: orZero(settings), method: method.name(),
+		space: newSpace(dim), began: time.Now(), at: newPoint(dim), trial: newPoint(dim),
+	}
+	err := r.settings.check()
+	if err != nil {
+		return nil, err
+	}
+	if r.settings.BatchSize > 0 {
+		if r.batches, err = newBatches(objective, r.settings.BatchSize, r.settings.Seed); err != nil {
+			return nil, err
+		}
+	}
+	if r.settings.EarlyStopping != nil {
+		r.keepBest()
+	}
+	r.stepper, err = method.stepper(r)
+	return r, err
+}
+
+// keepBest makes room for a best point other than the latest.
+func (r *run) keepBest() {
+	if r.best.x == nil {
+		r.best.x = r.space.vector()
+	}
+}
+
+func (r *run) epoch() int { return r.iteration / r.batches.perEpoch() }
+
+// evaluate fills in p from p.x. It does not rely on the objective to report
+// values that are not finite.
+func (r *run) evaluate(p *point) (err error) {
+	if p.cost, err = r.objective.Evaluate(p.x, p.grad); err != nil {
+		return err
+	}
+	if err := checkCost(p.cost); err != nil {
+		return err
+	}
+	if p.norm = r.space.maxAbs(p.grad); !finite(p.norm) {
+		return checkGradient(p.grad)
+	}
+	return nil
+}
+
+// try evaluates the trial point at.x + length·direction, unless the run must end.
+func (r *run) try(direction []float64, length float64) error {
+	if err := r.interrupted(); err != nil {
+		return err
+	}
+	r.trials++
+	r.space.linear(r.trial.x, r.at.x, direction, 1, length)
+	return r.evaluate(r.trial)
+}
+
+// advance completes an iteration by moving to the trial point.
+func (r *run) advance() {
+	r.at, r.trial = r.trial, r.at
+	r.iteration++
+	r.evaluations, r.trials = r.evaluations+r.trials, 0
+	r.plateau.extend(r.at.cost, r.costTolerance())
+}
+
+func checkCost(cost float64) error {
+	if !finite(cost) {
+		return fmt.Errorf("the cost is %v, which is %w", cost, ErrNotFinite)
+	}
+	return nil
+}
+
+func checkGradient(grad []float64) error {
+	if i := slices.IndexFunc(grad, func(g float64) bool { return !finite(g) }); i >= 0 {
+		return fmt.Errorf("element %d of the gradient is %v, which is %w", i, grad[i], ErrNotFinite)
+	}
+	return nil
+}
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// orZero lets a nil pointer stand for default settings.
+func orZero[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}
