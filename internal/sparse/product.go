@@ -33,10 +33,10 @@ func addLinks(dst []float64, start []int32, links []link, offDiagonal, x []float
 	}
 }
 
-// OuterDiagonal writes the derivative of scale · Σ xᵀ A y, summed over the vectors,
+// OuterDiagonal writes the derivative of Σ xᵀ A y, summed over the vectors,
 // by each diagonal entry of A.
-func (s *Solver) OuterDiagonal(dst []float64, scale float64, x, y []float64) {
-	s.dst, s.scale, s.x, s.y = dst, scale, x, y
+func (s *Solver) OuterDiagonal(dst []float64, x, y []float64) {
+	s.dst, s.x, s.y = dst, x, y
 	if len(x) < 2*s.n || s.n >= grain {
 		s.run((*Solver).outerNodes, pieces(s.n, grain))
 		return
@@ -48,9 +48,9 @@ func (s *Solver) OuterDiagonal(dst []float64, scale float64, x, y []float64) {
 func (s *Solver) outerNodes(task int, _ *scratch) {
 	nodes := piece(task, s.n, grain)
 	dst := s.dst[nodes.lo:nodes.hi]
-	kernel.Product(dst, s.x[nodes.lo:nodes.hi], s.y[nodes.lo:nodes.hi], s.scale, 0)
+	kernel.Mul(dst, s.x[nodes.lo:nodes.hi], s.y[nodes.lo:nodes.hi])
 	for at := nodes.lo + s.n; at < len(s.x); at += s.n {
-		kernel.ProductAdd(dst, s.x[at:][:len(dst)], s.y[at:][:len(dst)], dst, s.scale, 1)
+		kernel.ProductAdd(dst, s.x[at:][:len(dst)], s.y[at:][:len(dst)], dst, 1, 1)
 	}
 }
 
@@ -58,13 +58,13 @@ func (s *Solver) outerNodesPart(task int, _ *scratch) {
 	dst, x, y := s.part(task, s.n)
 	clear(dst)
 	for at := 0; at < len(x); at += s.n {
-		kernel.ProductAdd(dst, x[at:][:s.n], y[at:][:s.n], dst, s.scale, 1)
+		kernel.ProductAdd(dst, x[at:][:s.n], y[at:][:s.n], dst, 1, 1)
 	}
 }
 
-// OuterOffDiagonal writes the derivative of scale · Σ xᵀ A y by the value of each pair.
-func (s *Solver) OuterOffDiagonal(dst []float64, scale float64, x, y []float64) {
-	s.dst, s.scale, s.x, s.y = dst, scale, x, y
+// OuterOffDiagonal writes the derivative of Σ xᵀ A y by the value of each pair.
+func (s *Solver) OuterOffDiagonal(dst []float64, x, y []float64) {
+	s.dst, s.x, s.y = dst, x, y
 	if s.prefersSquare(len(x), 2*len(s.pairs)) {
 		s.outerSquare()
 		return
@@ -74,14 +74,14 @@ func (s *Solver) OuterOffDiagonal(dst []float64, scale float64, x, y []float64) 
 
 func (s *Solver) outerPairs(task int, _ *scratch) {
 	part := piece(task, len(s.pairs), grain)
-	pairs, scale := s.pairs[part.lo:part.hi], s.scale
+	pairs := s.pairs[part.lo:part.hi]
 	dst := s.dst[part.lo:][:len(pairs)]
 	clear(dst)
 	for at := 0; at < len(s.x); at += s.n {
 		x, y := s.x[at:][:s.n], s.y[at:][:s.n]
 		for k := range pairs {
 			i, j := pairs[k][0], pairs[k][1]
-			dst[k] += scale * (x[i]*y[j] + x[j]*y[i])
+			dst[k] += x[i]*y[j] + x[j]*y[i]
 		}
 	}
 }

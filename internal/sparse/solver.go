@@ -23,7 +23,6 @@ type Solver struct {
 	values    Values
 	factor    []float64
 	dst, x, y []float64
-	scale     float64
 	wave      []span
 
 	partial []float64 // terms of a sum, added in a fixed order

@@ -56,10 +56,9 @@ func checkAgainstDense(t *testing.T, rng *rand.Rand, g testGraph, p *Pattern, co
 		checkClose(t, fmt.Sprint("product of ", m), dst, product.RawMatrix().Data)
 
 		outer.Mul(mat.NewDense(m, n, x).T(), mat.NewDense(m, n, y))
-		outer.Scale(-3, &outer)
 		both.Add(&outer, outer.T())
-		s.OuterDiagonal(got.Diagonal, -3, x, y)
-		s.OuterOffDiagonal(got.OffDiagonal, -3, x, y)
+		s.OuterDiagonal(got.Diagonal, x, y)
+		s.OuterOffDiagonal(got.OffDiagonal, x, y)
 		checkClose(t, "outer diagonal", got.Diagonal, g.selected(&outer).Diagonal)
 		checkClose(t, "outer pairs", got.OffDiagonal, g.selected(&both).OffDiagonal)
 		checkClose(t, "dot", []float64{s.Dot(x, y)}, []float64{floats.Dot(x, y)})
@@ -147,8 +146,8 @@ func (e *evaluation) evaluate() {
 	e.Solve(e.solution, e.factor, e.product)
 	e.SelectedInverse(e.inverse, e.factor)
 	for range 2 {
-		e.OuterDiagonal(e.outer.Diagonal, 1, e.x, e.solution)
-		e.OuterOffDiagonal(e.outer.OffDiagonal, 1, e.x, e.solution)
+		e.OuterDiagonal(e.outer.Diagonal, e.x, e.solution)
+		e.OuterOffDiagonal(e.outer.OffDiagonal, e.x, e.solution)
 	}
 }
 

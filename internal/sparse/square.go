@@ -59,7 +59,7 @@ func (s *Solver) outerSquare() {
 	s.sumParts((*Solver).outerSquarePart, n*n)
 	for k, pair := range s.pairs {
 		i, j := int(pair[0]), int(pair[1])
-		s.dst[k] = s.scale * (s.partial[i*n+j] + s.partial[j*n+i])
+		s.dst[k] = s.partial[i*n+j] + s.partial[j*n+i]
 	}
 }
 
