@@ -9,3 +9,5 @@
 // of its operands, but may not overlap one otherwise. An element's result
 // depends neither on its position nor on the length.
 package kernel
+
+//go:generate go run -C gen .

@@ -48,10 +48,12 @@ func expm1Reduced(step, r float64) float64 {
 	return step + (1+step)*(r+r2*((1.0/2+r*(1.0/6))+r2*(1.0/24+r*(1.0/120))))
 }
 
-// expFar is exp for any x, at twice the cost. On amd64, math.Exp overflows early.
+// expFar is exp for any x. On amd64, math.Exp overflows early.
 func expFar(x float64) float64 {
-	root := math.Exp(x / 2)
-	return root * root
+	if x > expRange {
+		return math.Exp(x-1) * math.E
+	}
+	return math.Exp(x)
 }
 
 func expGo(dst, a []float64) {

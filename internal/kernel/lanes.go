@@ -12,7 +12,7 @@ type Operand struct {
 	Scalar bool
 }
 
-// unit is the Data of a factor that was left out.
+// unit is the Data of an operand that was left out.
 var unit = []float64{1}
 
 // needRows panics unless the operand has n > 0 rows.
@@ -42,15 +42,16 @@ func Rows(dst []float64, n int, a, b, c Operand, alpha, beta float64) {
 	if b.Data == nil {
 		b = Operand{Data: unit, Scalar: true}
 	}
+	if c.Data == nil {
+		c, beta = Operand{Data: unit, Scalar: true}, 0
+	}
 	if a.Scalar && !b.Scalar {
 		a, b = b, a
 	}
 	needMatrix(n, Lanes, dst, Lanes)
 	a.needRows(n)
 	b.needRows(n)
-	if c.Data != nil {
-		c.needRows(n)
-	}
+	c.needRows(n)
 	rows(dst, n, &a, &b, &c, alpha, beta)
 }
 

@@ -12,11 +12,11 @@ func (o *Operand) scalar(r int) float64 {
 
 // rowsGo expects that a is Scalar only if b is.
 func rowsGo(dst []float64, n int, a, b, c *Operand, alpha, beta float64) {
-	addsRow := c.Data != nil && !c.Scalar
+	addsRow := !c.Scalar
 	for r := range n {
 		out := dst[r*Lanes:][:Lanes]
 		var offset float64
-		if c.Data != nil && c.Scalar {
+		if c.Scalar {
 			offset = beta * c.scalar(r)
 		}
 		switch {

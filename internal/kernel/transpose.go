@@ -23,7 +23,16 @@ func Transpose(dst []float64, ldd int, src []float64, lds int, rows, cols int) {
 	}
 }
 
-func transposeGo(dst []float64, ldd int, src []float64, lds int, rows, cols int) {
+// transpose does one block. Assembly works in whole tiles of 4×4.
+func transpose(dst []float64, ldd int, src []float64, lds int, rows, cols int) {
+	if min(rows, cols) < 4 {
+		transposeTilesGo(dst, ldd, src, lds, rows, cols)
+	} else {
+		transposeTiles(dst, ldd, src, lds, rows, cols)
+	}
+}
+
+func transposeTilesGo(dst []float64, ldd int, src []float64, lds int, rows, cols int) {
 	i := 0
 	for ; i+4 <= rows; i += 4 {
 		s0, s1, s2, s3 := fourRows(src[i*lds:], lds, cols)

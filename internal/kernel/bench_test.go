@@ -1,0 +1,150 @@
+package kernel
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+	"unsafe"
+)
+
+// aligned returns n numbers that start on a cache line, as the engine's do.
+func aligned(n int) []float64 {
+	x := normals(newRand(), n+7)
+	return x[-uintptr(unsafe.Pointer(&x[0]))%64/8:][:n]
+}
+
+func perElement(b *testing.B, name string, elements int, run func()) {
+	b.Run(name, func(b *testing.B) {
+		for b.Loop() {
+			run()
+		}
+		b.ReportMetric(float64(b.Elapsed())/float64(b.N*elements), "ns/element")
+	})
+}
+
+// perNanosecond reports the rate of some work, which is in billions a second.
+func perNanosecond(b *testing.B, name string, work int, unit string, run func()) {
+	b.Run(name, func(b *testing.B) {
+		for b.Loop() {
+			run()
+		}
+		b.ReportMetric(float64(b.N)*float64(work)/float64(b.Elapsed()), unit)
+	})
+}
+
+func BenchmarkPeak(b *testing.B) {
+	const n = 96_000
+	atEachLevel(b, func(b *testing.B) {
+		perNanosecond(b, "FMA", 2*n, "GFLOP/s", func() { multiplyAdds(n) })
+	})
+}
+
+func BenchmarkMemoryBandwidth(b *testing.B) {
+	const n = 32 << 20 // elements for each core: far more than a cache holds
+	x := make([]float64, 2*n)
+	Fill(x, 1)
+	for cores := 1; cores <= 2; cores++ {
+		perNanosecond(b, fmt.Sprint("read/cores=", cores), 8*n*cores, "GB/s", func() {
+			var readers sync.WaitGroup
+			for core := range cores {
+				readers.Go(func() { Sum(x[core*n:][:n]) })
+			}
+			readers.Wait()
+		})
+	}
+}
+
+func BenchmarkElementwise(b *testing.B) {
+	atEachLevel(b, func(b *testing.B) {
+		for _, c := range elementwiseCases {
+			for _, n := range []int{Lanes, 10 * Lanes} {
+				dst, x, y, z := aligned(n), aligned(n), aligned(n), aligned(n)
+				Abs(x, x)
+				perElement(b, fmt.Sprint(c.name, "/", n), n, func() { c.run(dst, x, y, z) })
+			}
+		}
+	})
+}
+
+func BenchmarkLanes(b *testing.B) {
+	const n = 10
+	dst := aligned(n * Lanes)
+	x, y := Operand{Data: aligned(n * Lanes), Step: Lanes}, Operand{Data: aligned(n * Lanes), Step: Lanes}
+	s := Operand{Data: aligned(n), Step: 1, Scalar: true}
+	atEachLevel(b, func(b *testing.B) {
+		perElement(b, "Rows/bias", n*Lanes, func() { Rows(dst, n, x, Operand{}, s, 1, 1) })
+		perElement(b, "Rows/scale", n*Lanes, func() { Rows(dst, n, x, s, Operand{}, 1, 0) })
+		perElement(b, "Rows/vectors", n*Lanes, func() { Rows(dst, n, x, y, x, 1, 1) })
+		perElement(b, "RowsDot/sum", n*Lanes, func() { RowsDot(dst, n, x, Operand{}, 1, 0) })
+		perElement(b, "RowsDot/vectors", n*Lanes, func() { RowsDot(dst, n, x, y, 1, 0) })
+		perElement(b, "LaneDots/sum", n*Lanes, func() { LaneDots(dst, n, x, Operand{}, 1) })
+		perElement(b, "LaneDots/vectors", n*Lanes, func() { LaneDots(dst, n, x, y, 1) })
+	})
+}
+
+func BenchmarkTranspose(b *testing.B) {
+	atEachLevel(b, func(b *testing.B) {
+		for _, w := range []int{2, 3, 9, 10, 24, 81} {
+			dst, src := aligned(w*Lanes), aligned(w*Lanes)
+			perElement(b, fmt.Sprintf("%dx%d", Lanes, w), w*Lanes, func() { Transpose(dst, Lanes, src, w, Lanes, w) })
+			perElement(b, fmt.Sprintf("%dx%d", w, Lanes), w*Lanes, func() { Transpose(dst, w, src, Lanes, w, Lanes) })
+		}
+	})
+}
+
+// benchmarkGemm times C += A·B in a form such as "NT". B moves through pool, if
+// there is one.
+func benchmarkGemm(b *testing.B, form string, m, n, k int, pool []float64) {
+	transA, transB := form[0] == 'T', form[1] == 'T'
+	lda, ldb := k, n
+	if transA {
+		lda = m
+	}
+	if transB {
+		ldb = k
+	}
+	if pool == nil {
+		pool = aligned(k * n)
+	}
+	a, c, next := aligned(m*k), aligned(m*n), 0
+	perNanosecond(b, fmt.Sprintf("%s/%dx%dx%d", form, m, n, k), 2*m*n*k, "GFLOP/s", func() {
+		if next+k*n > len(pool) {
+			next = 0
+		}
+		Gemm(transA, transB, m, n, k, 1, a, lda, pool[next:], ldb, 1, c, n)
+		next += k * n
+	})
+}
+
+// layerShapes are the outputs and inputs of typical layers.
+var layerShapes = [][2]int{{1, 10}, {7, 121}, {121, 7}, {10, 16}, {30, 9}, {30, 90}, {30, 500}}
+
+func BenchmarkGemmTile(b *testing.B) {
+	atEachLevel(b, func(b *testing.B) {
+		for _, shape := range layerShapes {
+			benchmarkGemm(b, "NN", shape[0], Lanes, shape[1], nil)
+			benchmarkGemm(b, "TN", shape[0], Lanes, shape[1], nil)
+			benchmarkGemm(b, "NT", shape[0], shape[1], Lanes, nil)
+		}
+	})
+}
+
+func BenchmarkGemmFromMemory(b *testing.B) {
+	pool := make([]float64, 32<<20)
+	Fill(pool, 1)
+	atEachLevel(b, func(b *testing.B) {
+		for _, shape := range [][2]int{{1, 81}, {7, 121}, {10, 16}, {30, 90}, {30, 500}} {
+			benchmarkGemm(b, "NN", shape[0], Lanes, shape[1], pool)
+		}
+	})
+}
+
+func BenchmarkGemmSquare(b *testing.B) {
+	atEachLevel(b, func(b *testing.B) {
+		for _, n := range []int{3, 11, 37, 127, 400, 1024} {
+			for _, form := range []string{"NN", "TN", "NT", "TT"} {
+				benchmarkGemm(b, form, n, n, n, nil)
+			}
+		}
+	})
+}

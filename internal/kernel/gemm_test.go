@@ -1,0 +1,136 @@
+package kernel
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+type gemmCase struct {
+	transA, transB bool
+	m, n, k        int
+	alpha, beta    float64
+	padding        int // between rows
+}
+
+// storedMatrix returns a random matrix as Gemm takes it, and a reader of its elements.
+func storedMatrix(t *testing.T, rng *rand.Rand, trans bool, rows, cols, padding int) (a []float64, stride int, at func(i, j int) float64) {
+	if trans {
+		a, stride, at := storedMatrix(t, rng, false, cols, rows, padding)
+		return a, stride, func(i, j int) float64 { return at(j, i) }
+	}
+	stride = cols + padding
+	a, _ = guarded(t, integerMatrix(rng, rows, cols, stride))
+	return a, stride, func(i, j int) float64 { return a[i*stride+j] }
+}
+
+func (g gemmCase) check(t *testing.T, rng *rand.Rand) {
+	t.Helper()
+	a, lda, aAt := storedMatrix(t, rng, g.transA, g.m, g.k, g.padding)
+	b, ldb, bAt := storedMatrix(t, rng, g.transB, g.k, g.n, g.padding)
+	ldc := g.n + g.padding
+	want := integers(rng, extent(g.m, g.n, ldc))
+	c, checkGuards := guarded(t, want)
+	for i := range g.m {
+		for j := range g.n {
+			var total float64
+			for l := range g.k {
+				total += aAt(i, l) * bAt(l, j)
+			}
+			want[i*ldc+j] = g.alpha*total + g.beta*want[i*ldc+j]
+			if g.beta == 0 {
+				c[i*ldc+j] = math.NaN()
+			}
+		}
+	}
+	Gemm(g.transA, g.transB, g.m, g.n, g.k, g.alpha, a, lda, b, ldb, g.beta, c, ldc)
+	checkGuards()
+	if i := firstDifference(c, want); i >= 0 {
+		t.Fatalf("%+v: C[%d,%d] is %v, want %v", g, i/ldc, i%ldc, c[i], want[i])
+	}
+}
+
+// checkGemmForms checks one size in all four forms, with random scalars and strides.
+func checkGemmForms(t *testing.T, rng *rand.Rand, m, n, k int) {
+	t.Helper()
+	for form := range 4 {
+		gemmCase{
+			transA: form&1 != 0, transB: form&2 != 0, m: m, n: n, k: k,
+			alpha:   []float64{1, -1, 0.5}[rng.IntN(3)],
+			beta:    []float64{0, 1, -2}[rng.IntN(3)],
+			padding: rng.IntN(2) * rng.IntN(10),
+		}.check(t, rng)
+	}
+}
+
+func TestGemmTileEdges(t *testing.T) {
+	atEachLevel(t, func(t *testing.T) {
+		rng := newRand()
+		for m := range 14 {
+			for n := range 70 {
+				checkGemmForms(t, rng, m, n, rng.IntN(minDotDepth))
+				checkGemmForms(t, rng, m, n, minDotDepth+rng.IntN(17))
+			}
+		}
+	})
+}
+
+func TestGemmBlockEdges(t *testing.T) {
+	sizes := [][3]int{
+		{7, 64, 121}, {121, 7, 64}, {7, 121, 64},
+		{5, 9, 2*maxDotDepth + 3},
+		{blockHeight + 1, blockWidth + 3, 5},
+		{packHeight, 2*blockWidth + 1, blockDepth + 1},
+		{2*packHeight + 1, blockWidth + 1, blockDepth + 2},
+	}
+	atEachLevel(t, func(t *testing.T) {
+		rng := newRand()
+		for _, size := range sizes {
+			checkGemmForms(t, rng, size[0], size[1], size[2])
+		}
+	})
+}
+
+// A NaN in A spoils its row of C, and an infinity in B its column, and no more.
+func TestGemmConfinesNonFiniteValues(t *testing.T) {
+	const side = 19
+	atEachLevel(t, func(t *testing.T) {
+		for form := range 4 {
+			a, b := slices.Repeat([]float64{1}, side*side), slices.Repeat([]float64{1}, side*side)
+			a[0], b[len(b)-1] = math.NaN(), math.Inf(1)
+			c := make([]float64, side*side)
+			Gemm(form&1 != 0, form&2 != 0, side, side, side, 1, a, side, b, side, 0, c, side)
+			for i, got := range c {
+				if want := pick(i < side, math.NaN(), pick(i%side == side-1, math.Inf(1), side)); ulps(got, want) != 0 {
+					t.Fatalf("form %d: C[%d,%d] is %v, want %v", form, i/side, i%side, got, want)
+				}
+			}
+		}
+	})
+}
+
+func TestTranspose(t *testing.T) {
+	sizes := []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 24, 64, 65, 81, 133}
+	atEachLevel(t, func(t *testing.T) {
+		rng := newRand()
+		for _, rows := range sizes {
+			for _, cols := range sizes {
+				for _, padding := range []int{0, 3} {
+					src, lds, at := storedMatrix(t, rng, false, rows, cols, padding)
+					ldd := rows + padding
+					want := integers(rng, extent(cols, rows, ldd))
+					dst, checkGuards := guarded(t, want)
+					for i := range rows * cols {
+						want[i%cols*ldd+i/cols] = at(i/cols, i%cols)
+					}
+					Transpose(dst, ldd, src, lds, rows, cols)
+					checkGuards()
+					if i := firstDifference(dst, want); i >= 0 {
+						t.Fatalf("%d×%d, padding %d: element %d is %v, want %v", rows, cols, padding, i, dst[i], want[i])
+					}
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,163 @@
+// Command gen writes the amd64 assembly of package kernel, and the Go functions
+// that choose between that assembly and its plain-Go twins.
+//
+// A kernel called name takes its signature from its twin, nameGo. Each kernel is
+// described once, and emitted for every instruction set.
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"go/types"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
+	"github.com/mmcloughlin/avo/ir"
+	"github.com/mmcloughlin/avo/pass"
+	"github.com/mmcloughlin/avo/printer"
+	"github.com/mmcloughlin/avo/reg"
+	"golang.org/x/tools/go/packages"
+)
+
+const (
+	packageDir = ".."
+	constraint = "amd64 && !purego"
+)
+
+// An isa is an instruction set.
+type isa struct {
+	name      string
+	lanes     int // float64s in a vector register
+	registers int
+}
+
+var (
+	avx2   = isa{name: "AVX2", lanes: 4, registers: 16}
+	avx512 = isa{name: "AVX512", lanes: 8, registers: 32}
+	isas   = []isa{avx2, avx512}
+)
+
+// A kernel is a function of the generated package.
+type kernel struct {
+	name string
+	emit func(*emitter)
+}
+
+var kernels = []kernel{
+	{"fill", elementwise(4, fill)},
+	{"affine", elementwise(4, affine)},
+	{"linear", elementwise(4, linear)},
+	{"add", elementwise(4, binary(group.add))},
+	{"sub", elementwise(4, binary(group.sub))},
+	{"mul", elementwise(4, binary(group.mul))},
+	{"div", elementwise(4, binary(group.div))},
+	{"maximum", elementwise(4, binary(maximum))},
+	{"minimum", elementwise(4, binary(minimum))},
+	{"less", elementwise(4, binary(less))},
+	{"product", elementwise(4, product)},
+	{"productAdd", elementwise(4, productAdd)},
+	{"where", elementwise(4, where)},
+	{"abs", elementwise(4, unary(group.abs))},
+	{"sign", elementwise(4, unary(sign))},
+	{"sqrt", elementwise(4, unary(group.sqrt))},
+	{"exp", elementwise(4, unary(exp))},
+	{"expm1", elementwise(4, unary(expm1))},
+	{"tanh", elementwise(4, unary(tanh))},
+	{"sigmoid", elementwise(4, unary(sigmoid))},
+	{"log", elementwise(3, unary(logarithm))},
+	{"log1p", elementwise(2, unary(log1p))},
+	{"softplus", elementwise(2, unary(softplus))},
+	{"sum", reduction(sum)},
+	{"dot", reduction(dot)},
+	{"sumOfZeroed", reduction(sumOfZeroed)},
+	{"rows", rows},
+	{"rowsDot", rowsDot},
+	{"laneDots", laneDots},
+	{"gemm", gemm},
+	{"gemmDots", gemmDots},
+	{"transposeTiles", transposeTiles},
+	{"multiplyAdds", multiplyAdds},
+}
+
+func main() {
+	log.SetFlags(0)
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	// Type errors are tolerated, for the dispatchers may be missing or stale.
+	loaded, err := packages.Load(&packages.Config{
+		Mode:       packages.NeedName | packages.NeedTypes | packages.NeedSyntax,
+		Dir:        packageDir,
+		BuildFlags: []string{"-tags=purego"},
+	}, ".")
+	if err != nil {
+		return err
+	}
+	pkg := loaded[0].Types
+	twins := map[string]*types.Signature{}
+	for _, k := range kernels {
+		twin, ok := pkg.Scope().Lookup(k.name + "Go").(*types.Func)
+		if !ok {
+			return fmt.Errorf("kernel %s has no twin %[1]sGo", k.name)
+		}
+		twins[k.name] = twin.Signature()
+	}
+	for _, set := range isas {
+		text, err := assemble(set, pkg, twins)
+		if err != nil {
+			return fmt.Errorf("%s: %w", set.name, err)
+		}
+		if err := write(strings.ToLower(set.name)+"_amd64.s", text); err != nil {
+			return err
+		}
+	}
+	return writeDispatchers(pkg, twins)
+}
+
+func write(name string, text []byte) error {
+	return os.WriteFile(filepath.Join(packageDir, name), text, 0o644)
+}
+
+// assemble returns the assembly of all kernels for one instruction set.
+func assemble(set isa, pkg *types.Package, twins map[string]*types.Signature) ([]byte, error) {
+	e := &emitter{Context: build.NewContext(), isa: set, constants: map[uint64]mem{}}
+	e.ConstraintExpr(strings.ReplaceAll(constraint, " && ", ","))
+	for _, k := range kernels {
+		e.Function(k.name + set.name)
+		e.Attributes(attr.NOSPLIT)
+		e.Signature(gotypes.NewSignature(pkg, twins[k.name]))
+		e.twin, e.labels = twins[k.name], 0
+		k.emit(e)
+		e.VZEROUPPER()
+		e.RET()
+	}
+	file, err := e.Result()
+	if err != nil {
+		return nil, err
+	}
+	if err := pass.Concat(pass.Compile, pass.FunctionPass(set.checkRegisters)).Execute(file); err != nil {
+		return nil, err
+	}
+	text, err := printer.NewGoAsm(printer.Config{Name: "gen"}).Print(file)
+	return bytes.ReplaceAll(text, []byte(pkg.Path()+"."), nil), err
+}
+
+// checkRegisters is needed because avo hands out 32 vector registers to any code.
+func (set isa) checkRegisters(fn *ir.Function) error {
+	for _, instruction := range fn.Instructions() {
+		for _, r := range instruction.Registers() {
+			if r.Kind() == reg.KindVector && int(r.ID().Index()) >= set.registers {
+				return fmt.Errorf("%s needs more than %d vector registers", fn.Name, set.registers)
+			}
+		}
+	}
+	return nil
+}
