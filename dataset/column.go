@@ -1,0 +1,230 @@
+package dataset
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// A Column is a named list of cells. It never changes, and is safe for concurrent use.
+type Column struct {
+	name    string
+	unnamed bool // the file gave it no name, so it has no role unless it is asked for
+	store   *store
+	rows    []int // a view's cells in the store, with −1 for an empty row; nil shows them all
+}
+
+// Numbers returns a column of the values, which it does not copy. NaN is a missing value.
+func Numbers(name string, values []float64) *Column {
+	if values == nil {
+		values = []float64{}
+	}
+	return &Column{name: name, store: &store{origin: &origin{}, n: len(values), numbers: values, stride: 1}}
+}
+
+// Texts returns a column whose cells are read as those of a file are.
+func Texts(name string, cells []string) *Column {
+	var b textBuilder
+	for _, cell := range cells {
+		b.add(strings.TrimSpace(cell))
+	}
+	return &Column{name: name, store: b.finish(&origin{})}
+}
+
+// Times returns a column of dates, or of RFC 3339 times unless all are at
+// midnight. The zero time is a missing value.
+func Times(name string, times []time.Time) *Column {
+	layout := time.DateOnly
+	if slices.ContainsFunc(times, func(t time.Time) bool { return t.Hour()+t.Minute()+t.Second()+t.Nanosecond() > 0 }) {
+		layout = time.RFC3339Nano
+	}
+	var b textBuilder
+	for _, t := range times {
+		if t.IsZero() {
+			b.add("")
+		} else {
+			b.add(t.Format(layout))
+		}
+	}
+	return &Column{name: name, store: b.finish(&origin{})}
+}
+
+// Name returns the column's name, as the file spells it.
+func (c *Column) Name() string { return c.name }
+
+// Len returns the number of rows.
+func (c *Column) Len() int {
+	if c.rows != nil {
+		return len(c.rows)
+	}
+	return c.store.n
+}
+
+// Rename returns the same cells under another name.
+func (c *Column) Rename(name string) *Column {
+	return &Column{name: name, store: c.store, rows: c.rows}
+}
+
+// Take returns a view of the given rows. Row −1 is an empty cell.
+func (c *Column) Take(rows []int) *Column {
+	view := *c
+	view.rows = make([]int, len(rows))
+	for i, row := range rows {
+		view.rows[i] = c.stored(row)
+	}
+	return &view
+}
+
+// stored returns a row's index in the store, or −1 for an empty row.
+func (c *Column) stored(row int) int {
+	if c.rows == nil || row < 0 {
+		return row
+	}
+	return c.rows[row]
+}
+
+// Text returns a cell as it came, without the spaces around it.
+func (c *Column) Text(row int) string {
+	if i := c.stored(row); i >= 0 {
+		return c.store.text(i)
+	}
+	return ""
+}
+
+// Missing reports whether a cell is empty or says NA, N/A, NaN, #N/A, null or the like.
+func (c *Column) Missing(row int) bool {
+	if i := c.stored(row); i >= 0 && c.store.numbers != nil {
+		return math.IsNaN(c.store.numbers[i*c.store.stride])
+	}
+	return isMissing(c.Text(row))
+}
+
+// Place names a cell for a message: data.csv, line 17, column "y".
+func (c *Column) Place(row int) string {
+	return fmt.Sprintf("%s, column %s", c.rowPlace(row), quote(c.name))
+}
+
+func (c *Column) rowPlace(row int) string {
+	if name := c.store.origin.name; name != "" {
+		return name + ", " + c.position(row)
+	}
+	return c.position(row)
+}
+
+func (c *Column) position(row int) string {
+	if i := c.stored(row); i >= 0 {
+		return c.store.origin.position(i)
+	}
+	for ; row >= 0; row-- {
+		if c.stored(row) >= 0 {
+			return "an empty row after " + c.position(row)
+		}
+	}
+	return "an empty row"
+}
+
+func (c *Column) errorAt(row int, format string, args ...any) error {
+	return fmt.Errorf("%s: %s", c.Place(row), fmt.Sprintf(format, args...))
+}
+
+func (c *Column) missingAt(row int) error {
+	if text := c.Text(row); text != "" {
+		return c.errorAt(row, "the value is missing (%s)", quote(text))
+	}
+	return c.errorAt(row, "the value is missing")
+}
+
+// Complete returns an error that names the first missing cell, if there is one.
+func (c *Column) Complete() error {
+	for row := range c.Len() {
+		if c.Missing(row) {
+			return c.missingAt(row)
+		}
+	}
+	return nil
+}
+
+// Floats returns the cells as numbers, with NaN where one is missing. A word or an infinity is an error.
+func (c *Column) Floats() ([]float64, error) {
+	values := make([]float64, c.Len())
+	if err := c.readFloats(values, 1, nil); err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
+// Ints returns the cells as whole numbers. None may be missing.
+func (c *Column) Ints() ([]int, error) {
+	values, err := c.Floats()
+	if err != nil {
+		return nil, err
+	}
+	ints := make([]int, len(values))
+	for row, v := range values {
+		switch {
+		case math.IsNaN(v):
+			return nil, c.missingAt(row)
+		case v != math.Trunc(v):
+			return nil, c.errorAt(row, "%s is not a whole number", quote(c.Text(row)))
+		case math.Abs(v) > min(1<<53, math.MaxInt):
+			return nil, c.errorAt(row, "%s is too large", quote(c.Text(row)))
+		}
+		ints[row] = int(v)
+	}
+	return ints, nil
+}
+
+// Levels reads the cells as identifiers. It returns the distinct ones in order
+// of appearance, and each row's index among them. An empty cell is an error. So
+// is NA among numbers; among words it is a name like any other.
+func (c *Column) Levels() (levels []string, codes []int, err error) {
+	index := map[string]int{}
+	codes = make([]int, c.Len())
+	previous, firstNA, hasWords := "", -1, false
+	for row := range codes {
+		text := c.Text(row)
+		if text == "" {
+			return nil, nil, c.missingAt(row)
+		}
+		if text == previous {
+			codes[row] = codes[row-1]
+			continue
+		}
+		previous, text = text, norm.NFC.String(text)
+		code, seen := index[text]
+		if !seen {
+			code, index[text], levels = len(levels), len(levels), append(levels, text)
+			if !isMissing(text) {
+				hasWords = hasWords || !isNumber(text)
+			} else if firstNA < 0 {
+				firstNA = row
+			}
+		}
+		codes[row] = code
+	}
+	if firstNA >= 0 && !hasWords {
+		return nil, nil, c.missingAt(firstNA)
+	}
+	return levels, codes, nil
+}
+
+// quote shows a user's text in a message, cut short if it is long.
+func quote(text string) string {
+	const most = 60
+	if len(text) > most {
+		text = strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return fmt.Sprintf("%q", text)
+}
+
+// plural counts a noun: 1 row, 2 rows.
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

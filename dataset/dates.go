@@ -1,0 +1,167 @@
+package dataset
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+// compactDate matches 20200131 and 202001, for the years 1700 to 2199.
+var compactDate = regexp.MustCompile(`^(1[7-9]|2[01])\d\d(0[1-9]|1[0-2])(\d\d)?$`)
+
+// A dateReader reads a column's cells as times, in one date order.
+type dateReader struct {
+	column    *Column
+	order     DateOrder
+	spellings []spelling // those met so far, the latest first
+}
+
+func (d *dateReader) at(row int) (time.Time, bool) {
+	const remembered = 16
+	text := d.column.Text(row)
+	for i, s := range d.spellings {
+		if t, ok := s.parse(text); ok {
+			d.spellings[0], d.spellings[i] = s, d.spellings[0]
+			return t, true
+		}
+	}
+	s, ok := spellingOf(text, d.order)
+	if !ok {
+		return time.Time{}, false
+	}
+	d.spellings = slices.Insert(d.spellings[:min(len(d.spellings), remembered)], 0, s)
+	return s.parse(text)
+}
+
+// seconds returns each row's time since the first row's, or else the first row that is not a time.
+func (d *dateReader) seconds() (values []float64, badRow int) {
+	values = make([]float64, d.column.Len())
+	var first time.Time
+	for row := range values {
+		t, ok := d.at(row)
+		if !ok {
+			return nil, row
+		}
+		if row == 0 {
+			first = t
+		}
+		values[row] = float64(t.Unix()-first.Unix()) + float64(t.Nanosecond()-first.Nanosecond())/1e9
+	}
+	return values, -1
+}
+
+// spelling returns the one that loses least of the column's times, and then reproduces most of its cells.
+func (d *dateReader) spelling() spelling {
+	const sampled = 200
+	var rows []int
+	n := d.column.Len()
+	for k := range min(n, sampled) {
+		rows = append(rows, k, n-1-k, k*(n/min(n, sampled)))
+	}
+	candidates := slices.Clone(d.spellings)
+	for _, row := range rows {
+		if s, ok := spellingOf(d.column.Text(row), d.order); ok && len(candidates) < 32 && !slices.Contains(candidates, s) {
+			candidates = append(candidates, s)
+		}
+	}
+	slices.Sort(candidates)
+	best, bestScore := candidates[0], -1
+	for _, s := range candidates {
+		score := 0
+		for _, row := range rows {
+			t, _ := d.at(row)
+			text := s.format(t)
+			if back, ok := s.parse(text); ok && back.Equal(t) {
+				score += len(rows)
+			}
+			if text == d.column.Text(row) {
+				score++
+			}
+		}
+		if score > bestScore {
+			best, bestScore = s, score
+		}
+	}
+	return best
+}
+
+// readDates reads a column in the date order of its options, or else in the only one that fits every cell.
+func readDates(c *Column) (*dateReader, []float64, error) {
+	orders := []DateOrder{DayFirst, MonthFirst, YearFirst}
+	if order := c.store.origin.options.DateOrder; order != "" {
+		orders = []DateOrder{order}
+	}
+	worst := 0
+	for _, order := range orders {
+		d := &dateReader{column: c, order: order}
+		values, badRow := d.seconds()
+		if badRow >= 0 {
+			worst = max(worst, badRow)
+			continue
+		}
+		if len(orders) > 1 && order == DayFirst {
+			if err := d.checkUnambiguous(); err != nil {
+				return nil, nil, err
+			}
+		}
+		return d, values, d.checkCentury(values)
+	}
+	if isDate(c.Text(worst)) {
+		return nil, nil, c.errorAt(worst, "%s does not have its day and month in the order that the column is read with; correct it, or use %s", quote(c.Text(worst)), dateOrderHint)
+	}
+	return nil, nil, c.errorAt(worst, "%s is not a date, a time or a number; write dates as 2020-01-31, and times as 2020-01-31 14:30:00", quote(c.Text(worst)))
+}
+
+// checkUnambiguous refuses day-first dates if month-first fits too, and means something else.
+func (d *dateReader) checkUnambiguous() error {
+	if !slices.ContainsFunc(d.spellings, func(s spelling) bool { return dayThenMonth.MatchString(string(s)) }) {
+		return nil
+	}
+	c, other, differing := d.column, &dateReader{column: d.column, order: MonthFirst}, -1
+	for row := range c.Len() {
+		monthFirst, ok := other.at(row)
+		if !ok {
+			return nil
+		}
+		if dayFirst, _ := d.at(row); differing < 0 && !dayFirst.Equal(monthFirst) {
+			differing = row
+		}
+	}
+	if differing < 0 {
+		return nil
+	}
+	dayFirst, _ := d.at(differing)
+	monthFirst, _ := other.at(differing)
+	return c.errorAt(differing, "the date %s is ambiguous: it could be %s or %s; settle it with %s",
+		quote(c.Text(differing)), dayFirst.Format("2 January 2006"), monthFirst.Format("2 January 2006"), dateOrderHint)
+}
+
+var dayThenMonth = regexp.MustCompile(`(^|\D)0?2[-/. ]+0?1\D`)
+
+// checkCentury refuses two-digit years on both sides of 68 and 69, which are read as 2068 and 1969.
+func (d *dateReader) checkCentury(values []float64) error {
+	latest := slices.Index(values, slices.Max(values))
+	t, _ := d.at(latest)
+	if text := d.column.Text(latest); values[latest]-slices.Min(values) > 90*365*secondsPerDay && !strings.Contains(text, t.Format("2006")) {
+		return d.column.errorAt(latest, "the century of %s is unclear; write years with four digits", quote(text))
+	}
+	return nil
+}
+
+// holdsCompactDates reports whether every cell is a date such as 20200131 or 202001.
+func (c *Column) holdsCompactDates() bool {
+	width := len(c.Text(0))
+	for row := range c.Len() {
+		text := c.Text(row)
+		if len(text) != width || !compactDate.MatchString(text) {
+			return false
+		}
+		if _, err := time.Parse("20060102"[:width], text); err != nil {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,15 @@
+// Package dataset turns users' files into named columns and sequences, and
+// results back into files.
+//
+// [ReadFile] reads CSV and TSV as people, spreadsheets, R and pandas save them,
+// and NumPy arrays. A [Table] keeps each cell as it came, and a column becomes
+// numbers, identifiers or times only when it is asked for as such. So 01001
+// stays 01001, and a fault in a column that nobody uses does no harm.
+//
+// An [Encoder] turns columns into a matrix of features, and [Split] groups rows
+// into sequences on a regular time axis. Both give values that a model can save
+// as JSON and apply to later tables. [Results] and [Table.WriteFile] lead back out.
+//
+// Errors name the file, the line and the column. Where a file could mean two
+// things, the error names the field of [Options] that settles it.
+package dataset

@@ -1,0 +1,107 @@
+package dataset
+
+import (
+	"bufio"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/seawhip/seawhip/internal/atomicfile"
+	"github.com/seawhip/seawhip/internal/npy"
+)
+
+const (
+	gzipMagic = "\x1f\x8b"
+	zipMagic  = "PK\x03\x04"
+)
+
+// unsupported lists, by their first bytes, the formats that users might expect to work.
+var unsupported = []struct{ magic, what string }{
+	{"\xd0\xcf\x11\xe0", "an Excel workbook"},
+	{"PAR1\x15", "a Parquet file"},
+	{"\x89HDF", "an HDF5 file"},
+	{"MATLAB 5.0", "a MATLAB file"},
+	{"MATLAB 7.3", "a MATLAB file"},
+	{gzipMagic, "compressed twice"},
+}
+
+// ReadFile is [Read] on a file, or on standard input if path is "-".
+func ReadFile(path string, options *Options) (*Table, error) {
+	if path == "-" {
+		return Read(os.Stdin, "standard input", options)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, cannotRead(path, err)
+	}
+	defer file.Close() //nolint:errcheck // only read
+	return Read(file, path, options)
+}
+
+// Read reads a table from CSV, TSV or a NumPy .npy or .npz file, any of which may
+// be gzipped. The content tells the format, and name is for messages. Options may
+// be nil. A file with no rows of data is an error.
+//
+// A 3-D array is sequences × steps × channels. It gets a first column, "sequence",
+// which counts from 0 and which [Split] uses unless it is given another.
+func Read(r io.Reader, name string, options *Options) (*Table, error) {
+	from := &origin{name: name}
+	if options != nil {
+		from.options = *options
+	}
+	if err := from.options.check(); err != nil {
+		return nil, err
+	}
+	in, start, err := peek(r)
+	if strings.HasPrefix(start, gzipMagic) {
+		if r, err = gzip.NewReader(in); err == nil {
+			in, start, err = peek(r)
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, cannotRead(from.label(), err)
+	case strings.HasPrefix(start, npy.Magic):
+		return readNPY(in, from)
+	case strings.HasPrefix(start, zipMagic):
+		return readNPZ(in, from)
+	}
+	for _, format := range unsupported {
+		if strings.HasPrefix(start, format.magic) {
+			return nil, fmt.Errorf("%s is %s; save the table as CSV", from.label(), format.what)
+		}
+	}
+	return readText(in, from)
+}
+
+func peek(r io.Reader) (*bufio.Reader, string, error) {
+	in := bufio.NewReaderSize(r, 1<<16)
+	start, err := in.Peek(16)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return in, string(start), err
+}
+
+func cannotRead(name string, err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("cannot read %s: it is cut short (%w)", name, err)
+	}
+	return fmt.Errorf("cannot read %s: %w", name, atomicfile.Cause(err))
+}
+
+// checkSize holds a table, or the part of it read so far, to the limits.
+func checkSize(rows, columns int, bytes int64) error {
+	switch {
+	case rows > MaxRows:
+		return fmt.Errorf("there are more rows than the limit of %d", MaxRows)
+	case columns > MaxColumns:
+		return fmt.Errorf("there are %d columns, and the limit is %d", columns, MaxColumns)
+	case bytes >= MaxTableBytes:
+		return fmt.Errorf("the table is larger than the limit of %d GiB", MaxTableBytes>>30)
+	}
+	return nil
+}

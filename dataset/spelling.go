@@ -1,0 +1,231 @@
+package dataset
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A spelling is a layout of package time, with three additions for what that lacks.
+type spelling string
+
+const (
+	quarterMark = "{q}"
+	weekMark    = "{w}"
+	shortHour   = "{h}" // at the start: the hour has no leading zero
+)
+
+var (
+	clockPart   = regexp.MustCompile(`(?i)(^|T|,? +|_)(\d\d?):\d\d(:\d\d([.,]\d{1,9})?)?( ?[AP]M)?( ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?))?$`)
+	dateToken   = regexp.MustCompile(`\d+|[A-Za-z]+|[-/., 年月日]+`)
+	quarterDate = regexp.MustCompile(`^(?:(\d{4})([- ]?[Qq])([1-4])|([Qq])([1-4])([- /])(\d{4}))$`)
+	weekDate    = regexp.MustCompile(`^(\d{4})(-?W)(\d\d)$`)
+	paddedHour  = regexp.MustCompile(`(^| )0(\d:)`)
+)
+
+// spellingOf works out how a date or a time is spelt. It does not check that the day exists.
+func spellingOf(text string, order DateOrder) (spelling, bool) {
+	if len(text) < 4 || len(text) > 64 || !strings.ContainsAny(text, "0123456789") {
+		return "", false
+	}
+	if m := quarterDate.FindStringSubmatch(text); m != nil && m[1] != "" {
+		return spelling("2006" + m[2] + quarterMark), true
+	} else if m != nil {
+		return spelling(m[4] + quarterMark + m[6] + "2006"), true
+	}
+	if m := weekDate.FindStringSubmatch(text); m != nil {
+		return spelling("2006" + m[2] + weekMark), true
+	}
+	m := clockPart.FindStringSubmatch(text)
+	if m == nil {
+		layout, ok := dateLayout(text, order)
+		return spelling(layout), ok
+	}
+	layout, ok := "", true
+	if date := strings.TrimSuffix(text, m[0]); date != "" {
+		layout, ok = dateLayout(date, order)
+	}
+	if len(m[2]) == 1 {
+		layout = shortHour + layout
+	}
+	return spelling(layout + m[1] + clockLayout(m[3], m[4], m[5]) + zoneLayout(m[6])), ok
+}
+
+func clockLayout(seconds, fraction, half string) string {
+	layout := "15:04"
+	if half != "" {
+		layout = "03:04"
+	}
+	if seconds != "" {
+		layout += ":05"
+	}
+	if fraction != "" {
+		layout += fraction[:1] + strings.Repeat("0", len(fraction)-1)
+	}
+	return layout + strings.NewReplacer("A", "P", "a", "p").Replace(half)
+}
+
+func zoneLayout(zone string) string {
+	name := strings.TrimSpace(zone)
+	space := strings.TrimSuffix(zone, name)
+	switch {
+	case name == "Z":
+		return space + "Z07:00"
+	case strings.Contains(name, ":"):
+		return space + "-07:00"
+	case strings.ContainsAny(name, "+-"):
+		return space + "-0700"[:len(name)]
+	}
+	return zone
+}
+
+// dateLayout gives each number and name in a date its role.
+func dateLayout(date string, order DateOrder) (string, bool) {
+	tokens := dateToken.FindAllString(date, -1)
+	if strings.Join(tokens, "") != date {
+		return "", false
+	}
+	var numbers []*string
+	monthNamed, padded := false, true
+	for i, token := range tokens {
+		switch {
+		case isDigit(token[0]):
+			numbers, padded = append(numbers, &tokens[i]), padded && len(token) > 1
+		case token == "M" || !strings.ContainsFunc(token, isLetter):
+		default:
+			if tokens[i] = nameLayout(token); tokens[i] == "" {
+				return "", false
+			}
+			monthNamed = monthNamed || tokens[i][0] == 'J'
+		}
+	}
+	roles := numberRoles(numbers, monthNamed, order)
+	for i, role := range roles {
+		layout, ok := numberLayout(role, len(*numbers[i]), padded)
+		if *numbers[i] = layout; !ok {
+			return "", false
+		}
+	}
+	return strings.Join(tokens, ""), roles != ""
+}
+
+func isLetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
+
+// nameLayout returns the layout of an English month or weekday, or "".
+func nameLayout(word string) string {
+	for _, layout := range []string{"Jan", "January", "Mon", "Monday"} {
+		if _, err := time.Parse(layout, word); err == nil {
+			return layout
+		}
+	}
+	return ""
+}
+
+// numberRoles returns a letter for each number: y, m, d, or c for a compact date such as 20200131.
+func numberRoles(numbers []*string, monthNamed bool, order DateOrder) string {
+	if len(numbers) == 0 {
+		return ""
+	}
+	yearFirst, yearLast := len(*numbers[0]) == 4, len(*numbers[len(numbers)-1]) == 4
+	switch n := len(numbers); {
+	case monthNamed && n == 1:
+		return "y"
+	case monthNamed && n == 2 && (yearFirst || order == YearFirst && !yearLast):
+		return "yd"
+	case monthNamed && n == 2:
+		return "dy"
+	case monthNamed:
+		return ""
+	case n == 1:
+		return "c"
+	case n == 2 && yearFirst:
+		return "ym"
+	case n == 2 && yearLast:
+		return "my"
+	case n == 3 && yearFirst:
+		return "ymd"
+	case n == 3:
+		return string(order)
+	}
+	return ""
+}
+
+func numberLayout(role rune, digits int, padded bool) (string, bool) {
+	switch role {
+	case 'c':
+		return "20060102"[:min(digits, 8)], digits == 6 || digits == 8
+	case 'y':
+		return "2006"[max(0, 4-digits):], digits == 2 || digits == 4
+	}
+	layout := map[rune]string{'m': "01", 'd': "02"}[role]
+	if !padded {
+		layout = layout[1:]
+	}
+	return layout, digits <= 2
+}
+
+// parse reads a time. One that names no zone is in UTC, wherever the program runs.
+func (s spelling) parse(text string) (time.Time, bool) {
+	layout, short := strings.CutPrefix(string(s), shortHour)
+	switch {
+	case !strings.Contains(layout, "{"):
+		if short {
+			layout = strings.Replace(layout, "03:", "3:", 1)
+		}
+		t, err := time.ParseInLocation(layout, text, time.UTC)
+		return t, err == nil
+	case strings.Contains(layout, weekMark):
+		return parseWeek(text)
+	}
+	m := quarterDate.FindStringSubmatch(text)
+	if m == nil {
+		return time.Time{}, false
+	}
+	year, _ := strconv.Atoi(m[1] + m[7])
+	quarter, _ := strconv.Atoi(m[3] + m[5])
+	return time.Date(year, time.Month(3*quarter-2), 1, 0, 0, 0, 0, time.UTC), true
+}
+
+// parseWeek returns the Monday of an ISO week. The first week is the one with 4 January.
+func parseWeek(text string) (time.Time, bool) {
+	m := weekDate.FindStringSubmatch(text)
+	if m == nil {
+		return time.Time{}, false
+	}
+	year, _ := strconv.Atoi(m[1])
+	week, _ := strconv.Atoi(m[3])
+	day := time.Date(year, time.January, 4+7*(week-1), 0, 0, 0, 0, time.UTC)
+	_, actual := day.ISOWeek()
+	return day.AddDate(0, 0, -(int(day.Weekday())+6)%7), actual == week
+}
+
+func (s spelling) format(t time.Time) string {
+	layout, short := strings.CutPrefix(string(s), shortHour)
+	if strings.Contains(layout, weekMark) {
+		year, week := t.ISOWeek()
+		return strings.NewReplacer("2006", fmt.Sprintf("%04d", year), weekMark, fmt.Sprintf("%02d", week)).Replace(layout)
+	}
+	text := strings.Replace(t.Format(layout), quarterMark, strconv.Itoa((int(t.Month())+2)/3), 1)
+	if short {
+		return paddedHour.ReplaceAllString(text, "$1$2")
+	}
+	return text
+}
+
+// isDate reports whether text is a date or a time in any order, and not just a number.
+func isDate(text string) bool {
+	for _, order := range []DateOrder{DayFirst, MonthFirst} {
+		s, ok := spellingOf(text, order)
+		if !ok {
+			return false
+		}
+		if _, ok := s.parse(text); ok {
+			return !isNumber(text)
+		}
+	}
+	return false
+}
+
+func isTimeOfDay(text string) bool { return text != "" && clockPart.FindString(text) == text }

@@ -1,0 +1,157 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// A Table is a list of named columns of one length. It never changes, and is
+// safe for concurrent use.
+//
+// A file's rows of empty cells are not among its rows. The table remembers where
+// they were, and [Split] turns them into missing steps.
+type Table struct {
+	columns  []*Column
+	exact    map[string]*Column
+	folded   map[string][]*Column
+	origin   *origin
+	empty    []emptyRun
+	sequence string // the column that numbers the sequences of a 3-D array
+	notes    []string
+}
+
+// An emptyRun is a number of empty rows that stood before a row.
+type emptyRun struct{ before, count int }
+
+// New returns a table of the columns, which must have one length and distinct names.
+func New(columns ...*Column) (*Table, error) {
+	if len(columns) == 0 || slices.Contains(columns, nil) {
+		return nil, errors.New("a table needs at least one column, and none may be nil")
+	}
+	first := columns[0]
+	for i, c := range columns {
+		if c.name == "" {
+			return nil, fmt.Errorf("column %d has no name", i+1)
+		}
+		if c.Len() != first.Len() {
+			return nil, fmt.Errorf("column %s has %s, but column %s has %d", quote(c.name), plural(c.Len(), "row"), quote(first.name), first.Len())
+		}
+	}
+	t := &Table{origin: first.store.origin}
+	if err := t.setColumns(slices.Clone(columns)); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// FromMatrix returns a table of a copy of m's columns. With nil names they are x1, x2 and so on.
+func FromMatrix(names []string, m mat.Matrix) (*Table, error) {
+	_, width := m.Dims()
+	if names != nil && len(names) != width {
+		return nil, fmt.Errorf("%s for a matrix of %s", plural(len(names), "name"), plural(width, "column"))
+	}
+	columns := make([]*Column, width)
+	for j := range columns {
+		columns[j] = Numbers(defaultName(j), mat.Col(nil, j, m))
+		if names != nil {
+			columns[j].name = names[j]
+		}
+	}
+	return New(columns...)
+}
+
+func defaultName(j int) string { return "x" + strconv.Itoa(j+1) }
+
+func (t *Table) setColumns(columns []*Column) error {
+	t.columns, t.exact, t.folded = columns, map[string]*Column{}, map[string][]*Column{}
+	for j, c := range columns {
+		if first, ok := t.exact[c.name]; ok {
+			return fmt.Errorf("the column name %s stands twice, in columns %d and %d", quote(c.name), slices.Index(columns, first)+1, j+1)
+		}
+		key := fold(c.name)
+		t.exact[c.name], t.folded[key] = c, append(t.folded[key], c)
+	}
+	return nil
+}
+
+// Len returns the number of rows.
+func (t *Table) Len() int { return t.columns[0].Len() }
+
+// Source returns what messages call the table: its file's name, or "the table".
+func (t *Table) Source() string { return t.origin.label() }
+
+// Options returns those that the table was read with, for reading the files that go with it.
+func (t *Table) Options() Options { return t.origin.options }
+
+// Notes says what the reader left out, such as a title. A program should show them to its user.
+func (t *Table) Notes() []string { return slices.Clone(t.notes) }
+
+// Columns returns the columns in order.
+func (t *Table) Columns() []*Column { return slices.Clone(t.columns) }
+
+// Names returns the columns' names in order.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.columns))
+	for j, c := range t.columns {
+		names[j] = c.name
+	}
+	return names
+}
+
+// Place names a row for a message: data.csv, line 17.
+func (t *Table) Place(row int) string { return t.columns[0].rowPlace(row) }
+
+// Take returns a view of the given rows, which keep their places in messages. Row −1 is an empty row.
+func (t *Table) Take(rows []int) *Table {
+	columns := make([]*Column, len(t.columns))
+	for j, c := range t.columns {
+		if j > 0 && sameView(c.rows, t.columns[j-1].rows) {
+			columns[j] = &Column{name: c.name, unnamed: c.unnamed, store: c.store, rows: columns[j-1].rows}
+		} else {
+			columns[j] = c.Take(rows)
+		}
+	}
+	view := &Table{origin: t.origin, sequence: t.sequence, notes: t.notes}
+	_ = view.setColumns(columns) // the names are t's, so they are distinct
+	return view
+}
+
+func sameView(a, b []int) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
+
+// Matrix returns the named columns as numbers, with NaN for a missing value. It
+// takes the given rows, or all if rows is nil; row −1 is a row of NaN. The matrix
+// is nil if it would be empty.
+func (t *Table) Matrix(names []string, rows []int) (*mat.Dense, error) {
+	columns, err := t.lookUp(names)
+	if err != nil {
+		return nil, err
+	}
+	m, err := t.newMatrix(rows, len(columns))
+	if m == nil {
+		return nil, err
+	}
+	for j, c := range columns {
+		if err := c.readFloats(m.RawMatrix().Data[j:], len(columns), rows); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+func (t *Table) newMatrix(rows []int, width int) (*mat.Dense, error) {
+	n := t.columns[0].count(rows)
+	if i := slices.IndexFunc(rows, func(row int) bool { return row < -1 || row >= t.Len() }); i >= 0 {
+		return nil, fmt.Errorf("%s has %s, and none with the index %d", t.Source(), plural(t.Len(), "row"), rows[i])
+	}
+	if n == 0 || width == 0 {
+		return nil, nil
+	}
+	if 8*int64(n)*int64(width) > MaxTableBytes {
+		return nil, fmt.Errorf("%s: %d rows of %d numbers are more than the limit of %d GiB", t.Source(), n, width, MaxTableBytes>>30)
+	}
+	return mat.NewDense(n, width, nil), nil
+}

@@ -1,0 +1,104 @@
+package dataset
+
+import (
+	"bufio"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/seawhip/seawhip/internal/atomicfile"
+)
+
+// An Estimate is a model's answer for one quantity, with a value for each row.
+type Estimate struct {
+	Name             string
+	Mean, SD, Lo, Hi []float64
+}
+
+// Results returns a table of the key columns, and then NAME_mean, NAME_sd,
+// NAME_lo and NAME_hi for each estimate.
+func Results(keys []*Column, estimates ...Estimate) (*Table, error) {
+	columns := append([]*Column{}, keys...)
+	for _, e := range estimates {
+		columns = append(columns, Numbers(e.Name+"_mean", e.Mean), Numbers(e.Name+"_sd", e.SD), Numbers(e.Name+"_lo", e.Lo), Numbers(e.Name+"_hi", e.Hi))
+	}
+	return New(columns...)
+}
+
+// WriteCSV writes the table as comma-separated UTF-8. Numbers read back exactly,
+// and NaN is an empty cell. Text that a spreadsheet would take for a formula gets
+// an apostrophe in front.
+func (t *Table) WriteCSV(w io.Writer) error {
+	buffer := bufio.NewWriterSize(w, 1<<16)
+	out := csv.NewWriter(buffer) // which adopts the buffer, as it is large enough
+	cells := t.Names()
+	for j, name := range cells {
+		cells[j] = defuse(name)
+	}
+	err := out.Write(cells)
+	for row := 0; row < t.Len() && err == nil; row++ {
+		for j, c := range t.columns {
+			if cells[j] = c.Text(row); c.store.numbers == nil || cells[j] == "-Inf" {
+				cells[j] = defuse(cells[j])
+			}
+		}
+		if len(cells) == 1 && cells[0] == "" {
+			_, err = buffer.WriteString("\"\"\n") // other programs skip a blank line
+		} else {
+			err = out.Write(cells)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+// defuse keeps text from becoming a formula, and leaves numbers alone.
+func defuse(text string) string {
+	if text == "" || !strings.ContainsRune("=+-@\t\r", rune(text[0])) {
+		return text
+	}
+	for _, decimal := range ".," {
+		if v, ok := parseNumber(text, decimal); ok && !math.IsInf(v, 0) {
+			return text
+		}
+	}
+	return "'" + text
+}
+
+// WriteFile is [Table.WriteCSV] through [WriteAtomic].
+func (t *Table) WriteFile(path string) error { return WriteAtomic(path, t.WriteCSV) }
+
+// WriteAtomic replaces the file at path with what write produces. If that fails
+// or the program is killed, the old file stays whole. The path "-" is standard output.
+func WriteAtomic(path string, write func(io.Writer) error) error {
+	if path == "-" {
+		return write(os.Stdout)
+	}
+	return atomicfile.Write(path, write)
+}
+
+// CheckOutput returns an error if path could not be written, or is one of the
+// input files under any name. Call it before long work. It changes nothing, and
+// accepts "" and "-". The input "-" is standard input.
+func CheckOutput(path string, inputs ...string) error {
+	if path == "" || path == "-" {
+		return nil
+	}
+	if output, err := os.Stat(path); err == nil && output.Mode().IsRegular() {
+		for _, name := range inputs {
+			input, err := os.Stat(name)
+			if name == "-" {
+				input, err = os.Stdin.Stat()
+			}
+			if err == nil && os.SameFile(input, output) {
+				return fmt.Errorf("cannot write %s: it is also an input (%s)", path, name)
+			}
+		}
+	}
+	return atomicfile.Check(path)
+}
