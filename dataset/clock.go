@@ -23,23 +23,42 @@ type Clock struct {
 // maxDecimals is enough for any float64 that has them.
 const maxDecimals = 340
 
-// Text returns the time of a step, which may lie in a gap or past the end.
-func (c Clock) Text(step int) string {
-	ahead := step - c.Anchor
+// IsDate reports whether the times are dates or times of day, and not plain numbers.
+func (c Clock) IsDate() bool { return c.Step.Seconds != 0 || c.Step.Months != 0 }
+
+// Value returns the time of a step as a number, for an axis. For a date that is
+// the seconds from 1970 to the time as it is written, whatever its zone.
+func (c Clock) Value(step int) float64 {
 	switch {
 	case c.Step.IsZero():
-		return strconv.Itoa(step + 1)
-	case c.Step.Months != 0:
-		t := c.Time
-		first := t.AddDate(0, 0, 1-t.Day()).AddDate(0, ahead*c.Step.Months, 0)
-		return spelling(c.Spelling).format(first.AddDate(0, 0, min(c.Day, daysInMonth(first))-1))
-	case c.Step.Seconds != 0:
-		// A time.Duration spans only 292 years.
-		seconds, fraction := math.Modf(float64(ahead) * c.Step.Seconds)
-		t := time.Unix(c.Time.Unix()+int64(seconds), int64(c.Time.Nanosecond())+int64(math.Round(fraction*1e9)))
-		return spelling(c.Spelling).format(t.In(c.Time.Location()))
+		return float64(step + 1)
+	case c.IsDate():
+		t := c.date(step)
+		_, offset := t.Zone()
+		return float64(t.Unix()+int64(offset)) + float64(t.Nanosecond())/1e9
 	}
-	text := strconv.FormatFloat(c.Number+float64(ahead)*c.Step.Number, 'f', min(c.Decimals, maxDecimals), 64)
+	return c.Number + float64(step-c.Anchor)*c.Step.Number
+}
+
+func (c Clock) date(step int) time.Time {
+	// Decoding JSON may have put the time in the machine's own zone, with its daylight saving.
+	_, offset := c.Time.Zone()
+	t, ahead := c.Time.In(time.FixedZone("", offset)), step-c.Anchor
+	if c.Step.Months != 0 {
+		first := t.AddDate(0, 0, 1-t.Day()).AddDate(0, ahead*c.Step.Months, 0)
+		return first.AddDate(0, 0, min(c.Day, daysInMonth(first))-1)
+	}
+	// A time.Duration would span only 292 years.
+	seconds, fraction := math.Modf(float64(ahead) * c.Step.Seconds)
+	return time.Unix(t.Unix()+int64(seconds), int64(t.Nanosecond())+int64(math.Round(fraction*1e9))).In(t.Location())
+}
+
+// Text returns the time of a step, which may lie in a gap or past the end.
+func (c Clock) Text(step int) string {
+	if c.IsDate() {
+		return spelling(c.Spelling).format(c.date(step))
+	}
+	text := strconv.FormatFloat(c.Value(step), 'f', min(c.Decimals, maxDecimals), 64)
 	if strings.Trim(text, "-0.") == "" {
 		text = strings.TrimPrefix(text, "-")
 	}

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"regexp"
@@ -49,19 +50,19 @@ func usualWidth(records []record) (width, count int) {
 // detectSeparator picks the one that gives most lines the same number of cells.
 // The comma is last among equals, as it is also found in numbers and in prose.
 func detectSeparator(lines []line, options Options) rune {
-	best, bestShare, bestNumbers := noSeparator, 0.0, 0
+	best, bestScore := noSeparator, 0.0
 	for _, separator := range "\t;|," {
 		records, failures := sampleRecords(lines, separator)
 		width, count := usualWidth(records)
-		if width < 2 && count > 0 && len(records[0].cells) > 1 && holdsNumbers(records[1:], 2) {
-			width = 2 // most rows are short: let them be reported as that
-		}
-		if width < 2 || separator == ',' && isOneColumnWithCommas(lines, options) {
+		if width < 2 && !startsWide(records) || separator == ',' && isOneColumnWithCommas(lines, options) {
 			continue
 		}
-		share, numbers := float64(count)/float64(len(records)+failures), countNumbers(records)
-		if best == noSeparator || share > bestShare && (numbers > 0 || bestNumbers == 0) && !splitsDecimals(records, best) || bestNumbers == 0 && numbers > 0 && share == bestShare {
-			best, bestShare, bestNumbers = separator, share, numbers
+		score := float64(count) / float64(len(records)+failures)
+		if slices.ContainsFunc(records, func(r record) bool { return len(r.cells) > 1 && r.numbers() > 0 }) {
+			score++
+		}
+		if score > bestScore {
+			best, bestScore = separator, score
 		}
 	}
 	if best == noSeparator && isSpaceSeparated(lines) {
@@ -70,61 +71,49 @@ func detectSeparator(lines []line, options Options) rune {
 	return best
 }
 
-func countNumbers(records []record) (n int) {
-	for _, r := range records {
-		for _, cell := range r.cells {
-			if isNumber(cell) {
-				n++
-			}
+// numbers counts the cells that are numbers.
+func (r record) numbers() (n int) {
+	for _, cell := range r.cells {
+		if isNumber(cell) {
+			n++
 		}
 	}
 	return n
 }
 
-// holdsNumbers reports whether a record has that many cells, all numbers.
-func holdsNumbers(records []record, least int) bool {
-	return slices.ContainsFunc(records, func(r record) bool { return len(r.cells) >= least && countNumbers([]record{r}) == len(r.cells) })
-}
-
-// splitsDecimals reports whether the last record has a cell such as 5;2, which
-// is what commas leave of 1,5;2,5.
-func splitsDecimals(records []record, separator rune) bool {
-	return slices.ContainsFunc(records[len(records)-1].cells, func(cell string) bool {
-		before, after, found := strings.Cut(cell, string(separator))
-		return found && isNumber(before) && isNumber(after) && len(records[0].cells) != len(records[len(records)-1].cells)
-	})
+// startsWide recognises a table of several columns even if most of its rows are short, so that they are reported.
+func startsWide(records []record) bool {
+	return len(records) > 1 && len(records[0].cells) > 1 && len(records[1].cells) == len(records[0].cells) && records[1].numbers() > 0
 }
 
 // isOneColumnWithCommas reports whether the lines are one name, above numbers
 // such as 1,5. With no name, they are two columns unless the options say otherwise.
 func isOneColumnWithCommas(lines []line, options Options) bool {
-	start := len(lines)
-	for ; start > 0; start-- {
-		if text := strings.TrimSpace(string(lines[start-1].text)); !isMissing(text) && !isNumber(text) {
-			break
-		}
-	}
-	switch {
-	case start == len(lines):
+	isValue := func(l line) bool { return isNumber(strings.TrimSpace(string(l.text))) }
+	hasComma := func(l line) bool { return bytes.ContainsRune(l.text, ',') && l.text[0] != '"' }
+	first := slices.IndexFunc(lines, isValue)
+	if first < 0 || slices.ContainsFunc(lines[first:], func(l line) bool { return hasComma(l) && !isValue(l) }) {
 		return false
-	case start == 0:
+	}
+	if first == 0 || options.Header == NoHeader {
 		return options.Decimal == ','
 	}
-	name, _ := sampleRecords(lines[start-1:start], ',')
-	above, _ := sampleRecords(lines[:start], ',')
-	return options.Header != NoHeader && len(name) == 1 && len(name[0].cells) == 1 &&
-		!slices.ContainsFunc(above, func(r record) bool { return len(r.cells) == 2 && r.first == 1 && r.last+1 == lines[1].number })
+	name, _ := sampleRecords(lines[first-1:first], ',')
+	underNames := first > 1 && hasComma(lines[first-2]) && lines[first-2].number+1 == lines[first-1].number
+	return len(name) == 1 && len(name[0].cells) == 1 && !underNames
 }
 
-// isSpaceSeparated recognises what numpy.savetxt and R's write.table save by default.
+// isSpaceSeparated recognises what numpy.savetxt and R's write.table save by
+// default, and not one column of dates, of names or of numbers such as 1 234.
 func isSpaceSeparated(lines []line) bool {
 	records, _ := sampleRecords(lines, ' ')
 	width, count := usualWidth(records)
 	if width < 2 || 2*count < len(records) {
 		return false
 	}
-	last := lines[len(lines)-1]
-	whole := strings.TrimSpace(string(last.text))
-	return countNumbers(records[len(records)-1:]) > 0 && !isDate(whole) && (!isNumber(whole) || count == len(records)) &&
-		(len(records[0].cells) > 1 || countNumbers(records[len(records)-1:]) == width)
+	last, whole := records[len(records)-1], strings.TrimSpace(string(lines[len(lines)-1].text))
+	if isNumber(whole) {
+		return count == len(records)
+	}
+	return !isDate(whole) && (last.numbers() == width || last.numbers() > 0 && len(records[0].cells) > 1)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/seawhip/seawhip/internal/atomicfile"
@@ -82,23 +83,32 @@ func WriteAtomic(path string, write func(io.Writer) error) error {
 	return atomicfile.Write(path, write)
 }
 
-// CheckOutput returns an error if path could not be written, or is one of the
-// input files under any name. Call it before long work. It changes nothing, and
-// accepts "" and "-". The input "-" is standard input.
-func CheckOutput(path string, inputs ...string) error {
+// CheckOutput returns an error if path could not be written, or is, under any
+// name, one of a run's other files: its inputs, among which "-" is standard input,
+// and its other outputs. Call it before long work. It changes nothing, and accepts
+// the paths "" and "-".
+func CheckOutput(path string, others ...string) error {
 	if path == "" || path == "-" {
 		return nil
 	}
-	if output, err := os.Stat(path); err == nil && output.Mode().IsRegular() {
-		for _, name := range inputs {
-			input, err := os.Stat(name)
-			if name == "-" {
-				input, err = os.Stdin.Stat()
-			}
-			if err == nil && os.SameFile(input, output) {
-				return fmt.Errorf("cannot write %s: it is also an input (%s)", path, name)
-			}
+	for _, other := range others {
+		if other != "" && overwrites(path, other) {
+			return fmt.Errorf("cannot write %s: it is also an input, or another output (%s)", path, other)
 		}
 	}
 	return atomicfile.Check(path)
+}
+
+func overwrites(path, other string) bool {
+	output, outputErr := os.Stat(path)
+	input, inputErr := os.Stat(other)
+	if other == "-" {
+		input, inputErr = os.Stdin.Stat()
+	}
+	if outputErr == nil {
+		return inputErr == nil && output.Mode().IsRegular() && os.SameFile(output, input)
+	}
+	output, outputErr = os.Stat(filepath.Dir(path))
+	input, inputErr = os.Stat(filepath.Dir(other))
+	return outputErr == nil && inputErr == nil && os.SameFile(output, input) && filepath.Base(path) == filepath.Base(other)
 }

@@ -217,6 +217,20 @@ func (f *File) Ints(name string, shape ...int) ([]int, error) {
 	return x.ints, err
 }
 
+// Group returns the arrays whose names start with the prefix, by the rest of their names. All must be floats.
+func (f *File) Group(prefix string) (map[string][]float64, error) {
+	group := map[string][]float64{}
+	for _, name := range f.Names() {
+		if key, ok := strings.CutPrefix(name, prefix); ok {
+			var err error
+			if group[key], err = f.Floats(name); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return group, nil
+}
+
 func (f *File) find(name string, isInt bool, shape []int) (array, error) {
 	x, ok := f.arrays[name]
 	switch {

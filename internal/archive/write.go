@@ -59,6 +59,13 @@ func (a *Arrays) PutInts(name string, data []int, shape ...int) {
 	a.list = append(a.list, array{name: name, shape: shapeOrVector(shape, len(data)), isInt: true, ints: data})
 }
 
+// PutGroup adds a vector for each entry of group, named by the prefix and the entry's key.
+func (a *Arrays) PutGroup(prefix string, group map[string][]float64) {
+	for name, data := range group {
+		a.PutFloats(prefix+name, data)
+	}
+}
+
 func shapeOrVector(shape []int, n int) []int {
 	if len(shape) == 0 {
 		return []int{n}
