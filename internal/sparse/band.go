@@ -2,12 +2,13 @@ package sparse
 
 import (
 	"math"
+	"slices"
 
 	"github.com/seawhip/seawhip/internal/kernel"
 )
 
 // maxBandwidth is the widest band that is factorised as one. Past it, dense panels win.
-const maxBandwidth = 8
+const maxBandwidth = 12
 
 // A band plans A = L D Lᵀ in the nodes' own order. The factor holds the n reciprocals
 // of D, and then, column by column, the width entries of L below the diagonal.
@@ -15,6 +16,7 @@ type band struct {
 	width  int
 	pair   []int32 // for each entry of L, the pair in that place, or none
 	blocks []span  // ranges of nodes that no pair leaves
+	halves []int   // for each block, the cut nearest its middle that no pair crosses
 }
 
 func newBand(p *Pattern, width int) *band {
@@ -24,13 +26,20 @@ func newBand(p *Pattern, width int) *band {
 		b.pair[int(pair[0])*width+int(pair[1]-pair[0])-1] = int32(k)
 	}
 	var lo, reach int
+	var cuts []int
 	for i := range p.n {
 		for _, l := range p.links.of(int32(i)) {
 			reach = max(reach, int(l.node))
 		}
-		if hi := i + 1; hi == p.n || reach < hi && hi-lo >= grain {
-			b.blocks = append(b.blocks, span{lo, hi})
-			lo = hi
+		if reach > i {
+			continue
+		}
+		length := i + 1 - lo
+		if cuts = append(cuts, length); length >= grain || i+1 == p.n {
+			lopsided := func(cut int) int { return max(cut, length-cut) }
+			b.halves = append(b.halves, slices.MinFunc(cuts, func(a, b int) int { return lopsided(a) - lopsided(b) }))
+			b.blocks = append(b.blocks, span{lo, i + 1})
+			lo, cuts = i+1, cuts[:0]
 		}
 	}
 	return b
@@ -71,7 +80,7 @@ func (s *Solver) factorizeBand() (logDet float64) {
 func (s *Solver) factorizeBlock(task int, w *scratch) {
 	b := s.block(task)
 	if diagonal := s.values.Diagonal[b.lo:b.hi]; b.width == narrow {
-		b.factorizeNarrow(diagonal, s.values.OffDiagonal)
+		b.factorizeNarrow(diagonal, s.values.OffDiagonal, s.band.halves[task])
 	} else {
 		b.factorize(diagonal, s.values.OffDiagonal)
 	}
@@ -177,7 +186,7 @@ func (s *Solver) invertBlock(task int, _ *scratch) {
 // invert runs Takahashi's recurrence, Z = D⁻¹ L⁻¹ + (I − Lᵀ) Z, from the last node up.
 func (b *block) invert(diagonal, offDiagonal []float64) {
 	// A ring of rows: z[i%ring][k] is Z at (i, i+k).
-	const ring = 2 * maxBandwidth
+	const ring = 16 // a power of two past maxBandwidth
 	var z [ring][maxBandwidth + 1]float64
 	for i := len(diagonal) - 1; i >= 0; i-- {
 		column := b.column(i)

@@ -5,17 +5,33 @@ package sparse
 // faster. The sums are ordered to keep that wait short.
 const narrow = 2
 
-func (b *block) factorizeNarrow(diagonal, offDiagonal []float64) {
-	reciprocal, lower, pair := b.reciprocal[:len(diagonal)], b.lower, b.pair
-	// What earlier nodes take from A at (i, i), (i+1, i) and (i+1, i+1).
-	var fromLast, fromBeforeLast, fromBelow, fromNext float64
-	for i, d := range diagonal {
-		r := 1 / (d - fromBeforeLast - fromLast)
-		e1 := entry(offDiagonal, pair[2*i]) - fromBelow
-		e2 := entry(offDiagonal, pair[2*i+1])
-		l1, l2 := e1*r, e2*r
-		reciprocal[i], lower[2*i], lower[2*i+1] = r, l1, l2
-		fromLast, fromBeforeLast, fromBelow, fromNext = e1*l1, fromNext, e1*l2, e2*l2
+// A carry is what earlier nodes take from A at (i, i), (i+1, i) and (i+1, i+1).
+type carry struct{ fromLast, fromBeforeLast, fromBelow, fromNext float64 }
+
+// eliminate takes column i of A, and returns that of the factor.
+func (c carry) eliminate(d, e1, e2 float64) (next carry, r, l1, l2 float64) {
+	r = 1 / (d - c.fromBeforeLast - c.fromLast)
+	e1 -= c.fromBelow
+	l1, l2 = e1*r, e2*r
+	return carry{e1 * l1, c.fromNext, e1 * l2, e2 * l2}, r, l1, l2
+}
+
+// factorizeNarrow works on both sides of a cut at once, so that each side computes
+// while the other waits for a division.
+func (b *block) factorizeNarrow(diagonal, offDiagonal []float64, cut int) {
+	r, l, pair := b.reciprocal[:len(diagonal)], b.lower, b.pair
+	l = l[:len(pair)]
+	var left, right carry
+	i, j := 0, cut
+	for ; i < cut && j < len(r); i, j = i+1, j+1 {
+		left, r[i], l[2*i], l[2*i+1] = left.eliminate(diagonal[i], entry(offDiagonal, pair[2*i]), entry(offDiagonal, pair[2*i+1]))
+		right, r[j], l[2*j], l[2*j+1] = right.eliminate(diagonal[j], entry(offDiagonal, pair[2*j]), entry(offDiagonal, pair[2*j+1]))
+	}
+	if j < len(r) {
+		left, i, cut = right, j, len(r)
+	}
+	for ; i < cut; i++ {
+		left, r[i], l[2*i], l[2*i+1] = left.eliminate(diagonal[i], entry(offDiagonal, pair[2*i]), entry(offDiagonal, pair[2*i+1]))
 	}
 }
 

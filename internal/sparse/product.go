@@ -37,7 +37,7 @@ func addLinks(dst []float64, start []int32, links []link, offDiagonal, x []float
 // by each diagonal entry of A.
 func (s *Solver) OuterDiagonal(dst []float64, x, y []float64) {
 	s.dst, s.x, s.y = dst, x, y
-	if len(x) < 2*s.n || s.n >= grain {
+	if len(x) == s.n || len(x) > 0 && s.n >= grain {
 		s.run((*Solver).outerNodes, pieces(s.n, grain))
 		return
 	}
@@ -65,24 +65,39 @@ func (s *Solver) outerNodesPart(task int, _ *scratch) {
 // OuterOffDiagonal writes the derivative of Σ xᵀ A y by the value of each pair.
 func (s *Solver) OuterOffDiagonal(dst []float64, x, y []float64) {
 	s.dst, s.x, s.y = dst, x, y
-	if s.prefersSquare(len(x), 2*len(s.pairs)) {
+	switch {
+	case len(x) == 0:
+		clear(dst)
+	case s.prefersSquare(len(x), 2*len(s.pairs)):
 		s.outerSquare()
-		return
+	default:
+		s.reserve(min(len(s.pairs), grain), 0)
+		s.run((*Solver).outerPairs, pieces(len(s.pairs), grain))
 	}
-	s.run((*Solver).outerPairs, pieces(len(s.pairs), grain))
 }
 
-func (s *Solver) outerPairs(task int, _ *scratch) {
+func (s *Solver) outerPairs(task int, w *scratch) {
 	part := piece(task, len(s.pairs), grain)
-	pairs := s.pairs[part.lo:part.hi]
-	dst := s.dst[part.lo:][:len(pairs)]
-	clear(dst)
-	for at := 0; at < len(s.x); at += s.n {
-		x, y := s.x[at:][:s.n], s.y[at:][:s.n]
-		for k := range pairs {
-			i, j := pairs[k][0], pairs[k][1]
-			dst[k] += x[i]*y[j] + x[j]*y[i]
+	dst, pairs := s.dst[part.lo:part.hi], s.pairs[part.lo:part.hi]
+	crossProducts(dst, pairs, s.x[:s.n], s.y)
+	for at := s.n; at < len(s.x); at += s.n {
+		terms := w.floats[:len(dst)]
+		crossProducts(terms, pairs, s.x[at:][:s.n], s.y[at:])
+		kernel.Add(dst, dst, terms)
+	}
+}
+
+func crossProducts(dst []float64, pairs [][2]int32, x, y []float64) {
+	pairs, y = pairs[:len(dst)], y[:len(x)]
+	if &x[0] == &y[0] {
+		for k := range dst {
+			dst[k] = 2 * (x[pairs[k][0]] * x[pairs[k][1]])
 		}
+		return
+	}
+	for k := range dst {
+		i, j := pairs[k][0], pairs[k][1]
+		dst[k] = x[i]*y[j] + x[j]*y[i]
 	}
 }
 

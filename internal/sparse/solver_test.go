@@ -64,6 +64,10 @@ func checkAgainstDense(t *testing.T, rng *rand.Rand, g testGraph, p *Pattern, co
 		checkClose(t, "dot", []float64{s.Dot(x, y)}, []float64{floats.Dot(x, y)})
 	}
 
+	s.OuterDiagonal(got.Diagonal, nil, nil)
+	s.OuterOffDiagonal(got.OffDiagonal, nil, nil)
+	checkClose(t, "outer of no vectors", slices.Concat(got.Diagonal, got.OffDiagonal), make([]float64, n+len(g.pairs)))
+
 	identity := mat.DenseCopyOf(mat.NewDiagDense(n, slices.Repeat([]float64{1}, n)))
 	root := mat.NewDense(n, n, dirty(n*n))
 	s.Correlate(root.RawMatrix().Data, factor, identity.RawMatrix().Data)
@@ -145,10 +149,8 @@ func (e *evaluation) evaluate() {
 	e.MulVec(e.product, e.a, e.x)
 	e.Solve(e.solution, e.factor, e.product)
 	e.SelectedInverse(e.inverse, e.factor)
-	for range 2 {
-		e.OuterDiagonal(e.outer.Diagonal, e.x, e.solution)
-		e.OuterOffDiagonal(e.outer.OffDiagonal, e.x, e.solution)
-	}
+	e.OuterDiagonal(e.outer.Diagonal, e.solution, e.solution)
+	e.OuterOffDiagonal(e.outer.OffDiagonal, e.solution, e.solution)
 }
 
 func (e *evaluation) results() []float64 {
@@ -236,8 +238,8 @@ func BenchmarkEvaluation(b *testing.B) {
 		{"bike", func() testGraph { return chains([]int{1}, 24) }, 528},
 		{"patch", patch, 2000},
 		{"ragged", func() testGraph { return chains([]int{1, 2}, ragged...) }, 1},
-		{"lag8", func() testGraph { return chains([]int{1, 8}, ragged...) }, 1},
-		{"lag9", func() testGraph { return chains([]int{1, 9}, ragged...) }, 1},
+		{"lag12", func() testGraph { return chains([]int{1, 12}, ragged...) }, 1},
+		{"lag13", func() testGraph { return chains([]int{1, 13}, ragged...) }, 1},
 		{"nearest", func() testGraph { return nearest(seeded(1), 2000, 8) }, 1},
 		{"grid256", func() testGraph { return grid(256, axes) }, 1},
 		{"grid512", func() testGraph { return grid(512, axes) }, 1},
