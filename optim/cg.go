@@ -29,6 +29,8 @@ type conjugate struct {
 	previous, change []float64
 	squaredNorm      float64
 	fall             float64
+
+	products [2]float64
 }
 
 func (*conjugate) begin() {}
@@ -36,14 +38,17 @@ func (*conjugate) begin() {}
 func (c *conjugate) step() error {
 	c.updateMetric()
 	d := c.direction
-	copy(d, c.at.grad)
+	c.space.scale(d, c.at.grad, 1)
 	c.applyMetric(d)
-	squaredNorm := c.space.dot(c.at.grad, d)
+	c.space.dot(&c.products[0], d, c.at.grad)
+	c.space.dot(&c.products[1], d, c.change)
+	c.space.flush()
+	squaredNorm := c.products[0]
 
 	var first, found sample
 	err, scale := errNoDescent, 1.0
 	if c.iteration > 0 {
-		beta := max(0, c.space.dot(c.change, d)/c.squaredNorm)
+		beta := max(0, c.products[1]/c.squaredNorm)
 		c.space.linear(d, d, c.previous, -1, beta)
 		first = c.origin()
 		// Expect the cost to fall as it did the last time.
@@ -57,8 +62,9 @@ func (c *conjugate) step() error {
 		return err
 	}
 	c.advance()
-	c.space.linear(c.previous, d, d, scale, 0)
+	c.space.scale(c.previous, d, scale)
 	c.space.linear(c.change, c.at.grad, c.trial.grad, 1, -1)
+	c.space.flush()
 	c.squaredNorm, c.fall = squaredNorm, found.length*first.slope
 	return nil
 }

@@ -92,7 +92,7 @@ func (d *descent) clipped() []float64 {
 	}
 	// Dividing by the largest element first keeps the squares from overflowing.
 	kernel.Affine(d.scratch, grad, 1/largest, 0)
-	norm := math.Sqrt(d.space.dot(d.scratch, d.scratch))
+	norm := math.Sqrt(kernel.Dot(d.scratch, d.scratch))
 	kernel.Affine(d.scratch, d.scratch, min(largest, d.clipNorm/norm), 0)
 	return d.scratch
 }

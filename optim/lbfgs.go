@@ -63,6 +63,7 @@ type lbfgs struct {
 	sg     []float64   // sᵢ·g at the current point
 
 	alpha, weights []float64
+	yhy            float64
 }
 
 func (*lbfgs) begin() {}
@@ -99,10 +100,10 @@ func (l *lbfgs) quasiNewton() {
 	hy := y[k-1]
 	if l.metric != nil {
 		hy = d
-		copy(hy, y[k-1])
-		l.metric.Apply(hy)
+		l.space.scale(hy, y[k-1], 1)
+		l.applyMetric(hy)
 	}
-	gamma := l.sy[(k-1)*(m+1)] / l.space.dot(y[k-1], hy)
+	l.space.dot(&l.yhy, y[k-1], hy)
 
 	// αᵢ = sᵢ·(g − Σ_{j>i} αⱼyⱼ) / sᵢ·yᵢ, and d = H(Σ αᵢyᵢ − g).
 	for i := k - 1; i >= 0; i-- {
@@ -116,7 +117,8 @@ func (l *lbfgs) quasiNewton() {
 	l.applyMetric(d)
 
 	// wᵢ = −αᵢ − yᵢ·(γd + Σ_{j<i} wⱼsⱼ) / sᵢ·yᵢ, and d = γd + Σ wᵢsᵢ.
-	l.space.dots(weights, d, y)
+	l.products(weights, d, y)
+	gamma := l.sy[(k-1)*(m+1)] / l.yhy
 	for i := range k {
 		sum := gamma * weights[i]
 		for j := range i {
@@ -136,19 +138,32 @@ func (l *lbfgs) remember(length, before, after float64) {
 	}
 	k, m := l.pairs, l.memory
 	sg := l.weights[:k]
-	l.space.dots(sg, l.at.grad, l.s[:k])
 	if curved {
+		// Scaling both vectors of a pair changes nothing. So the direction serves as s,
+		// y overwrites the old gradient, and they trade places with the spare pair.
 		l.grow(k + 1)
-		l.space.linear(l.s[k], l.direction, l.direction, length, 0)
-		l.space.linear(l.y[k], l.at.grad, l.trial.grad, 1, -1)
-		// sᵢ·y is the change in sᵢ·g, which saves a pass.
+		l.s[k], l.direction = l.direction, l.s[k]
+		l.y[k], l.trial.grad = l.trial.grad, l.y[k]
+		l.space.linear(l.y[k], l.at.grad, l.y[k], 1/length, -1/length)
+	}
+	l.products(sg, l.at.grad, l.s[:k])
+	if curved {
+		// sᵢ·y follows from the change in sᵢ·g, which saves a pass.
 		for i := range k {
-			l.sy[i*m+k] = sg[i] - l.sg[i]
+			l.sy[i*m+k] = (sg[i] - l.sg[i]) / length
 		}
-		l.sy[k*m+k], l.sg[k] = length*(after-before), length*after
+		l.sy[k*m+k], l.sg[k] = (after-before)/length, after
 		l.pairs++
 	}
 	copy(l.sg, sg)
+}
+
+// products sets out[i] = a·vectors[i], and flushes the queue.
+func (l *lbfgs) products(out, a []float64, vectors [][]float64) {
+	for i, v := range vectors {
+		l.space.dot(&out[i], a, v)
+	}
+	l.space.flush()
 }
 
 func (l *lbfgs) forgetOldest() {

@@ -26,6 +26,7 @@ type lineSearch struct {
 	metric    Metric
 	maxStep   float64
 	direction []float64
+	size      float64 // the direction's largest magnitude
 
 	// The slope must rise to the fraction curvature of the first slope. If strong,
 	// it must not pass that far beyond zero.
@@ -56,6 +57,7 @@ func (s *lineSearch) updateMetric() {
 
 func (s *lineSearch) applyMetric(v []float64) {
 	if s.metric != nil {
+		s.space.flush()
 		s.metric.Apply(v)
 	}
 }
@@ -63,16 +65,16 @@ func (s *lineSearch) applyMetric(v []float64) {
 // steepest searches down the natural gradient, and returns the ending if that
 // fails too. The first trial moves no coordinate by more than 1.
 func (s *lineSearch) steepest() (first, found sample, err error) {
-	s.space.linear(s.direction, s.at.grad, s.at.grad, -1, 0)
+	s.space.scale(s.direction, s.at.grad, -1)
 	s.applyMetric(s.direction)
-	size := s.space.maxAbs(s.direction)
-	if !finite(size) {
+	first = s.origin()
+	if !finite(s.size) {
 		return first, found, fmt.Errorf("the metric times the gradient is %w", ErrNotFinite)
 	}
-	if size > 1 || size > 0 && s.metric == nil {
-		s.space.linear(s.direction, s.direction, s.direction, 1/size, 0)
+	if s.size > 1 || s.size > 0 && s.metric == nil {
+		s.space.scale(s.direction, s.direction, 1/s.size)
+		first = s.origin()
 	}
-	first = s.origin()
 	if first.slope > 0 {
 		return first, found, errors.New("the metric is not positive semi-definite: it turns the gradient uphill")
 	}
@@ -83,9 +85,12 @@ func (s *lineSearch) steepest() (first, found sample, err error) {
 	return first, found, err
 }
 
-// origin returns the sample at the current point.
+// origin measures a new direction, and returns the sample at the current point.
 func (s *lineSearch) origin() sample {
-	return sample{cost: s.at.cost, slope: s.space.dot(s.at.grad, s.direction)}
+	s.space.dot(&s.at.slope, s.at.grad, s.direction)
+	s.space.maxAbs(&s.size, s.direction)
+	s.space.flush()
+	return sample{cost: s.at.cost, slope: s.at.slope}
 }
 
 // search leaves an acceptable point in run.trial, starting from a guess at the
@@ -93,7 +98,7 @@ func (s *lineSearch) origin() sample {
 func (s *lineSearch) search(origin sample, length float64) (sample, error) {
 	longest := math.MaxFloat64
 	if s.maxStep > 0 {
-		longest = s.maxStep / s.space.maxAbs(s.direction)
+		longest = s.maxStep / s.size
 	}
 	length = min(length, longest)
 	if s.trials == 0 {
@@ -153,7 +158,7 @@ func (s *lineSearch) sample(length float64) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
-	return sample{length, s.trial.cost, s.space.dot(s.trial.grad, s.direction)}, nil
+	return sample{length, s.trial.cost, s.trial.slope}, nil
 }
 
 // beyond returns a length past b, where the cost still falls, and short of limit.

@@ -65,7 +65,7 @@ func (r *run) start() error {
 	if err := r.batches.deal(0); err != nil {
 		return err
 	}
-	if err := r.evaluate(r.at); err != nil {
+	if err := r.evaluate(r.at, nil); err != nil {
 		return fmt.Errorf("at the start: %w", err)
 	}
 	r.evaluations, r.firstNorm, r.plateau.cost = 1, r.at.norm, r.at.cost

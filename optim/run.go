@@ -14,6 +14,7 @@ type point struct {
 	x, grad []float64
 	cost    float64
 	norm    float64 // the gradient's largest magnitude
+	slope   float64 // along the latest direction
 }
 
 func newPoint(dim int) *point {
@@ -86,14 +87,20 @@ func (r *run) epoch() int { return r.iteration / r.batches.perEpoch() }
 
 // evaluate fills in p from p.x. It does not rely on the objective to report
 // values that are not finite.
-func (r *run) evaluate(p *point) (err error) {
+func (r *run) evaluate(p *point, direction []float64) (err error) {
+	r.space.flush()
 	if p.cost, err = r.objective.Evaluate(p.x, p.grad); err != nil {
 		return err
 	}
 	if err := checkCost(p.cost); err != nil {
 		return err
 	}
-	if p.norm = r.space.maxAbs(p.grad); !finite(p.norm) {
+	r.space.maxAbs(&p.norm, p.grad)
+	if direction != nil {
+		r.space.dot(&p.slope, p.grad, direction)
+	}
+	r.space.flush()
+	if !finite(p.norm) {
 		return checkGradient(p.grad)
 	}
 	return nil
@@ -106,7 +113,7 @@ func (r *run) try(direction []float64, length float64) error {
 	}
 	r.trials++
 	r.space.linear(r.trial.x, r.at.x, direction, 1, length)
-	return r.evaluate(r.trial)
+	return r.evaluate(r.trial, direction)
 }
 
 // advance completes an iteration by moving to the trial point.

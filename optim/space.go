@@ -7,38 +7,39 @@ import (
 
 const (
 	// blockLength elements of two vectors fit the first-level cache.
-	blockLength = 1024
+	blockLength = 2048
 	// A task is a fixed run of blocks, so the order of sums is the same for any
 	// number of threads. It is long enough to repay waking one.
-	taskLength = 128 * blockLength
+	taskLength = 128 * 1024
 )
 
 // A space does arithmetic on vectors of one length. That is bound by memory, so
-// it goes block by block: a block stays in cache while all the others pass by it.
+// operations wait in a queue until it is flushed. Then all of them run
+// on one block before the next, and each vector is fetched once.
 type space struct {
 	dim     int
 	pool    *parallel.Pool
 	scratch [][blockLength]float64 // for each worker
-	partial []float64                  // results of each task
 
-	// The pass under way.
-	kind    pass
-	dst, a  []float64
-	alpha   float64
-	vectors [][]float64
-	weights []float64
-	results int
-
-	oneVector [1][]float64
-	oneNumber [1]float64
+	queue   []operation
+	results int       // of the queue
+	partial []float64 // those results for each task
 }
 
-type pass int
+// An operation is one of three kinds.
+type operation struct {
+	kind        operationKind
+	dst, a, b   []float64
+	alpha, beta float64
+	out         *float64
+}
+
+type operationKind int
 
 const (
-	combinePass pass = iota
-	dotsPass
-	maxAbsPass
+	linearKind operationKind = iota
+	dotKind
+	maxAbsKind
 )
 
 func newSpace(dim int) *space {
@@ -52,75 +53,81 @@ func newSpace(dim int) *space {
 
 func (s *space) vector() []float64 { return make([]float64, s.dim) }
 
-// combine sets dst = α·a + Σ weights[i]·vectors[i]. There is at least one
-// vector, and dst may be a or the first of them.
-func (s *space) combine(dst, a []float64, alpha float64, vectors [][]float64, weights []float64) {
-	s.dst, s.a, s.alpha, s.vectors, s.weights = dst, a, alpha, vectors, weights
-	s.sweep(combinePass, 0)
-}
-
-// linear sets dst = α·a + β·b.
+// linear queues dst = α·a + β·b.
 func (s *space) linear(dst, a, b []float64, alpha, beta float64) {
-	s.oneVector[0], s.oneNumber[0] = b, beta
-	s.combine(dst, a, alpha, s.oneVector[:], s.oneNumber[:])
+	s.queue = append(s.queue, operation{kind: linearKind, dst: dst, a: a, b: b, alpha: alpha, beta: beta})
 }
 
-// dots sets out[i] = a·vectors[i].
-func (s *space) dots(out, a []float64, vectors [][]float64) {
-	s.a, s.vectors = a, vectors
-	clear(out)
-	for i, sum := range s.sweep(dotsPass, len(vectors)) {
-		out[i%len(vectors)] += sum
+// scale queues dst = α·a.
+func (s *space) scale(dst, a []float64, alpha float64) { s.linear(dst, a, nil, alpha, 0) }
+
+// combine queues dst = α·a + Σ weights[i]·vectors[i], for one vector or more.
+func (s *space) combine(dst, a []float64, alpha float64, vectors [][]float64, weights []float64) {
+	for i, v := range vectors {
+		s.linear(dst, a, v, alpha, weights[i])
+		a, alpha = dst, 1
 	}
 }
 
-func (s *space) dot(a, b []float64) float64 {
-	s.oneVector[0] = b
-	s.dots(s.oneNumber[:], a, s.oneVector[:])
-	return s.oneNumber[0]
+// dot queues *out = a·b.
+func (s *space) dot(out *float64, a, b []float64) {
+	s.queue = append(s.queue, operation{kind: dotKind, a: a, b: b, out: out})
+	s.results++
 }
 
-// maxAbs returns the largest magnitude in a, or NaN if a holds one.
-func (s *space) maxAbs(a []float64) (largest float64) {
-	s.a = a
-	for _, v := range s.sweep(maxAbsPass, 1) {
-		largest = max(largest, v)
+// maxAbs queues *out = the largest magnitude in a, or NaN if a holds one.
+func (s *space) maxAbs(out *float64, a []float64) {
+	s.queue = append(s.queue, operation{kind: maxAbsKind, a: a, out: out})
+	s.results++
+}
+
+// flush runs the queue.
+func (s *space) flush() {
+	if len(s.queue) == 0 {
+		return
 	}
-	return largest
-}
-
-// sweep runs a pass, and returns the given number of results for each task.
-func (s *space) sweep(kind pass, results int) []float64 {
 	tasks := (s.dim-1)/taskLength + 1
-	if len(s.partial) < tasks*results {
-		s.partial = make([]float64, tasks*results)
+	if len(s.partial) < tasks*s.results {
+		s.partial = make([]float64, tasks*s.results)
 	}
-	s.kind, s.results = kind, results
+	clear(s.partial)
 	s.pool.Run(s, tasks)
-	return s.partial[:tasks*results]
+	partial := s.partial
+	for _, op := range s.queue {
+		if op.out == nil {
+			continue
+		}
+		*op.out = 0
+		for task := range tasks {
+			if v := partial[task*s.results]; op.kind == dotKind {
+				*op.out += v
+			} else {
+				*op.out = max(*op.out, v)
+			}
+		}
+		partial = partial[1:]
+	}
+	s.queue, s.results = s.queue[:0], 0
 }
 
-// Do runs one task of the current pass.
+// Do runs the queue on the blocks of one task.
 func (s *space) Do(task, worker int) {
-	out := s.partial[task*s.results : (task+1)*s.results]
-	clear(out)
 	end := min(s.dim, (task+1)*taskLength)
 	for lo := task * taskLength; lo < end; lo += blockLength {
-		hi := min(end, lo+blockLength)
-		a := s.a[lo:hi]
-		switch s.kind {
-		case combinePass:
-			dst, alpha := s.dst[lo:hi], s.alpha
-			for i, v := range s.vectors {
-				kernel.Linear(dst, a, v[lo:hi], alpha, s.weights[i])
-				a, alpha = dst, 1
+		hi, out := min(end, lo+blockLength), s.partial[task*s.results:]
+		for i := range s.queue {
+			switch op := &s.queue[i]; {
+			case op.kind == dotKind:
+				out[0] += kernel.Dot(op.a[lo:hi], op.b[lo:hi])
+				out = out[1:]
+			case op.kind == maxAbsKind:
+				out[0] = foldMaxAbs(out[0], op.a[lo:hi], s.scratch[worker][:])
+				out = out[1:]
+			case op.b == nil:
+				kernel.Affine(op.dst[lo:hi], op.a[lo:hi], op.alpha, 0)
+			default:
+				kernel.Linear(op.dst[lo:hi], op.a[lo:hi], op.b[lo:hi], op.alpha, op.beta)
 			}
-		case dotsPass:
-			for i, v := range s.vectors {
-				out[i] += kernel.Dot(a, v[lo:hi])
-			}
-		case maxAbsPass:
-			out[0] = foldMaxAbs(out[0], a, s.scratch[worker][:])
 		}
 	}
 }

@@ -84,7 +84,7 @@ func (r *run) checkSameCost() error {
 	if err := r.batches.deal(r.iteration); err != nil {
 		return err
 	}
-	if err := r.evaluate(r.trial); err != nil {
+	if err := r.evaluate(r.trial, nil); err != nil {
 		return err
 	}
 	if math.Abs(r.trial.cost-r.at.cost) > 1e-8*max(1, math.Abs(r.at.cost)) {
