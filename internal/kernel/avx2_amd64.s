@@ -4044,22 +4044,28 @@ done1:
 	VZEROUPPER
 	RET
 
-// func gemmAVX2(m int, n int, k int, alpha float64, a []float64, aDown int, aAcross int, b []float64, ldb int, beta float64, c []float64, ldc int)
-// Requires: AVX, CMOV, FMA3
-TEXT ·gemmAVX2(SB), NOSPLIT, $32-144
-	MOVQ aDown+56(FP), AX
+// func gemmAVX2(p *gemmProblem)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·gemmAVX2(SB), NOSPLIT, $80-8
+	MOVQ p+0(FP), AX
+	MOVQ 112(AX), AX
 	SHLQ $0x03, AX
 	LEAQ (AX)(AX*2), CX
 	LEAQ (AX)(AX*4), DX
-	MOVQ aAcross+64(FP), BX
+	MOVQ p+0(FP), BX
+	MOVQ 120(BX), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+96(FP), SI
+	MOVQ p+0(FP), SI
+	MOVQ 128(SI), SI
 	SHLQ $0x03, SI
-	MOVQ a_base+32(FP), DI
+	MOVQ p+0(FP), DI
+	MOVQ 40(DI), DI
 	MOVQ DI, (SP)
-	MOVQ c_base+112(FP), DI
+	MOVQ p+0(FP), DI
+	MOVQ 88(DI), DI
 	MOVQ DI, 8(SP)
-	MOVQ m+0(FP), DI
+	MOVQ p+0(FP), DI
+	MOVQ (DI), DI
 	MOVQ DI, 16(SP)
 
 panel1:
@@ -4076,9 +4082,11 @@ skip3:
 	MOVQ    DI, 24(SP)
 	CMPQ    DI, $+6
 	JNE     skip4
-	MOVQ    b_base+72(FP), DI
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+8
 	JLT     skip5
 	PCALIGN $+32
@@ -4096,12 +4104,61 @@ loop6:
 	VXORPD  Y9, Y9, Y9
 	VXORPD  Y10, Y10, Y10
 	VXORPD  Y11, Y11, Y11
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip8
+	IMUL3Q  $0x00000030, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 32(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
 	PCALIGN $+32
 
-loop7:
+loop9:
+	PREFETCHT1   (R10)
+	ADDQ         32(SP), R10
+	VMOVUPD      (R12), Y12
+	VMOVUPD      32(R12), Y13
+	VBROADCASTSD (R11), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD (R11)(AX*1), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD (R11)(AX*2), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD (R11)(CX*1), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD (R11)(AX*4), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD (R11)(DX*1), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          loop9
+	MOVQ         p+0(FP), R11
+	MOVQ         R10, 152(R11)
+	JMP          done7
+
+skip8:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	PCALIGN $+32
+
+loop10:
 	VMOVUPD      (R11), Y12
 	VMOVUPD      32(R11), Y13
 	VBROADCASTSD (R10), Y14
@@ -4125,13 +4182,18 @@ loop7:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop7
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop10
+
+done7:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip8
-	VBROADCASTSD alpha+24(FP), Y12
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip11
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Y12
 	VMULPD       Y12, Y0, Y0
 	VMULPD       Y12, Y1, Y1
 	VMULPD       Y12, Y2, Y2
@@ -4145,11 +4207,13 @@ loop7:
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
 
-skip8:
-	MOVQ         beta+104(FP), R11
+skip11:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip9
-	VBROADCASTSD beta+104(FP), Y12
+	JZ           skip12
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Y12
 	VFMADD231PD  (R8), Y12, Y0
 	VFMADD231PD  32(R8), Y12, Y1
 	MOVQ         R8, R11
@@ -4169,7 +4233,7 @@ skip8:
 	VFMADD231PD  (R11), Y12, Y10
 	VFMADD231PD  32(R11), Y12, Y11
 
-skip9:
+skip12:
 	VMOVUPD Y0, (R8)
 	VMOVUPD Y1, 32(R8)
 	MOVQ    R8, R11
@@ -4196,10 +4260,10 @@ skip9:
 
 skip5:
 	CMPQ    R9, $+4
-	JLT     skip10
+	JLT     skip13
 	PCALIGN $+32
 
-loop11:
+loop14:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -4208,10 +4272,11 @@ loop11:
 	VXORPD  Y5, Y5, Y5
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop12:
+loop15:
 	VMOVUPD      (R11), Y6
 	VBROADCASTSD (R10), Y7
 	VFMADD231PD  Y7, Y6, Y0
@@ -4228,13 +4293,16 @@ loop12:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop12
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop15
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip13
-	VBROADCASTSD alpha+24(FP), Y6
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip16
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
@@ -4242,11 +4310,13 @@ loop12:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip13:
-	MOVQ         beta+104(FP), R11
+skip16:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip14
-	VBROADCASTSD beta+104(FP), Y6
+	JZ           skip17
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Y6
 	VFMADD231PD  (R8), Y6, Y0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
@@ -4260,7 +4330,7 @@ skip13:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y6, Y5
 
-skip14:
+skip17:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -4277,11 +4347,11 @@ skip14:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop11
+	JGE     loop14
 
-skip10:
+skip13:
 	TESTQ   R9, R9
-	JZ      skip15
+	JZ      skip18
 	MOVQ    R9, R10
 	LEAQ    tailMasks<>+32(SB), R9
 	SHLQ    $0x03, R10
@@ -4293,10 +4363,11 @@ skip10:
 	VXORPD  Y4, Y4, Y4
 	VXORPD  Y5, Y5, Y5
 	MOVQ    (SP), R10
-	MOVQ    k+16(FP), R11
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
 	PCALIGN $+32
 
-loop16:
+loop19:
 	VMOVUPD      (R9), Y6
 	VMASKMOVPD   (DI), Y6, Y6
 	VBROADCASTSD (R10), Y7
@@ -4314,13 +4385,16 @@ loop16:
 	ADDQ         BX, R10
 	ADDQ         SI, DI
 	DECQ         R11
-	JNZ          loop16
-	MOVQ         ldc+136(FP), DI
+	JNZ          loop19
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip17
-	VBROADCASTSD alpha+24(FP), Y6
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip20
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
@@ -4328,11 +4402,13 @@ loop16:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip17:
-	MOVQ         beta+104(FP), R10
+skip20:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip18
-	VBROADCASTSD beta+104(FP), Y6
+	JZ           skip21
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Y6
 	VMOVUPD      (R9), Y7
 	VMASKMOVPD   (R8), Y7, Y7
 	VFMADD231PD  Y7, Y6, Y0
@@ -4358,7 +4434,7 @@ skip17:
 	VMASKMOVPD   (R10), Y7, Y7
 	VFMADD231PD  Y7, Y6, Y5
 
-skip18:
+skip21:
 	VMOVUPD    (R9), Y6
 	VMASKMOVPD Y0, Y6, (R8)
 	ADDQ       DI, R8
@@ -4377,20 +4453,22 @@ skip18:
 	VMOVUPD    (R9), Y0
 	VMASKMOVPD Y5, Y0, (R8)
 
-skip15:
+skip18:
 	JMP next2
 
 skip4:
 	CMPQ    DI, $+5
-	JNE     skip19
-	MOVQ    b_base+72(FP), DI
+	JNE     skip22
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+8
-	JLT     skip20
+	JLT     skip23
 	PCALIGN $+32
 
-loop21:
+loop24:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -4401,12 +4479,58 @@ loop21:
 	VXORPD  Y7, Y7, Y7
 	VXORPD  Y8, Y8, Y8
 	VXORPD  Y9, Y9, Y9
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip26
+	IMUL3Q  $0x00000028, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 40(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
 	PCALIGN $+32
 
-loop22:
+loop27:
+	PREFETCHT1   (R10)
+	ADDQ         40(SP), R10
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
+	VBROADCASTSD (R11), Y12
+	VFMADD231PD  Y12, Y10, Y0
+	VFMADD231PD  Y12, Y11, Y1
+	VBROADCASTSD (R11)(AX*1), Y12
+	VFMADD231PD  Y12, Y10, Y2
+	VFMADD231PD  Y12, Y11, Y3
+	VBROADCASTSD (R11)(AX*2), Y12
+	VFMADD231PD  Y12, Y10, Y4
+	VFMADD231PD  Y12, Y11, Y5
+	VBROADCASTSD (R11)(CX*1), Y12
+	VFMADD231PD  Y12, Y10, Y6
+	VFMADD231PD  Y12, Y11, Y7
+	VBROADCASTSD (R11)(AX*4), Y12
+	VFMADD231PD  Y12, Y10, Y8
+	VFMADD231PD  Y12, Y11, Y9
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          loop27
+	MOVQ         p+0(FP), R11
+	MOVQ         R10, 152(R11)
+	JMP          done25
+
+skip26:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	PCALIGN $+32
+
+loop28:
 	VMOVUPD      (R11), Y10
 	VMOVUPD      32(R11), Y11
 	VBROADCASTSD (R10), Y12
@@ -4427,13 +4551,18 @@ loop22:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop22
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop28
+
+done25:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip23
-	VBROADCASTSD alpha+24(FP), Y10
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip29
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Y10
 	VMULPD       Y10, Y0, Y0
 	VMULPD       Y10, Y1, Y1
 	VMULPD       Y10, Y2, Y2
@@ -4445,11 +4574,13 @@ loop22:
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y10, Y9, Y9
 
-skip23:
-	MOVQ         beta+104(FP), R11
+skip29:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip24
-	VBROADCASTSD beta+104(FP), Y10
+	JZ           skip30
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Y10
 	VFMADD231PD  (R8), Y10, Y0
 	VFMADD231PD  32(R8), Y10, Y1
 	MOVQ         R8, R11
@@ -4466,7 +4597,7 @@ skip23:
 	VFMADD231PD  (R11), Y10, Y8
 	VFMADD231PD  32(R11), Y10, Y9
 
-skip24:
+skip30:
 	VMOVUPD Y0, (R8)
 	VMOVUPD Y1, 32(R8)
 	MOVQ    R8, R11
@@ -4486,14 +4617,14 @@ skip24:
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
-	JGE     loop21
+	JGE     loop24
 
-skip20:
+skip23:
 	CMPQ    R9, $+4
-	JLT     skip25
+	JLT     skip31
 	PCALIGN $+32
 
-loop26:
+loop32:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -4501,10 +4632,11 @@ loop26:
 	VXORPD  Y4, Y4, Y4
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop27:
+loop33:
 	VMOVUPD      (R11), Y5
 	VBROADCASTSD (R10), Y6
 	VFMADD231PD  Y6, Y5, Y0
@@ -4519,24 +4651,29 @@ loop27:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop27
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop33
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip28
-	VBROADCASTSD alpha+24(FP), Y5
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip34
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Y5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip28:
-	MOVQ         beta+104(FP), R11
+skip34:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip29
-	VBROADCASTSD beta+104(FP), Y5
+	JZ           skip35
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Y5
 	VFMADD231PD  (R8), Y5, Y0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
@@ -4548,7 +4685,7 @@ skip28:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y5, Y4
 
-skip29:
+skip35:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -4563,11 +4700,11 @@ skip29:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop26
+	JGE     loop32
 
-skip25:
+skip31:
 	TESTQ   R9, R9
-	JZ      skip30
+	JZ      skip36
 	MOVQ    R9, R10
 	LEAQ    tailMasks<>+32(SB), R9
 	SHLQ    $0x03, R10
@@ -4578,10 +4715,11 @@ skip25:
 	VXORPD  Y3, Y3, Y3
 	VXORPD  Y4, Y4, Y4
 	MOVQ    (SP), R10
-	MOVQ    k+16(FP), R11
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
 	PCALIGN $+32
 
-loop31:
+loop37:
 	VMOVUPD      (R9), Y5
 	VMASKMOVPD   (DI), Y5, Y5
 	VBROADCASTSD (R10), Y6
@@ -4597,24 +4735,29 @@ loop31:
 	ADDQ         BX, R10
 	ADDQ         SI, DI
 	DECQ         R11
-	JNZ          loop31
-	MOVQ         ldc+136(FP), DI
+	JNZ          loop37
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip32
-	VBROADCASTSD alpha+24(FP), Y5
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip38
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Y5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip32:
-	MOVQ         beta+104(FP), R10
+skip38:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip33
-	VBROADCASTSD beta+104(FP), Y5
+	JZ           skip39
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Y5
 	VMOVUPD      (R9), Y6
 	VMASKMOVPD   (R8), Y6, Y6
 	VFMADD231PD  Y6, Y5, Y0
@@ -4636,7 +4779,7 @@ skip32:
 	VMASKMOVPD   (R10), Y6, Y6
 	VFMADD231PD  Y6, Y5, Y4
 
-skip33:
+skip39:
 	VMOVUPD    (R9), Y5
 	VMASKMOVPD Y0, Y5, (R8)
 	ADDQ       DI, R8
@@ -4652,20 +4795,22 @@ skip33:
 	VMOVUPD    (R9), Y0
 	VMASKMOVPD Y4, Y0, (R8)
 
-skip30:
+skip36:
 	JMP next2
 
-skip19:
+skip22:
 	CMPQ    DI, $+4
-	JNE     skip34
-	MOVQ    b_base+72(FP), DI
+	JNE     skip40
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+8
-	JLT     skip35
+	JLT     skip41
 	PCALIGN $+32
 
-loop36:
+loop42:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -4674,12 +4819,55 @@ loop36:
 	VXORPD  Y5, Y5, Y5
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip44
+	IMUL3Q  $0x00000020, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 48(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
 	PCALIGN $+32
 
-loop37:
+loop45:
+	PREFETCHT1   (R10)
+	ADDQ         48(SP), R10
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VBROADCASTSD (R11), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VBROADCASTSD (R11)(AX*1), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VBROADCASTSD (R11)(AX*2), Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD (R11)(CX*1), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          loop45
+	MOVQ         p+0(FP), R11
+	MOVQ         R10, 152(R11)
+	JMP          done43
+
+skip44:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	PCALIGN $+32
+
+loop46:
 	VMOVUPD      (R11), Y8
 	VMOVUPD      32(R11), Y9
 	VBROADCASTSD (R10), Y10
@@ -4697,13 +4885,18 @@ loop37:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop37
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop46
+
+done43:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip38
-	VBROADCASTSD alpha+24(FP), Y8
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip47
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
 	VMULPD       Y8, Y2, Y2
@@ -4713,11 +4906,13 @@ loop37:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip38:
-	MOVQ         beta+104(FP), R11
+skip47:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip39
-	VBROADCASTSD beta+104(FP), Y8
+	JZ           skip48
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Y8
 	VFMADD231PD  (R8), Y8, Y0
 	VFMADD231PD  32(R8), Y8, Y1
 	MOVQ         R8, R11
@@ -4731,7 +4926,7 @@ skip38:
 	VFMADD231PD  (R11), Y8, Y6
 	VFMADD231PD  32(R11), Y8, Y7
 
-skip39:
+skip48:
 	VMOVUPD Y0, (R8)
 	VMOVUPD Y1, 32(R8)
 	MOVQ    R8, R11
@@ -4748,24 +4943,25 @@ skip39:
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
-	JGE     loop36
+	JGE     loop42
 
-skip35:
+skip41:
 	CMPQ    R9, $+4
-	JLT     skip40
+	JLT     skip49
 	PCALIGN $+32
 
-loop41:
+loop50:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop42:
+loop51:
 	VMOVUPD      (R11), Y4
 	VBROADCASTSD (R10), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -4778,23 +4974,28 @@ loop42:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop42
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop51
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip43
-	VBROADCASTSD alpha+24(FP), Y4
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip52
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip43:
-	MOVQ         beta+104(FP), R11
+skip52:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip44
-	VBROADCASTSD beta+104(FP), Y4
+	JZ           skip53
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Y4
 	VFMADD231PD  (R8), Y4, Y0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
@@ -4804,7 +5005,7 @@ skip43:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y4, Y3
 
-skip44:
+skip53:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -4817,11 +5018,11 @@ skip44:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop41
+	JGE     loop50
 
-skip40:
+skip49:
 	TESTQ   R9, R9
-	JZ      skip45
+	JZ      skip54
 	MOVQ    R9, R10
 	LEAQ    tailMasks<>+32(SB), R9
 	SHLQ    $0x03, R10
@@ -4831,10 +5032,11 @@ skip40:
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	MOVQ    (SP), R10
-	MOVQ    k+16(FP), R11
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
 	PCALIGN $+32
 
-loop46:
+loop55:
 	VMOVUPD      (R9), Y4
 	VMASKMOVPD   (DI), Y4, Y4
 	VBROADCASTSD (R10), Y5
@@ -4848,23 +5050,28 @@ loop46:
 	ADDQ         BX, R10
 	ADDQ         SI, DI
 	DECQ         R11
-	JNZ          loop46
-	MOVQ         ldc+136(FP), DI
+	JNZ          loop55
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip47
-	VBROADCASTSD alpha+24(FP), Y4
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip56
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip47:
-	MOVQ         beta+104(FP), R10
+skip56:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip48
-	VBROADCASTSD beta+104(FP), Y4
+	JZ           skip57
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Y4
 	VMOVUPD      (R9), Y5
 	VMASKMOVPD   (R8), Y5, Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -4882,7 +5089,7 @@ skip47:
 	VMASKMOVPD   (R10), Y5, Y5
 	VFMADD231PD  Y5, Y4, Y3
 
-skip48:
+skip57:
 	VMOVUPD    (R9), Y4
 	VMASKMOVPD Y0, Y4, (R8)
 	ADDQ       DI, R8
@@ -4895,20 +5102,22 @@ skip48:
 	VMOVUPD    (R9), Y0
 	VMASKMOVPD Y3, Y0, (R8)
 
-skip45:
+skip54:
 	JMP next2
 
-skip34:
+skip40:
 	CMPQ    DI, $+3
-	JNE     skip49
-	MOVQ    b_base+72(FP), DI
+	JNE     skip58
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+16
-	JLT     skip50
+	JLT     skip59
 	PCALIGN $+32
 
-loop51:
+loop60:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -4921,12 +5130,61 @@ loop51:
 	VXORPD  Y9, Y9, Y9
 	VXORPD  Y10, Y10, Y10
 	VXORPD  Y11, Y11, Y11
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip62
+	IMUL3Q  $0x00000030, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 56(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
 	PCALIGN $+32
 
-loop52:
+loop63:
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         56(SP), R10
+	VBROADCASTSD (R11), Y12
+	VBROADCASTSD (R11)(AX*1), Y13
+	VBROADCASTSD (R11)(AX*2), Y14
+	VMOVUPD      (R12), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPD      32(R12), Y15
+	VFMADD231PD  Y15, Y12, Y1
+	VFMADD231PD  Y15, Y13, Y5
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPD      64(R12), Y15
+	VFMADD231PD  Y15, Y12, Y2
+	VFMADD231PD  Y15, Y13, Y6
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPD      96(R12), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          loop63
+	MOVQ         p+0(FP), R11
+	MOVQ         R10, 152(R11)
+	JMP          done61
+
+skip62:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	PCALIGN $+32
+
+loop64:
 	VBROADCASTSD (R10), Y12
 	VBROADCASTSD (R10)(AX*1), Y13
 	VBROADCASTSD (R10)(AX*2), Y14
@@ -4949,13 +5207,18 @@ loop52:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop52
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop64
+
+done61:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip53
-	VBROADCASTSD alpha+24(FP), Y12
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip65
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Y12
 	VMULPD       Y12, Y0, Y0
 	VMULPD       Y12, Y1, Y1
 	VMULPD       Y12, Y2, Y2
@@ -4969,11 +5232,13 @@ loop52:
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
 
-skip53:
-	MOVQ         beta+104(FP), R11
+skip65:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip54
-	VBROADCASTSD beta+104(FP), Y12
+	JZ           skip66
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Y12
 	VFMADD231PD  (R8), Y12, Y0
 	VFMADD231PD  32(R8), Y12, Y1
 	VFMADD231PD  64(R8), Y12, Y2
@@ -4990,7 +5255,7 @@ skip53:
 	VFMADD231PD  64(R11), Y12, Y10
 	VFMADD231PD  96(R11), Y12, Y11
 
-skip54:
+skip66:
 	VMOVUPD Y0, (R8)
 	VMOVUPD Y1, 32(R8)
 	VMOVUPD Y2, 64(R8)
@@ -5010,14 +5275,14 @@ skip54:
 	ADDQ    $+128, R8
 	SUBQ    $+16, R9
 	CMPQ    R9, $+16
-	JGE     loop51
+	JGE     loop60
 
-skip50:
+skip59:
 	CMPQ    R9, $+8
-	JLT     skip55
+	JLT     skip67
 	PCALIGN $+32
 
-loop56:
+loop68:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -5026,10 +5291,11 @@ loop56:
 	VXORPD  Y5, Y5, Y5
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop57:
+loop69:
 	VMOVUPD      (R11), Y6
 	VMOVUPD      32(R11), Y7
 	VBROADCASTSD (R10), Y8
@@ -5044,13 +5310,16 @@ loop57:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop57
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop69
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip58
-	VBROADCASTSD alpha+24(FP), Y6
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip70
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
@@ -5058,11 +5327,13 @@ loop57:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip58:
-	MOVQ         beta+104(FP), R11
+skip70:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip59
-	VBROADCASTSD beta+104(FP), Y6
+	JZ           skip71
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Y6
 	VFMADD231PD  (R8), Y6, Y0
 	VFMADD231PD  32(R8), Y6, Y1
 	MOVQ         R8, R11
@@ -5073,7 +5344,7 @@ skip58:
 	VFMADD231PD  (R11), Y6, Y4
 	VFMADD231PD  32(R11), Y6, Y5
 
-skip59:
+skip71:
 	VMOVUPD Y0, (R8)
 	VMOVUPD Y1, 32(R8)
 	MOVQ    R8, R11
@@ -5087,23 +5358,24 @@ skip59:
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
-	JGE     loop56
+	JGE     loop68
 
-skip55:
+skip67:
 	CMPQ    R9, $+4
-	JLT     skip60
+	JLT     skip72
 	PCALIGN $+32
 
-loop61:
+loop73:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop62:
+loop74:
 	VMOVUPD      (R11), Y3
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  Y4, Y3, Y0
@@ -5114,22 +5386,27 @@ loop62:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop62
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop74
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip63
-	VBROADCASTSD alpha+24(FP), Y3
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip75
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip63:
-	MOVQ         beta+104(FP), R11
+skip75:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip64
-	VBROADCASTSD beta+104(FP), Y3
+	JZ           skip76
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Y3
 	VFMADD231PD  (R8), Y3, Y0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
@@ -5137,7 +5414,7 @@ skip63:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y3, Y2
 
-skip64:
+skip76:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -5148,11 +5425,11 @@ skip64:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop61
+	JGE     loop73
 
-skip60:
+skip72:
 	TESTQ   R9, R9
-	JZ      skip65
+	JZ      skip77
 	MOVQ    R9, R10
 	LEAQ    tailMasks<>+32(SB), R9
 	SHLQ    $0x03, R10
@@ -5161,10 +5438,11 @@ skip60:
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	MOVQ    (SP), R10
-	MOVQ    k+16(FP), R11
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
 	PCALIGN $+32
 
-loop66:
+loop78:
 	VMOVUPD      (R9), Y3
 	VMASKMOVPD   (DI), Y3, Y3
 	VBROADCASTSD (R10), Y4
@@ -5176,22 +5454,27 @@ loop66:
 	ADDQ         BX, R10
 	ADDQ         SI, DI
 	DECQ         R11
-	JNZ          loop66
-	MOVQ         ldc+136(FP), DI
+	JNZ          loop78
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip67
-	VBROADCASTSD alpha+24(FP), Y3
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip79
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip67:
-	MOVQ         beta+104(FP), R10
+skip79:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip68
-	VBROADCASTSD beta+104(FP), Y3
+	JZ           skip80
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Y3
 	VMOVUPD      (R9), Y4
 	VMASKMOVPD   (R8), Y4, Y4
 	VFMADD231PD  Y4, Y3, Y0
@@ -5205,7 +5488,7 @@ skip67:
 	VMASKMOVPD   (R10), Y4, Y4
 	VFMADD231PD  Y4, Y3, Y2
 
-skip68:
+skip80:
 	VMOVUPD    (R9), Y3
 	VMASKMOVPD Y0, Y3, (R8)
 	ADDQ       DI, R8
@@ -5215,20 +5498,22 @@ skip68:
 	VMOVUPD    (R9), Y0
 	VMASKMOVPD Y2, Y0, (R8)
 
-skip65:
+skip77:
 	JMP next2
 
-skip49:
+skip58:
 	CMPQ    DI, $+2
-	JNE     skip69
-	MOVQ    b_base+72(FP), DI
+	JNE     skip81
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+16
-	JLT     skip70
+	JLT     skip82
 	PCALIGN $+32
 
-loop71:
+loop83:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -5237,12 +5522,56 @@ loop71:
 	VXORPD  Y5, Y5, Y5
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip85
+	IMUL3Q  $0x00000020, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 64(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
 	PCALIGN $+32
 
-loop72:
+loop86:
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	ADDQ         64(SP), R10
+	VBROADCASTSD (R11), Y8
+	VBROADCASTSD (R11)(AX*1), Y9
+	VMOVUPD      (R12), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPD      32(R12), Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPD      64(R12), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPD      96(R12), Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          loop86
+	MOVQ         p+0(FP), R11
+	MOVQ         R10, 152(R11)
+	JMP          done84
+
+skip85:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	PCALIGN $+32
+
+loop87:
 	VBROADCASTSD (R10), Y8
 	VBROADCASTSD (R10)(AX*1), Y9
 	VMOVUPD      (R11), Y10
@@ -5260,13 +5589,18 @@ loop72:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop72
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop87
+
+done84:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip73
-	VBROADCASTSD alpha+24(FP), Y8
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip88
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
 	VMULPD       Y8, Y2, Y2
@@ -5276,11 +5610,13 @@ loop72:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip73:
-	MOVQ         beta+104(FP), R11
+skip88:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip74
-	VBROADCASTSD beta+104(FP), Y8
+	JZ           skip89
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Y8
 	VFMADD231PD  (R8), Y8, Y0
 	VFMADD231PD  32(R8), Y8, Y1
 	VFMADD231PD  64(R8), Y8, Y2
@@ -5292,7 +5628,7 @@ skip73:
 	VFMADD231PD  64(R11), Y8, Y6
 	VFMADD231PD  96(R11), Y8, Y7
 
-skip74:
+skip89:
 	VMOVUPD Y0, (R8)
 	VMOVUPD Y1, 32(R8)
 	VMOVUPD Y2, 64(R8)
@@ -5307,24 +5643,25 @@ skip74:
 	ADDQ    $+128, R8
 	SUBQ    $+16, R9
 	CMPQ    R9, $+16
-	JGE     loop71
+	JGE     loop83
 
-skip70:
+skip82:
 	CMPQ    R9, $+8
-	JLT     skip75
+	JLT     skip90
 	PCALIGN $+32
 
-loop76:
+loop91:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop77:
+loop92:
 	VMOVUPD      (R11), Y4
 	VMOVUPD      32(R11), Y5
 	VBROADCASTSD (R10), Y6
@@ -5336,23 +5673,28 @@ loop77:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop77
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop92
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip78
-	VBROADCASTSD alpha+24(FP), Y4
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip93
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip78:
-	MOVQ         beta+104(FP), R11
+skip93:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip79
-	VBROADCASTSD beta+104(FP), Y4
+	JZ           skip94
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Y4
 	VFMADD231PD  (R8), Y4, Y0
 	VFMADD231PD  32(R8), Y4, Y1
 	MOVQ         R8, R11
@@ -5360,7 +5702,7 @@ skip78:
 	VFMADD231PD  (R11), Y4, Y2
 	VFMADD231PD  32(R11), Y4, Y3
 
-skip79:
+skip94:
 	VMOVUPD Y0, (R8)
 	VMOVUPD Y1, 32(R8)
 	MOVQ    R8, R11
@@ -5371,22 +5713,23 @@ skip79:
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
-	JGE     loop76
+	JGE     loop91
 
-skip75:
+skip90:
 	CMPQ    R9, $+4
-	JLT     skip80
+	JLT     skip95
 	PCALIGN $+32
 
-loop81:
+loop96:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop82:
+loop97:
 	VMOVUPD      (R11), Y2
 	VBROADCASTSD (R10), Y3
 	VFMADD231PD  Y3, Y2, Y0
@@ -5395,27 +5738,32 @@ loop82:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop82
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop97
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip83
-	VBROADCASTSD alpha+24(FP), Y2
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip98
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip83:
-	MOVQ         beta+104(FP), R11
+skip98:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip84
-	VBROADCASTSD beta+104(FP), Y2
+	JZ           skip99
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Y2
 	VFMADD231PD  (R8), Y2, Y0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y2, Y1
 
-skip84:
+skip99:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -5424,11 +5772,11 @@ skip84:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop81
+	JGE     loop96
 
-skip80:
+skip95:
 	TESTQ   R9, R9
-	JZ      skip85
+	JZ      skip100
 	MOVQ    R9, R10
 	LEAQ    tailMasks<>+32(SB), R9
 	SHLQ    $0x03, R10
@@ -5436,10 +5784,11 @@ skip80:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	MOVQ    (SP), R10
-	MOVQ    k+16(FP), R11
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
 	PCALIGN $+32
 
-loop86:
+loop101:
 	VMOVUPD      (R9), Y2
 	VMASKMOVPD   (DI), Y2, Y2
 	VBROADCASTSD (R10), Y3
@@ -5449,21 +5798,26 @@ loop86:
 	ADDQ         BX, R10
 	ADDQ         SI, DI
 	DECQ         R11
-	JNZ          loop86
-	MOVQ         ldc+136(FP), DI
+	JNZ          loop101
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip87
-	VBROADCASTSD alpha+24(FP), Y2
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip102
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip87:
-	MOVQ         beta+104(FP), R10
+skip102:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip88
-	VBROADCASTSD beta+104(FP), Y2
+	JZ           skip103
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Y2
 	VMOVUPD      (R9), Y3
 	VMASKMOVPD   (R8), Y3, Y3
 	VFMADD231PD  Y3, Y2, Y0
@@ -5473,27 +5827,29 @@ skip87:
 	VMASKMOVPD   (R10), Y3, Y3
 	VFMADD231PD  Y3, Y2, Y1
 
-skip88:
+skip103:
 	VMOVUPD    (R9), Y2
 	VMASKMOVPD Y0, Y2, (R8)
 	ADDQ       DI, R8
 	VMOVUPD    (R9), Y0
 	VMASKMOVPD Y1, Y0, (R8)
 
-skip85:
+skip100:
 	JMP next2
 
-skip69:
+skip81:
 	CMPQ    DI, $+1
-	JNE     skip89
-	MOVQ    b_base+72(FP), DI
+	JNE     skip104
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+32
-	JLT     skip90
+	JLT     skip105
 	PCALIGN $+32
 
-loop91:
+loop106:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -5502,12 +5858,53 @@ loop91:
 	VXORPD  Y5, Y5, Y5
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip108
+	IMUL3Q  $0x00000020, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 72(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
 	PCALIGN $+32
 
-loop92:
+loop109:
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	PREFETCHT1   128(R10)
+	PREFETCHT1   192(R10)
+	ADDQ         72(SP), R10
+	VBROADCASTSD (R11), Y8
+	VFMADD231PD  (R12), Y8, Y0
+	VFMADD231PD  32(R12), Y8, Y1
+	VFMADD231PD  64(R12), Y8, Y2
+	VFMADD231PD  96(R12), Y8, Y3
+	VFMADD231PD  128(R12), Y8, Y4
+	VFMADD231PD  160(R12), Y8, Y5
+	VFMADD231PD  192(R12), Y8, Y6
+	VFMADD231PD  224(R12), Y8, Y7
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          loop109
+	MOVQ         p+0(FP), R11
+	MOVQ         R10, 152(R11)
+	JMP          done107
+
+skip108:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	PCALIGN $+32
+
+loop110:
 	VBROADCASTSD (R10), Y8
 	VFMADD231PD  (R11), Y8, Y0
 	VFMADD231PD  32(R11), Y8, Y1
@@ -5520,13 +5917,18 @@ loop92:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop92
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop110
+
+done107:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip93
-	VBROADCASTSD alpha+24(FP), Y8
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip111
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
 	VMULPD       Y8, Y2, Y2
@@ -5536,11 +5938,13 @@ loop92:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip93:
-	MOVQ         beta+104(FP), R10
+skip111:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip94
-	VBROADCASTSD beta+104(FP), Y8
+	JZ           skip112
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Y8
 	VFMADD231PD  (R8), Y8, Y0
 	VFMADD231PD  32(R8), Y8, Y1
 	VFMADD231PD  64(R8), Y8, Y2
@@ -5550,7 +5954,7 @@ skip93:
 	VFMADD231PD  192(R8), Y8, Y6
 	VFMADD231PD  224(R8), Y8, Y7
 
-skip94:
+skip112:
 	VMOVUPD Y0, (R8)
 	VMOVUPD Y1, 32(R8)
 	VMOVUPD Y2, 64(R8)
@@ -5563,24 +5967,25 @@ skip94:
 	ADDQ    $+256, R8
 	SUBQ    $+32, R9
 	CMPQ    R9, $+32
-	JGE     loop91
+	JGE     loop106
 
-skip90:
+skip105:
 	CMPQ    R9, $+16
-	JLT     skip95
+	JLT     skip113
 	PCALIGN $+32
 
-loop96:
+loop114:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop97:
+loop115:
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R11), Y4, Y0
 	VFMADD231PD  32(R11), Y4, Y1
@@ -5589,29 +5994,34 @@ loop97:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop97
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop115
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip98
-	VBROADCASTSD alpha+24(FP), Y4
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip116
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip98:
-	MOVQ         beta+104(FP), R10
+skip116:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip99
-	VBROADCASTSD beta+104(FP), Y4
+	JZ           skip117
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Y4
 	VFMADD231PD  (R8), Y4, Y0
 	VFMADD231PD  32(R8), Y4, Y1
 	VFMADD231PD  64(R8), Y4, Y2
 	VFMADD231PD  96(R8), Y4, Y3
 
-skip99:
+skip117:
 	VMOVUPD Y0, (R8)
 	VMOVUPD Y1, 32(R8)
 	VMOVUPD Y2, 64(R8)
@@ -5620,111 +6030,124 @@ skip99:
 	ADDQ    $+128, R8
 	SUBQ    $+16, R9
 	CMPQ    R9, $+16
-	JGE     loop96
+	JGE     loop114
 
-skip95:
+skip113:
 	CMPQ    R9, $+8
-	JLT     skip100
+	JLT     skip118
 	PCALIGN $+32
 
-loop101:
+loop119:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop102:
+loop120:
 	VBROADCASTSD (R10), Y2
 	VFMADD231PD  (R11), Y2, Y0
 	VFMADD231PD  32(R11), Y2, Y1
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop102
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop120
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip103
-	VBROADCASTSD alpha+24(FP), Y2
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip121
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip103:
-	MOVQ         beta+104(FP), R10
+skip121:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip104
-	VBROADCASTSD beta+104(FP), Y2
+	JZ           skip122
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Y2
 	VFMADD231PD  (R8), Y2, Y0
 	VFMADD231PD  32(R8), Y2, Y1
 
-skip104:
+skip122:
 	VMOVUPD Y0, (R8)
 	VMOVUPD Y1, 32(R8)
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
-	JGE     loop101
+	JGE     loop119
 
-skip100:
+skip118:
 	CMPQ    R9, $+4
-	JLT     skip105
+	JLT     skip123
 	PCALIGN $+32
 
-loop106:
+loop124:
 	VXORPD  Y0, Y0, Y0
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop107:
+loop125:
 	VMOVUPD      (R11), Y1
 	VBROADCASTSD (R10), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop107
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop125
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip108
-	VBROADCASTSD alpha+24(FP), Y1
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip126
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Y1
 	VMULPD       Y1, Y0, Y0
 
-skip108:
-	MOVQ         beta+104(FP), R10
+skip126:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip109
-	VBROADCASTSD beta+104(FP), Y1
+	JZ           skip127
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Y1
 	VFMADD231PD  (R8), Y1, Y0
 
-skip109:
+skip127:
 	VMOVUPD Y0, (R8)
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop106
+	JGE     loop124
 
-skip105:
+skip123:
 	TESTQ   R9, R9
-	JZ      skip110
+	JZ      skip128
 	MOVQ    R9, R10
 	LEAQ    tailMasks<>+32(SB), R9
 	SHLQ    $0x03, R10
 	SUBQ    R10, R9
 	VXORPD  Y0, Y0, Y0
 	MOVQ    (SP), R10
-	MOVQ    k+16(FP), R11
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
 	PCALIGN $+32
 
-loop111:
+loop129:
 	VMOVUPD      (R9), Y1
 	VMASKMOVPD   (DI), Y1, Y1
 	VBROADCASTSD (R10), Y2
@@ -5732,39 +6155,46 @@ loop111:
 	ADDQ         BX, R10
 	ADDQ         SI, DI
 	DECQ         R11
-	JNZ          loop111
-	MOVQ         ldc+136(FP), DI
+	JNZ          loop129
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         $0x3ff0000000000000, DI
-	CMPQ         DI, alpha+24(FP)
-	JEQ          skip112
-	VBROADCASTSD alpha+24(FP), Y1
+	MOVQ         p+0(FP), R10
+	CMPQ         DI, 24(R10)
+	JEQ          skip130
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 24(DI), Y1
 	VMULPD       Y1, Y0, Y0
 
-skip112:
-	MOVQ         beta+104(FP), DI
+skip130:
+	MOVQ         p+0(FP), DI
+	MOVQ         32(DI), DI
 	ADDQ         DI, DI
-	JZ           skip113
-	VBROADCASTSD beta+104(FP), Y1
+	JZ           skip131
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 32(DI), Y1
 	VMOVUPD      (R9), Y2
 	VMASKMOVPD   (R8), Y2, Y2
 	VFMADD231PD  Y2, Y1, Y0
 
-skip113:
+skip131:
 	VMOVUPD    (R9), Y1
 	VMASKMOVPD Y0, Y1, (R8)
 
-skip110:
+skip128:
 	JMP next2
 
-skip89:
+skip104:
 next2:
 	MOVQ  24(SP), DI
-	MOVQ  aDown+56(FP), R8
+	MOVQ  p+0(FP), R8
+	MOVQ  112(R8), R8
 	SHLQ  $0x03, R8
 	IMULQ DI, R8
 	ADDQ  R8, (SP)
-	MOVQ  ldc+136(FP), R8
+	MOVQ  p+0(FP), R8
+	MOVQ  136(R8), R8
 	SHLQ  $0x03, R8
 	IMULQ DI, R8
 	ADDQ  R8, 8(SP)
@@ -5773,19 +6203,24 @@ next2:
 	VZEROUPPER
 	RET
 
-// func gemmDotsAVX2(m int, n int, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int)
-// Requires: AVX, CMOV, FMA3
-TEXT ·gemmDotsAVX2(SB), NOSPLIT, $32-136
-	MOVQ lda+56(FP), AX
+// func gemmDotsAVX2(p *gemmProblem)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·gemmDotsAVX2(SB), NOSPLIT, $56-8
+	MOVQ p+0(FP), AX
+	MOVQ 112(AX), AX
 	SHLQ $0x03, AX
-	MOVQ ldb+88(FP), CX
+	MOVQ p+0(FP), CX
+	MOVQ 128(CX), CX
 	SHLQ $0x03, CX
 	LEAQ (CX)(CX*2), DX
-	MOVQ a_base+32(FP), BX
+	MOVQ p+0(FP), BX
+	MOVQ 40(BX), BX
 	MOVQ BX, (SP)
-	MOVQ c_base+104(FP), BX
+	MOVQ p+0(FP), BX
+	MOVQ 88(BX), BX
 	MOVQ BX, 8(SP)
-	MOVQ m+0(FP), BX
+	MOVQ p+0(FP), BX
+	MOVQ (BX), BX
 	MOVQ BX, 16(SP)
 
 panel1:
@@ -5802,9 +6237,11 @@ skip3:
 	MOVQ    BX, 24(SP)
 	CMPQ    BX, $+3
 	JNE     skip4
-	MOVQ    b_base+64(FP), BX
+	MOVQ    p+0(FP), BX
+	MOVQ    64(BX), BX
 	MOVQ    8(SP), SI
-	MOVQ    n+8(FP), DI
+	MOVQ    p+0(FP), DI
+	MOVQ    8(DI), DI
 	CMPQ    DI, $+4
 	JLT     skip5
 	PCALIGN $+32
@@ -5822,14 +6259,102 @@ loop6:
 	VXORPD  Y9, Y9, Y9
 	VXORPD  Y10, Y10, Y10
 	VXORPD  Y11, Y11, Y11
-	MOVQ    (SP), R8
-	MOVQ    BX, R9
-	MOVQ    k+16(FP), R10
-	CMPQ    R10, $+4
-	JLT     skip7
+	MOVQ    p+0(FP), R8
+	MOVQ    160(R8), R8
+	TESTQ   R8, R8
+	JZ      skip8
+	IMUL3Q  $0x00000030, R8, R8
+	ADDQ    $+65535, R8
+	SHRQ    $0x10, R8
+	MOVQ    R8, 32(SP)
+	MOVQ    p+0(FP), R8
+	MOVQ    152(R8), R8
+	MOVQ    (SP), R9
+	MOVQ    BX, R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+4
+	JLT     skip9
 	PCALIGN $+32
 
-loop8:
+loop10:
+	PREFETCHT1  (R8)
+	PREFETCHT1  64(R8)
+	ADDQ        32(SP), R8
+	VMOVUPD     (R9), Y12
+	VMOVUPD     (R9)(AX*1), Y13
+	VMOVUPD     (R9)(AX*2), Y14
+	VMOVUPD     (R10), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPD     (R10)(CX*1), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPD     (R10)(CX*2), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPD     (R10)(DX*1), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	SUBQ        $+4, R11
+	CMPQ        R11, $+4
+	JGE         loop10
+
+skip9:
+	TESTQ       R11, R11
+	JZ          skip11
+	MOVQ        R11, R12
+	LEAQ        tailMasks<>+32(SB), R11
+	SHLQ        $0x03, R12
+	SUBQ        R12, R11
+	VMOVUPD     (R11), Y12
+	VMASKMOVPD  (R9), Y12, Y12
+	VMOVUPD     (R11), Y13
+	VMASKMOVPD  (R9)(AX*1), Y13, Y13
+	VMOVUPD     (R11), Y14
+	VMASKMOVPD  (R9)(AX*2), Y14, Y14
+	VMOVUPD     (R11), Y15
+	VMASKMOVPD  (R10), Y15, Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPD     (R11), Y15
+	VMASKMOVPD  (R10)(CX*1), Y15, Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPD     (R11), Y15
+	VMASKMOVPD  (R10)(CX*2), Y15, Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPD     (R11), Y15
+	VMASKMOVPD  (R10)(DX*1), Y15, Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+
+skip11:
+	MOVQ p+0(FP), R9
+	MOVQ R8, 152(R9)
+	JMP  done7
+
+skip8:
+	MOVQ    (SP), R8
+	MOVQ    BX, R9
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
+	CMPQ    R10, $+4
+	JLT     skip12
+	PCALIGN $+32
+
+loop13:
 	VMOVUPD     (R8), Y12
 	VMOVUPD     (R8)(AX*1), Y13
 	VMOVUPD     (R8)(AX*2), Y14
@@ -5853,11 +6378,11 @@ loop8:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop8
+	JGE         loop13
 
-skip7:
+skip12:
 	TESTQ       R10, R10
-	JZ          skip9
+	JZ          skip14
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -5889,7 +6414,8 @@ skip7:
 	VFMADD231PD Y15, Y13, Y7
 	VFMADD231PD Y15, Y14, Y11
 
-skip9:
+skip14:
+done7:
 	VUNPCKLPD    Y1, Y0, Y12
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y12, Y0
@@ -5918,20 +6444,25 @@ skip9:
 	VPERM2F128   $0x21, Y1, Y0, Y0
 	VADDPD       Y0, Y4, Y4
 	MOVQ         $0x3ff0000000000000, R8
-	CMPQ         R8, alpha+24(FP)
-	JEQ          skip10
-	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         p+0(FP), R9
+	CMPQ         R8, 24(R9)
+	JEQ          skip15
+	MOVQ         p+0(FP), R8
+	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y2, Y2
 	VMULPD       Y0, Y3, Y3
 	VMULPD       Y0, Y4, Y4
 
-skip10:
-	MOVQ         ldc+128(FP), R8
+skip15:
+	MOVQ         p+0(FP), R8
+	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
-	MOVQ         beta+96(FP), R9
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip11
-	VBROADCASTSD beta+96(FP), Y0
+	JZ           skip16
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Y0
 	VFMADD231PD  (SI), Y0, Y2
 	MOVQ         SI, R9
 	ADDQ         R8, R9
@@ -5939,7 +6470,7 @@ skip10:
 	ADDQ         R8, R9
 	VFMADD231PD  (R9), Y0, Y4
 
-skip11:
+skip16:
 	VMOVUPD Y2, (SI)
 	MOVQ    SI, R9
 	ADDQ    R8, R9
@@ -5954,18 +6485,19 @@ skip11:
 
 skip5:
 	CMPQ    DI, $+1
-	JNE     skip12
+	JNE     skip17
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip13
+	JLT     skip18
 	PCALIGN $+32
 
-loop14:
+loop19:
 	VMOVUPD     (R9), Y3
 	VFMADD231PD (R8), Y3, Y0
 	VFMADD231PD (R8)(AX*1), Y3, Y1
@@ -5974,11 +6506,11 @@ loop14:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop14
+	JGE         loop19
 
-skip13:
+skip18:
 	TESTQ       R10, R10
-	JZ          skip15
+	JZ          skip20
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -5995,7 +6527,7 @@ skip13:
 	VMASKMOVPD  (R8)(AX*2), Y4, Y4
 	VFMADD231PD Y4, Y3, Y2
 
-skip15:
+skip20:
 	VUNPCKLPD    Y0, Y0, Y3
 	VUNPCKHPD    Y0, Y0, Y0
 	VADDPD       Y0, Y3, Y0
@@ -6015,20 +6547,25 @@ skip15:
 	VPERM2F128   $0x21, Y0, Y0, Y0
 	VADDPD       Y0, Y2, Y2
 	MOVQ         $0x3ff0000000000000, R8
-	CMPQ         R8, alpha+24(FP)
-	JEQ          skip16
-	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         p+0(FP), R9
+	CMPQ         R8, 24(R9)
+	JEQ          skip21
+	MOVQ         p+0(FP), R8
+	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y3, Y3
 	VMULPD       Y0, Y1, Y1
 	VMULPD       Y0, Y2, Y2
 
-skip16:
-	MOVQ         ldc+128(FP), R8
+skip21:
+	MOVQ         p+0(FP), R8
+	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
-	MOVQ         beta+96(FP), R9
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip17
-	VBROADCASTSD beta+96(FP), Y0
+	JZ           skip22
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Y0
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y4, Y0, Y3
 	MOVQ         SI, R9
@@ -6039,7 +6576,7 @@ skip16:
 	VBROADCASTSD (R9), Y4
 	VFMADD231PD  Y4, Y0, Y2
 
-skip17:
+skip22:
 	VMOVSD X3, (SI)
 	MOVQ   SI, R9
 	ADDQ   R8, R9
@@ -6047,9 +6584,9 @@ skip17:
 	ADDQ   R8, R9
 	VMOVSD X2, (R9)
 
-skip12:
+skip17:
 	CMPQ    DI, $+2
-	JNE     skip18
+	JNE     skip23
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -6058,12 +6595,13 @@ skip12:
 	VXORPD  Y5, Y5, Y5
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip19
+	JLT     skip24
 	PCALIGN $+32
 
-loop20:
+loop25:
 	VMOVUPD     (R9), Y6
 	VMOVUPD     (R9)(CX*1), Y7
 	VMOVUPD     (R8), Y8
@@ -6079,11 +6617,11 @@ loop20:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop20
+	JGE         loop25
 
-skip19:
+skip24:
 	TESTQ       R10, R10
-	JZ          skip21
+	JZ          skip26
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -6105,7 +6643,7 @@ skip19:
 	VFMADD231PD Y8, Y6, Y4
 	VFMADD231PD Y8, Y7, Y5
 
-skip21:
+skip26:
 	VUNPCKLPD    Y1, Y0, Y6
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y6, Y0
@@ -6125,20 +6663,25 @@ skip21:
 	VPERM2F128   $0x21, Y0, Y0, Y0
 	VADDPD       Y0, Y3, Y3
 	MOVQ         $0x3ff0000000000000, R8
-	CMPQ         R8, alpha+24(FP)
-	JEQ          skip22
-	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         p+0(FP), R9
+	CMPQ         R8, 24(R9)
+	JEQ          skip27
+	MOVQ         p+0(FP), R8
+	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y1, Y1
 	VMULPD       Y0, Y2, Y2
 	VMULPD       Y0, Y3, Y3
 
-skip22:
-	MOVQ         ldc+128(FP), R8
+skip27:
+	MOVQ         p+0(FP), R8
+	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
-	MOVQ         beta+96(FP), R9
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip23
-	VBROADCASTSD beta+96(FP), Y0
+	JZ           skip28
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Y0
 	VBROADCASTSD 8(SI), Y4
 	VINSERTF128  $0x00, (SI), Y4, Y4
 	VFMADD231PD  Y4, Y0, Y1
@@ -6152,7 +6695,7 @@ skip22:
 	VINSERTF128  $0x00, (R9), Y4, Y4
 	VFMADD231PD  Y4, Y0, Y3
 
-skip23:
+skip28:
 	VMOVUPD X1, (SI)
 	MOVQ    SI, R9
 	ADDQ    R8, R9
@@ -6160,9 +6703,9 @@ skip23:
 	ADDQ    R8, R9
 	VMOVUPD X3, (R9)
 
-skip18:
+skip23:
 	CMPQ    DI, $+3
-	JNE     skip24
+	JNE     skip29
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -6173,12 +6716,13 @@ skip18:
 	VXORPD  Y7, Y7, Y7
 	VXORPD  Y8, Y8, Y8
 	MOVQ    (SP), DI
-	MOVQ    k+16(FP), R8
+	MOVQ    p+0(FP), R8
+	MOVQ    16(R8), R8
 	CMPQ    R8, $+4
-	JLT     skip25
+	JLT     skip30
 	PCALIGN $+32
 
-loop26:
+loop31:
 	VMOVUPD     (BX), Y9
 	VMOVUPD     (BX)(CX*1), Y10
 	VMOVUPD     (BX)(CX*2), Y11
@@ -6198,11 +6742,11 @@ loop26:
 	ADDQ        $+32, BX
 	SUBQ        $+4, R8
 	CMPQ        R8, $+4
-	JGE         loop26
+	JGE         loop31
 
-skip25:
+skip30:
 	TESTQ       R8, R8
-	JZ          skip27
+	JZ          skip32
 	MOVQ        R8, R9
 	LEAQ        tailMasks<>+32(SB), R8
 	SHLQ        $0x03, R9
@@ -6229,7 +6773,7 @@ skip25:
 	VFMADD231PD Y12, Y10, Y7
 	VFMADD231PD Y12, Y11, Y8
 
-skip27:
+skip32:
 	VUNPCKLPD    Y1, Y0, Y9
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y9, Y0
@@ -6258,20 +6802,25 @@ skip27:
 	VPERM2F128   $0x21, Y1, Y0, Y0
 	VADDPD       Y0, Y4, Y4
 	MOVQ         $0x3ff0000000000000, BX
-	CMPQ         BX, alpha+24(FP)
-	JEQ          skip28
-	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         p+0(FP), DI
+	CMPQ         BX, 24(DI)
+	JEQ          skip33
+	MOVQ         p+0(FP), BX
+	VBROADCASTSD 24(BX), Y0
 	VMULPD       Y0, Y2, Y2
 	VMULPD       Y0, Y3, Y3
 	VMULPD       Y0, Y4, Y4
 
-skip28:
-	MOVQ         ldc+128(FP), BX
+skip33:
+	MOVQ         p+0(FP), BX
+	MOVQ         136(BX), BX
 	SHLQ         $0x03, BX
-	MOVQ         beta+96(FP), DI
+	MOVQ         p+0(FP), DI
+	MOVQ         32(DI), DI
 	ADDQ         DI, DI
-	JZ           skip29
-	VBROADCASTSD beta+96(FP), Y0
+	JZ           skip34
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 32(DI), Y0
 	VBROADCASTSD 16(SI), Y1
 	VINSERTF128  $0x00, (SI), Y1, Y1
 	VFMADD231PD  Y1, Y0, Y2
@@ -6285,7 +6834,7 @@ skip28:
 	VINSERTF128  $0x00, (DI), Y1, Y1
 	VFMADD231PD  Y1, Y0, Y4
 
-skip29:
+skip34:
 	VMOVUPD      X2, (SI)
 	VEXTRACTF128 $0x01, Y2, X0
 	VMOVSD       X0, 16(SI)
@@ -6298,20 +6847,22 @@ skip29:
 	VEXTRACTF128 $0x01, Y4, X0
 	VMOVSD       X0, 16(SI)
 
-skip24:
+skip29:
 	JMP next2
 
 skip4:
 	CMPQ    BX, $+2
-	JNE     skip30
-	MOVQ    b_base+64(FP), BX
+	JNE     skip35
+	MOVQ    p+0(FP), BX
+	MOVQ    64(BX), BX
 	MOVQ    8(SP), SI
-	MOVQ    n+8(FP), DI
+	MOVQ    p+0(FP), DI
+	MOVQ    8(DI), DI
 	CMPQ    DI, $+4
-	JLT     skip31
+	JLT     skip36
 	PCALIGN $+32
 
-loop32:
+loop37:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -6320,14 +6871,91 @@ loop32:
 	VXORPD  Y5, Y5, Y5
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
-	MOVQ    (SP), R8
-	MOVQ    BX, R9
-	MOVQ    k+16(FP), R10
-	CMPQ    R10, $+4
-	JLT     skip33
+	MOVQ    p+0(FP), R8
+	MOVQ    160(R8), R8
+	TESTQ   R8, R8
+	JZ      skip39
+	IMUL3Q  $0x00000020, R8, R8
+	ADDQ    $+65535, R8
+	SHRQ    $0x10, R8
+	MOVQ    R8, 40(SP)
+	MOVQ    p+0(FP), R8
+	MOVQ    152(R8), R8
+	MOVQ    (SP), R9
+	MOVQ    BX, R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+4
+	JLT     skip40
 	PCALIGN $+32
 
-loop34:
+loop41:
+	PREFETCHT1  (R8)
+	PREFETCHT1  64(R8)
+	ADDQ        40(SP), R8
+	VMOVUPD     (R9), Y8
+	VMOVUPD     (R9)(AX*1), Y9
+	VMOVUPD     (R10), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPD     (R10)(CX*1), Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPD     (R10)(CX*2), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y6
+	VMOVUPD     (R10)(DX*1), Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y9, Y7
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	SUBQ        $+4, R11
+	CMPQ        R11, $+4
+	JGE         loop41
+
+skip40:
+	TESTQ       R11, R11
+	JZ          skip42
+	MOVQ        R11, R12
+	LEAQ        tailMasks<>+32(SB), R11
+	SHLQ        $0x03, R12
+	SUBQ        R12, R11
+	VMOVUPD     (R11), Y8
+	VMASKMOVPD  (R9), Y8, Y8
+	VMOVUPD     (R11), Y9
+	VMASKMOVPD  (R9)(AX*1), Y9, Y9
+	VMOVUPD     (R11), Y10
+	VMASKMOVPD  (R10), Y10, Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPD     (R11), Y10
+	VMASKMOVPD  (R10)(CX*1), Y10, Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPD     (R11), Y10
+	VMASKMOVPD  (R10)(CX*2), Y10, Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y6
+	VMOVUPD     (R11), Y10
+	VMASKMOVPD  (R10)(DX*1), Y10, Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y9, Y7
+
+skip42:
+	MOVQ p+0(FP), R9
+	MOVQ R8, 152(R9)
+	JMP  done38
+
+skip39:
+	MOVQ    (SP), R8
+	MOVQ    BX, R9
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
+	CMPQ    R10, $+4
+	JLT     skip43
+	PCALIGN $+32
+
+loop44:
 	VMOVUPD     (R8), Y8
 	VMOVUPD     (R8)(AX*1), Y9
 	VMOVUPD     (R9), Y10
@@ -6346,11 +6974,11 @@ loop34:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop34
+	JGE         loop44
 
-skip33:
+skip43:
 	TESTQ       R10, R10
-	JZ          skip35
+	JZ          skip45
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -6376,7 +7004,8 @@ skip33:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 
-skip35:
+skip45:
+done38:
 	VUNPCKLPD    Y1, Y0, Y8
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y8, Y0
@@ -6396,25 +7025,30 @@ skip35:
 	VPERM2F128   $0x21, Y1, Y0, Y0
 	VADDPD       Y0, Y3, Y3
 	MOVQ         $0x3ff0000000000000, R8
-	CMPQ         R8, alpha+24(FP)
-	JEQ          skip36
-	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         p+0(FP), R9
+	CMPQ         R8, 24(R9)
+	JEQ          skip46
+	MOVQ         p+0(FP), R8
+	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y2, Y2
 	VMULPD       Y0, Y3, Y3
 
-skip36:
-	MOVQ         ldc+128(FP), R8
+skip46:
+	MOVQ         p+0(FP), R8
+	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
-	MOVQ         beta+96(FP), R9
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip37
-	VBROADCASTSD beta+96(FP), Y0
+	JZ           skip47
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Y0
 	VFMADD231PD  (SI), Y0, Y2
 	MOVQ         SI, R9
 	ADDQ         R8, R9
 	VFMADD231PD  (R9), Y0, Y3
 
-skip37:
+skip47:
 	VMOVUPD Y2, (SI)
 	MOVQ    SI, R9
 	ADDQ    R8, R9
@@ -6423,21 +7057,22 @@ skip37:
 	ADDQ    $+32, SI
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     loop32
+	JGE     loop37
 
-skip31:
+skip36:
 	CMPQ    DI, $+1
-	JNE     skip38
+	JNE     skip48
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip39
+	JLT     skip49
 	PCALIGN $+32
 
-loop40:
+loop50:
 	VMOVUPD     (R9), Y2
 	VFMADD231PD (R8), Y2, Y0
 	VFMADD231PD (R8)(AX*1), Y2, Y1
@@ -6445,11 +7080,11 @@ loop40:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop40
+	JGE         loop50
 
-skip39:
+skip49:
 	TESTQ       R10, R10
-	JZ          skip41
+	JZ          skip51
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -6463,7 +7098,7 @@ skip39:
 	VMASKMOVPD  (R8)(AX*1), Y3, Y3
 	VFMADD231PD Y3, Y2, Y1
 
-skip41:
+skip51:
 	VUNPCKLPD    Y0, Y0, Y2
 	VUNPCKHPD    Y0, Y0, Y0
 	VADDPD       Y0, Y2, Y0
@@ -6477,19 +7112,24 @@ skip41:
 	VPERM2F128   $0x21, Y0, Y0, Y0
 	VADDPD       Y0, Y1, Y1
 	MOVQ         $0x3ff0000000000000, R8
-	CMPQ         R8, alpha+24(FP)
-	JEQ          skip42
-	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         p+0(FP), R9
+	CMPQ         R8, 24(R9)
+	JEQ          skip52
+	MOVQ         p+0(FP), R8
+	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y2, Y2
 	VMULPD       Y0, Y1, Y1
 
-skip42:
-	MOVQ         ldc+128(FP), R8
+skip52:
+	MOVQ         p+0(FP), R8
+	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
-	MOVQ         beta+96(FP), R9
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip43
-	VBROADCASTSD beta+96(FP), Y0
+	JZ           skip53
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Y0
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y3, Y0, Y2
 	MOVQ         SI, R9
@@ -6497,27 +7137,28 @@ skip42:
 	VBROADCASTSD (R9), Y3
 	VFMADD231PD  Y3, Y0, Y1
 
-skip43:
+skip53:
 	VMOVSD X2, (SI)
 	MOVQ   SI, R9
 	ADDQ   R8, R9
 	VMOVSD X1, (R9)
 
-skip38:
+skip48:
 	CMPQ    DI, $+2
-	JNE     skip44
+	JNE     skip54
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip45
+	JLT     skip55
 	PCALIGN $+32
 
-loop46:
+loop56:
 	VMOVUPD     (R9), Y4
 	VMOVUPD     (R9)(CX*1), Y5
 	VMOVUPD     (R8), Y6
@@ -6530,11 +7171,11 @@ loop46:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop46
+	JGE         loop56
 
-skip45:
+skip55:
 	TESTQ       R10, R10
-	JZ          skip47
+	JZ          skip57
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -6552,7 +7193,7 @@ skip45:
 	VFMADD231PD Y6, Y4, Y2
 	VFMADD231PD Y6, Y5, Y3
 
-skip47:
+skip57:
 	VUNPCKLPD    Y1, Y0, Y4
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y4, Y0
@@ -6566,19 +7207,24 @@ skip47:
 	VPERM2F128   $0x21, Y0, Y0, Y0
 	VADDPD       Y0, Y2, Y2
 	MOVQ         $0x3ff0000000000000, R8
-	CMPQ         R8, alpha+24(FP)
-	JEQ          skip48
-	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         p+0(FP), R9
+	CMPQ         R8, 24(R9)
+	JEQ          skip58
+	MOVQ         p+0(FP), R8
+	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y1, Y1
 	VMULPD       Y0, Y2, Y2
 
-skip48:
-	MOVQ         ldc+128(FP), R8
+skip58:
+	MOVQ         p+0(FP), R8
+	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
-	MOVQ         beta+96(FP), R9
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip49
-	VBROADCASTSD beta+96(FP), Y0
+	JZ           skip59
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Y0
 	VBROADCASTSD 8(SI), Y3
 	VINSERTF128  $0x00, (SI), Y3, Y3
 	VFMADD231PD  Y3, Y0, Y1
@@ -6588,15 +7234,15 @@ skip48:
 	VINSERTF128  $0x00, (R9), Y3, Y3
 	VFMADD231PD  Y3, Y0, Y2
 
-skip49:
+skip59:
 	VMOVUPD X1, (SI)
 	MOVQ    SI, R9
 	ADDQ    R8, R9
 	VMOVUPD X2, (R9)
 
-skip44:
+skip54:
 	CMPQ    DI, $+3
-	JNE     skip50
+	JNE     skip60
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -6604,12 +7250,13 @@ skip44:
 	VXORPD  Y4, Y4, Y4
 	VXORPD  Y5, Y5, Y5
 	MOVQ    (SP), DI
-	MOVQ    k+16(FP), R8
+	MOVQ    p+0(FP), R8
+	MOVQ    16(R8), R8
 	CMPQ    R8, $+4
-	JLT     skip51
+	JLT     skip61
 	PCALIGN $+32
 
-loop52:
+loop62:
 	VMOVUPD     (DI), Y6
 	VMOVUPD     (DI)(AX*1), Y7
 	VMOVUPD     (BX), Y8
@@ -6625,11 +7272,11 @@ loop52:
 	ADDQ        $+32, BX
 	SUBQ        $+4, R8
 	CMPQ        R8, $+4
-	JGE         loop52
+	JGE         loop62
 
-skip51:
+skip61:
 	TESTQ       R8, R8
-	JZ          skip53
+	JZ          skip63
 	MOVQ        R8, R9
 	LEAQ        tailMasks<>+32(SB), R8
 	SHLQ        $0x03, R9
@@ -6651,7 +7298,7 @@ skip51:
 	VFMADD231PD Y8, Y6, Y2
 	VFMADD231PD Y8, Y7, Y5
 
-skip53:
+skip63:
 	VUNPCKLPD    Y1, Y0, Y6
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y6, Y0
@@ -6671,19 +7318,24 @@ skip53:
 	VPERM2F128   $0x21, Y1, Y0, Y0
 	VADDPD       Y0, Y3, Y3
 	MOVQ         $0x3ff0000000000000, BX
-	CMPQ         BX, alpha+24(FP)
-	JEQ          skip54
-	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         p+0(FP), DI
+	CMPQ         BX, 24(DI)
+	JEQ          skip64
+	MOVQ         p+0(FP), BX
+	VBROADCASTSD 24(BX), Y0
 	VMULPD       Y0, Y2, Y2
 	VMULPD       Y0, Y3, Y3
 
-skip54:
-	MOVQ         ldc+128(FP), BX
+skip64:
+	MOVQ         p+0(FP), BX
+	MOVQ         136(BX), BX
 	SHLQ         $0x03, BX
-	MOVQ         beta+96(FP), DI
+	MOVQ         p+0(FP), DI
+	MOVQ         32(DI), DI
 	ADDQ         DI, DI
-	JZ           skip55
-	VBROADCASTSD beta+96(FP), Y0
+	JZ           skip65
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 32(DI), Y0
 	VBROADCASTSD 16(SI), Y1
 	VINSERTF128  $0x00, (SI), Y1, Y1
 	VFMADD231PD  Y1, Y0, Y2
@@ -6693,7 +7345,7 @@ skip54:
 	VINSERTF128  $0x00, (DI), Y1, Y1
 	VFMADD231PD  Y1, Y0, Y3
 
-skip55:
+skip65:
 	VMOVUPD      X2, (SI)
 	VEXTRACTF128 $0x01, Y2, X0
 	VMOVSD       X0, 16(SI)
@@ -6702,32 +7354,96 @@ skip55:
 	VEXTRACTF128 $0x01, Y3, X0
 	VMOVSD       X0, 16(SI)
 
-skip50:
+skip60:
 	JMP next2
 
-skip30:
+skip35:
 	CMPQ    BX, $+1
-	JNE     skip56
-	MOVQ    b_base+64(FP), BX
+	JNE     skip66
+	MOVQ    p+0(FP), BX
+	MOVQ    64(BX), BX
 	MOVQ    8(SP), SI
-	MOVQ    n+8(FP), DI
+	MOVQ    p+0(FP), DI
+	MOVQ    8(DI), DI
 	CMPQ    DI, $+4
-	JLT     skip57
+	JLT     skip67
 	PCALIGN $+32
 
-loop58:
+loop68:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
-	MOVQ    (SP), R8
-	MOVQ    BX, R9
-	MOVQ    k+16(FP), R10
-	CMPQ    R10, $+4
-	JLT     skip59
+	MOVQ    p+0(FP), R8
+	MOVQ    160(R8), R8
+	TESTQ   R8, R8
+	JZ      skip70
+	IMUL3Q  $0x00000010, R8, R8
+	ADDQ    $+65535, R8
+	SHRQ    $0x10, R8
+	MOVQ    R8, 48(SP)
+	MOVQ    p+0(FP), R8
+	MOVQ    152(R8), R8
+	MOVQ    (SP), R9
+	MOVQ    BX, R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+4
+	JLT     skip71
 	PCALIGN $+32
 
-loop60:
+loop72:
+	PREFETCHT1  (R8)
+	PREFETCHT1  64(R8)
+	ADDQ        48(SP), R8
+	VMOVUPD     (R9), Y4
+	VFMADD231PD (R10), Y4, Y0
+	VFMADD231PD (R10)(CX*1), Y4, Y1
+	VFMADD231PD (R10)(CX*2), Y4, Y2
+	VFMADD231PD (R10)(DX*1), Y4, Y3
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	SUBQ        $+4, R11
+	CMPQ        R11, $+4
+	JGE         loop72
+
+skip71:
+	TESTQ       R11, R11
+	JZ          skip73
+	MOVQ        R11, R12
+	LEAQ        tailMasks<>+32(SB), R11
+	SHLQ        $0x03, R12
+	SUBQ        R12, R11
+	VMOVUPD     (R11), Y4
+	VMASKMOVPD  (R9), Y4, Y4
+	VMOVUPD     (R11), Y5
+	VMASKMOVPD  (R10), Y5, Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPD     (R11), Y5
+	VMASKMOVPD  (R10)(CX*1), Y5, Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPD     (R11), Y5
+	VMASKMOVPD  (R10)(CX*2), Y5, Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPD     (R11), Y5
+	VMASKMOVPD  (R10)(DX*1), Y5, Y5
+	VFMADD231PD Y5, Y4, Y3
+
+skip73:
+	MOVQ p+0(FP), R9
+	MOVQ R8, 152(R9)
+	JMP  done69
+
+skip70:
+	MOVQ    (SP), R8
+	MOVQ    BX, R9
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
+	CMPQ    R10, $+4
+	JLT     skip74
+	PCALIGN $+32
+
+loop75:
 	VMOVUPD     (R8), Y4
 	VFMADD231PD (R9), Y4, Y0
 	VFMADD231PD (R9)(CX*1), Y4, Y1
@@ -6737,11 +7453,11 @@ loop60:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop60
+	JGE         loop75
 
-skip59:
+skip74:
 	TESTQ       R10, R10
-	JZ          skip61
+	JZ          skip76
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -6761,7 +7477,8 @@ skip59:
 	VMASKMOVPD  (R9)(DX*1), Y5, Y5
 	VFMADD231PD Y5, Y4, Y3
 
-skip61:
+skip76:
+done69:
 	VUNPCKLPD    Y1, Y0, Y4
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y4, Y0
@@ -6772,51 +7489,57 @@ skip61:
 	VPERM2F128   $0x21, Y1, Y0, Y0
 	VADDPD       Y0, Y2, Y2
 	MOVQ         $0x3ff0000000000000, R8
-	CMPQ         R8, alpha+24(FP)
-	JEQ          skip62
-	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         p+0(FP), R9
+	CMPQ         R8, 24(R9)
+	JEQ          skip77
+	MOVQ         p+0(FP), R8
+	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y2, Y2
 
-skip62:
-	MOVQ         ldc+128(FP), R8
+skip77:
+	MOVQ         p+0(FP), R8
+	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
-	MOVQ         beta+96(FP), R8
+	MOVQ         p+0(FP), R8
+	MOVQ         32(R8), R8
 	ADDQ         R8, R8
-	JZ           skip63
-	VBROADCASTSD beta+96(FP), Y0
+	JZ           skip78
+	MOVQ         p+0(FP), R8
+	VBROADCASTSD 32(R8), Y0
 	VFMADD231PD  (SI), Y0, Y2
 
-skip63:
+skip78:
 	VMOVUPD Y2, (SI)
 	LEAQ    (BX)(CX*4), BX
 	ADDQ    $+32, SI
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     loop58
+	JGE     loop68
 
-skip57:
+skip67:
 	CMPQ    DI, $+1
-	JNE     skip64
+	JNE     skip79
 	VXORPD  Y0, Y0, Y0
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip65
+	JLT     skip80
 	PCALIGN $+32
 
-loop66:
+loop81:
 	VMOVUPD     (R9), Y1
 	VFMADD231PD (R8), Y1, Y0
 	ADDQ        $+32, R8
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop66
+	JGE         loop81
 
-skip65:
+skip80:
 	TESTQ       R10, R10
-	JZ          skip67
+	JZ          skip82
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -6827,7 +7550,7 @@ skip65:
 	VMASKMOVPD  (R8), Y2, Y2
 	VFMADD231PD Y2, Y1, Y0
 
-skip67:
+skip82:
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
 	VADDPD       Y0, Y1, Y0
@@ -6835,37 +7558,43 @@ skip67:
 	VPERM2F128   $0x21, Y0, Y0, Y0
 	VADDPD       Y0, Y1, Y1
 	MOVQ         $0x3ff0000000000000, R8
-	CMPQ         R8, alpha+24(FP)
-	JEQ          skip68
-	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         p+0(FP), R9
+	CMPQ         R8, 24(R9)
+	JEQ          skip83
+	MOVQ         p+0(FP), R8
+	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y1, Y1
 
-skip68:
-	MOVQ         ldc+128(FP), R8
+skip83:
+	MOVQ         p+0(FP), R8
+	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
-	MOVQ         beta+96(FP), R8
+	MOVQ         p+0(FP), R8
+	MOVQ         32(R8), R8
 	ADDQ         R8, R8
-	JZ           skip69
-	VBROADCASTSD beta+96(FP), Y0
+	JZ           skip84
+	MOVQ         p+0(FP), R8
+	VBROADCASTSD 32(R8), Y0
 	VBROADCASTSD (SI), Y2
 	VFMADD231PD  Y2, Y0, Y1
 
-skip69:
+skip84:
 	VMOVSD X1, (SI)
 
-skip64:
+skip79:
 	CMPQ    DI, $+2
-	JNE     skip70
+	JNE     skip85
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip71
+	JLT     skip86
 	PCALIGN $+32
 
-loop72:
+loop87:
 	VMOVUPD     (R8), Y2
 	VFMADD231PD (R9), Y2, Y0
 	VFMADD231PD (R9)(CX*1), Y2, Y1
@@ -6873,11 +7602,11 @@ loop72:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop72
+	JGE         loop87
 
-skip71:
+skip86:
 	TESTQ       R10, R10
-	JZ          skip73
+	JZ          skip88
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -6891,7 +7620,7 @@ skip71:
 	VMASKMOVPD  (R9)(CX*1), Y3, Y3
 	VFMADD231PD Y3, Y2, Y1
 
-skip73:
+skip88:
 	VUNPCKLPD    Y1, Y0, Y2
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y2, Y0
@@ -6899,38 +7628,44 @@ skip73:
 	VPERM2F128   $0x21, Y0, Y0, Y0
 	VADDPD       Y0, Y1, Y1
 	MOVQ         $0x3ff0000000000000, R8
-	CMPQ         R8, alpha+24(FP)
-	JEQ          skip74
-	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         p+0(FP), R9
+	CMPQ         R8, 24(R9)
+	JEQ          skip89
+	MOVQ         p+0(FP), R8
+	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y1, Y1
 
-skip74:
-	MOVQ         ldc+128(FP), R8
+skip89:
+	MOVQ         p+0(FP), R8
+	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
-	MOVQ         beta+96(FP), R8
+	MOVQ         p+0(FP), R8
+	MOVQ         32(R8), R8
 	ADDQ         R8, R8
-	JZ           skip75
-	VBROADCASTSD beta+96(FP), Y0
+	JZ           skip90
+	MOVQ         p+0(FP), R8
+	VBROADCASTSD 32(R8), Y0
 	VBROADCASTSD 8(SI), Y2
 	VINSERTF128  $0x00, (SI), Y2, Y2
 	VFMADD231PD  Y2, Y0, Y1
 
-skip75:
+skip90:
 	VMOVUPD X1, (SI)
 
-skip70:
+skip85:
 	CMPQ    DI, $+3
-	JNE     skip76
+	JNE     skip91
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	MOVQ    (SP), DI
-	MOVQ    k+16(FP), R8
+	MOVQ    p+0(FP), R8
+	MOVQ    16(R8), R8
 	CMPQ    R8, $+4
-	JLT     skip77
+	JLT     skip92
 	PCALIGN $+32
 
-loop78:
+loop93:
 	VMOVUPD     (DI), Y3
 	VFMADD231PD (BX), Y3, Y0
 	VFMADD231PD (BX)(CX*1), Y3, Y1
@@ -6939,11 +7674,11 @@ loop78:
 	ADDQ        $+32, BX
 	SUBQ        $+4, R8
 	CMPQ        R8, $+4
-	JGE         loop78
+	JGE         loop93
 
-skip77:
+skip92:
 	TESTQ       R8, R8
-	JZ          skip79
+	JZ          skip94
 	MOVQ        R8, R9
 	LEAQ        tailMasks<>+32(SB), R8
 	SHLQ        $0x03, R9
@@ -6960,7 +7695,7 @@ skip77:
 	VMASKMOVPD  (BX)(CX*2), Y4, Y4
 	VFMADD231PD Y4, Y3, Y2
 
-skip79:
+skip94:
 	VUNPCKLPD    Y1, Y0, Y3
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y3, Y0
@@ -6971,38 +7706,45 @@ skip79:
 	VPERM2F128   $0x21, Y1, Y0, Y0
 	VADDPD       Y0, Y2, Y2
 	MOVQ         $0x3ff0000000000000, BX
-	CMPQ         BX, alpha+24(FP)
-	JEQ          skip80
-	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         p+0(FP), DI
+	CMPQ         BX, 24(DI)
+	JEQ          skip95
+	MOVQ         p+0(FP), BX
+	VBROADCASTSD 24(BX), Y0
 	VMULPD       Y0, Y2, Y2
 
-skip80:
-	MOVQ         ldc+128(FP), BX
+skip95:
+	MOVQ         p+0(FP), BX
+	MOVQ         136(BX), BX
 	SHLQ         $0x03, BX
-	MOVQ         beta+96(FP), BX
+	MOVQ         p+0(FP), BX
+	MOVQ         32(BX), BX
 	ADDQ         BX, BX
-	JZ           skip81
-	VBROADCASTSD beta+96(FP), Y0
+	JZ           skip96
+	MOVQ         p+0(FP), BX
+	VBROADCASTSD 32(BX), Y0
 	VBROADCASTSD 16(SI), Y1
 	VINSERTF128  $0x00, (SI), Y1, Y1
 	VFMADD231PD  Y1, Y0, Y2
 
-skip81:
+skip96:
 	VMOVUPD      X2, (SI)
 	VEXTRACTF128 $0x01, Y2, X0
 	VMOVSD       X0, 16(SI)
 
-skip76:
+skip91:
 	JMP next2
 
-skip56:
+skip66:
 next2:
 	MOVQ  24(SP), BX
-	MOVQ  lda+56(FP), SI
+	MOVQ  p+0(FP), SI
+	MOVQ  112(SI), SI
 	SHLQ  $0x03, SI
 	IMULQ BX, SI
 	ADDQ  SI, (SP)
-	MOVQ  ldc+128(FP), SI
+	MOVQ  p+0(FP), SI
+	MOVQ  136(SI), SI
 	SHLQ  $0x03, SI
 	IMULQ BX, SI
 	ADDQ  SI, 8(SP)

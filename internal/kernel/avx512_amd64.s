@@ -3951,22 +3951,28 @@ done1:
 	VZEROUPPER
 	RET
 
-// func gemmAVX512(m int, n int, k int, alpha float64, a []float64, aDown int, aAcross int, b []float64, ldb int, beta float64, c []float64, ldc int)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·gemmAVX512(SB), NOSPLIT, $32-144
-	MOVQ aDown+56(FP), AX
+// func gemmAVX512(p *gemmProblem)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·gemmAVX512(SB), NOSPLIT, $80-8
+	MOVQ p+0(FP), AX
+	MOVQ 112(AX), AX
 	SHLQ $0x03, AX
 	LEAQ (AX)(AX*2), CX
 	LEAQ (AX)(AX*4), DX
-	MOVQ aAcross+64(FP), BX
+	MOVQ p+0(FP), BX
+	MOVQ 120(BX), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+96(FP), SI
+	MOVQ p+0(FP), SI
+	MOVQ 128(SI), SI
 	SHLQ $0x03, SI
-	MOVQ a_base+32(FP), DI
+	MOVQ p+0(FP), DI
+	MOVQ 40(DI), DI
 	MOVQ DI, (SP)
-	MOVQ c_base+112(FP), DI
+	MOVQ p+0(FP), DI
+	MOVQ 88(DI), DI
 	MOVQ DI, 8(SP)
-	MOVQ m+0(FP), DI
+	MOVQ p+0(FP), DI
+	MOVQ (DI), DI
 	MOVQ DI, 16(SP)
 
 panel1:
@@ -3983,9 +3989,11 @@ skip3:
 	MOVQ    DI, 24(SP)
 	CMPQ    DI, $+6
 	JNE     skip4
-	MOVQ    b_base+72(FP), DI
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+32
 	JLT     skip5
 	PCALIGN $+32
@@ -4015,12 +4023,78 @@ loop6:
 	VXORPD  Z21, Z21, Z21
 	VXORPD  Z22, Z22, Z22
 	VXORPD  Z23, Z23, Z23
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip8
+	IMUL3Q  $0x000000c0, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 32(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
 	PCALIGN $+32
 
-loop7:
+loop9:
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	PREFETCHT1   128(R10)
+	PREFETCHT1   192(R10)
+	ADDQ         32(SP), R10
+	VMOVUPD      (R12), Z24
+	VMOVUPD      64(R12), Z25
+	VMOVUPD      128(R12), Z26
+	VMOVUPD      192(R12), Z27
+	VBROADCASTSD (R11), Z28
+	VFMADD231PD  Z28, Z24, Z0
+	VFMADD231PD  Z28, Z25, Z1
+	VFMADD231PD  Z28, Z26, Z2
+	VFMADD231PD  Z28, Z27, Z3
+	VBROADCASTSD (R11)(AX*1), Z28
+	VFMADD231PD  Z28, Z24, Z4
+	VFMADD231PD  Z28, Z25, Z5
+	VFMADD231PD  Z28, Z26, Z6
+	VFMADD231PD  Z28, Z27, Z7
+	VBROADCASTSD (R11)(AX*2), Z28
+	VFMADD231PD  Z28, Z24, Z8
+	VFMADD231PD  Z28, Z25, Z9
+	VFMADD231PD  Z28, Z26, Z10
+	VFMADD231PD  Z28, Z27, Z11
+	VBROADCASTSD (R11)(CX*1), Z28
+	VFMADD231PD  Z28, Z24, Z12
+	VFMADD231PD  Z28, Z25, Z13
+	VFMADD231PD  Z28, Z26, Z14
+	VFMADD231PD  Z28, Z27, Z15
+	VBROADCASTSD (R11)(AX*4), Z28
+	VFMADD231PD  Z28, Z24, Z16
+	VFMADD231PD  Z28, Z25, Z17
+	VFMADD231PD  Z28, Z26, Z18
+	VFMADD231PD  Z28, Z27, Z19
+	VBROADCASTSD (R11)(DX*1), Z28
+	VFMADD231PD  Z28, Z24, Z20
+	VFMADD231PD  Z28, Z25, Z21
+	VFMADD231PD  Z28, Z26, Z22
+	VFMADD231PD  Z28, Z27, Z23
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          loop9
+	MOVQ         p+0(FP), R11
+	MOVQ         R10, 152(R11)
+	JMP          done7
+
+skip8:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	PCALIGN $+32
+
+loop10:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD      128(R11), Z26
@@ -4058,13 +4132,18 @@ loop7:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop7
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop10
+
+done7:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip8
-	VBROADCASTSD alpha+24(FP), Z24
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip11
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
@@ -4090,11 +4169,13 @@ loop7:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip8:
-	MOVQ         beta+104(FP), R11
+skip11:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip9
-	VBROADCASTSD beta+104(FP), Z24
+	JZ           skip12
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z24
 	VFMADD231PD  (R8), Z24, Z0
 	VFMADD231PD  64(R8), Z24, Z1
 	VFMADD231PD  128(R8), Z24, Z2
@@ -4126,7 +4207,7 @@ skip8:
 	VFMADD231PD  128(R11), Z24, Z22
 	VFMADD231PD  192(R11), Z24, Z23
 
-skip9:
+skip12:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	VMOVUPD Z2, 128(R8)
@@ -4165,10 +4246,10 @@ skip9:
 
 skip5:
 	CMPQ    R9, $+16
-	JLT     skip10
+	JLT     skip13
 	PCALIGN $+32
 
-loop11:
+loop14:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -4183,10 +4264,11 @@ loop11:
 	VXORPD  Z11, Z11, Z11
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop12:
+loop15:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R10), Z14
@@ -4210,13 +4292,16 @@ loop12:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop12
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop15
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip13
-	VBROADCASTSD alpha+24(FP), Z12
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip16
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -4230,11 +4315,13 @@ loop12:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip13:
-	MOVQ         beta+104(FP), R11
+skip16:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip14
-	VBROADCASTSD beta+104(FP), Z12
+	JZ           skip17
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z12
 	VFMADD231PD  (R8), Z12, Z0
 	VFMADD231PD  64(R8), Z12, Z1
 	MOVQ         R8, R11
@@ -4254,7 +4341,7 @@ skip13:
 	VFMADD231PD  (R11), Z12, Z10
 	VFMADD231PD  64(R11), Z12, Z11
 
-skip14:
+skip17:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	MOVQ    R8, R11
@@ -4277,14 +4364,14 @@ skip14:
 	ADDQ    $+128, R8
 	SUBQ    $+16, R9
 	CMPQ    R9, $+16
-	JGE     loop11
+	JGE     loop14
 
-skip10:
+skip13:
 	CMPQ    R9, $+8
-	JLT     skip15
+	JLT     skip18
 	PCALIGN $+32
 
-loop16:
+loop19:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -4293,10 +4380,11 @@ loop16:
 	VXORPD  Z5, Z5, Z5
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop17:
+loop20:
 	VMOVUPD      (R11), Z6
 	VBROADCASTSD (R10), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -4313,13 +4401,16 @@ loop17:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop17
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop20
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip18
-	VBROADCASTSD alpha+24(FP), Z6
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip21
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
@@ -4327,11 +4418,13 @@ loop17:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip18:
-	MOVQ         beta+104(FP), R11
+skip21:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip19
-	VBROADCASTSD beta+104(FP), Z6
+	JZ           skip22
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z6
 	VFMADD231PD  (R8), Z6, Z0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
@@ -4345,7 +4438,7 @@ skip18:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Z6, Z5
 
-skip19:
+skip22:
 	VMOVUPD Z0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -4362,11 +4455,11 @@ skip19:
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
-	JGE     loop16
+	JGE     loop19
 
-skip15:
+skip18:
 	TESTQ   R9, R9
-	JZ      skip20
+	JZ      skip23
 	MOVQ    $+0, R10
 	BTSQ    R9, R10
 	DECQ    R10
@@ -4378,10 +4471,11 @@ skip15:
 	VXORPD  Z4, Z4, Z4
 	VXORPD  Z5, Z5, Z5
 	MOVQ    (SP), R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	PCALIGN $+32
 
-loop21:
+loop24:
 	VMOVUPD.Z    (DI), K1, Z6
 	VBROADCASTSD (R9), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -4398,13 +4492,16 @@ loop21:
 	ADDQ         BX, R9
 	ADDQ         SI, DI
 	DECQ         R10
-	JNZ          loop21
-	MOVQ         ldc+136(FP), DI
+	JNZ          loop24
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         $0x3ff0000000000000, R9
-	CMPQ         R9, alpha+24(FP)
-	JEQ          skip22
-	VBROADCASTSD alpha+24(FP), Z6
+	MOVQ         p+0(FP), R10
+	CMPQ         R9, 24(R10)
+	JEQ          skip25
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 24(R9), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
@@ -4412,11 +4509,13 @@ loop21:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip22:
-	MOVQ         beta+104(FP), R9
+skip25:
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip23
-	VBROADCASTSD beta+104(FP), Z6
+	JZ           skip26
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Z6
 	VMOVUPD.Z    (R8), K1, Z7
 	VFMADD231PD  Z7, Z6, Z0
 	MOVQ         R8, R9
@@ -4436,7 +4535,7 @@ skip22:
 	VMOVUPD.Z    (R9), K1, Z7
 	VFMADD231PD  Z7, Z6, Z5
 
-skip23:
+skip26:
 	VMOVUPD Z0, K1, (R8)
 	ADDQ    DI, R8
 	VMOVUPD Z1, K1, (R8)
@@ -4449,20 +4548,22 @@ skip23:
 	ADDQ    DI, R8
 	VMOVUPD Z5, K1, (R8)
 
-skip20:
+skip23:
 	JMP next2
 
 skip4:
 	CMPQ    DI, $+5
-	JNE     skip24
-	MOVQ    b_base+72(FP), DI
+	JNE     skip27
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+32
-	JLT     skip25
+	JLT     skip28
 	PCALIGN $+32
 
-loop26:
+loop29:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -4483,12 +4584,73 @@ loop26:
 	VXORPD  Z17, Z17, Z17
 	VXORPD  Z18, Z18, Z18
 	VXORPD  Z19, Z19, Z19
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip31
+	IMUL3Q  $0x000000a0, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 40(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
 	PCALIGN $+32
 
-loop27:
+loop32:
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	PREFETCHT1   128(R10)
+	PREFETCHT1   192(R10)
+	ADDQ         40(SP), R10
+	VMOVUPD      (R12), Z20
+	VMOVUPD      64(R12), Z21
+	VMOVUPD      128(R12), Z22
+	VMOVUPD      192(R12), Z23
+	VBROADCASTSD (R11), Z24
+	VFMADD231PD  Z24, Z20, Z0
+	VFMADD231PD  Z24, Z21, Z1
+	VFMADD231PD  Z24, Z22, Z2
+	VFMADD231PD  Z24, Z23, Z3
+	VBROADCASTSD (R11)(AX*1), Z24
+	VFMADD231PD  Z24, Z20, Z4
+	VFMADD231PD  Z24, Z21, Z5
+	VFMADD231PD  Z24, Z22, Z6
+	VFMADD231PD  Z24, Z23, Z7
+	VBROADCASTSD (R11)(AX*2), Z24
+	VFMADD231PD  Z24, Z20, Z8
+	VFMADD231PD  Z24, Z21, Z9
+	VFMADD231PD  Z24, Z22, Z10
+	VFMADD231PD  Z24, Z23, Z11
+	VBROADCASTSD (R11)(CX*1), Z24
+	VFMADD231PD  Z24, Z20, Z12
+	VFMADD231PD  Z24, Z21, Z13
+	VFMADD231PD  Z24, Z22, Z14
+	VFMADD231PD  Z24, Z23, Z15
+	VBROADCASTSD (R11)(AX*4), Z24
+	VFMADD231PD  Z24, Z20, Z16
+	VFMADD231PD  Z24, Z21, Z17
+	VFMADD231PD  Z24, Z22, Z18
+	VFMADD231PD  Z24, Z23, Z19
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          loop32
+	MOVQ         p+0(FP), R11
+	MOVQ         R10, 152(R11)
+	JMP          done30
+
+skip31:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	PCALIGN $+32
+
+loop33:
 	VMOVUPD      (R11), Z20
 	VMOVUPD      64(R11), Z21
 	VMOVUPD      128(R11), Z22
@@ -4521,13 +4683,18 @@ loop27:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop27
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop33
+
+done30:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip28
-	VBROADCASTSD alpha+24(FP), Z20
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip34
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
 	VMULPD       Z20, Z2, Z2
@@ -4549,11 +4716,13 @@ loop27:
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
 
-skip28:
-	MOVQ         beta+104(FP), R11
+skip34:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip29
-	VBROADCASTSD beta+104(FP), Z20
+	JZ           skip35
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z20
 	VFMADD231PD  (R8), Z20, Z0
 	VFMADD231PD  64(R8), Z20, Z1
 	VFMADD231PD  128(R8), Z20, Z2
@@ -4580,7 +4749,7 @@ skip28:
 	VFMADD231PD  128(R11), Z20, Z18
 	VFMADD231PD  192(R11), Z20, Z19
 
-skip29:
+skip35:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	VMOVUPD Z2, 128(R8)
@@ -4610,14 +4779,14 @@ skip29:
 	ADDQ    $+256, R8
 	SUBQ    $+32, R9
 	CMPQ    R9, $+32
-	JGE     loop26
+	JGE     loop29
 
-skip25:
+skip28:
 	CMPQ    R9, $+16
-	JLT     skip30
+	JLT     skip36
 	PCALIGN $+32
 
-loop31:
+loop37:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -4630,10 +4799,11 @@ loop31:
 	VXORPD  Z9, Z9, Z9
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop32:
+loop38:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R10), Z12
@@ -4654,13 +4824,16 @@ loop32:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop32
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop38
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip33
-	VBROADCASTSD alpha+24(FP), Z10
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip39
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z10
 	VMULPD       Z10, Z0, Z0
 	VMULPD       Z10, Z1, Z1
 	VMULPD       Z10, Z2, Z2
@@ -4672,11 +4845,13 @@ loop32:
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
 
-skip33:
-	MOVQ         beta+104(FP), R11
+skip39:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip34
-	VBROADCASTSD beta+104(FP), Z10
+	JZ           skip40
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z10
 	VFMADD231PD  (R8), Z10, Z0
 	VFMADD231PD  64(R8), Z10, Z1
 	MOVQ         R8, R11
@@ -4693,7 +4868,7 @@ skip33:
 	VFMADD231PD  (R11), Z10, Z8
 	VFMADD231PD  64(R11), Z10, Z9
 
-skip34:
+skip40:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	MOVQ    R8, R11
@@ -4713,14 +4888,14 @@ skip34:
 	ADDQ    $+128, R8
 	SUBQ    $+16, R9
 	CMPQ    R9, $+16
-	JGE     loop31
+	JGE     loop37
 
-skip30:
+skip36:
 	CMPQ    R9, $+8
-	JLT     skip35
+	JLT     skip41
 	PCALIGN $+32
 
-loop36:
+loop42:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -4728,10 +4903,11 @@ loop36:
 	VXORPD  Z4, Z4, Z4
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop37:
+loop43:
 	VMOVUPD      (R11), Z5
 	VBROADCASTSD (R10), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -4746,24 +4922,29 @@ loop37:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop37
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop43
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip38
-	VBROADCASTSD alpha+24(FP), Z5
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip44
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
 	VMULPD       Z5, Z2, Z2
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
 
-skip38:
-	MOVQ         beta+104(FP), R11
+skip44:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip39
-	VBROADCASTSD beta+104(FP), Z5
+	JZ           skip45
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z5
 	VFMADD231PD  (R8), Z5, Z0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
@@ -4775,7 +4956,7 @@ skip38:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Z5, Z4
 
-skip39:
+skip45:
 	VMOVUPD Z0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -4790,11 +4971,11 @@ skip39:
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
-	JGE     loop36
+	JGE     loop42
 
-skip35:
+skip41:
 	TESTQ   R9, R9
-	JZ      skip40
+	JZ      skip46
 	MOVQ    $+0, R10
 	BTSQ    R9, R10
 	DECQ    R10
@@ -4805,10 +4986,11 @@ skip35:
 	VXORPD  Z3, Z3, Z3
 	VXORPD  Z4, Z4, Z4
 	MOVQ    (SP), R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	PCALIGN $+32
 
-loop41:
+loop47:
 	VMOVUPD.Z    (DI), K1, Z5
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -4823,24 +5005,29 @@ loop41:
 	ADDQ         BX, R9
 	ADDQ         SI, DI
 	DECQ         R10
-	JNZ          loop41
-	MOVQ         ldc+136(FP), DI
+	JNZ          loop47
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         $0x3ff0000000000000, R9
-	CMPQ         R9, alpha+24(FP)
-	JEQ          skip42
-	VBROADCASTSD alpha+24(FP), Z5
+	MOVQ         p+0(FP), R10
+	CMPQ         R9, 24(R10)
+	JEQ          skip48
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 24(R9), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
 	VMULPD       Z5, Z2, Z2
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
 
-skip42:
-	MOVQ         beta+104(FP), R9
+skip48:
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip43
-	VBROADCASTSD beta+104(FP), Z5
+	JZ           skip49
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Z5
 	VMOVUPD.Z    (R8), K1, Z6
 	VFMADD231PD  Z6, Z5, Z0
 	MOVQ         R8, R9
@@ -4857,7 +5044,7 @@ skip42:
 	VMOVUPD.Z    (R9), K1, Z6
 	VFMADD231PD  Z6, Z5, Z4
 
-skip43:
+skip49:
 	VMOVUPD Z0, K1, (R8)
 	ADDQ    DI, R8
 	VMOVUPD Z1, K1, (R8)
@@ -4868,20 +5055,22 @@ skip43:
 	ADDQ    DI, R8
 	VMOVUPD Z4, K1, (R8)
 
-skip40:
+skip46:
 	JMP next2
 
-skip24:
+skip27:
 	CMPQ    DI, $+4
-	JNE     skip44
-	MOVQ    b_base+72(FP), DI
+	JNE     skip50
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+32
-	JLT     skip45
+	JLT     skip51
 	PCALIGN $+32
 
-loop46:
+loop52:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -4898,12 +5087,68 @@ loop46:
 	VXORPD  Z13, Z13, Z13
 	VXORPD  Z14, Z14, Z14
 	VXORPD  Z15, Z15, Z15
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip54
+	IMUL3Q  $0x00000080, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 48(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
 	PCALIGN $+32
 
-loop47:
+loop55:
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	PREFETCHT1   128(R10)
+	PREFETCHT1   192(R10)
+	ADDQ         48(SP), R10
+	VMOVUPD      (R12), Z16
+	VMOVUPD      64(R12), Z17
+	VMOVUPD      128(R12), Z18
+	VMOVUPD      192(R12), Z19
+	VBROADCASTSD (R11), Z20
+	VFMADD231PD  Z20, Z16, Z0
+	VFMADD231PD  Z20, Z17, Z1
+	VFMADD231PD  Z20, Z18, Z2
+	VFMADD231PD  Z20, Z19, Z3
+	VBROADCASTSD (R11)(AX*1), Z20
+	VFMADD231PD  Z20, Z16, Z4
+	VFMADD231PD  Z20, Z17, Z5
+	VFMADD231PD  Z20, Z18, Z6
+	VFMADD231PD  Z20, Z19, Z7
+	VBROADCASTSD (R11)(AX*2), Z20
+	VFMADD231PD  Z20, Z16, Z8
+	VFMADD231PD  Z20, Z17, Z9
+	VFMADD231PD  Z20, Z18, Z10
+	VFMADD231PD  Z20, Z19, Z11
+	VBROADCASTSD (R11)(CX*1), Z20
+	VFMADD231PD  Z20, Z16, Z12
+	VFMADD231PD  Z20, Z17, Z13
+	VFMADD231PD  Z20, Z18, Z14
+	VFMADD231PD  Z20, Z19, Z15
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          loop55
+	MOVQ         p+0(FP), R11
+	MOVQ         R10, 152(R11)
+	JMP          done53
+
+skip54:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	PCALIGN $+32
+
+loop56:
 	VMOVUPD      (R11), Z16
 	VMOVUPD      64(R11), Z17
 	VMOVUPD      128(R11), Z18
@@ -4931,13 +5176,18 @@ loop47:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop47
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop56
+
+done53:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip48
-	VBROADCASTSD alpha+24(FP), Z16
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip57
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	VMULPD       Z16, Z2, Z2
@@ -4955,11 +5205,13 @@ loop47:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip48:
-	MOVQ         beta+104(FP), R11
+skip57:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip49
-	VBROADCASTSD beta+104(FP), Z16
+	JZ           skip58
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z16
 	VFMADD231PD  (R8), Z16, Z0
 	VFMADD231PD  64(R8), Z16, Z1
 	VFMADD231PD  128(R8), Z16, Z2
@@ -4981,7 +5233,7 @@ skip48:
 	VFMADD231PD  128(R11), Z16, Z14
 	VFMADD231PD  192(R11), Z16, Z15
 
-skip49:
+skip58:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	VMOVUPD Z2, 128(R8)
@@ -5006,14 +5258,14 @@ skip49:
 	ADDQ    $+256, R8
 	SUBQ    $+32, R9
 	CMPQ    R9, $+32
-	JGE     loop46
+	JGE     loop52
 
-skip45:
+skip51:
 	CMPQ    R9, $+16
-	JLT     skip50
+	JLT     skip59
 	PCALIGN $+32
 
-loop51:
+loop60:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -5024,10 +5276,11 @@ loop51:
 	VXORPD  Z7, Z7, Z7
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop52:
+loop61:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R10), Z10
@@ -5045,13 +5298,16 @@ loop52:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop52
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop61
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip53
-	VBROADCASTSD alpha+24(FP), Z8
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip62
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -5061,11 +5317,13 @@ loop52:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip53:
-	MOVQ         beta+104(FP), R11
+skip62:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip54
-	VBROADCASTSD beta+104(FP), Z8
+	JZ           skip63
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z8
 	VFMADD231PD  (R8), Z8, Z0
 	VFMADD231PD  64(R8), Z8, Z1
 	MOVQ         R8, R11
@@ -5079,7 +5337,7 @@ skip53:
 	VFMADD231PD  (R11), Z8, Z6
 	VFMADD231PD  64(R11), Z8, Z7
 
-skip54:
+skip63:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	MOVQ    R8, R11
@@ -5096,24 +5354,25 @@ skip54:
 	ADDQ    $+128, R8
 	SUBQ    $+16, R9
 	CMPQ    R9, $+16
-	JGE     loop51
+	JGE     loop60
 
-skip50:
+skip59:
 	CMPQ    R9, $+8
-	JLT     skip55
+	JLT     skip64
 	PCALIGN $+32
 
-loop56:
+loop65:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop57:
+loop66:
 	VMOVUPD      (R11), Z4
 	VBROADCASTSD (R10), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -5126,23 +5385,28 @@ loop57:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop57
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop66
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip58
-	VBROADCASTSD alpha+24(FP), Z4
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip67
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip58:
-	MOVQ         beta+104(FP), R11
+skip67:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip59
-	VBROADCASTSD beta+104(FP), Z4
+	JZ           skip68
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z4
 	VFMADD231PD  (R8), Z4, Z0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
@@ -5152,7 +5416,7 @@ skip58:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Z4, Z3
 
-skip59:
+skip68:
 	VMOVUPD Z0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -5165,11 +5429,11 @@ skip59:
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
-	JGE     loop56
+	JGE     loop65
 
-skip55:
+skip64:
 	TESTQ   R9, R9
-	JZ      skip60
+	JZ      skip69
 	MOVQ    $+0, R10
 	BTSQ    R9, R10
 	DECQ    R10
@@ -5179,10 +5443,11 @@ skip55:
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	MOVQ    (SP), R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	PCALIGN $+32
 
-loop61:
+loop70:
 	VMOVUPD.Z    (DI), K1, Z4
 	VBROADCASTSD (R9), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -5195,23 +5460,28 @@ loop61:
 	ADDQ         BX, R9
 	ADDQ         SI, DI
 	DECQ         R10
-	JNZ          loop61
-	MOVQ         ldc+136(FP), DI
+	JNZ          loop70
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         $0x3ff0000000000000, R9
-	CMPQ         R9, alpha+24(FP)
-	JEQ          skip62
-	VBROADCASTSD alpha+24(FP), Z4
+	MOVQ         p+0(FP), R10
+	CMPQ         R9, 24(R10)
+	JEQ          skip71
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 24(R9), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip62:
-	MOVQ         beta+104(FP), R9
+skip71:
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip63
-	VBROADCASTSD beta+104(FP), Z4
+	JZ           skip72
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Z4
 	VMOVUPD.Z    (R8), K1, Z5
 	VFMADD231PD  Z5, Z4, Z0
 	MOVQ         R8, R9
@@ -5225,7 +5495,7 @@ skip62:
 	VMOVUPD.Z    (R9), K1, Z5
 	VFMADD231PD  Z5, Z4, Z3
 
-skip63:
+skip72:
 	VMOVUPD Z0, K1, (R8)
 	ADDQ    DI, R8
 	VMOVUPD Z1, K1, (R8)
@@ -5234,20 +5504,22 @@ skip63:
 	ADDQ    DI, R8
 	VMOVUPD Z3, K1, (R8)
 
-skip60:
+skip69:
 	JMP next2
 
-skip44:
+skip50:
 	CMPQ    DI, $+3
-	JNE     skip64
-	MOVQ    b_base+72(FP), DI
+	JNE     skip73
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+64
-	JLT     skip65
+	JLT     skip74
 	PCALIGN $+32
 
-loop66:
+loop75:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -5272,12 +5544,83 @@ loop66:
 	VXORPD  Z21, Z21, Z21
 	VXORPD  Z22, Z22, Z22
 	VXORPD  Z23, Z23, Z23
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip77
+	IMUL3Q  $0x000000c0, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 56(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
 	PCALIGN $+32
 
-loop67:
+loop78:
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	PREFETCHT1   128(R10)
+	PREFETCHT1   192(R10)
+	PREFETCHT1   256(R10)
+	PREFETCHT1   320(R10)
+	PREFETCHT1   384(R10)
+	PREFETCHT1   448(R10)
+	ADDQ         56(SP), R10
+	VBROADCASTSD (R11), Z24
+	VBROADCASTSD (R11)(AX*1), Z25
+	VBROADCASTSD (R11)(AX*2), Z26
+	VMOVUPD      (R12), Z27
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z8
+	VFMADD231PD  Z27, Z26, Z16
+	VMOVUPD      64(R12), Z27
+	VFMADD231PD  Z27, Z24, Z1
+	VFMADD231PD  Z27, Z25, Z9
+	VFMADD231PD  Z27, Z26, Z17
+	VMOVUPD      128(R12), Z27
+	VFMADD231PD  Z27, Z24, Z2
+	VFMADD231PD  Z27, Z25, Z10
+	VFMADD231PD  Z27, Z26, Z18
+	VMOVUPD      192(R12), Z27
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z11
+	VFMADD231PD  Z27, Z26, Z19
+	VMOVUPD      256(R12), Z27
+	VFMADD231PD  Z27, Z24, Z4
+	VFMADD231PD  Z27, Z25, Z12
+	VFMADD231PD  Z27, Z26, Z20
+	VMOVUPD      320(R12), Z27
+	VFMADD231PD  Z27, Z24, Z5
+	VFMADD231PD  Z27, Z25, Z13
+	VFMADD231PD  Z27, Z26, Z21
+	VMOVUPD      384(R12), Z27
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z27, Z25, Z14
+	VFMADD231PD  Z27, Z26, Z22
+	VMOVUPD      448(R12), Z27
+	VFMADD231PD  Z27, Z24, Z7
+	VFMADD231PD  Z27, Z25, Z15
+	VFMADD231PD  Z27, Z26, Z23
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          loop78
+	MOVQ         p+0(FP), R11
+	MOVQ         R10, 152(R11)
+	JMP          done76
+
+skip77:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	PCALIGN $+32
+
+loop79:
 	VBROADCASTSD (R10), Z24
 	VBROADCASTSD (R10)(AX*1), Z25
 	VBROADCASTSD (R10)(AX*2), Z26
@@ -5316,13 +5659,18 @@ loop67:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop67
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop79
+
+done76:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip68
-	VBROADCASTSD alpha+24(FP), Z24
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip80
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
@@ -5348,11 +5696,13 @@ loop67:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip68:
-	MOVQ         beta+104(FP), R11
+skip80:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip69
-	VBROADCASTSD beta+104(FP), Z24
+	JZ           skip81
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z24
 	VFMADD231PD  (R8), Z24, Z0
 	VFMADD231PD  64(R8), Z24, Z1
 	VFMADD231PD  128(R8), Z24, Z2
@@ -5381,7 +5731,7 @@ skip68:
 	VFMADD231PD  384(R11), Z24, Z22
 	VFMADD231PD  448(R11), Z24, Z23
 
-skip69:
+skip81:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	VMOVUPD Z2, 128(R8)
@@ -5413,14 +5763,14 @@ skip69:
 	ADDQ    $+512, R8
 	SUBQ    $+64, R9
 	CMPQ    R9, $+64
-	JGE     loop66
+	JGE     loop75
 
-skip65:
+skip74:
 	CMPQ    R9, $+32
-	JLT     skip70
+	JLT     skip82
 	PCALIGN $+32
 
-loop71:
+loop83:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -5435,10 +5785,11 @@ loop71:
 	VXORPD  Z11, Z11, Z11
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop72:
+loop84:
 	VBROADCASTSD (R10), Z12
 	VBROADCASTSD (R10)(AX*1), Z13
 	VBROADCASTSD (R10)(AX*2), Z14
@@ -5461,13 +5812,16 @@ loop72:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop72
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop84
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip73
-	VBROADCASTSD alpha+24(FP), Z12
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip85
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -5481,11 +5835,13 @@ loop72:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip73:
-	MOVQ         beta+104(FP), R11
+skip85:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip74
-	VBROADCASTSD beta+104(FP), Z12
+	JZ           skip86
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z12
 	VFMADD231PD  (R8), Z12, Z0
 	VFMADD231PD  64(R8), Z12, Z1
 	VFMADD231PD  128(R8), Z12, Z2
@@ -5502,7 +5858,7 @@ skip73:
 	VFMADD231PD  128(R11), Z12, Z10
 	VFMADD231PD  192(R11), Z12, Z11
 
-skip74:
+skip86:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	VMOVUPD Z2, 128(R8)
@@ -5522,14 +5878,14 @@ skip74:
 	ADDQ    $+256, R8
 	SUBQ    $+32, R9
 	CMPQ    R9, $+32
-	JGE     loop71
+	JGE     loop83
 
-skip70:
+skip82:
 	CMPQ    R9, $+16
-	JLT     skip75
+	JLT     skip87
 	PCALIGN $+32
 
-loop76:
+loop88:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -5538,10 +5894,11 @@ loop76:
 	VXORPD  Z5, Z5, Z5
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop77:
+loop89:
 	VMOVUPD      (R11), Z6
 	VMOVUPD      64(R11), Z7
 	VBROADCASTSD (R10), Z8
@@ -5556,13 +5913,16 @@ loop77:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop77
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop89
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip78
-	VBROADCASTSD alpha+24(FP), Z6
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip90
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
@@ -5570,11 +5930,13 @@ loop77:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip78:
-	MOVQ         beta+104(FP), R11
+skip90:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip79
-	VBROADCASTSD beta+104(FP), Z6
+	JZ           skip91
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z6
 	VFMADD231PD  (R8), Z6, Z0
 	VFMADD231PD  64(R8), Z6, Z1
 	MOVQ         R8, R11
@@ -5585,7 +5947,7 @@ skip78:
 	VFMADD231PD  (R11), Z6, Z4
 	VFMADD231PD  64(R11), Z6, Z5
 
-skip79:
+skip91:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	MOVQ    R8, R11
@@ -5599,23 +5961,24 @@ skip79:
 	ADDQ    $+128, R8
 	SUBQ    $+16, R9
 	CMPQ    R9, $+16
-	JGE     loop76
+	JGE     loop88
 
-skip75:
+skip87:
 	CMPQ    R9, $+8
-	JLT     skip80
+	JLT     skip92
 	PCALIGN $+32
 
-loop81:
+loop93:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop82:
+loop94:
 	VMOVUPD      (R11), Z3
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -5626,22 +5989,27 @@ loop82:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop82
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop94
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip83
-	VBROADCASTSD alpha+24(FP), Z3
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip95
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip83:
-	MOVQ         beta+104(FP), R11
+skip95:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip84
-	VBROADCASTSD beta+104(FP), Z3
+	JZ           skip96
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z3
 	VFMADD231PD  (R8), Z3, Z0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
@@ -5649,7 +6017,7 @@ skip83:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Z3, Z2
 
-skip84:
+skip96:
 	VMOVUPD Z0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -5660,11 +6028,11 @@ skip84:
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
-	JGE     loop81
+	JGE     loop93
 
-skip80:
+skip92:
 	TESTQ   R9, R9
-	JZ      skip85
+	JZ      skip97
 	MOVQ    $+0, R10
 	BTSQ    R9, R10
 	DECQ    R10
@@ -5673,10 +6041,11 @@ skip80:
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	MOVQ    (SP), R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	PCALIGN $+32
 
-loop86:
+loop98:
 	VMOVUPD.Z    (DI), K1, Z3
 	VBROADCASTSD (R9), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -5687,22 +6056,27 @@ loop86:
 	ADDQ         BX, R9
 	ADDQ         SI, DI
 	DECQ         R10
-	JNZ          loop86
-	MOVQ         ldc+136(FP), DI
+	JNZ          loop98
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         $0x3ff0000000000000, R9
-	CMPQ         R9, alpha+24(FP)
-	JEQ          skip87
-	VBROADCASTSD alpha+24(FP), Z3
+	MOVQ         p+0(FP), R10
+	CMPQ         R9, 24(R10)
+	JEQ          skip99
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 24(R9), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip87:
-	MOVQ         beta+104(FP), R9
+skip99:
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip88
-	VBROADCASTSD beta+104(FP), Z3
+	JZ           skip100
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Z3
 	VMOVUPD.Z    (R8), K1, Z4
 	VFMADD231PD  Z4, Z3, Z0
 	MOVQ         R8, R9
@@ -5713,27 +6087,29 @@ skip87:
 	VMOVUPD.Z    (R9), K1, Z4
 	VFMADD231PD  Z4, Z3, Z2
 
-skip88:
+skip100:
 	VMOVUPD Z0, K1, (R8)
 	ADDQ    DI, R8
 	VMOVUPD Z1, K1, (R8)
 	ADDQ    DI, R8
 	VMOVUPD Z2, K1, (R8)
 
-skip85:
+skip97:
 	JMP next2
 
-skip64:
+skip73:
 	CMPQ    DI, $+2
-	JNE     skip89
-	MOVQ    b_base+72(FP), DI
+	JNE     skip101
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+64
-	JLT     skip90
+	JLT     skip102
 	PCALIGN $+32
 
-loop91:
+loop103:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -5750,12 +6126,74 @@ loop91:
 	VXORPD  Z13, Z13, Z13
 	VXORPD  Z14, Z14, Z14
 	VXORPD  Z15, Z15, Z15
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip105
+	IMUL3Q  $0x00000080, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 64(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
 	PCALIGN $+32
 
-loop92:
+loop106:
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	PREFETCHT1   128(R10)
+	PREFETCHT1   192(R10)
+	PREFETCHT1   256(R10)
+	PREFETCHT1   320(R10)
+	PREFETCHT1   384(R10)
+	PREFETCHT1   448(R10)
+	ADDQ         64(SP), R10
+	VBROADCASTSD (R11), Z16
+	VBROADCASTSD (R11)(AX*1), Z17
+	VMOVUPD      (R12), Z18
+	VFMADD231PD  Z18, Z16, Z0
+	VFMADD231PD  Z18, Z17, Z8
+	VMOVUPD      64(R12), Z18
+	VFMADD231PD  Z18, Z16, Z1
+	VFMADD231PD  Z18, Z17, Z9
+	VMOVUPD      128(R12), Z18
+	VFMADD231PD  Z18, Z16, Z2
+	VFMADD231PD  Z18, Z17, Z10
+	VMOVUPD      192(R12), Z18
+	VFMADD231PD  Z18, Z16, Z3
+	VFMADD231PD  Z18, Z17, Z11
+	VMOVUPD      256(R12), Z18
+	VFMADD231PD  Z18, Z16, Z4
+	VFMADD231PD  Z18, Z17, Z12
+	VMOVUPD      320(R12), Z18
+	VFMADD231PD  Z18, Z16, Z5
+	VFMADD231PD  Z18, Z17, Z13
+	VMOVUPD      384(R12), Z18
+	VFMADD231PD  Z18, Z16, Z6
+	VFMADD231PD  Z18, Z17, Z14
+	VMOVUPD      448(R12), Z18
+	VFMADD231PD  Z18, Z16, Z7
+	VFMADD231PD  Z18, Z17, Z15
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          loop106
+	MOVQ         p+0(FP), R11
+	MOVQ         R10, 152(R11)
+	JMP          done104
+
+skip105:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	PCALIGN $+32
+
+loop107:
 	VBROADCASTSD (R10), Z16
 	VBROADCASTSD (R10)(AX*1), Z17
 	VMOVUPD      (R11), Z18
@@ -5785,13 +6223,18 @@ loop92:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop92
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop107
+
+done104:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip93
-	VBROADCASTSD alpha+24(FP), Z16
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip108
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	VMULPD       Z16, Z2, Z2
@@ -5809,11 +6252,13 @@ loop92:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip93:
-	MOVQ         beta+104(FP), R11
+skip108:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip94
-	VBROADCASTSD beta+104(FP), Z16
+	JZ           skip109
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z16
 	VFMADD231PD  (R8), Z16, Z0
 	VFMADD231PD  64(R8), Z16, Z1
 	VFMADD231PD  128(R8), Z16, Z2
@@ -5833,7 +6278,7 @@ skip93:
 	VFMADD231PD  384(R11), Z16, Z14
 	VFMADD231PD  448(R11), Z16, Z15
 
-skip94:
+skip109:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	VMOVUPD Z2, 128(R8)
@@ -5856,14 +6301,14 @@ skip94:
 	ADDQ    $+512, R8
 	SUBQ    $+64, R9
 	CMPQ    R9, $+64
-	JGE     loop91
+	JGE     loop103
 
-skip90:
+skip102:
 	CMPQ    R9, $+32
-	JLT     skip95
+	JLT     skip110
 	PCALIGN $+32
 
-loop96:
+loop111:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -5874,10 +6319,11 @@ loop96:
 	VXORPD  Z7, Z7, Z7
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop97:
+loop112:
 	VBROADCASTSD (R10), Z8
 	VBROADCASTSD (R10)(AX*1), Z9
 	VMOVUPD      (R11), Z10
@@ -5895,13 +6341,16 @@ loop97:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop97
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop112
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip98
-	VBROADCASTSD alpha+24(FP), Z8
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip113
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -5911,11 +6360,13 @@ loop97:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip98:
-	MOVQ         beta+104(FP), R11
+skip113:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip99
-	VBROADCASTSD beta+104(FP), Z8
+	JZ           skip114
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z8
 	VFMADD231PD  (R8), Z8, Z0
 	VFMADD231PD  64(R8), Z8, Z1
 	VFMADD231PD  128(R8), Z8, Z2
@@ -5927,7 +6378,7 @@ skip98:
 	VFMADD231PD  128(R11), Z8, Z6
 	VFMADD231PD  192(R11), Z8, Z7
 
-skip99:
+skip114:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	VMOVUPD Z2, 128(R8)
@@ -5942,24 +6393,25 @@ skip99:
 	ADDQ    $+256, R8
 	SUBQ    $+32, R9
 	CMPQ    R9, $+32
-	JGE     loop96
+	JGE     loop111
 
-skip95:
+skip110:
 	CMPQ    R9, $+16
-	JLT     skip100
+	JLT     skip115
 	PCALIGN $+32
 
-loop101:
+loop116:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop102:
+loop117:
 	VMOVUPD      (R11), Z4
 	VMOVUPD      64(R11), Z5
 	VBROADCASTSD (R10), Z6
@@ -5971,23 +6423,28 @@ loop102:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop102
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop117
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip103
-	VBROADCASTSD alpha+24(FP), Z4
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip118
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip103:
-	MOVQ         beta+104(FP), R11
+skip118:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip104
-	VBROADCASTSD beta+104(FP), Z4
+	JZ           skip119
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z4
 	VFMADD231PD  (R8), Z4, Z0
 	VFMADD231PD  64(R8), Z4, Z1
 	MOVQ         R8, R11
@@ -5995,7 +6452,7 @@ skip103:
 	VFMADD231PD  (R11), Z4, Z2
 	VFMADD231PD  64(R11), Z4, Z3
 
-skip104:
+skip119:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	MOVQ    R8, R11
@@ -6006,22 +6463,23 @@ skip104:
 	ADDQ    $+128, R8
 	SUBQ    $+16, R9
 	CMPQ    R9, $+16
-	JGE     loop101
+	JGE     loop116
 
-skip100:
+skip115:
 	CMPQ    R9, $+8
-	JLT     skip105
+	JLT     skip120
 	PCALIGN $+32
 
-loop106:
+loop121:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop107:
+loop122:
 	VMOVUPD      (R11), Z2
 	VBROADCASTSD (R10), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -6030,27 +6488,32 @@ loop107:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop107
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop122
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R11
-	CMPQ         R11, alpha+24(FP)
-	JEQ          skip108
-	VBROADCASTSD alpha+24(FP), Z2
+	MOVQ         p+0(FP), R12
+	CMPQ         R11, 24(R12)
+	JEQ          skip123
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 24(R11), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip108:
-	MOVQ         beta+104(FP), R11
+skip123:
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip109
-	VBROADCASTSD beta+104(FP), Z2
+	JZ           skip124
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z2
 	VFMADD231PD  (R8), Z2, Z0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Z2, Z1
 
-skip109:
+skip124:
 	VMOVUPD Z0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -6059,11 +6522,11 @@ skip109:
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
-	JGE     loop106
+	JGE     loop121
 
-skip105:
+skip120:
 	TESTQ   R9, R9
-	JZ      skip110
+	JZ      skip125
 	MOVQ    $+0, R10
 	BTSQ    R9, R10
 	DECQ    R10
@@ -6071,10 +6534,11 @@ skip105:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	MOVQ    (SP), R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	PCALIGN $+32
 
-loop111:
+loop126:
 	VMOVUPD.Z    (DI), K1, Z2
 	VBROADCASTSD (R9), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -6083,21 +6547,26 @@ loop111:
 	ADDQ         BX, R9
 	ADDQ         SI, DI
 	DECQ         R10
-	JNZ          loop111
-	MOVQ         ldc+136(FP), DI
+	JNZ          loop126
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         $0x3ff0000000000000, R9
-	CMPQ         R9, alpha+24(FP)
-	JEQ          skip112
-	VBROADCASTSD alpha+24(FP), Z2
+	MOVQ         p+0(FP), R10
+	CMPQ         R9, 24(R10)
+	JEQ          skip127
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 24(R9), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip112:
-	MOVQ         beta+104(FP), R9
+skip127:
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip113
-	VBROADCASTSD beta+104(FP), Z2
+	JZ           skip128
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Z2
 	VMOVUPD.Z    (R8), K1, Z3
 	VFMADD231PD  Z3, Z2, Z0
 	MOVQ         R8, R9
@@ -6105,25 +6574,27 @@ skip112:
 	VMOVUPD.Z    (R9), K1, Z3
 	VFMADD231PD  Z3, Z2, Z1
 
-skip113:
+skip128:
 	VMOVUPD Z0, K1, (R8)
 	ADDQ    DI, R8
 	VMOVUPD Z1, K1, (R8)
 
-skip110:
+skip125:
 	JMP next2
 
-skip89:
+skip101:
 	CMPQ    DI, $+1
-	JNE     skip114
-	MOVQ    b_base+72(FP), DI
+	JNE     skip129
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+64
-	JLT     skip115
+	JLT     skip130
 	PCALIGN $+32
 
-loop116:
+loop131:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -6132,12 +6603,57 @@ loop116:
 	VXORPD  Z5, Z5, Z5
 	VXORPD  Z6, Z6, Z6
 	VXORPD  Z7, Z7, Z7
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip133
+	IMUL3Q  $0x00000040, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 72(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
 	PCALIGN $+32
 
-loop117:
+loop134:
+	PREFETCHT1   (R10)
+	PREFETCHT1   64(R10)
+	PREFETCHT1   128(R10)
+	PREFETCHT1   192(R10)
+	PREFETCHT1   256(R10)
+	PREFETCHT1   320(R10)
+	PREFETCHT1   384(R10)
+	PREFETCHT1   448(R10)
+	ADDQ         72(SP), R10
+	VBROADCASTSD (R11), Z8
+	VFMADD231PD  (R12), Z8, Z0
+	VFMADD231PD  64(R12), Z8, Z1
+	VFMADD231PD  128(R12), Z8, Z2
+	VFMADD231PD  192(R12), Z8, Z3
+	VFMADD231PD  256(R12), Z8, Z4
+	VFMADD231PD  320(R12), Z8, Z5
+	VFMADD231PD  384(R12), Z8, Z6
+	VFMADD231PD  448(R12), Z8, Z7
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          loop134
+	MOVQ         p+0(FP), R11
+	MOVQ         R10, 152(R11)
+	JMP          done132
+
+skip133:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	PCALIGN $+32
+
+loop135:
 	VBROADCASTSD (R10), Z8
 	VFMADD231PD  (R11), Z8, Z0
 	VFMADD231PD  64(R11), Z8, Z1
@@ -6150,13 +6666,18 @@ loop117:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop117
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop135
+
+done132:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip118
-	VBROADCASTSD alpha+24(FP), Z8
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip136
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -6166,11 +6687,13 @@ loop117:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip118:
-	MOVQ         beta+104(FP), R10
+skip136:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip119
-	VBROADCASTSD beta+104(FP), Z8
+	JZ           skip137
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Z8
 	VFMADD231PD  (R8), Z8, Z0
 	VFMADD231PD  64(R8), Z8, Z1
 	VFMADD231PD  128(R8), Z8, Z2
@@ -6180,7 +6703,7 @@ skip118:
 	VFMADD231PD  384(R8), Z8, Z6
 	VFMADD231PD  448(R8), Z8, Z7
 
-skip119:
+skip137:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	VMOVUPD Z2, 128(R8)
@@ -6193,24 +6716,25 @@ skip119:
 	ADDQ    $+512, R8
 	SUBQ    $+64, R9
 	CMPQ    R9, $+64
-	JGE     loop116
+	JGE     loop131
 
-skip115:
+skip130:
 	CMPQ    R9, $+32
-	JLT     skip120
+	JLT     skip138
 	PCALIGN $+32
 
-loop121:
+loop139:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop122:
+loop140:
 	VBROADCASTSD (R10), Z4
 	VFMADD231PD  (R11), Z4, Z0
 	VFMADD231PD  64(R11), Z4, Z1
@@ -6219,29 +6743,34 @@ loop122:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop122
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop140
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip123
-	VBROADCASTSD alpha+24(FP), Z4
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip141
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip123:
-	MOVQ         beta+104(FP), R10
+skip141:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip124
-	VBROADCASTSD beta+104(FP), Z4
+	JZ           skip142
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Z4
 	VFMADD231PD  (R8), Z4, Z0
 	VFMADD231PD  64(R8), Z4, Z1
 	VFMADD231PD  128(R8), Z4, Z2
 	VFMADD231PD  192(R8), Z4, Z3
 
-skip124:
+skip142:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	VMOVUPD Z2, 128(R8)
@@ -6250,148 +6779,168 @@ skip124:
 	ADDQ    $+256, R8
 	SUBQ    $+32, R9
 	CMPQ    R9, $+32
-	JGE     loop121
+	JGE     loop139
 
-skip120:
+skip138:
 	CMPQ    R9, $+16
-	JLT     skip125
+	JLT     skip143
 	PCALIGN $+32
 
-loop126:
+loop144:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop127:
+loop145:
 	VBROADCASTSD (R10), Z2
 	VFMADD231PD  (R11), Z2, Z0
 	VFMADD231PD  64(R11), Z2, Z1
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop127
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop145
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip128
-	VBROADCASTSD alpha+24(FP), Z2
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip146
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip128:
-	MOVQ         beta+104(FP), R10
+skip146:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip129
-	VBROADCASTSD beta+104(FP), Z2
+	JZ           skip147
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Z2
 	VFMADD231PD  (R8), Z2, Z0
 	VFMADD231PD  64(R8), Z2, Z1
 
-skip129:
+skip147:
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	ADDQ    $+128, DI
 	ADDQ    $+128, R8
 	SUBQ    $+16, R9
 	CMPQ    R9, $+16
-	JGE     loop126
+	JGE     loop144
 
-skip125:
+skip143:
 	CMPQ    R9, $+8
-	JLT     skip130
+	JLT     skip148
 	PCALIGN $+32
 
-loop131:
+loop149:
 	VXORPD  Z0, Z0, Z0
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	PCALIGN $+32
 
-loop132:
+loop150:
 	VMOVUPD      (R11), Z1
 	VBROADCASTSD (R10), Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          loop132
-	MOVQ         ldc+136(FP), R10
+	JNZ          loop150
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip133
-	VBROADCASTSD alpha+24(FP), Z1
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip151
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z1
 	VMULPD       Z1, Z0, Z0
 
-skip133:
-	MOVQ         beta+104(FP), R10
+skip151:
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip134
-	VBROADCASTSD beta+104(FP), Z1
+	JZ           skip152
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Z1
 	VFMADD231PD  (R8), Z1, Z0
 
-skip134:
+skip152:
 	VMOVUPD Z0, (R8)
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
-	JGE     loop131
+	JGE     loop149
 
-skip130:
+skip148:
 	TESTQ   R9, R9
-	JZ      skip135
+	JZ      skip153
 	MOVQ    $+0, R10
 	BTSQ    R9, R10
 	DECQ    R10
 	KMOVW   R10, K1
 	VXORPD  Z0, Z0, Z0
 	MOVQ    (SP), R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	PCALIGN $+32
 
-loop136:
+loop154:
 	VMOVUPD.Z    (DI), K1, Z1
 	VBROADCASTSD (R9), Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         BX, R9
 	ADDQ         SI, DI
 	DECQ         R10
-	JNZ          loop136
-	MOVQ         ldc+136(FP), DI
+	JNZ          loop154
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         $0x3ff0000000000000, DI
-	CMPQ         DI, alpha+24(FP)
-	JEQ          skip137
-	VBROADCASTSD alpha+24(FP), Z1
+	MOVQ         p+0(FP), R9
+	CMPQ         DI, 24(R9)
+	JEQ          skip155
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 24(DI), Z1
 	VMULPD       Z1, Z0, Z0
 
-skip137:
-	MOVQ         beta+104(FP), DI
+skip155:
+	MOVQ         p+0(FP), DI
+	MOVQ         32(DI), DI
 	ADDQ         DI, DI
-	JZ           skip138
-	VBROADCASTSD beta+104(FP), Z1
+	JZ           skip156
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 32(DI), Z1
 	VMOVUPD.Z    (R8), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 
-skip138:
+skip156:
 	VMOVUPD Z0, K1, (R8)
 
-skip135:
+skip153:
 	JMP next2
 
-skip114:
+skip129:
 next2:
 	MOVQ  24(SP), DI
-	MOVQ  aDown+56(FP), R8
+	MOVQ  p+0(FP), R8
+	MOVQ  112(R8), R8
 	SHLQ  $0x03, R8
 	IMULQ DI, R8
 	ADDQ  R8, (SP)
-	MOVQ  ldc+136(FP), R8
+	MOVQ  p+0(FP), R8
+	MOVQ  136(R8), R8
 	SHLQ  $0x03, R8
 	IMULQ DI, R8
 	ADDQ  R8, 8(SP)
@@ -6400,21 +6949,26 @@ next2:
 	VZEROUPPER
 	RET
 
-// func gemmDotsAVX512(m int, n int, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3
-TEXT ·gemmDotsAVX512(SB), NOSPLIT, $32-136
-	MOVQ lda+56(FP), AX
+// func gemmDotsAVX512(p *gemmProblem)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3, MMX+
+TEXT ·gemmDotsAVX512(SB), NOSPLIT, $80-8
+	MOVQ p+0(FP), AX
+	MOVQ 112(AX), AX
 	SHLQ $0x03, AX
 	LEAQ (AX)(AX*2), CX
 	LEAQ (AX)(AX*4), DX
-	MOVQ ldb+88(FP), BX
+	MOVQ p+0(FP), BX
+	MOVQ 128(BX), BX
 	SHLQ $0x03, BX
 	LEAQ (BX)(BX*2), SI
-	MOVQ a_base+32(FP), DI
+	MOVQ p+0(FP), DI
+	MOVQ 40(DI), DI
 	MOVQ DI, (SP)
-	MOVQ c_base+104(FP), DI
+	MOVQ p+0(FP), DI
+	MOVQ 88(DI), DI
 	MOVQ DI, 8(SP)
-	MOVQ m+0(FP), DI
+	MOVQ p+0(FP), DI
+	MOVQ (DI), DI
 	MOVQ DI, 16(SP)
 
 panel1:
@@ -6431,9 +6985,11 @@ skip3:
 	MOVQ    DI, 24(SP)
 	CMPQ    DI, $+6
 	JNE     skip4
-	MOVQ    b_base+64(FP), DI
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+4
 	JLT     skip5
 	PCALIGN $+32
@@ -6463,14 +7019,127 @@ loop6:
 	VXORPD  Z21, Z21, Z21
 	VXORPD  Z22, Z22, Z22
 	VXORPD  Z23, Z23, Z23
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
-	CMPQ    R12, $+8
-	JLT     skip7
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip8
+	IMUL3Q  $0x000000c0, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 32(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip9
 	PCALIGN $+32
 
-loop8:
+loop10:
+	PREFETCHT1  (R10)
+	PREFETCHT1  64(R10)
+	PREFETCHT1  128(R10)
+	PREFETCHT1  192(R10)
+	ADDQ        32(SP), R10
+	VMOVUPD     (R12), Z24
+	VMOVUPD     (R12)(BX*1), Z25
+	VMOVUPD     (R12)(BX*2), Z26
+	VMOVUPD     (R12)(SI*1), Z27
+	VMOVUPD     (R11), Z28
+	VFMADD231PD Z28, Z24, Z0
+	VFMADD231PD Z28, Z25, Z1
+	VFMADD231PD Z28, Z26, Z2
+	VFMADD231PD Z28, Z27, Z3
+	VMOVUPD     (R11)(AX*1), Z28
+	VFMADD231PD Z28, Z24, Z4
+	VFMADD231PD Z28, Z25, Z5
+	VFMADD231PD Z28, Z26, Z6
+	VFMADD231PD Z28, Z27, Z7
+	VMOVUPD     (R11)(AX*2), Z28
+	VFMADD231PD Z28, Z24, Z8
+	VFMADD231PD Z28, Z25, Z9
+	VFMADD231PD Z28, Z26, Z10
+	VFMADD231PD Z28, Z27, Z11
+	VMOVUPD     (R11)(CX*1), Z28
+	VFMADD231PD Z28, Z24, Z12
+	VFMADD231PD Z28, Z25, Z13
+	VFMADD231PD Z28, Z26, Z14
+	VFMADD231PD Z28, Z27, Z15
+	VMOVUPD     (R11)(AX*4), Z28
+	VFMADD231PD Z28, Z24, Z16
+	VFMADD231PD Z28, Z25, Z17
+	VFMADD231PD Z28, Z26, Z18
+	VFMADD231PD Z28, Z27, Z19
+	VMOVUPD     (R11)(DX*1), Z28
+	VFMADD231PD Z28, Z24, Z20
+	VFMADD231PD Z28, Z25, Z21
+	VFMADD231PD Z28, Z26, Z22
+	VFMADD231PD Z28, Z27, Z23
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop10
+
+skip9:
+	TESTQ       R13, R13
+	JZ          skip11
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z24
+	VMOVUPD.Z   (R12)(BX*1), K1, Z25
+	VMOVUPD.Z   (R12)(BX*2), K1, Z26
+	VMOVUPD.Z   (R12)(SI*1), K1, Z27
+	VMOVUPD.Z   (R11), K1, Z28
+	VFMADD231PD Z28, Z24, Z0
+	VFMADD231PD Z28, Z25, Z1
+	VFMADD231PD Z28, Z26, Z2
+	VFMADD231PD Z28, Z27, Z3
+	VMOVUPD.Z   (R11)(AX*1), K1, Z28
+	VFMADD231PD Z28, Z24, Z4
+	VFMADD231PD Z28, Z25, Z5
+	VFMADD231PD Z28, Z26, Z6
+	VFMADD231PD Z28, Z27, Z7
+	VMOVUPD.Z   (R11)(AX*2), K1, Z28
+	VFMADD231PD Z28, Z24, Z8
+	VFMADD231PD Z28, Z25, Z9
+	VFMADD231PD Z28, Z26, Z10
+	VFMADD231PD Z28, Z27, Z11
+	VMOVUPD.Z   (R11)(CX*1), K1, Z28
+	VFMADD231PD Z28, Z24, Z12
+	VFMADD231PD Z28, Z25, Z13
+	VFMADD231PD Z28, Z26, Z14
+	VFMADD231PD Z28, Z27, Z15
+	VMOVUPD.Z   (R11)(AX*4), K1, Z28
+	VFMADD231PD Z28, Z24, Z16
+	VFMADD231PD Z28, Z25, Z17
+	VFMADD231PD Z28, Z26, Z18
+	VFMADD231PD Z28, Z27, Z19
+	VMOVUPD.Z   (R11)(DX*1), K1, Z28
+	VFMADD231PD Z28, Z24, Z20
+	VFMADD231PD Z28, Z25, Z21
+	VFMADD231PD Z28, Z26, Z22
+	VFMADD231PD Z28, Z27, Z23
+
+skip11:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done7
+
+skip8:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	CMPQ    R12, $+8
+	JLT     skip12
+	PCALIGN $+32
+
+loop13:
 	VMOVUPD     (R11), Z24
 	VMOVUPD     (R11)(BX*1), Z25
 	VMOVUPD     (R11)(BX*2), Z26
@@ -6509,11 +7178,11 @@ loop8:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop8
+	JGE         loop13
 
-skip7:
+skip12:
 	TESTQ       R12, R12
-	JZ          skip9
+	JZ          skip14
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -6553,7 +7222,8 @@ skip7:
 	VFMADD231PD Z28, Z26, Z22
 	VFMADD231PD Z28, Z27, Z23
 
-skip9:
+skip14:
+done7:
 	VUNPCKLPD    Z1, Z0, Z24
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z24, Z0
@@ -6627,9 +7297,11 @@ skip9:
 	VSHUFF64X2   $0xdd, Z5, Z5, Z5
 	VADDPD       Z5, Z6, Z5
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip10
-	VBROADCASTSD alpha+24(FP), Z6
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip15
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
@@ -6637,13 +7309,16 @@ skip9:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip10:
-	MOVQ         ldc+128(FP), R10
+skip15:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip11
-	VBROADCASTSD beta+96(FP), Z6
+	JZ           skip16
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z6
 	VFMADD231PD  (R8), Y6, Y0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
@@ -6657,7 +7332,7 @@ skip10:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y6, Y5
 
-skip11:
+skip16:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -6678,7 +7353,7 @@ skip11:
 
 skip5:
 	CMPQ    R9, $+1
-	JNE     skip12
+	JNE     skip17
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -6687,12 +7362,13 @@ skip5:
 	VXORPD  Z5, Z5, Z5
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip13
+	JLT     skip18
 	PCALIGN $+32
 
-loop14:
+loop19:
 	VMOVUPD     (R11), Z6
 	VFMADD231PD (R10), Z6, Z0
 	VFMADD231PD (R10)(AX*1), Z6, Z1
@@ -6704,11 +7380,11 @@ loop14:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop14
+	JGE         loop19
 
-skip13:
+skip18:
 	TESTQ       R12, R12
-	JZ          skip15
+	JZ          skip20
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -6727,7 +7403,7 @@ skip13:
 	VMOVUPD.Z   (R10)(DX*1), K1, Z7
 	VFMADD231PD Z7, Z6, Z5
 
-skip15:
+skip20:
 	VUNPCKLPD    Z0, Z0, Z6
 	VUNPCKHPD    Z0, Z0, Z0
 	VADDPD       Z0, Z6, Z0
@@ -6783,9 +7459,11 @@ skip15:
 	VSHUFF64X2   $0xdd, Z5, Z5, Z5
 	VADDPD       Z5, Z6, Z5
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip16
-	VBROADCASTSD alpha+24(FP), Z6
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip21
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
@@ -6793,13 +7471,16 @@ skip15:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip16:
-	MOVQ         ldc+128(FP), R10
+skip21:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip17
-	VBROADCASTSD beta+96(FP), Z6
+	JZ           skip22
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z6
 	VBROADCASTSD (R8), Y7
 	VFMADD231PD  Y7, Y6, Y0
 	MOVQ         R8, R11
@@ -6819,7 +7500,7 @@ skip16:
 	VBROADCASTSD (R11), Y7
 	VFMADD231PD  Y7, Y6, Y5
 
-skip17:
+skip22:
 	VMOVSD X0, (R8)
 	MOVQ   R8, R11
 	ADDQ   R10, R11
@@ -6833,9 +7514,9 @@ skip17:
 	ADDQ   R10, R11
 	VMOVSD X5, (R11)
 
-skip12:
+skip17:
 	CMPQ    R9, $+2
-	JNE     skip18
+	JNE     skip23
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -6850,12 +7531,13 @@ skip12:
 	VXORPD  Z11, Z11, Z11
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip19
+	JLT     skip24
 	PCALIGN $+32
 
-loop20:
+loop25:
 	VMOVUPD     (R11), Z12
 	VMOVUPD     (R11)(BX*1), Z13
 	VMOVUPD     (R10), Z14
@@ -6880,11 +7562,11 @@ loop20:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop20
+	JGE         loop25
 
-skip19:
+skip24:
 	TESTQ       R12, R12
-	JZ          skip21
+	JZ          skip26
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -6910,7 +7592,7 @@ skip19:
 	VFMADD231PD Z14, Z12, Z10
 	VFMADD231PD Z14, Z13, Z11
 
-skip21:
+skip26:
 	VUNPCKLPD    Z1, Z0, Z12
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z12, Z0
@@ -6966,9 +7648,11 @@ skip21:
 	VSHUFF64X2   $0xdd, Z5, Z5, Z5
 	VADDPD       Z5, Z6, Z5
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip22
-	VBROADCASTSD alpha+24(FP), Z6
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip27
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
@@ -6976,13 +7660,16 @@ skip21:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip22:
-	MOVQ         ldc+128(FP), R10
+skip27:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip23
-	VBROADCASTSD beta+96(FP), Z6
+	JZ           skip28
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z6
 	VBROADCASTSD 8(R8), Y7
 	VINSERTF64X2 $0x00, (R8), Y7, Y7
 	VFMADD231PD  Y7, Y6, Y0
@@ -7008,7 +7695,7 @@ skip22:
 	VINSERTF64X2 $0x00, (R11), Y7, Y7
 	VFMADD231PD  Y7, Y6, Y5
 
-skip23:
+skip28:
 	VMOVUPD X0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -7022,9 +7709,9 @@ skip23:
 	ADDQ    R10, R11
 	VMOVUPD X5, (R11)
 
-skip18:
+skip23:
 	CMPQ    R9, $+3
-	JNE     skip24
+	JNE     skip29
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -7044,12 +7731,13 @@ skip18:
 	VXORPD  Z16, Z16, Z16
 	VXORPD  Z17, Z17, Z17
 	MOVQ    (SP), R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	CMPQ    R10, $+8
-	JLT     skip25
+	JLT     skip30
 	PCALIGN $+32
 
-loop26:
+loop31:
 	VMOVUPD     (DI), Z18
 	VMOVUPD     (DI)(BX*1), Z19
 	VMOVUPD     (DI)(BX*2), Z20
@@ -7081,11 +7769,11 @@ loop26:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop26
+	JGE         loop31
 
-skip25:
+skip30:
 	TESTQ       R10, R10
-	JZ          skip27
+	JZ          skip32
 	MOVQ        $+0, R11
 	BTSQ        R10, R11
 	DECQ        R11
@@ -7118,7 +7806,7 @@ skip25:
 	VFMADD231PD Z21, Z19, Z16
 	VFMADD231PD Z21, Z20, Z17
 
-skip27:
+skip32:
 	VUNPCKLPD    Z1, Z0, Z18
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z18, Z0
@@ -7192,9 +7880,11 @@ skip27:
 	VSHUFF64X2   $0xdd, Z5, Z5, Z5
 	VADDPD       Z5, Z6, Z5
 	MOVQ         $0x3ff0000000000000, DI
-	CMPQ         DI, alpha+24(FP)
-	JEQ          skip28
-	VBROADCASTSD alpha+24(FP), Z6
+	MOVQ         p+0(FP), R9
+	CMPQ         DI, 24(R9)
+	JEQ          skip33
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 24(DI), Z6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
@@ -7202,13 +7892,16 @@ skip27:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip28:
-	MOVQ         ldc+128(FP), DI
+skip33:
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
-	MOVQ         beta+96(FP), R9
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip29
-	VBROADCASTSD beta+96(FP), Z6
+	JZ           skip34
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Z6
 	VBROADCASTSD 16(R8), Y7
 	VINSERTF64X2 $0x00, (R8), Y7, Y7
 	VFMADD231PD  Y7, Y6, Y0
@@ -7234,7 +7927,7 @@ skip28:
 	VINSERTF64X2 $0x00, (R9), Y7, Y7
 	VFMADD231PD  Y7, Y6, Y5
 
-skip29:
+skip34:
 	VMOVUPD       X0, (R8)
 	VEXTRACTF64X2 $0x01, Y0, X0
 	VMOVSD        X0, 16(R8)
@@ -7259,20 +7952,22 @@ skip29:
 	VEXTRACTF64X2 $0x01, Y5, X0
 	VMOVSD        X0, 16(R8)
 
-skip24:
+skip29:
 	JMP next2
 
 skip4:
 	CMPQ    DI, $+5
-	JNE     skip30
-	MOVQ    b_base+64(FP), DI
+	JNE     skip35
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+4
-	JLT     skip31
+	JLT     skip36
 	PCALIGN $+32
 
-loop32:
+loop37:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -7293,14 +7988,117 @@ loop32:
 	VXORPD  Z17, Z17, Z17
 	VXORPD  Z18, Z18, Z18
 	VXORPD  Z19, Z19, Z19
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
-	CMPQ    R12, $+8
-	JLT     skip33
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip39
+	IMUL3Q  $0x000000a0, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 40(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip40
 	PCALIGN $+32
 
-loop34:
+loop41:
+	PREFETCHT1  (R10)
+	PREFETCHT1  64(R10)
+	PREFETCHT1  128(R10)
+	PREFETCHT1  192(R10)
+	ADDQ        40(SP), R10
+	VMOVUPD     (R12), Z20
+	VMOVUPD     (R12)(BX*1), Z21
+	VMOVUPD     (R12)(BX*2), Z22
+	VMOVUPD     (R12)(SI*1), Z23
+	VMOVUPD     (R11), Z24
+	VFMADD231PD Z24, Z20, Z0
+	VFMADD231PD Z24, Z21, Z1
+	VFMADD231PD Z24, Z22, Z2
+	VFMADD231PD Z24, Z23, Z3
+	VMOVUPD     (R11)(AX*1), Z24
+	VFMADD231PD Z24, Z20, Z4
+	VFMADD231PD Z24, Z21, Z5
+	VFMADD231PD Z24, Z22, Z6
+	VFMADD231PD Z24, Z23, Z7
+	VMOVUPD     (R11)(AX*2), Z24
+	VFMADD231PD Z24, Z20, Z8
+	VFMADD231PD Z24, Z21, Z9
+	VFMADD231PD Z24, Z22, Z10
+	VFMADD231PD Z24, Z23, Z11
+	VMOVUPD     (R11)(CX*1), Z24
+	VFMADD231PD Z24, Z20, Z12
+	VFMADD231PD Z24, Z21, Z13
+	VFMADD231PD Z24, Z22, Z14
+	VFMADD231PD Z24, Z23, Z15
+	VMOVUPD     (R11)(AX*4), Z24
+	VFMADD231PD Z24, Z20, Z16
+	VFMADD231PD Z24, Z21, Z17
+	VFMADD231PD Z24, Z22, Z18
+	VFMADD231PD Z24, Z23, Z19
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop41
+
+skip40:
+	TESTQ       R13, R13
+	JZ          skip42
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z20
+	VMOVUPD.Z   (R12)(BX*1), K1, Z21
+	VMOVUPD.Z   (R12)(BX*2), K1, Z22
+	VMOVUPD.Z   (R12)(SI*1), K1, Z23
+	VMOVUPD.Z   (R11), K1, Z24
+	VFMADD231PD Z24, Z20, Z0
+	VFMADD231PD Z24, Z21, Z1
+	VFMADD231PD Z24, Z22, Z2
+	VFMADD231PD Z24, Z23, Z3
+	VMOVUPD.Z   (R11)(AX*1), K1, Z24
+	VFMADD231PD Z24, Z20, Z4
+	VFMADD231PD Z24, Z21, Z5
+	VFMADD231PD Z24, Z22, Z6
+	VFMADD231PD Z24, Z23, Z7
+	VMOVUPD.Z   (R11)(AX*2), K1, Z24
+	VFMADD231PD Z24, Z20, Z8
+	VFMADD231PD Z24, Z21, Z9
+	VFMADD231PD Z24, Z22, Z10
+	VFMADD231PD Z24, Z23, Z11
+	VMOVUPD.Z   (R11)(CX*1), K1, Z24
+	VFMADD231PD Z24, Z20, Z12
+	VFMADD231PD Z24, Z21, Z13
+	VFMADD231PD Z24, Z22, Z14
+	VFMADD231PD Z24, Z23, Z15
+	VMOVUPD.Z   (R11)(AX*4), K1, Z24
+	VFMADD231PD Z24, Z20, Z16
+	VFMADD231PD Z24, Z21, Z17
+	VFMADD231PD Z24, Z22, Z18
+	VFMADD231PD Z24, Z23, Z19
+
+skip42:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done38
+
+skip39:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	CMPQ    R12, $+8
+	JLT     skip43
+	PCALIGN $+32
+
+loop44:
 	VMOVUPD     (R11), Z20
 	VMOVUPD     (R11)(BX*1), Z21
 	VMOVUPD     (R11)(BX*2), Z22
@@ -7334,11 +8132,11 @@ loop34:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop34
+	JGE         loop44
 
-skip33:
+skip43:
 	TESTQ       R12, R12
-	JZ          skip35
+	JZ          skip45
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -7373,7 +8171,8 @@ skip33:
 	VFMADD231PD Z24, Z22, Z18
 	VFMADD231PD Z24, Z23, Z19
 
-skip35:
+skip45:
+done38:
 	VUNPCKLPD    Z1, Z0, Z20
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z20, Z0
@@ -7435,22 +8234,27 @@ skip35:
 	VSHUFF64X2   $0xdd, Z4, Z4, Z4
 	VADDPD       Z4, Z5, Z4
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip36
-	VBROADCASTSD alpha+24(FP), Z5
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip46
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip36:
-	MOVQ         ldc+128(FP), R10
+skip46:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip37
-	VBROADCASTSD beta+96(FP), Z5
+	JZ           skip47
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z5
 	VFMADD231PD  (R8), Y5, Y0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
@@ -7462,7 +8266,7 @@ skip36:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y5, Y4
 
-skip37:
+skip47:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -7477,11 +8281,11 @@ skip37:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop32
+	JGE     loop37
 
-skip31:
+skip36:
 	CMPQ    R9, $+1
-	JNE     skip38
+	JNE     skip48
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -7489,12 +8293,13 @@ skip31:
 	VXORPD  Z4, Z4, Z4
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip39
+	JLT     skip49
 	PCALIGN $+32
 
-loop40:
+loop50:
 	VMOVUPD     (R11), Z5
 	VFMADD231PD (R10), Z5, Z0
 	VFMADD231PD (R10)(AX*1), Z5, Z1
@@ -7505,11 +8310,11 @@ loop40:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop40
+	JGE         loop50
 
-skip39:
+skip49:
 	TESTQ       R12, R12
-	JZ          skip41
+	JZ          skip51
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -7526,7 +8331,7 @@ skip39:
 	VMOVUPD.Z   (R10)(AX*4), K1, Z6
 	VFMADD231PD Z6, Z5, Z4
 
-skip41:
+skip51:
 	VUNPCKLPD    Z0, Z0, Z5
 	VUNPCKHPD    Z0, Z0, Z0
 	VADDPD       Z0, Z5, Z0
@@ -7573,22 +8378,27 @@ skip41:
 	VSHUFF64X2   $0xdd, Z4, Z4, Z4
 	VADDPD       Z4, Z5, Z4
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip42
-	VBROADCASTSD alpha+24(FP), Z5
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip52
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip42:
-	MOVQ         ldc+128(FP), R10
+skip52:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip43
-	VBROADCASTSD beta+96(FP), Z5
+	JZ           skip53
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z5
 	VBROADCASTSD (R8), Y6
 	VFMADD231PD  Y6, Y5, Y0
 	MOVQ         R8, R11
@@ -7605,7 +8415,7 @@ skip42:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  Y6, Y5, Y4
 
-skip43:
+skip53:
 	VMOVSD X0, (R8)
 	MOVQ   R8, R11
 	ADDQ   R10, R11
@@ -7617,9 +8427,9 @@ skip43:
 	ADDQ   R10, R11
 	VMOVSD X4, (R11)
 
-skip38:
+skip48:
 	CMPQ    R9, $+2
-	JNE     skip44
+	JNE     skip54
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -7632,12 +8442,13 @@ skip38:
 	VXORPD  Z9, Z9, Z9
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip45
+	JLT     skip55
 	PCALIGN $+32
 
-loop46:
+loop56:
 	VMOVUPD     (R11), Z10
 	VMOVUPD     (R11)(BX*1), Z11
 	VMOVUPD     (R10), Z12
@@ -7659,11 +8470,11 @@ loop46:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop46
+	JGE         loop56
 
-skip45:
+skip55:
 	TESTQ       R12, R12
-	JZ          skip47
+	JZ          skip57
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -7686,7 +8497,7 @@ skip45:
 	VFMADD231PD Z12, Z10, Z8
 	VFMADD231PD Z12, Z11, Z9
 
-skip47:
+skip57:
 	VUNPCKLPD    Z1, Z0, Z10
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z10, Z0
@@ -7733,22 +8544,27 @@ skip47:
 	VSHUFF64X2   $0xdd, Z4, Z4, Z4
 	VADDPD       Z4, Z5, Z4
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip48
-	VBROADCASTSD alpha+24(FP), Z5
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip58
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip48:
-	MOVQ         ldc+128(FP), R10
+skip58:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip49
-	VBROADCASTSD beta+96(FP), Z5
+	JZ           skip59
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z5
 	VBROADCASTSD 8(R8), Y6
 	VINSERTF64X2 $0x00, (R8), Y6, Y6
 	VFMADD231PD  Y6, Y5, Y0
@@ -7770,7 +8586,7 @@ skip48:
 	VINSERTF64X2 $0x00, (R11), Y6, Y6
 	VFMADD231PD  Y6, Y5, Y4
 
-skip49:
+skip59:
 	VMOVUPD X0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -7782,9 +8598,9 @@ skip49:
 	ADDQ    R10, R11
 	VMOVUPD X4, (R11)
 
-skip44:
+skip54:
 	CMPQ    R9, $+3
-	JNE     skip50
+	JNE     skip60
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -7801,12 +8617,13 @@ skip44:
 	VXORPD  Z13, Z13, Z13
 	VXORPD  Z14, Z14, Z14
 	MOVQ    (SP), R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	CMPQ    R10, $+8
-	JLT     skip51
+	JLT     skip61
 	PCALIGN $+32
 
-loop52:
+loop62:
 	VMOVUPD     (DI), Z15
 	VMOVUPD     (DI)(BX*1), Z16
 	VMOVUPD     (DI)(BX*2), Z17
@@ -7834,11 +8651,11 @@ loop52:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop52
+	JGE         loop62
 
-skip51:
+skip61:
 	TESTQ       R10, R10
-	JZ          skip53
+	JZ          skip63
 	MOVQ        $+0, R11
 	BTSQ        R10, R11
 	DECQ        R11
@@ -7867,7 +8684,7 @@ skip51:
 	VFMADD231PD Z18, Z16, Z13
 	VFMADD231PD Z18, Z17, Z14
 
-skip53:
+skip63:
 	VUNPCKLPD    Z1, Z0, Z15
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z15, Z0
@@ -7929,22 +8746,27 @@ skip53:
 	VSHUFF64X2   $0xdd, Z4, Z4, Z4
 	VADDPD       Z4, Z5, Z4
 	MOVQ         $0x3ff0000000000000, DI
-	CMPQ         DI, alpha+24(FP)
-	JEQ          skip54
-	VBROADCASTSD alpha+24(FP), Z5
+	MOVQ         p+0(FP), R9
+	CMPQ         DI, 24(R9)
+	JEQ          skip64
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 24(DI), Z5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip54:
-	MOVQ         ldc+128(FP), DI
+skip64:
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
-	MOVQ         beta+96(FP), R9
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip55
-	VBROADCASTSD beta+96(FP), Z5
+	JZ           skip65
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Z5
 	VBROADCASTSD 16(R8), Y6
 	VINSERTF64X2 $0x00, (R8), Y6, Y6
 	VFMADD231PD  Y6, Y5, Y0
@@ -7966,7 +8788,7 @@ skip54:
 	VINSERTF64X2 $0x00, (R9), Y6, Y6
 	VFMADD231PD  Y6, Y5, Y4
 
-skip55:
+skip65:
 	VMOVUPD       X0, (R8)
 	VEXTRACTF64X2 $0x01, Y0, X0
 	VMOVSD        X0, 16(R8)
@@ -7987,20 +8809,22 @@ skip55:
 	VEXTRACTF64X2 $0x01, Y4, X0
 	VMOVSD        X0, 16(R8)
 
-skip50:
+skip60:
 	JMP next2
 
-skip30:
+skip35:
 	CMPQ    DI, $+4
-	JNE     skip56
-	MOVQ    b_base+64(FP), DI
+	JNE     skip66
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+4
-	JLT     skip57
+	JLT     skip67
 	PCALIGN $+32
 
-loop58:
+loop68:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -8017,14 +8841,107 @@ loop58:
 	VXORPD  Z13, Z13, Z13
 	VXORPD  Z14, Z14, Z14
 	VXORPD  Z15, Z15, Z15
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
-	CMPQ    R12, $+8
-	JLT     skip59
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip70
+	IMUL3Q  $0x00000080, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 48(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip71
 	PCALIGN $+32
 
-loop60:
+loop72:
+	PREFETCHT1  (R10)
+	PREFETCHT1  64(R10)
+	PREFETCHT1  128(R10)
+	PREFETCHT1  192(R10)
+	ADDQ        48(SP), R10
+	VMOVUPD     (R12), Z16
+	VMOVUPD     (R12)(BX*1), Z17
+	VMOVUPD     (R12)(BX*2), Z18
+	VMOVUPD     (R12)(SI*1), Z19
+	VMOVUPD     (R11), Z20
+	VFMADD231PD Z20, Z16, Z0
+	VFMADD231PD Z20, Z17, Z1
+	VFMADD231PD Z20, Z18, Z2
+	VFMADD231PD Z20, Z19, Z3
+	VMOVUPD     (R11)(AX*1), Z20
+	VFMADD231PD Z20, Z16, Z4
+	VFMADD231PD Z20, Z17, Z5
+	VFMADD231PD Z20, Z18, Z6
+	VFMADD231PD Z20, Z19, Z7
+	VMOVUPD     (R11)(AX*2), Z20
+	VFMADD231PD Z20, Z16, Z8
+	VFMADD231PD Z20, Z17, Z9
+	VFMADD231PD Z20, Z18, Z10
+	VFMADD231PD Z20, Z19, Z11
+	VMOVUPD     (R11)(CX*1), Z20
+	VFMADD231PD Z20, Z16, Z12
+	VFMADD231PD Z20, Z17, Z13
+	VFMADD231PD Z20, Z18, Z14
+	VFMADD231PD Z20, Z19, Z15
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop72
+
+skip71:
+	TESTQ       R13, R13
+	JZ          skip73
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z16
+	VMOVUPD.Z   (R12)(BX*1), K1, Z17
+	VMOVUPD.Z   (R12)(BX*2), K1, Z18
+	VMOVUPD.Z   (R12)(SI*1), K1, Z19
+	VMOVUPD.Z   (R11), K1, Z20
+	VFMADD231PD Z20, Z16, Z0
+	VFMADD231PD Z20, Z17, Z1
+	VFMADD231PD Z20, Z18, Z2
+	VFMADD231PD Z20, Z19, Z3
+	VMOVUPD.Z   (R11)(AX*1), K1, Z20
+	VFMADD231PD Z20, Z16, Z4
+	VFMADD231PD Z20, Z17, Z5
+	VFMADD231PD Z20, Z18, Z6
+	VFMADD231PD Z20, Z19, Z7
+	VMOVUPD.Z   (R11)(AX*2), K1, Z20
+	VFMADD231PD Z20, Z16, Z8
+	VFMADD231PD Z20, Z17, Z9
+	VFMADD231PD Z20, Z18, Z10
+	VFMADD231PD Z20, Z19, Z11
+	VMOVUPD.Z   (R11)(CX*1), K1, Z20
+	VFMADD231PD Z20, Z16, Z12
+	VFMADD231PD Z20, Z17, Z13
+	VFMADD231PD Z20, Z18, Z14
+	VFMADD231PD Z20, Z19, Z15
+
+skip73:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done69
+
+skip70:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	CMPQ    R12, $+8
+	JLT     skip74
+	PCALIGN $+32
+
+loop75:
 	VMOVUPD     (R11), Z16
 	VMOVUPD     (R11)(BX*1), Z17
 	VMOVUPD     (R11)(BX*2), Z18
@@ -8053,11 +8970,11 @@ loop60:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop60
+	JGE         loop75
 
-skip59:
+skip74:
 	TESTQ       R12, R12
-	JZ          skip61
+	JZ          skip76
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -8087,7 +9004,8 @@ skip59:
 	VFMADD231PD Z20, Z18, Z14
 	VFMADD231PD Z20, Z19, Z15
 
-skip61:
+skip76:
+done69:
 	VUNPCKLPD    Z1, Z0, Z16
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z16, Z0
@@ -8137,21 +9055,26 @@ skip61:
 	VSHUFF64X2   $0xdd, Z3, Z3, Z3
 	VADDPD       Z3, Z4, Z3
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip62
-	VBROADCASTSD alpha+24(FP), Z4
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip77
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip62:
-	MOVQ         ldc+128(FP), R10
+skip77:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip63
-	VBROADCASTSD beta+96(FP), Z4
+	JZ           skip78
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z4
 	VFMADD231PD  (R8), Y4, Y0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
@@ -8161,7 +9084,7 @@ skip62:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y4, Y3
 
-skip63:
+skip78:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -8174,23 +9097,24 @@ skip63:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop58
+	JGE     loop68
 
-skip57:
+skip67:
 	CMPQ    R9, $+1
-	JNE     skip64
+	JNE     skip79
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip65
+	JLT     skip80
 	PCALIGN $+32
 
-loop66:
+loop81:
 	VMOVUPD     (R11), Z4
 	VFMADD231PD (R10), Z4, Z0
 	VFMADD231PD (R10)(AX*1), Z4, Z1
@@ -8200,11 +9124,11 @@ loop66:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop66
+	JGE         loop81
 
-skip65:
+skip80:
 	TESTQ       R12, R12
-	JZ          skip67
+	JZ          skip82
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -8219,7 +9143,7 @@ skip65:
 	VMOVUPD.Z   (R10)(CX*1), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
 
-skip67:
+skip82:
 	VUNPCKLPD    Z0, Z0, Z4
 	VUNPCKHPD    Z0, Z0, Z0
 	VADDPD       Z0, Z4, Z0
@@ -8257,21 +9181,26 @@ skip67:
 	VSHUFF64X2   $0xdd, Z3, Z3, Z3
 	VADDPD       Z3, Z4, Z3
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip68
-	VBROADCASTSD alpha+24(FP), Z4
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip83
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip68:
-	MOVQ         ldc+128(FP), R10
+skip83:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip69
-	VBROADCASTSD beta+96(FP), Z4
+	JZ           skip84
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z4
 	VBROADCASTSD (R8), Y5
 	VFMADD231PD  Y5, Y4, Y0
 	MOVQ         R8, R11
@@ -8285,7 +9214,7 @@ skip68:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  Y5, Y4, Y3
 
-skip69:
+skip84:
 	VMOVSD X0, (R8)
 	MOVQ   R8, R11
 	ADDQ   R10, R11
@@ -8295,9 +9224,9 @@ skip69:
 	ADDQ   R10, R11
 	VMOVSD X3, (R11)
 
-skip64:
+skip79:
 	CMPQ    R9, $+2
-	JNE     skip70
+	JNE     skip85
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -8308,12 +9237,13 @@ skip64:
 	VXORPD  Z7, Z7, Z7
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip71
+	JLT     skip86
 	PCALIGN $+32
 
-loop72:
+loop87:
 	VMOVUPD     (R11), Z8
 	VMOVUPD     (R11)(BX*1), Z9
 	VMOVUPD     (R10), Z10
@@ -8332,11 +9262,11 @@ loop72:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop72
+	JGE         loop87
 
-skip71:
+skip86:
 	TESTQ       R12, R12
-	JZ          skip73
+	JZ          skip88
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -8356,7 +9286,7 @@ skip71:
 	VFMADD231PD Z10, Z8, Z6
 	VFMADD231PD Z10, Z9, Z7
 
-skip73:
+skip88:
 	VUNPCKLPD    Z1, Z0, Z8
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z8, Z0
@@ -8394,21 +9324,26 @@ skip73:
 	VSHUFF64X2   $0xdd, Z3, Z3, Z3
 	VADDPD       Z3, Z4, Z3
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip74
-	VBROADCASTSD alpha+24(FP), Z4
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip89
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip74:
-	MOVQ         ldc+128(FP), R10
+skip89:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip75
-	VBROADCASTSD beta+96(FP), Z4
+	JZ           skip90
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z4
 	VBROADCASTSD 8(R8), Y5
 	VINSERTF64X2 $0x00, (R8), Y5, Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -8426,7 +9361,7 @@ skip74:
 	VINSERTF64X2 $0x00, (R11), Y5, Y5
 	VFMADD231PD  Y5, Y4, Y3
 
-skip75:
+skip90:
 	VMOVUPD X0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -8436,9 +9371,9 @@ skip75:
 	ADDQ    R10, R11
 	VMOVUPD X3, (R11)
 
-skip70:
+skip85:
 	CMPQ    R9, $+3
-	JNE     skip76
+	JNE     skip91
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -8452,12 +9387,13 @@ skip70:
 	VXORPD  Z10, Z10, Z10
 	VXORPD  Z11, Z11, Z11
 	MOVQ    (SP), R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	CMPQ    R10, $+8
-	JLT     skip77
+	JLT     skip92
 	PCALIGN $+32
 
-loop78:
+loop93:
 	VMOVUPD     (DI), Z12
 	VMOVUPD     (DI)(BX*1), Z13
 	VMOVUPD     (DI)(BX*2), Z14
@@ -8481,11 +9417,11 @@ loop78:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop78
+	JGE         loop93
 
-skip77:
+skip92:
 	TESTQ       R10, R10
-	JZ          skip79
+	JZ          skip94
 	MOVQ        $+0, R11
 	BTSQ        R10, R11
 	DECQ        R11
@@ -8510,7 +9446,7 @@ skip77:
 	VFMADD231PD Z15, Z13, Z10
 	VFMADD231PD Z15, Z14, Z11
 
-skip79:
+skip94:
 	VUNPCKLPD    Z1, Z0, Z12
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z12, Z0
@@ -8560,21 +9496,26 @@ skip79:
 	VSHUFF64X2   $0xdd, Z3, Z3, Z3
 	VADDPD       Z3, Z4, Z3
 	MOVQ         $0x3ff0000000000000, DI
-	CMPQ         DI, alpha+24(FP)
-	JEQ          skip80
-	VBROADCASTSD alpha+24(FP), Z4
+	MOVQ         p+0(FP), R9
+	CMPQ         DI, 24(R9)
+	JEQ          skip95
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 24(DI), Z4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip80:
-	MOVQ         ldc+128(FP), DI
+skip95:
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
-	MOVQ         beta+96(FP), R9
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip81
-	VBROADCASTSD beta+96(FP), Z4
+	JZ           skip96
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Z4
 	VBROADCASTSD 16(R8), Y5
 	VINSERTF64X2 $0x00, (R8), Y5, Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -8592,7 +9533,7 @@ skip80:
 	VINSERTF64X2 $0x00, (R9), Y5, Y5
 	VFMADD231PD  Y5, Y4, Y3
 
-skip81:
+skip96:
 	VMOVUPD       X0, (R8)
 	VEXTRACTF64X2 $0x01, Y0, X0
 	VMOVSD        X0, 16(R8)
@@ -8609,20 +9550,22 @@ skip81:
 	VEXTRACTF64X2 $0x01, Y3, X0
 	VMOVSD        X0, 16(R8)
 
-skip76:
+skip91:
 	JMP next2
 
-skip56:
+skip66:
 	CMPQ    DI, $+3
-	JNE     skip82
-	MOVQ    b_base+64(FP), DI
+	JNE     skip97
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+4
-	JLT     skip83
+	JLT     skip98
 	PCALIGN $+32
 
-loop84:
+loop99:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -8635,14 +9578,97 @@ loop84:
 	VXORPD  Z9, Z9, Z9
 	VXORPD  Z10, Z10, Z10
 	VXORPD  Z11, Z11, Z11
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
-	CMPQ    R12, $+8
-	JLT     skip85
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip101
+	IMUL3Q  $0x00000060, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 56(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip102
 	PCALIGN $+32
 
-loop86:
+loop103:
+	PREFETCHT1  (R10)
+	PREFETCHT1  64(R10)
+	PREFETCHT1  128(R10)
+	PREFETCHT1  192(R10)
+	ADDQ        56(SP), R10
+	VMOVUPD     (R11), Z12
+	VMOVUPD     (R11)(AX*1), Z13
+	VMOVUPD     (R11)(AX*2), Z14
+	VMOVUPD     (R12), Z15
+	VFMADD231PD Z15, Z12, Z0
+	VFMADD231PD Z15, Z13, Z4
+	VFMADD231PD Z15, Z14, Z8
+	VMOVUPD     (R12)(BX*1), Z15
+	VFMADD231PD Z15, Z12, Z1
+	VFMADD231PD Z15, Z13, Z5
+	VFMADD231PD Z15, Z14, Z9
+	VMOVUPD     (R12)(BX*2), Z15
+	VFMADD231PD Z15, Z12, Z2
+	VFMADD231PD Z15, Z13, Z6
+	VFMADD231PD Z15, Z14, Z10
+	VMOVUPD     (R12)(SI*1), Z15
+	VFMADD231PD Z15, Z12, Z3
+	VFMADD231PD Z15, Z13, Z7
+	VFMADD231PD Z15, Z14, Z11
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop103
+
+skip102:
+	TESTQ       R13, R13
+	JZ          skip104
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R11), K1, Z12
+	VMOVUPD.Z   (R11)(AX*1), K1, Z13
+	VMOVUPD.Z   (R11)(AX*2), K1, Z14
+	VMOVUPD.Z   (R12), K1, Z15
+	VFMADD231PD Z15, Z12, Z0
+	VFMADD231PD Z15, Z13, Z4
+	VFMADD231PD Z15, Z14, Z8
+	VMOVUPD.Z   (R12)(BX*1), K1, Z15
+	VFMADD231PD Z15, Z12, Z1
+	VFMADD231PD Z15, Z13, Z5
+	VFMADD231PD Z15, Z14, Z9
+	VMOVUPD.Z   (R12)(BX*2), K1, Z15
+	VFMADD231PD Z15, Z12, Z2
+	VFMADD231PD Z15, Z13, Z6
+	VFMADD231PD Z15, Z14, Z10
+	VMOVUPD.Z   (R12)(SI*1), K1, Z15
+	VFMADD231PD Z15, Z12, Z3
+	VFMADD231PD Z15, Z13, Z7
+	VFMADD231PD Z15, Z14, Z11
+
+skip104:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done100
+
+skip101:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	CMPQ    R12, $+8
+	JLT     skip105
+	PCALIGN $+32
+
+loop106:
 	VMOVUPD     (R10), Z12
 	VMOVUPD     (R10)(AX*1), Z13
 	VMOVUPD     (R10)(AX*2), Z14
@@ -8666,11 +9692,11 @@ loop86:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop86
+	JGE         loop106
 
-skip85:
+skip105:
 	TESTQ       R12, R12
-	JZ          skip87
+	JZ          skip107
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -8695,7 +9721,8 @@ skip85:
 	VFMADD231PD Z15, Z13, Z7
 	VFMADD231PD Z15, Z14, Z11
 
-skip87:
+skip107:
+done100:
 	VUNPCKLPD    Z1, Z0, Z12
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z12, Z0
@@ -8733,20 +9760,25 @@ skip87:
 	VSHUFF64X2   $0xdd, Z2, Z2, Z2
 	VADDPD       Z2, Z3, Z2
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip88
-	VBROADCASTSD alpha+24(FP), Z3
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip108
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip88:
-	MOVQ         ldc+128(FP), R10
+skip108:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip89
-	VBROADCASTSD beta+96(FP), Z3
+	JZ           skip109
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z3
 	VFMADD231PD  (R8), Y3, Y0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
@@ -8754,7 +9786,7 @@ skip88:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y3, Y2
 
-skip89:
+skip109:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -8765,22 +9797,23 @@ skip89:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop84
+	JGE     loop99
 
-skip83:
+skip98:
 	CMPQ    R9, $+1
-	JNE     skip90
+	JNE     skip110
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip91
+	JLT     skip111
 	PCALIGN $+32
 
-loop92:
+loop112:
 	VMOVUPD     (R11), Z3
 	VFMADD231PD (R10), Z3, Z0
 	VFMADD231PD (R10)(AX*1), Z3, Z1
@@ -8789,11 +9822,11 @@ loop92:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop92
+	JGE         loop112
 
-skip91:
+skip111:
 	TESTQ       R12, R12
-	JZ          skip93
+	JZ          skip113
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -8806,7 +9839,7 @@ skip91:
 	VMOVUPD.Z   (R10)(AX*2), K1, Z4
 	VFMADD231PD Z4, Z3, Z2
 
-skip93:
+skip113:
 	VUNPCKLPD    Z0, Z0, Z3
 	VUNPCKHPD    Z0, Z0, Z0
 	VADDPD       Z0, Z3, Z0
@@ -8835,20 +9868,25 @@ skip93:
 	VSHUFF64X2   $0xdd, Z2, Z2, Z2
 	VADDPD       Z2, Z3, Z2
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip94
-	VBROADCASTSD alpha+24(FP), Z3
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip114
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip94:
-	MOVQ         ldc+128(FP), R10
+skip114:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip95
-	VBROADCASTSD beta+96(FP), Z3
+	JZ           skip115
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z3
 	VBROADCASTSD (R8), Y4
 	VFMADD231PD  Y4, Y3, Y0
 	MOVQ         R8, R11
@@ -8859,7 +9897,7 @@ skip94:
 	VBROADCASTSD (R11), Y4
 	VFMADD231PD  Y4, Y3, Y2
 
-skip95:
+skip115:
 	VMOVSD X0, (R8)
 	MOVQ   R8, R11
 	ADDQ   R10, R11
@@ -8867,9 +9905,9 @@ skip95:
 	ADDQ   R10, R11
 	VMOVSD X2, (R11)
 
-skip90:
+skip110:
 	CMPQ    R9, $+2
-	JNE     skip96
+	JNE     skip116
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -8878,12 +9916,13 @@ skip90:
 	VXORPD  Z5, Z5, Z5
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip97
+	JLT     skip117
 	PCALIGN $+32
 
-loop98:
+loop118:
 	VMOVUPD     (R11), Z6
 	VMOVUPD     (R11)(BX*1), Z7
 	VMOVUPD     (R10), Z8
@@ -8899,11 +9938,11 @@ loop98:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop98
+	JGE         loop118
 
-skip97:
+skip117:
 	TESTQ       R12, R12
-	JZ          skip99
+	JZ          skip119
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -8920,7 +9959,7 @@ skip97:
 	VFMADD231PD Z8, Z6, Z4
 	VFMADD231PD Z8, Z7, Z5
 
-skip99:
+skip119:
 	VUNPCKLPD    Z1, Z0, Z6
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z6, Z0
@@ -8949,20 +9988,25 @@ skip99:
 	VSHUFF64X2   $0xdd, Z2, Z2, Z2
 	VADDPD       Z2, Z3, Z2
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip100
-	VBROADCASTSD alpha+24(FP), Z3
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip120
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip100:
-	MOVQ         ldc+128(FP), R10
+skip120:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip101
-	VBROADCASTSD beta+96(FP), Z3
+	JZ           skip121
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z3
 	VBROADCASTSD 8(R8), Y4
 	VINSERTF64X2 $0x00, (R8), Y4, Y4
 	VFMADD231PD  Y4, Y3, Y0
@@ -8976,7 +10020,7 @@ skip100:
 	VINSERTF64X2 $0x00, (R11), Y4, Y4
 	VFMADD231PD  Y4, Y3, Y2
 
-skip101:
+skip121:
 	VMOVUPD X0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -8984,9 +10028,9 @@ skip101:
 	ADDQ    R10, R11
 	VMOVUPD X2, (R11)
 
-skip96:
+skip116:
 	CMPQ    R9, $+3
-	JNE     skip102
+	JNE     skip122
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -8997,12 +10041,13 @@ skip96:
 	VXORPD  Z7, Z7, Z7
 	VXORPD  Z8, Z8, Z8
 	MOVQ    (SP), R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	CMPQ    R10, $+8
-	JLT     skip103
+	JLT     skip123
 	PCALIGN $+32
 
-loop104:
+loop124:
 	VMOVUPD     (DI), Z9
 	VMOVUPD     (DI)(BX*1), Z10
 	VMOVUPD     (DI)(BX*2), Z11
@@ -9022,11 +10067,11 @@ loop104:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop104
+	JGE         loop124
 
-skip103:
+skip123:
 	TESTQ       R10, R10
-	JZ          skip105
+	JZ          skip125
 	MOVQ        $+0, R11
 	BTSQ        R10, R11
 	DECQ        R11
@@ -9047,7 +10092,7 @@ skip103:
 	VFMADD231PD Z12, Z10, Z7
 	VFMADD231PD Z12, Z11, Z8
 
-skip105:
+skip125:
 	VUNPCKLPD    Z1, Z0, Z9
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z9, Z0
@@ -9085,20 +10130,25 @@ skip105:
 	VSHUFF64X2   $0xdd, Z2, Z2, Z2
 	VADDPD       Z2, Z3, Z2
 	MOVQ         $0x3ff0000000000000, DI
-	CMPQ         DI, alpha+24(FP)
-	JEQ          skip106
-	VBROADCASTSD alpha+24(FP), Z3
+	MOVQ         p+0(FP), R9
+	CMPQ         DI, 24(R9)
+	JEQ          skip126
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 24(DI), Z3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip106:
-	MOVQ         ldc+128(FP), DI
+skip126:
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
-	MOVQ         beta+96(FP), R9
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip107
-	VBROADCASTSD beta+96(FP), Z3
+	JZ           skip127
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Z3
 	VBROADCASTSD 16(R8), Y4
 	VINSERTF64X2 $0x00, (R8), Y4, Y4
 	VFMADD231PD  Y4, Y3, Y0
@@ -9112,7 +10162,7 @@ skip106:
 	VINSERTF64X2 $0x00, (R9), Y4, Y4
 	VFMADD231PD  Y4, Y3, Y2
 
-skip107:
+skip127:
 	VMOVUPD       X0, (R8)
 	VEXTRACTF64X2 $0x01, Y0, X0
 	VMOVSD        X0, 16(R8)
@@ -9125,20 +10175,22 @@ skip107:
 	VEXTRACTF64X2 $0x01, Y2, X0
 	VMOVSD        X0, 16(R8)
 
-skip102:
+skip122:
 	JMP next2
 
-skip82:
+skip97:
 	CMPQ    DI, $+2
-	JNE     skip108
-	MOVQ    b_base+64(FP), DI
+	JNE     skip128
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+4
-	JLT     skip109
+	JLT     skip129
 	PCALIGN $+32
 
-loop110:
+loop130:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -9147,14 +10199,87 @@ loop110:
 	VXORPD  Z5, Z5, Z5
 	VXORPD  Z6, Z6, Z6
 	VXORPD  Z7, Z7, Z7
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
-	CMPQ    R12, $+8
-	JLT     skip111
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip132
+	IMUL3Q  $0x00000040, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 64(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip133
 	PCALIGN $+32
 
-loop112:
+loop134:
+	PREFETCHT1  (R10)
+	PREFETCHT1  64(R10)
+	PREFETCHT1  128(R10)
+	PREFETCHT1  192(R10)
+	ADDQ        64(SP), R10
+	VMOVUPD     (R11), Z8
+	VMOVUPD     (R11)(AX*1), Z9
+	VMOVUPD     (R12), Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z4
+	VMOVUPD     (R12)(BX*1), Z10
+	VFMADD231PD Z10, Z8, Z1
+	VFMADD231PD Z10, Z9, Z5
+	VMOVUPD     (R12)(BX*2), Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z9, Z6
+	VMOVUPD     (R12)(SI*1), Z10
+	VFMADD231PD Z10, Z8, Z3
+	VFMADD231PD Z10, Z9, Z7
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop134
+
+skip133:
+	TESTQ       R13, R13
+	JZ          skip135
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R11), K1, Z8
+	VMOVUPD.Z   (R11)(AX*1), K1, Z9
+	VMOVUPD.Z   (R12), K1, Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z4
+	VMOVUPD.Z   (R12)(BX*1), K1, Z10
+	VFMADD231PD Z10, Z8, Z1
+	VFMADD231PD Z10, Z9, Z5
+	VMOVUPD.Z   (R12)(BX*2), K1, Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z9, Z6
+	VMOVUPD.Z   (R12)(SI*1), K1, Z10
+	VFMADD231PD Z10, Z8, Z3
+	VFMADD231PD Z10, Z9, Z7
+
+skip135:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done131
+
+skip132:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	CMPQ    R12, $+8
+	JLT     skip136
+	PCALIGN $+32
+
+loop137:
 	VMOVUPD     (R10), Z8
 	VMOVUPD     (R10)(AX*1), Z9
 	VMOVUPD     (R11), Z10
@@ -9173,11 +10298,11 @@ loop112:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop112
+	JGE         loop137
 
-skip111:
+skip136:
 	TESTQ       R12, R12
-	JZ          skip113
+	JZ          skip138
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -9197,7 +10322,8 @@ skip111:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 
-skip113:
+skip138:
+done131:
 	VUNPCKLPD    Z1, Z0, Z8
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z8, Z0
@@ -9223,25 +10349,30 @@ skip113:
 	VSHUFF64X2   $0xdd, Z1, Z1, Z1
 	VADDPD       Z1, Z2, Z1
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip114
-	VBROADCASTSD alpha+24(FP), Z2
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip139
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip114:
-	MOVQ         ldc+128(FP), R10
+skip139:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip115
-	VBROADCASTSD beta+96(FP), Z2
+	JZ           skip140
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z2
 	VFMADD231PD  (R8), Y2, Y0
 	MOVQ         R8, R11
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y2, Y1
 
-skip115:
+skip140:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -9250,21 +10381,22 @@ skip115:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop110
+	JGE     loop130
 
-skip109:
+skip129:
 	CMPQ    R9, $+1
-	JNE     skip116
+	JNE     skip141
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip117
+	JLT     skip142
 	PCALIGN $+32
 
-loop118:
+loop143:
 	VMOVUPD     (R11), Z2
 	VFMADD231PD (R10), Z2, Z0
 	VFMADD231PD (R10)(AX*1), Z2, Z1
@@ -9272,11 +10404,11 @@ loop118:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop118
+	JGE         loop143
 
-skip117:
+skip142:
 	TESTQ       R12, R12
-	JZ          skip119
+	JZ          skip144
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -9287,7 +10419,7 @@ skip117:
 	VMOVUPD.Z   (R10)(AX*1), K1, Z3
 	VFMADD231PD Z3, Z2, Z1
 
-skip119:
+skip144:
 	VUNPCKLPD    Z0, Z0, Z2
 	VUNPCKHPD    Z0, Z0, Z0
 	VADDPD       Z0, Z2, Z0
@@ -9307,19 +10439,24 @@ skip119:
 	VSHUFF64X2   $0xdd, Z1, Z1, Z1
 	VADDPD       Z1, Z2, Z1
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip120
-	VBROADCASTSD alpha+24(FP), Z2
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip145
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip120:
-	MOVQ         ldc+128(FP), R10
+skip145:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip121
-	VBROADCASTSD beta+96(FP), Z2
+	JZ           skip146
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z2
 	VBROADCASTSD (R8), Y3
 	VFMADD231PD  Y3, Y2, Y0
 	MOVQ         R8, R11
@@ -9327,27 +10464,28 @@ skip120:
 	VBROADCASTSD (R11), Y3
 	VFMADD231PD  Y3, Y2, Y1
 
-skip121:
+skip146:
 	VMOVSD X0, (R8)
 	MOVQ   R8, R11
 	ADDQ   R10, R11
 	VMOVSD X1, (R11)
 
-skip116:
+skip141:
 	CMPQ    R9, $+2
-	JNE     skip122
+	JNE     skip147
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip123
+	JLT     skip148
 	PCALIGN $+32
 
-loop124:
+loop149:
 	VMOVUPD     (R11), Z4
 	VMOVUPD     (R11)(BX*1), Z5
 	VMOVUPD     (R10), Z6
@@ -9360,11 +10498,11 @@ loop124:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop124
+	JGE         loop149
 
-skip123:
+skip148:
 	TESTQ       R12, R12
-	JZ          skip125
+	JZ          skip150
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -9378,7 +10516,7 @@ skip123:
 	VFMADD231PD Z6, Z4, Z2
 	VFMADD231PD Z6, Z5, Z3
 
-skip125:
+skip150:
 	VUNPCKLPD    Z1, Z0, Z4
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z4, Z0
@@ -9398,19 +10536,24 @@ skip125:
 	VSHUFF64X2   $0xdd, Z1, Z1, Z1
 	VADDPD       Z1, Z2, Z1
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip126
-	VBROADCASTSD alpha+24(FP), Z2
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip151
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip126:
-	MOVQ         ldc+128(FP), R10
+skip151:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R11
+	MOVQ         p+0(FP), R11
+	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip127
-	VBROADCASTSD beta+96(FP), Z2
+	JZ           skip152
+	MOVQ         p+0(FP), R11
+	VBROADCASTSD 32(R11), Z2
 	VBROADCASTSD 8(R8), Y3
 	VINSERTF64X2 $0x00, (R8), Y3, Y3
 	VFMADD231PD  Y3, Y2, Y0
@@ -9420,15 +10563,15 @@ skip126:
 	VINSERTF64X2 $0x00, (R11), Y3, Y3
 	VFMADD231PD  Y3, Y2, Y1
 
-skip127:
+skip152:
 	VMOVUPD X0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
 	VMOVUPD X1, (R11)
 
-skip122:
+skip147:
 	CMPQ    R9, $+3
-	JNE     skip128
+	JNE     skip153
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -9436,12 +10579,13 @@ skip122:
 	VXORPD  Z4, Z4, Z4
 	VXORPD  Z5, Z5, Z5
 	MOVQ    (SP), R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	CMPQ    R10, $+8
-	JLT     skip129
+	JLT     skip154
 	PCALIGN $+32
 
-loop130:
+loop155:
 	VMOVUPD     (R9), Z6
 	VMOVUPD     (R9)(AX*1), Z7
 	VMOVUPD     (DI), Z8
@@ -9457,11 +10601,11 @@ loop130:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop130
+	JGE         loop155
 
-skip129:
+skip154:
 	TESTQ       R10, R10
-	JZ          skip131
+	JZ          skip156
 	MOVQ        $+0, R11
 	BTSQ        R10, R11
 	DECQ        R11
@@ -9478,7 +10622,7 @@ skip129:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z5
 
-skip131:
+skip156:
 	VUNPCKLPD    Z1, Z0, Z6
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z6, Z0
@@ -9504,19 +10648,24 @@ skip131:
 	VSHUFF64X2   $0xdd, Z1, Z1, Z1
 	VADDPD       Z1, Z2, Z1
 	MOVQ         $0x3ff0000000000000, DI
-	CMPQ         DI, alpha+24(FP)
-	JEQ          skip132
-	VBROADCASTSD alpha+24(FP), Z2
+	MOVQ         p+0(FP), R9
+	CMPQ         DI, 24(R9)
+	JEQ          skip157
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 24(DI), Z2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip132:
-	MOVQ         ldc+128(FP), DI
+skip157:
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
-	MOVQ         beta+96(FP), R9
+	MOVQ         p+0(FP), R9
+	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip133
-	VBROADCASTSD beta+96(FP), Z2
+	JZ           skip158
+	MOVQ         p+0(FP), R9
+	VBROADCASTSD 32(R9), Z2
 	VBROADCASTSD 16(R8), Y3
 	VINSERTF64X2 $0x00, (R8), Y3, Y3
 	VFMADD231PD  Y3, Y2, Y0
@@ -9526,7 +10675,7 @@ skip132:
 	VINSERTF64X2 $0x00, (R9), Y3, Y3
 	VFMADD231PD  Y3, Y2, Y1
 
-skip133:
+skip158:
 	VMOVUPD       X0, (R8)
 	VEXTRACTF64X2 $0x01, Y0, X0
 	VMOVSD        X0, 16(R8)
@@ -9535,32 +10684,93 @@ skip133:
 	VEXTRACTF64X2 $0x01, Y1, X0
 	VMOVSD        X0, 16(R8)
 
-skip128:
+skip153:
 	JMP next2
 
-skip108:
+skip128:
 	CMPQ    DI, $+1
-	JNE     skip134
-	MOVQ    b_base+64(FP), DI
+	JNE     skip159
+	MOVQ    p+0(FP), DI
+	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
-	MOVQ    n+8(FP), R9
+	MOVQ    p+0(FP), R9
+	MOVQ    8(R9), R9
 	CMPQ    R9, $+4
-	JLT     skip135
+	JLT     skip160
 	PCALIGN $+32
 
-loop136:
+loop161:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
-	MOVQ    (SP), R10
-	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
-	CMPQ    R12, $+8
-	JLT     skip137
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip163
+	IMUL3Q  $0x00000020, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 72(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip164
 	PCALIGN $+32
 
-loop138:
+loop165:
+	PREFETCHT1  (R10)
+	PREFETCHT1  64(R10)
+	PREFETCHT1  128(R10)
+	PREFETCHT1  192(R10)
+	ADDQ        72(SP), R10
+	VMOVUPD     (R11), Z4
+	VFMADD231PD (R12), Z4, Z0
+	VFMADD231PD (R12)(BX*1), Z4, Z1
+	VFMADD231PD (R12)(BX*2), Z4, Z2
+	VFMADD231PD (R12)(SI*1), Z4, Z3
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop165
+
+skip164:
+	TESTQ       R13, R13
+	JZ          skip166
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R11), K1, Z4
+	VMOVUPD.Z   (R12), K1, Z5
+	VFMADD231PD Z5, Z4, Z0
+	VMOVUPD.Z   (R12)(BX*1), K1, Z5
+	VFMADD231PD Z5, Z4, Z1
+	VMOVUPD.Z   (R12)(BX*2), K1, Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVUPD.Z   (R12)(SI*1), K1, Z5
+	VFMADD231PD Z5, Z4, Z3
+
+skip166:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done162
+
+skip163:
+	MOVQ    (SP), R10
+	MOVQ    DI, R11
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
+	CMPQ    R12, $+8
+	JLT     skip167
+	PCALIGN $+32
+
+loop168:
 	VMOVUPD     (R10), Z4
 	VFMADD231PD (R11), Z4, Z0
 	VFMADD231PD (R11)(BX*1), Z4, Z1
@@ -9570,11 +10780,11 @@ loop138:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop138
+	JGE         loop168
 
-skip137:
+skip167:
 	TESTQ       R12, R12
-	JZ          skip139
+	JZ          skip169
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -9589,7 +10799,8 @@ skip137:
 	VMOVUPD.Z   (R11)(SI*1), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
 
-skip139:
+skip169:
+done162:
 	VUNPCKLPD    Z1, Z0, Z4
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z4, Z0
@@ -9603,51 +10814,57 @@ skip139:
 	VSHUFF64X2   $0xdd, Z0, Z0, Z0
 	VADDPD       Z0, Z1, Z0
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip140
-	VBROADCASTSD alpha+24(FP), Z1
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip170
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z1
 	VMULPD       Y1, Y0, Y0
 
-skip140:
-	MOVQ         ldc+128(FP), R10
+skip170:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R10
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip141
-	VBROADCASTSD beta+96(FP), Z1
+	JZ           skip171
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Z1
 	VFMADD231PD  (R8), Y1, Y0
 
-skip141:
+skip171:
 	VMOVUPD Y0, (R8)
 	LEAQ    (DI)(BX*4), DI
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop136
+	JGE     loop161
 
-skip135:
+skip160:
 	CMPQ    R9, $+1
-	JNE     skip142
+	JNE     skip172
 	VXORPD  Z0, Z0, Z0
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip143
+	JLT     skip173
 	PCALIGN $+32
 
-loop144:
+loop174:
 	VMOVUPD     (R11), Z1
 	VFMADD231PD (R10), Z1, Z0
 	ADDQ        $+64, R10
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop144
+	JGE         loop174
 
-skip143:
+skip173:
 	TESTQ       R12, R12
-	JZ          skip145
+	JZ          skip175
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -9656,7 +10873,7 @@ skip143:
 	VMOVUPD.Z   (R10), K1, Z2
 	VFMADD231PD Z2, Z1, Z0
 
-skip145:
+skip175:
 	VUNPCKLPD    Z0, Z0, Z1
 	VUNPCKHPD    Z0, Z0, Z0
 	VADDPD       Z0, Z1, Z0
@@ -9667,37 +10884,43 @@ skip145:
 	VSHUFF64X2   $0xdd, Z0, Z0, Z0
 	VADDPD       Z0, Z1, Z0
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip146
-	VBROADCASTSD alpha+24(FP), Z1
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip176
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z1
 	VMULPD       Y1, Y0, Y0
 
-skip146:
-	MOVQ         ldc+128(FP), R10
+skip176:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R10
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip147
-	VBROADCASTSD beta+96(FP), Z1
+	JZ           skip177
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Z1
 	VBROADCASTSD (R8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 
-skip147:
+skip177:
 	VMOVSD X0, (R8)
 
-skip142:
+skip172:
 	CMPQ    R9, $+2
-	JNE     skip148
+	JNE     skip178
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
-	MOVQ    k+16(FP), R12
+	MOVQ    p+0(FP), R12
+	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip149
+	JLT     skip179
 	PCALIGN $+32
 
-loop150:
+loop180:
 	VMOVUPD     (R10), Z2
 	VFMADD231PD (R11), Z2, Z0
 	VFMADD231PD (R11)(BX*1), Z2, Z1
@@ -9705,11 +10928,11 @@ loop150:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop150
+	JGE         loop180
 
-skip149:
+skip179:
 	TESTQ       R12, R12
-	JZ          skip151
+	JZ          skip181
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -9720,7 +10943,7 @@ skip149:
 	VMOVUPD.Z   (R11)(BX*1), K1, Z3
 	VFMADD231PD Z3, Z2, Z1
 
-skip151:
+skip181:
 	VUNPCKLPD    Z1, Z0, Z2
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z2, Z0
@@ -9731,38 +10954,44 @@ skip151:
 	VSHUFF64X2   $0xdd, Z0, Z0, Z0
 	VADDPD       Z0, Z1, Z0
 	MOVQ         $0x3ff0000000000000, R10
-	CMPQ         R10, alpha+24(FP)
-	JEQ          skip152
-	VBROADCASTSD alpha+24(FP), Z1
+	MOVQ         p+0(FP), R11
+	CMPQ         R10, 24(R11)
+	JEQ          skip182
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 24(R10), Z1
 	VMULPD       Y1, Y0, Y0
 
-skip152:
-	MOVQ         ldc+128(FP), R10
+skip182:
+	MOVQ         p+0(FP), R10
+	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
-	MOVQ         beta+96(FP), R10
+	MOVQ         p+0(FP), R10
+	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip153
-	VBROADCASTSD beta+96(FP), Z1
+	JZ           skip183
+	MOVQ         p+0(FP), R10
+	VBROADCASTSD 32(R10), Z1
 	VBROADCASTSD 8(R8), Y2
 	VINSERTF64X2 $0x00, (R8), Y2, Y2
 	VFMADD231PD  Y2, Y1, Y0
 
-skip153:
+skip183:
 	VMOVUPD X0, (R8)
 
-skip148:
+skip178:
 	CMPQ    R9, $+3
-	JNE     skip154
+	JNE     skip184
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	MOVQ    (SP), R9
-	MOVQ    k+16(FP), R10
+	MOVQ    p+0(FP), R10
+	MOVQ    16(R10), R10
 	CMPQ    R10, $+8
-	JLT     skip155
+	JLT     skip185
 	PCALIGN $+32
 
-loop156:
+loop186:
 	VMOVUPD     (R9), Z3
 	VFMADD231PD (DI), Z3, Z0
 	VFMADD231PD (DI)(BX*1), Z3, Z1
@@ -9771,11 +11000,11 @@ loop156:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop156
+	JGE         loop186
 
-skip155:
+skip185:
 	TESTQ       R10, R10
-	JZ          skip157
+	JZ          skip187
 	MOVQ        $+0, R11
 	BTSQ        R10, R11
 	DECQ        R11
@@ -9788,7 +11017,7 @@ skip155:
 	VMOVUPD.Z   (DI)(BX*2), K1, Z4
 	VFMADD231PD Z4, Z3, Z2
 
-skip157:
+skip187:
 	VUNPCKLPD    Z1, Z0, Z3
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z3, Z0
@@ -9802,38 +11031,45 @@ skip157:
 	VSHUFF64X2   $0xdd, Z0, Z0, Z0
 	VADDPD       Z0, Z1, Z0
 	MOVQ         $0x3ff0000000000000, DI
-	CMPQ         DI, alpha+24(FP)
-	JEQ          skip158
-	VBROADCASTSD alpha+24(FP), Z1
+	MOVQ         p+0(FP), R9
+	CMPQ         DI, 24(R9)
+	JEQ          skip188
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 24(DI), Z1
 	VMULPD       Y1, Y0, Y0
 
-skip158:
-	MOVQ         ldc+128(FP), DI
+skip188:
+	MOVQ         p+0(FP), DI
+	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
-	MOVQ         beta+96(FP), DI
+	MOVQ         p+0(FP), DI
+	MOVQ         32(DI), DI
 	ADDQ         DI, DI
-	JZ           skip159
-	VBROADCASTSD beta+96(FP), Z1
+	JZ           skip189
+	MOVQ         p+0(FP), DI
+	VBROADCASTSD 32(DI), Z1
 	VBROADCASTSD 16(R8), Y2
 	VINSERTF64X2 $0x00, (R8), Y2, Y2
 	VFMADD231PD  Y2, Y1, Y0
 
-skip159:
+skip189:
 	VMOVUPD       X0, (R8)
 	VEXTRACTF64X2 $0x01, Y0, X0
 	VMOVSD        X0, 16(R8)
 
-skip154:
+skip184:
 	JMP next2
 
-skip134:
+skip159:
 next2:
 	MOVQ  24(SP), DI
-	MOVQ  lda+56(FP), R8
+	MOVQ  p+0(FP), R8
+	MOVQ  112(R8), R8
 	SHLQ  $0x03, R8
 	IMULQ DI, R8
 	ADDQ  R8, (SP)
-	MOVQ  ldc+128(FP), R8
+	MOVQ  p+0(FP), R8
+	MOVQ  136(R8), R8
 	SHLQ  $0x03, R8
 	IMULQ DI, R8
 	ADDQ  R8, 8(SP)

@@ -4,13 +4,11 @@ import (
 	"fmt"
 	"sync"
 	"testing"
-	"unsafe"
 )
 
 // aligned returns n numbers that start on a cache line, as the engine's do.
 func aligned(n int) []float64 {
-	x := normals(newRand(), n+7)
-	return x[-uintptr(unsafe.Pointer(&x[0]))%64/8:][:n]
+	return fromCacheLine(normals(newRand(), n+7))[:n]
 }
 
 func perElement(b *testing.B, name string, elements int, run func()) {
@@ -92,9 +90,8 @@ func BenchmarkTranspose(b *testing.B) {
 	})
 }
 
-// benchmarkGemm times C += A·B in a form such as "NT". B moves through pool, if
-// there is one.
-func benchmarkGemm(b *testing.B, form string, m, n, k int, pool []float64) {
+// benchmarkGemm times C += A·B in a form such as "NT".
+func benchmarkGemm(b *testing.B, form string, m, n, k int) {
 	transA, transB := form[0] == 'T', form[1] == 'T'
 	lda, ldb := k, n
 	if transA {
@@ -103,16 +100,9 @@ func benchmarkGemm(b *testing.B, form string, m, n, k int, pool []float64) {
 	if transB {
 		ldb = k
 	}
-	if pool == nil {
-		pool = aligned(k * n)
-	}
-	a, c, next := aligned(m*k), aligned(m*n), 0
+	left, right, c := aligned(m*k), aligned(k*n), aligned(m*n)
 	perNanosecond(b, fmt.Sprintf("%s/%dx%dx%d", form, m, n, k), 2*m*n*k, "GFLOP/s", func() {
-		if next+k*n > len(pool) {
-			next = 0
-		}
-		Gemm(transA, transB, m, n, k, 1, a, lda, pool[next:], ldb, 1, c, n)
-		next += k * n
+		Gemm(transA, transB, m, n, k, 1, left, lda, right, ldb, 1, c, n)
 	})
 }
 
@@ -122,19 +112,35 @@ var layerShapes = [][2]int{{1, 10}, {7, 121}, {121, 7}, {10, 16}, {30, 9}, {30, 
 func BenchmarkGemmTile(b *testing.B) {
 	atEachLevel(b, func(b *testing.B) {
 		for _, shape := range layerShapes {
-			benchmarkGemm(b, "NN", shape[0], Lanes, shape[1], nil)
-			benchmarkGemm(b, "TN", shape[0], Lanes, shape[1], nil)
-			benchmarkGemm(b, "NT", shape[0], shape[1], Lanes, nil)
+			benchmarkGemm(b, "NN", shape[0], Lanes, shape[1])
+			benchmarkGemm(b, "TN", shape[0], Lanes, shape[1])
+			benchmarkGemm(b, "NT", shape[0], shape[1], Lanes)
 		}
 	})
 }
 
+// BenchmarkGemmFromMemory times a layer's output and weight gradient, on tiles
+// of data that stream from main memory. Neither product, the first or both
+// fetch the next tile.
 func BenchmarkGemmFromMemory(b *testing.B) {
-	pool := make([]float64, 32<<20)
-	Fill(pool, 1)
+	data := make([]float64, 32<<20)
+	Fill(data, 1)
+	var rest []float64
 	atEachLevel(b, func(b *testing.B) {
-		for _, shape := range [][2]int{{1, 81}, {7, 121}, {10, 16}, {30, 90}, {30, 500}} {
-			benchmarkGemm(b, "NN", shape[0], Lanes, shape[1], pool)
+		for _, shape := range layerShapes {
+			m, k := shape[0], shape[1]
+			weights, gradient, y, size := aligned(m*k), aligned(m*k), aligned(m*Lanes), k*Lanes
+			for fetchers, cuts := range [][2]int{{0, 0}, {size, size}, {size / 2, size}} {
+				perNanosecond(b, fmt.Sprintf("%dx%d/fetchers=%d", m, k, fetchers), 4*m*size, "GFLOP/s", func() {
+					if len(rest) < 2*size {
+						rest = data
+					}
+					x := rest[:size]
+					rest = rest[size:]
+					GemmAhead(false, false, m, Lanes, k, 1, weights, k, x, Lanes, 0, y, Lanes, rest[:cuts[0]])
+					GemmAhead(false, true, m, k, Lanes, 1, y, Lanes, x, Lanes, 1, gradient, k, rest[cuts[0]:cuts[1]])
+				})
+			}
 		}
 	})
 }
@@ -143,7 +149,7 @@ func BenchmarkGemmSquare(b *testing.B) {
 	atEachLevel(b, func(b *testing.B) {
 		for _, n := range []int{3, 11, 37, 127, 400, 1024} {
 			for _, form := range []string{"NN", "TN", "NT", "TT"} {
-				benchmarkGemm(b, form, n, n, n, nil)
+				benchmarkGemm(b, form, n, n, n)
 			}
 		}
 	})

@@ -497,39 +497,39 @@ func laneDotsAVX2(dst []float64, n int, a *Operand, b *Operand, alpha float64)
 //go:noescape
 func laneDotsAVX512(dst []float64, n int, a *Operand, b *Operand, alpha float64)
 
-func gemm(m int, n int, k int, alpha float64, a []float64, aDown int, aAcross int, b []float64, ldb int, beta float64, c []float64, ldc int) {
+func gemm(p *gemmProblem) {
 	switch active {
 	case levelAVX2:
-		gemmAVX2(m, n, k, alpha, a, aDown, aAcross, b, ldb, beta, c, ldc)
+		gemmAVX2(p)
 	case levelAVX512:
-		gemmAVX512(m, n, k, alpha, a, aDown, aAcross, b, ldb, beta, c, ldc)
+		gemmAVX512(p)
 	default:
-		gemmGo(m, n, k, alpha, a, aDown, aAcross, b, ldb, beta, c, ldc)
+		gemmGo(p)
 	}
 }
 
 //go:noescape
-func gemmAVX2(m int, n int, k int, alpha float64, a []float64, aDown int, aAcross int, b []float64, ldb int, beta float64, c []float64, ldc int)
+func gemmAVX2(p *gemmProblem)
 
 //go:noescape
-func gemmAVX512(m int, n int, k int, alpha float64, a []float64, aDown int, aAcross int, b []float64, ldb int, beta float64, c []float64, ldc int)
+func gemmAVX512(p *gemmProblem)
 
-func gemmDots(m int, n int, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
+func gemmDots(p *gemmProblem) {
 	switch active {
 	case levelAVX2:
-		gemmDotsAVX2(m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		gemmDotsAVX2(p)
 	case levelAVX512:
-		gemmDotsAVX512(m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		gemmDotsAVX512(p)
 	default:
-		gemmDotsGo(m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+		gemmDotsGo(p)
 	}
 }
 
 //go:noescape
-func gemmDotsAVX2(m int, n int, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int)
+func gemmDotsAVX2(p *gemmProblem)
 
 //go:noescape
-func gemmDotsAVX512(m int, n int, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int)
+func gemmDotsAVX512(p *gemmProblem)
 
 func transposeTiles(dst []float64, ldd int, src []float64, lds int, rows int, cols int) {
 	switch active {

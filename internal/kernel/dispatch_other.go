@@ -120,12 +120,12 @@ func laneDots(dst []float64, n int, a *Operand, b *Operand, alpha float64) {
 	laneDotsGo(dst, n, a, b, alpha)
 }
 
-func gemm(m int, n int, k int, alpha float64, a []float64, aDown int, aAcross int, b []float64, ldb int, beta float64, c []float64, ldc int) {
-	gemmGo(m, n, k, alpha, a, aDown, aAcross, b, ldb, beta, c, ldc)
+func gemm(p *gemmProblem) {
+	gemmGo(p)
 }
 
-func gemmDots(m int, n int, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
-	gemmDotsGo(m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+func gemmDots(p *gemmProblem) {
+	gemmDotsGo(p)
 }
 
 func transposeTiles(dst []float64, ldd int, src []float64, lds int, rows int, cols int) {

@@ -16,8 +16,9 @@ const (
 
 	// Within ±expRange, exp and its reciprocal are normal numbers.
 	expRange = 700
-	// Beyond ±tanhRange, tanh rounds to ±1.
-	tanhRange = 20
+
+	tanhSteps = 32 // table entries per unit
+	tanhRange = 32 // well past where tanh rounds to ±1
 )
 
 // expTable[j] is 2^(j/expSteps − ½) − 1. Leaving out the one keeps the
@@ -81,27 +82,31 @@ func expm1Go(dst, a []float64) {
 	}
 }
 
-// batch is how many elements go through one stage of a function before the
-// next stage starts. Short loop bodies let the CPU overlap many elements.
-const batch = 64
+// tanhTable holds tanh(j/tanhSteps) at index j modulo its length, for j of
+// either sign.
+var tanhTable = func() (table [2 * tanhRange * tanhSteps]float64) {
+	for j := range len(table) / 2 {
+		table[j] = math.Tanh(float64(j) / tanhSteps)
+		table[(len(table)-j)%len(table)] = -table[j] // −0 at zero, which keeps the sign of any zero
+	}
+	return table
+}()
 
+// tanhGo uses tanh(u + r) = (tanh u + tanh r)/(1 + tanh u·tanh r), with u from
+// the table and a Taylor series in r.
 func tanhGo(dst, a []float64) {
-	var stage [batch]float64
-	for len(dst) > 0 {
-		n := min(len(dst), batch)
-		in, out, grown := a[:n], dst[:n], stage[:n]
-		for i, x := range in {
-			x = math.Abs(x)
-			if x > tanhRange {
-				x = tanhRange
-			}
-			scale, step, r := reduceExp(x + x)
-			grown[i] = scale*expm1Reduced(step, r) + (scale - 1)
+	const shift = roundingShift / tanhSteps
+	for i, x := range a[:len(dst)] {
+		if x*x > (tanhRange-1)*(tanhRange-1) {
+			dst[i] = math.Copysign(1, x)
+			continue
 		}
-		for i, t := range grown {
-			out[i] = math.Copysign(t/(t+2), in[i])
-		}
-		dst, a = dst[n:], a[n:]
+		u := x + shift
+		coarse := tanhTable[math.Float64bits(u)%uint64(len(tanhTable))]
+		r := x - (u - shift)
+		r2 := r * r
+		fine := r * (1 + r2*(-1.0/3+r2*(2.0/15-r2*(17.0/315))))
+		dst[i] = (coarse + fine) / (1 + coarse*fine)
 	}
 }
 
@@ -121,6 +126,7 @@ func sigmoidGo(dst, a []float64) {
 
 // softplusGo computes max(a, 0) + log(1 + exp(−|a|)), which cannot overflow.
 func softplusGo(dst, a []float64) {
+	const batch = 64
 	var stage [batch]float64
 	for len(dst) > 0 {
 		n := min(len(dst), batch)

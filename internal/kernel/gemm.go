@@ -1,6 +1,9 @@
 package kernel
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+)
 
 const (
 	// A block of B, blockDepth × blockWidth, stays in the nearest caches while
@@ -16,9 +19,14 @@ const (
 	// Copying a block of B pays once packHeight rows of A use it.
 	packHeight = 48
 
-	// Inner products pay for their horizontal sums from minDotDepth terms.
+	// Prefetching more than maxAhead elements would evict the operands.
+	maxAhead = 8192
+
+	// Inner products pay for their horizontal sums from minDotDepth terms, or
+	// if there are at most fewDots of them.
 	// They run on dotBlock elements of B at a time, at most maxDotDepth deep.
 	minDotDepth = 16
+	fewDots     = 128
 	maxDotDepth = 512
 	dotBlock    = 2048
 )
@@ -36,17 +44,24 @@ func needMatrix(rows, cols int, a []float64, stride int) {
 // a holds the transpose of A, and likewise for B. If β is zero, c is not read.
 // The elements of C may not be among those of A or B.
 func Gemm(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
+	GemmAhead(transA, transB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, nil)
+}
+
+// GemmAhead is Gemm, but while it computes it also fetches ahead into the cache.
+// That hides the wait for an operand that a later call will need from main memory.
+// It is only a hint, and works best if ahead is no larger than B.
+func GemmAhead(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int, ahead []float64) {
 	if m <= 0 || n <= 0 {
 		return
 	}
 	needMatrix(m, n, c, ldc)
 	if k <= 0 {
-		for i := range m {
-			scale(c[i*ldc:][:n], beta)
-		}
+		scaleRows(m, n, beta, c, ldc)
 		return
 	}
-	p := gemmProblem{m: m, n: n, k: k, alpha: alpha, beta: beta, a: a, b: b, c: c, ldb: ldb, ldc: ldc, transB: transB}
+	var p gemmProblem // set in place, since copying a literal shows in small products
+	p.m, p.n, p.k, p.alpha, p.beta = m, n, k, alpha, beta
+	p.a, p.b, p.c, p.ldb, p.ldc, p.transB = a, b, c, ldb, ldc, transB
 	if transA {
 		needMatrix(k, m, a, lda)
 		p.aDown, p.aAcross = 1, lda
@@ -59,9 +74,13 @@ func Gemm(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int,
 	} else {
 		needMatrix(k, n, b, ldb)
 	}
+	if len(ahead) > 0 {
+		p.ahead = address(ahead)
+		p.aheadRate = int(float64(min(len(ahead), maxAhead)) * 8 * rateUnit / (float64(m) * float64(n) * float64(k)))
+	}
 
 	switch {
-	case transB && !transA && k >= minDotDepth && (m < 2*packHeight || n < blockWidth/2):
+	case transB && !transA && suitsInnerProducts(m, n, k):
 		p.byInnerProducts()
 	case !transB && (m < packHeight || ldb <= 2*blockWidth):
 		p.byBlocks(nil)
@@ -72,6 +91,12 @@ func Gemm(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int,
 	}
 }
 
+func suitsInnerProducts(m, n, k int) bool {
+	return m*n <= fewDots || k >= minDotDepth && (m < 2*packHeight || n < blockWidth/2)
+}
+
+func address(a []float64) uintptr { return uintptr(unsafe.Pointer(&a[0])) }
+
 // scale multiplies dst by beta, and does not read it if beta is zero.
 func scale(dst []float64, beta float64) {
 	if beta == 0 {
@@ -81,28 +106,62 @@ func scale(dst []float64, beta float64) {
 	}
 }
 
-// gemmProblem holds Gemm's checked arguments. A[i,l] is a[i*aDown+l*aAcross].
+func scaleRows(m, n int, beta float64, c []float64, ldc int) {
+	if beta == 1 {
+		return
+	}
+	for i := range m {
+		scale(c[i*ldc:][:n], beta)
+	}
+}
+
+// rateUnit is one, in the fixed point of aheadRate.
+const rateUnit = 1 << 16
+
+// A gemmProblem is C ← α·A·B + β·C, with no empty or short operand.
 type gemmProblem struct {
-	m, n, k                  int
-	alpha, beta              float64
-	a, b, c                  []float64
-	aDown, aAcross, ldb, ldc int
-	transB                   bool
+	m, n, k        int
+	alpha, beta    float64
+	a, b, c        []float64
+	aDown, aAcross int // A[i,l] is a[i*aDown+l*aAcross]
+	ldb, ldc       int
+	transB         bool
+
+	// Assembly prefetches at ahead, and moves it on by aheadRate bytes for each
+	// multiply-add.
+	ahead     uintptr
+	aheadRate int
+}
+
+// narrow makes p the part of whole that starts at row i, column j and term l,
+// and has at most the given size.
+func (p *gemmProblem) narrow(whole *gemmProblem, i, j, l, height, width, depth int) {
+	p.m, p.n, p.k = min(height, whole.m-i), min(width, whole.n-j), min(depth, whole.k-l)
+	p.a, p.c, p.ldb = whole.a[i*p.aDown+l*p.aAcross:], whole.c[i*p.ldc+j:], whole.ldb
+	if p.transB {
+		p.b = whole.b[j*p.ldb+l:]
+	} else {
+		p.b = whole.b[l*p.ldb+j:]
+	}
+	p.beta = whole.beta
+	if l > 0 {
+		p.beta = 1
+	}
 }
 
 // byInnerProducts serves when the rows of both a and b run along k.
 func (p *gemmProblem) byInnerProducts() {
-	beta := p.beta
+	if p.n*p.k <= dotBlock {
+		gemmDots(p)
+		return
+	}
+	part := *p
+	width := dotBlock / min(p.k, maxDotDepth) &^ 3
 	for l := 0; l < p.k; l += maxDotDepth {
-		depth := min(maxDotDepth, p.k-l)
-		width := p.n
-		if width*depth > dotBlock {
-			width = dotBlock / depth &^ 3
-		}
 		for j := 0; j < p.n; j += width {
-			gemmDots(p.m, min(width, p.n-j), depth, p.alpha, p.a[l:], p.aDown, p.b[j*p.ldb+l:], p.ldb, beta, p.c[j:], p.ldc)
+			part.narrow(p, 0, j, l, p.m, width, maxDotDepth)
+			gemmDots(&part)
 		}
-		beta = 1
 	}
 }
 
@@ -114,39 +173,42 @@ func (p *gemmProblem) bySmallPackedBlocks() {
 
 //go:noinline
 func (p *gemmProblem) byPackedBlocks() {
-	var buffer [blockDepth * blockWidth]float64
-	p.byBlocks(buffer[:])
+	var buffer [blockDepth*blockWidth + 7]float64
+	p.byBlocks(fromCacheLine(buffer[:]))
 }
+
+// fromCacheLine drops up to seven elements, so that a starts on a cache line.
+func fromCacheLine(a []float64) []float64 { return a[-address(a)%64/8:] }
 
 // byBlocks multiplies by one block of B at a time. Given a buffer, which a
 // transposed B needs, it first copies the block there.
 func (p *gemmProblem) byBlocks(buffer []float64) {
-	beta := p.beta
+	if buffer == nil && p.n*p.k <= blockDepth*blockWidth {
+		gemm(p)
+		return
+	}
+	part := *p
 	for l := 0; l < p.k; l += blockDepth {
-		depth := min(blockDepth, p.k-l)
 		for i := 0; i < p.m; i += blockHeight {
-			a := p.a[i*p.aDown+l*p.aAcross:]
 			for j := 0; j < p.n; j += blockWidth {
-				width := min(blockWidth, p.n-j)
-				b, ldb := p.block(buffer, l, j, depth, width)
-				gemm(min(blockHeight, p.m-i), width, depth, p.alpha, a, p.aDown, p.aAcross, b, ldb, beta, p.c[i*p.ldc+j:], p.ldc)
+				part.narrow(p, i, j, l, blockHeight, blockWidth, blockDepth)
+				if buffer != nil {
+					part.pack(buffer)
+					part.b, part.ldb = buffer, part.n
+				}
+				gemm(&part)
 			}
 		}
-		beta = 1
 	}
 }
 
-// block returns the depth×width block that starts at B[l,j], and its stride.
-func (p *gemmProblem) block(buffer []float64, l, j, depth, width int) ([]float64, int) {
-	switch {
-	case buffer == nil:
-		return p.b[l*p.ldb+j:], p.ldb
-	case p.transB:
-		transpose(buffer, width, p.b[j*p.ldb+l:], p.ldb, width, depth)
-	default:
-		for r := range depth {
-			copy(buffer[r*width:][:width], p.b[(l+r)*p.ldb+j:])
+// pack copies B to buffer, where it is contiguous and not transposed.
+func (p *gemmProblem) pack(buffer []float64) {
+	if p.transB {
+		transpose(buffer, p.n, p.b, p.ldb, p.n, p.k)
+	} else {
+		for l := range p.k {
+			copy(buffer[l*p.n:][:p.n], p.b[l*p.ldb:])
 		}
 	}
-	return buffer, width
 }

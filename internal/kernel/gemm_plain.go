@@ -1,9 +1,9 @@
 package kernel
 
-// gemmGo sets C to α·A·B + β·C, where A[i,l] is a[i*aDown+l*aAcross].
-// It adds four rows of B at a time to two rows of C.
-func gemmGo(m, n, k int, alpha float64, a []float64, aDown, aAcross int, b []float64, ldb int, beta float64, c []float64, ldc int) {
-	scaleRowsGo(m, n, beta, c, ldc)
+// gemmGo reads B as not transposed. It adds four rows of B at a time to two rows of C.
+func gemmGo(p *gemmProblem) {
+	m, n, k, b, ldb, c, ldc := p.m, p.n, p.k, p.b, p.ldb, p.c, p.ldc
+	scaleRows(m, n, p.beta, c, ldc)
 	for i := 0; i < m; i += 2 {
 		height := min(2, m-i)
 		upper, lower := c[i*ldc:][:n], c[(i+height-1)*ldc:][:n]
@@ -12,7 +12,7 @@ func gemmGo(m, n, k int, alpha float64, a []float64, aDown, aAcross int, b []flo
 			var weights [2][4]float64
 			for r := range height {
 				for s := range depth {
-					weights[r][s] = alpha * a[(i+r)*aDown+(l+s)*aAcross]
+					weights[r][s] = p.alpha * p.a[(i+r)*p.aDown+(l+s)*p.aAcross]
 				}
 			}
 			switch {
@@ -20,24 +20,16 @@ func gemmGo(m, n, k int, alpha float64, a []float64, aDown, aAcross int, b []flo
 				addFourToTwo(upper, lower, &weights, b[l*ldb:], ldb)
 			case depth == 4:
 				addFourToOne(upper, &weights[0], b[l*ldb:], ldb)
+			case height == 2:
+				for s := range depth {
+					addOneToTwo(upper, lower, weights[0][s], weights[1][s], b[(l+s)*ldb:])
+				}
 			default:
-				for r := range height {
-					row := c[(i+r)*ldc:][:n]
-					for s := range depth {
-						linearGo(row, b[(l+s)*ldb:], row, weights[r][s], 1)
-					}
+				for s := range depth {
+					linearGo(upper, b[(l+s)*ldb:], upper, weights[0][s], 1)
 				}
 			}
 		}
-	}
-}
-
-func scaleRowsGo(m, n int, beta float64, c []float64, ldc int) {
-	if beta == 1 {
-		return
-	}
-	for i := range m {
-		scale(c[i*ldc:][:n], beta)
 	}
 }
 
@@ -58,6 +50,14 @@ func addFourToTwo(upper, lower []float64, weights *[2][4]float64, b []float64, l
 	}
 }
 
+func addOneToTwo(upper, lower []float64, u, v float64, b []float64) {
+	lower = lower[:len(upper)]
+	for j, x := range b[:len(upper)] {
+		upper[j] += u * x
+		lower[j] += v * x
+	}
+}
+
 func addFourToOne(row []float64, weights *[4]float64, b []float64, ldb int) {
 	b0, b1, b2, b3 := fourRows(b, ldb, len(row))
 	u0, u1, u2, u3 := weights[0], weights[1], weights[2], weights[3]
@@ -66,10 +66,12 @@ func addFourToOne(row []float64, weights *[4]float64, b []float64, ldb int) {
 	}
 }
 
-// gemmDotsGo sets C to α·A·Bᵀ + β·C, in tiles of 2×3 inner products: the most
-// that amd64's registers hold.
-func gemmDotsGo(m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
-	scaleRowsGo(m, n, beta, c, ldc)
+// gemmDotsGo reads B as transposed, and A as not. It works in tiles of 2×3 inner
+// products: the most that amd64's registers hold.
+func gemmDotsGo(p *gemmProblem) {
+	m, n, k, alpha := p.m, p.n, p.k, p.alpha
+	a, lda, b, ldb, c, ldc := p.a, p.aDown, p.b, p.ldb, p.c, p.ldc
+	scaleRows(m, n, p.beta, c, ldc)
 	tiledRows, tiledCols := m-m%2, n-n%3
 	for i := 0; i < tiledRows; i += 2 {
 		for j := 0; j < tiledCols; j += 3 {

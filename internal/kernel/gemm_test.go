@@ -12,6 +12,7 @@ type gemmCase struct {
 	m, n, k        int
 	alpha, beta    float64
 	padding        int // between rows
+	ahead          int // elements to prefetch
 }
 
 // storedMatrix returns a random matrix as Gemm takes it, and a reader of its elements.
@@ -44,7 +45,7 @@ func (g gemmCase) check(t *testing.T, rng *rand.Rand) {
 			}
 		}
 	}
-	Gemm(g.transA, g.transB, g.m, g.n, g.k, g.alpha, a, lda, b, ldb, g.beta, c, ldc)
+	GemmAhead(g.transA, g.transB, g.m, g.n, g.k, g.alpha, a, lda, b, ldb, g.beta, c, ldc, make([]float64, g.ahead))
 	checkGuards()
 	if i := firstDifference(c, want); i >= 0 {
 		t.Fatalf("%+v: C[%d,%d] is %v, want %v", g, i/ldc, i%ldc, c[i], want[i])
@@ -60,6 +61,7 @@ func checkGemmForms(t *testing.T, rng *rand.Rand, m, n, k int) {
 			alpha:   []float64{1, -1, 0.5}[rng.IntN(3)],
 			beta:    []float64{0, 1, -2}[rng.IntN(3)],
 			padding: rng.IntN(2) * rng.IntN(10),
+			ahead:   rng.IntN(2) * n * k,
 		}.check(t, rng)
 	}
 }

@@ -39,7 +39,7 @@ func rowsGo(dst []float64, n int, a, b, c *Operand, alpha, beta float64) {
 func rowsDotGo(dst []float64, n int, a, b *Operand, alpha, beta float64) {
 	var total [Lanes]float64
 	if b.Scalar {
-		gemmGo(1, Lanes, n, 1, b.Data, 0, b.Step, a.Data, a.Step, 1, total[:], 0)
+		gemmGo(&gemmProblem{m: 1, n: Lanes, k: n, alpha: 1, beta: 1, a: b.Data, aAcross: b.Step, b: a.Data, ldb: a.Step, c: total[:]})
 	} else {
 		r := 0
 		for ; r+1 < n; r += 2 {

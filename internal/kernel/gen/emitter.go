@@ -47,9 +47,17 @@ func (e *emitter) newVector() vector {
 	return e.YMM()
 }
 
+// argument returns a parameter, or a field if the only parameter is a pointer p.
+func (e *emitter) argument(name string) gotypes.Component {
+	if e.twin.Params().At(0).Name() == "p" {
+		return e.Dereference(e.Param("p")).Field(name)
+	}
+	return e.Param(name)
+}
+
 // integer loads an int parameter.
 func (e *emitter) integer(name string) register {
-	return e.Load(e.Param(name), e.GP64())
+	return e.Load(e.argument(name), e.GP64())
 }
 
 // stride loads a count of float64s, as a count of bytes.
@@ -61,7 +69,7 @@ func (e *emitter) stride(c gotypes.Component) register {
 
 // pointer loads the address of a slice parameter's first element.
 func (e *emitter) pointer(name string) register {
-	return e.Load(e.Param(name).Base(), e.GP64())
+	return e.Load(e.argument(name).Base(), e.GP64())
 }
 
 // address returns where a parameter, or a part of one, is stored.
@@ -95,7 +103,7 @@ func (e *emitter) broadcast(from mem) vector {
 
 // scalar broadcasts a float64 parameter.
 func (e *emitter) scalar(name string) vector {
-	return e.broadcast(e.address(e.Param(name)))
+	return e.broadcast(e.address(e.argument(name)))
 }
 
 // table emits read-only data.
@@ -136,14 +144,14 @@ func (e *emitter) either(jump func(op), body func(taken bool)) {
 
 // unlessZero emits body so that it is skipped if a float64 parameter is ±0.
 func (e *emitter) unlessZero(name string, body func()) {
-	bits := e.clone(e.address(e.Param(name)))
+	bits := e.clone(e.address(e.argument(name)))
 	e.ADDQ(bits, bits)
 	e.unless(e.JZ, body)
 }
 
 // unlessOne emits body so that it is skipped if a float64 parameter is 1.
 func (e *emitter) unlessOne(name string, body func()) {
-	e.CMPQ(e.clone(operand.U64(math.Float64bits(1))), e.address(e.Param(name)))
+	e.CMPQ(e.clone(operand.U64(math.Float64bits(1))), e.address(e.argument(name)))
 	e.unless(e.JEQ, body)
 }
 

@@ -7,7 +7,7 @@ type pitch struct{ one, three, five register }
 
 // pitch loads a stride parameter, to reach the given number of rows.
 func (e *emitter) pitch(name string, rows int) pitch {
-	p := pitch{one: e.stride(e.Param(name))}
+	p := pitch{one: e.stride(e.argument(name))}
 	if rows > 3 {
 		p.three = e.GP64()
 		e.LEAQ(p.row(p.one, 2), p.three)
@@ -35,7 +35,7 @@ func (p pitch) row(base register, i int) mem {
 // eachPanel cuts A and C into panels of at most maxHeight rows, and emits body for
 // each height. The last two panels share their rows evenly, since a low panel is
 // slow. The pointers to the panels are on the stack.
-func (e *emitter) eachPanel(maxHeight int, aStride string, body func(height int, a, c mem)) {
+func (e *emitter) eachPanel(maxHeight int, body func(height int, a, c mem)) {
 	a, c, left := e.spill(e.pointer("a")), e.spill(e.pointer("c")), e.spill(e.integer("m"))
 	loop, next := e.newLabel("panel"), e.newLabel("next")
 	e.place(loop)
@@ -59,11 +59,11 @@ func (e *emitter) eachPanel(maxHeight int, aStride string, body func(height int,
 	e.place(next)
 	done := e.clone(chosen)
 	moveDown := func(panel mem, stride string) {
-		distance := e.stride(e.Param(stride))
+		distance := e.stride(e.argument(stride))
 		e.IMULQ(done, distance)
 		e.ADDQ(distance, panel)
 	}
-	moveDown(a, aStride)
+	moveDown(a, "aDown")
 	moveDown(c, "ldc")
 	e.SUBQ(done, left)
 	e.JNZ(loop)
@@ -147,26 +147,60 @@ func (e *emitter) holdAndPass(holds int, hold func(int) op, passes int, pass fun
 	}
 }
 
+// prefetching emits a tile's loop over k. If it is a main tile, a second copy of
+// the loop serves GemmAhead: each of its steps fetches its share of the memory.
+func (e *emitter) prefetching(tile []vec, isMain bool, loop func(prefetch func())) {
+	const cacheLine, rateBits = 64, 16 // rateBits matches the package's rateUnit
+	if !isMain {
+		loop(func() {})
+		return
+	}
+	rate := e.integer("aheadRate")
+	e.TESTQ(rate, rate)
+	e.either(e.JZ, func(idle bool) {
+		if idle {
+			loop(func() {})
+			return
+		}
+		height, width := len(tile), len(tile[0])
+		e.IMUL3Q(operand.U32(height*width*e.lanes), rate, rate)
+		e.ADDQ(imm(1<<rateBits-1), rate)
+		e.SHRQ(operand.U8(rateBits), rate)
+		step, ahead := e.spill(rate), e.integer("ahead")
+		loop(func() {
+			for offset := 0; offset < width*e.vectorSize(); offset += cacheLine {
+				e.PREFETCHT1(at(ahead).Offset(offset))
+			}
+			e.ADDQ(step, ahead)
+		})
+		e.Store(ahead, e.argument("ahead"))
+	})
+}
+
 // gemm keeps a tile of C in registers, and adds to it, for each l, column l of A
 // times row l of B. Elements of A are broadcast singly, so it needs no packing.
 func gemm(e *emitter) {
 	const maxHeight = 6
 	down := e.pitch("aDown", maxHeight)
-	across, ldb := e.stride(e.Param("aAcross")), e.stride(e.Param("ldb"))
-	e.eachPanel(maxHeight, "aDown", func(height int, aPanel, cPanel mem) {
+	across, ldb := e.stride(e.argument("aAcross")), e.stride(e.argument("ldb"))
+	e.eachPanel(maxHeight, func(height int, aPanel, cPanel mem) {
 		bTile, cTile := e.pointer("b"), e.clone(cPanel)
-		e.sweep(e.integer("n"), e.tileWidths(height), []register{bTile, cTile}, func(g group) {
+		widths := e.tileWidths(height)
+		e.sweep(e.integer("n"), widths, []register{bTile, cTile}, func(g group) {
 			tile := g.zeroTile(height)
-			a, b := e.clone(aPanel), e.clone(bTile)
-			e.repeat(e.integer("k"), func() {
-				row := g.read(at(b))
-				e.addOuterProduct(tile,
-					func(i int) op { return e.broadcast(down.row(a, i)) },
-					func(j int) op { return row[j] })
-				e.ADDQ(across, a)
-				e.ADDQ(ldb, b)
+			e.prefetching(tile, g.width == widths[0], func(prefetch func()) {
+				a, b := e.clone(aPanel), e.clone(bTile)
+				e.repeat(e.integer("k"), func() {
+					prefetch()
+					row := g.read(at(b))
+					e.addOuterProduct(tile,
+						func(i int) op { return e.broadcast(down.row(a, i)) },
+						func(j int) op { return row[j] })
+					e.ADDQ(across, a)
+					e.ADDQ(ldb, b)
+				})
 			})
-			g.update(at(cTile), e.stride(e.Param("ldc")), tile)
+			g.update(at(cTile), e.stride(e.argument("ldc")), tile)
 		})
 	})
 }

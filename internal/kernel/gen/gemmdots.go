@@ -12,16 +12,21 @@ const dotsWidth = 4
 // partial sums.
 func gemmDots(e *emitter) {
 	maxHeight := 3 * e.registers / 16
-	lda, ldb := e.pitch("lda", maxHeight), e.pitch("ldb", dotsWidth)
-	e.eachPanel(maxHeight, "lda", func(height int, aPanel, cPanel mem) {
+	lda, ldb := e.pitch("aDown", maxHeight), e.pitch("ldb", dotsWidth)
+	e.eachPanel(maxHeight, func(height int, aPanel, cPanel mem) {
 		bTile, cTile, left := e.pointer("b"), e.clone(cPanel), e.integer("n")
 		emitTile := func(width int) {
 			tile := e.group(width).zeroTile(height)
-			a, b := e.clone(aPanel), e.clone(bTile)
-			e.sweep(e.integer("k"), []int{1}, []register{a, b}, func(g group) {
-				e.addOuterProduct(tile,
-					func(i int) op { return g.read(lda.row(a, i))[0] },
-					func(j int) op { return g.read(ldb.row(b, j))[0] })
+			e.prefetching(tile, width == dotsWidth, func(prefetch func()) {
+				a, b := e.clone(aPanel), e.clone(bTile)
+				e.sweep(e.integer("k"), []int{1}, []register{a, b}, func(g group) {
+					if g.mask == nil {
+						prefetch()
+					}
+					e.addOuterProduct(tile,
+						func(i int) op { return g.read(lda.row(a, i))[0] },
+						func(j int) op { return g.read(ldb.row(b, j))[0] })
+				})
 			})
 			e.updateWithSums(at(cTile), tile)
 		}
@@ -49,7 +54,7 @@ func (e *emitter) updateWithSums(c mem, tile []vec) {
 			e.VMULPD(alpha, v, v)
 		}
 	})
-	width, ldc := len(tile[0]), e.stride(e.Param("ldc"))
+	width, ldc := len(tile[0]), e.stride(e.argument("ldc"))
 	e.unlessZero("beta", func() {
 		beta := e.scalar("beta").AsY()
 		e.eachTileRow(c, ldc, len(tile), func(i int, row mem) { e.VFMADD231PD(e.readFirst(width, row), beta, sums[i]) })
