@@ -2,8 +2,6 @@ package optim
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/seawhip/seawhip/internal/archive"
 )
@@ -13,9 +11,7 @@ var stateKind = archive.Kind{Name: "optim-checkpoint", Version: 1}
 // Save writes the state to a file, atomically. The file is a NumPy .npz archive.
 func (s *State) Save(path string) error {
 	var arrays archive.Arrays
-	for _, name := range slices.Sorted(maps.Keys(s.Arrays)) {
-		arrays.PutFloats(name, s.Arrays[name])
-	}
+	arrays.PutGroup("", s.Arrays)
 	return archive.Save(path, stateKind, s, &arrays)
 }
 
@@ -26,11 +22,8 @@ func LoadState(path string) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	state.Arrays = map[string][]float64{}
-	for _, name := range file.Names() {
-		if state.Arrays[name], err = file.Floats(name, -1); err != nil {
-			return nil, err
-		}
+	if state.Arrays, err = file.Group(""); err != nil {
+		return nil, err
 	}
 	if len(state.Arrays["x"]) == 0 {
 		return nil, file.Damaged("it holds no parameters")
