@@ -124,38 +124,3 @@ func sigmoidGo(dst, a []float64) {
 	}
 }
 
-// softplusGo computes max(a, 0) + log(1 + exp(−|a|)), which cannot overflow.
-func softplusGo(dst, a []float64) {
-	const batch = 64
-	var stage [batch]float64
-	for len(dst) > 0 {
-		n := min(len(dst), batch)
-		in, out, excess := a[:n], dst[:n], stage[:n]
-		for i, x := range in {
-			excess[i] = -math.Abs(x)
-		}
-		expGo(excess, excess)
-		log1pGo(excess, excess)
-		for i, x := range in {
-			out[i] = max(x, 0) + excess[i]
-		}
-		dst, a = dst[n:], a[n:]
-	}
-}
-
-func logGo(dst, a []float64) {
-	const smallestNormal = 0x1p-1022
-	for i, x := range a[:len(dst)] {
-		if x < smallestNormal { // on amd64, math.Log misreads denormals
-			dst[i] = math.Log(x*0x1p54) - 54*math.Ln2
-		} else {
-			dst[i] = math.Log(x)
-		}
-	}
-}
-
-func log1pGo(dst, a []float64) {
-	for i, x := range a[:len(dst)] {
-		dst[i] = math.Log1p(x)
-	}
-}
