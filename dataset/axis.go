@@ -128,7 +128,7 @@ func (a *axis) findStep(sequences []Sequence) {
 		}
 	}
 	evenDays := !slices.ContainsFunc(distances, func(d float64) bool { return math.Mod(d, size) != 0 })
-	if 2*len(months) > len(distances) && (sameDays || !evenDays) {
+	if 2*len(months) >= len(distances) && (sameDays || !evenDays) {
 		usual := usualDistances(months)
 		a.step = Step{Months: int(usual[len(usual)/2])}
 	}

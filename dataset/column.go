@@ -128,7 +128,11 @@ func (c *Column) position(row int) string {
 }
 
 func (c *Column) errorAt(row int, format string, args ...any) error {
-	return fmt.Errorf("%s: %s", c.Place(row), fmt.Sprintf(format, args...))
+	advice := ""
+	if c.stored(row) == 0 && c.store.origin.wordsFirst {
+		advice = " (this line has no numbers: if it holds units or more names, remove it)"
+	}
+	return fmt.Errorf("%s: %s%s", c.Place(row), fmt.Sprintf(format, args...), advice)
 }
 
 func (c *Column) missingAt(row int) error {

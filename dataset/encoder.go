@@ -84,7 +84,7 @@ func categoryKey(text string) string {
 	return strings.TrimSuffix(fold(text), ".")
 }
 
-// categories returns the most common spelling of each category.
+// categories returns the most common spelling of each category, or nil if the column is numbers after all.
 func (c *Column) categories() ([]string, error) {
 	const leaveOut = "leave it out with --ignore, or list the features"
 	counts, cells, first := map[string]int{}, 0, -1
@@ -102,7 +102,10 @@ func (c *Column) categories() ([]string, error) {
 	most := func(is func(string) bool) bool {
 		return is(c.Text(first)) && 2*len(slices.DeleteFunc(slices.Clone(spellings), is)) < len(spellings)
 	}
+	numbers := len(spellings) - len(slices.DeleteFunc(slices.Clone(spellings), isNumber))
 	switch example := quote(c.Text(first)); {
+	case numbers < len(spellings) && 2*numbers > len(spellings):
+		return nil, nil // numbers, among many cells of one word such as "?"
 	case most(func(text string) bool {
 		return isDate(text) && (len(counts) > 48 || len(counts) == cells || !isTimeOfDay(text))
 	}):

@@ -124,7 +124,8 @@ func (s *sample) score(i int) int {
 		}
 		seen[cell] = true
 	}
-	if strings.HasPrefix(s.records[i].cells[0], "# ") {
+	// In a narrow table a title can fill every column, but it is a comment or a phrase.
+	if first := s.records[i].cells[0]; strings.HasPrefix(first, "# ") || s.used <= 2 && strings.Count(first, " ") >= s.used {
 		score--
 	}
 	return score
@@ -158,6 +159,13 @@ func (s *sample) spans(r record) bool {
 	return 2*filled > s.used || s.lacksRowName(r)
 }
 
+// isShortHeader recognises names right above rows with too many cells, as unquoted decimal commas leave them.
+func (s *sample) isShortHeader(i int) bool {
+	r := s.records[i]
+	return len(r.cells) > 1 && r.last+1 == s.records[i+1].first && !slices.ContainsFunc(s.kinds[i][:len(r.cells)], func(kind cellKind) bool { return kind != wordCell })
+}
+
+// namesAll reports whether a record fills every column but perhaps the first.
 func (s *sample) namesAll(r record) bool {
 	return len(r.cells) >= s.used && !slices.Contains(r.cells[min(1, s.used):s.used], "")
 }
@@ -219,6 +227,9 @@ func (s *sample) findHeading(choice Header) (heading, error) {
 	}
 	if header >= 0 && s.score(header) == 0 { // a row of NA
 		header = -1
+	}
+	if header < 0 && data > 0 && choice != NoHeader && s.isShortHeader(data-1) {
+		header = data - 1
 	}
 	data = max(data, 0)
 	numbered, sure := false, false

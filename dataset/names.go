@@ -45,6 +45,8 @@ func (t *Table) Column(name string) (*Column, error) {
 	switch {
 	case t.origin.nameless && t.origin.lines != nil:
 		advice += " (it was read as having no header: see " + headerHint + ")"
+	case t.origin.wordsFirst && t.Len() > 0 && slices.ContainsFunc(t.columns, func(c *Column) bool { return fold(c.Text(0)) == fold(name) }):
+		advice += " (the name is on " + t.columns[0].position(0) + ": remove the line of names above it)"
 	case len(t.columns) == 1 && strings.ContainsFunc(t.columns[0].name, isSeparator):
 		advice += " (it was read as one column: see " + separatorHint + ")"
 	}

@@ -92,71 +92,6 @@ func appendPlain(plain []byte, text string, decimal rune) []byte {
 	return plain
 }
 
-// A markCount counts the cells that are numbers under just one decimal mark,
-// and notes the first that is a different number under each.
-type markCount struct {
-	points, commas int
-	ambiguous      int // a row of the store, or −1
-}
-
-func (s *store) countMarks() markCount {
-	const enough = 100
-	count := markCount{ambiguous: -1}
-	for i := 0; i < s.n && count.points+count.commas < enough; i++ {
-		text := s.text(i)
-		if !strings.ContainsAny(text, ".,") {
-			continue
-		}
-		_, point := parseNumber(text, '.')
-		_, comma := parseNumber(text, ',')
-		switch {
-		case point && !comma:
-			count.points++
-		case comma && !point:
-			count.commas++
-		case point && count.ambiguous < 0:
-			count.ambiguous = i
-		}
-	}
-	return count
-}
-
-// decimalMark finds the mark from the option, the column's own cells, or the
-// file's other columns, in that order.
-func (c *Column) decimalMark() (rune, error) {
-	from := c.store.origin
-	if from.options.Decimal != 0 {
-		return from.options.Decimal, nil
-	}
-	if c.store.numbers != nil {
-		return '.', nil
-	}
-	own := c.store.marks()
-	if own.commas > own.points {
-		return ',', nil
-	}
-	if own.points > 0 || own.ambiguous < 0 {
-		return '.', nil
-	}
-	var points, commas int
-	for _, other := range from.texts {
-		points, commas = points+other.marks().points, commas+other.marks().commas
-	}
-	text := c.store.text(own.ambiguous)
-	switch {
-	case commas > 0 && points == 0 && (from.separator == ';' || strings.Contains(text, ",")):
-		return ',', nil
-	case commas == 0 && points > 0:
-		return '.', nil
-	case from.separator != ';' && !strings.Contains(text, ",") && (commas == 0 || points > 0):
-		return '.', nil // only semicolons, or decimal commas nearby, cast doubt on 1.234
-	}
-	asPoint, _ := parseNumber(text, '.')
-	asComma, _ := parseNumber(text, ',')
-	whole := Column{name: c.name, store: c.store}
-	return 0, whole.errorAt(own.ambiguous, "%s is ambiguous: it could be %v or %v; name the decimal mark with %s", quote(text), asPoint, asComma, decimalHint)
-}
-
 // readFloats writes the numbers of the given rows (nil: all) to dst, stride apart.
 func (c *Column) readFloats(dst []float64, stride int, rows []int) error {
 	decimal, err := c.decimalMark()
@@ -197,8 +132,8 @@ func (c *Column) notANumber(row int, infinite bool) error {
 		return c.errorAt(row, "%s has another decimal mark than the column is read with; correct it, or use %s", quote(text), decimalHint)
 	case isDate(text):
 		return c.errorAt(row, "%s is a date or a time, not a number; name the column with --time, or leave it out with --ignore", quote(text))
-	case c.stored(row) == 0 && c.store.origin.lines != nil:
-		return c.errorAt(row, "%s is not a number; if this line holds units or more names, remove it, and if the column is text, leave it out with --ignore", quote(text))
+	case c.isText():
+		return c.errorAt(row, "%s is not a number: the column is text; give it a role that takes text, or leave it out with --ignore", quote(text))
 	}
 	return c.errorAt(row, "%s is not a number", quote(text))
 }

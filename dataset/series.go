@@ -102,6 +102,9 @@ func group(t *Table, layout Layout, maxSkipped int) (*Series, error) {
 		s.Layout.Sequence = c.name
 	}
 	s.gather(keys, codes)
+	if err := s.checkKeys(); err != nil {
+		return nil, err
+	}
 	if layout.Time == "" {
 		s.countRows(codes)
 	} else if err := s.followTime(t.matches(layout.Time)[0], maxSkipped); err != nil {
@@ -125,6 +128,28 @@ func (s *Series) gather(keys []string, codes []int) {
 	for row, code := range codes {
 		s.Sequences[code].Rows = append(s.Sequences[code].Rows, row)
 	}
+}
+
+// checkKeys refuses a key that stands once and is a longer sequence's but for case or a full stop.
+func (s *Series) checkKeys() error {
+	if !slices.ContainsFunc(s.Sequences, func(q Sequence) bool { return len(q.Rows) == 1 }) {
+		return nil
+	}
+	longer := map[string]string{}
+	for _, q := range s.Sequences {
+		if len(q.Rows) > 1 {
+			longer[categoryKey(q.Key)] = q.Key
+		}
+	}
+	for _, q := range s.Sequences {
+		if len(q.Rows) > 1 {
+			continue
+		}
+		if key, ok := longer[categoryKey(q.Key)]; ok {
+			return s.Table.exact[s.Layout.Sequence].errorAt(q.Rows[0], "%s stands only here, and would be a sequence of its own; did you mean %s?", quote(q.Key), quote(key))
+		}
+	}
+	return nil
 }
 
 // countRows numbers the steps of a table with no time column.

@@ -86,12 +86,13 @@ func (b *textBuilder) finish(from *origin) *store {
 
 // An origin is what the columns of one file have in common.
 type origin struct {
-	name      string
-	options   Options
-	separator rune
-	nameless  bool       // the file has no header
-	lines     []lineJump // nil unless the file is text
-	texts     []*store   // its text columns, which are evidence for each other's decimal mark
+	name       string
+	options    Options
+	separator  rune
+	nameless   bool       // the file has no header
+	wordsFirst bool       // the first row has words where the others have numbers
+	lines      []lineJump // nil unless the file is text
+	texts      []*store   // its text columns, which are evidence for each other's decimal mark
 }
 
 // A lineJump gives the line of a row that does not directly follow the row before.

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -50,7 +51,7 @@ func readText(r io.Reader, from *origin) (*Table, error) {
 	records, failures := sampleRecords(start, from.separator)
 	if len(records) == 0 && failures > 0 {
 		return nil, lines.errorAt(start[0].number, errQuote)
-	} else if len(records) == 0 {
+	} else if len(records) == 0 || !slices.ContainsFunc(start, func(l line) bool { return len(bytes.Trim(l.text, ",;")) > 0 }) {
 		return nil, fmt.Errorf("%s is empty", from.label())
 	}
 	t := &textReader{table: &Table{origin: from}, lines: lines}
@@ -78,6 +79,10 @@ func (t *textReader) begin(records []record) error {
 	t.heading, t.lastLine, t.least, from.nameless = h, h.after, s.used, h.names == nil
 	if h.names != nil {
 		width, t.least = len(h.names), record{cells: h.names}.filled()
+	}
+	if i := slices.IndexFunc(records, func(r record) bool { return r.first > h.after }); i >= 0 {
+		fitting, strange := s.fit(i)
+		from.wordsFirst = fitting == 0 && strange > 0
 	}
 	t.builders = make([]textBuilder, width)
 	t.lines.queued = slices.DeleteFunc(t.lines.queued, func(l line) bool { return l.number <= h.after })
@@ -179,6 +184,9 @@ func (t *textReader) finish() (*Table, error) {
 		return nil, t.lines.errorAt(t.heading.line, err)
 	}
 	t.dropTotals()
+	if text, assumed := from.assumedPoint(); assumed {
+		t.note(`read the point in %s as a decimal mark; if it groups thousands, use --decimal ","`, text)
+	}
 	table.empty = slices.DeleteFunc(table.empty, func(run emptyRun) bool { return run.before >= table.Len() })
 	return table, nil
 }
