@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+
+	"github.com/seawhip/seawhip/internal/kernel"
 )
 
 // linger is how long a helper waits for the next job before it exits. Waking a
@@ -55,8 +57,12 @@ func (p *Pool) Workers() int {
 }
 
 // Run does tasks 0 to tasks−1 and returns when all are done. The caller works too,
-// as worker 0, so a job never waits for a helper to start.
+// as worker 0, so a job never waits for a helper to start. On every worker, denormal
+// numbers count as zero: some processors take a hundred times as long over them.
 func (p *Pool) Run(job Job, tasks int) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer kernel.FlushDenormals().Restore()
 	if p.Workers() == 1 || tasks <= 1 {
 		for task := range tasks {
 			job.Do(task, 0)
@@ -96,6 +102,9 @@ func (p *Pool) work(worker int) {
 
 func (p *Pool) serve(worker int) {
 	defer p.helpers[worker-1].alive.Store(false)
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer kernel.FlushDenormals().Restore()
 	for idle := time.Now(); time.Since(idle) < linger; {
 		if p.unclaimed.Load() > 0 {
 			p.work(worker)
