@@ -1,0 +1,92 @@
+package op
+
+import (
+	"github.com/seawhip/seawhip/internal/kernel"
+	"github.com/seawhip/seawhip/internal/parallel"
+)
+
+// A Binary is a function of two elements that [Arithmetic] does not cover.
+type Binary int
+
+// The binary functions. At a tie, the first operand of Maximum and Minimum takes the gradient.
+const (
+	Div Binary = iota
+	Maximum
+	Minimum
+	Less
+)
+
+var binaries = [...]struct {
+	name string
+	eval func(dst, a, b []float64)
+}{
+	Div:     {"Div", kernel.Div},
+	Maximum: {"Maximum", kernel.Max},
+	Minimum: {"Minimum", kernel.Min},
+	Less:    {"Less", kernel.Less},
+}
+
+// Div returns n / m.
+func (n *Node) Div(m *Node) *Node { return n.Apply(Div, m) }
+
+func (p Binary) String() string { return binaries[p].name }
+
+// Shape implements [Primitive].
+func (Binary) Shape(in []Shape) (Shape, error) { return Joint(in...) }
+
+// Map implements [Elementwise].
+func (p Binary) Map(dst []float64, in [][]float64) { binaries[p].eval(dst, in[0], in[1]) }
+
+// Prepare implements [Primitive].
+func (p Binary) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
+	return PrepareMap(p, in, out, pool)
+}
+
+// Differentiable implements [Partial].
+func (p Binary) Differentiable(int) bool { return p != Less }
+
+// Grad implements [Primitive].
+func (p Binary) Grad(i int, out, grad *Node) *Node {
+	a, b := out.In[0], out.In[1]
+	switch {
+	case p == Maximum:
+		grad = gate(a.Apply(Less, b), grad, i == 1)
+	case p == Minimum:
+		grad = gate(b.Apply(Less, a), grad, i == 1)
+	case i == 0:
+		grad = grad.Div(b)
+	default:
+		grad = grad.Div(b).Mul(out).Scale(-1)
+	}
+	return grad.SumTo(out.In[i].Shape)
+}
+
+// gate keeps grad where the truth of the condition is as wanted, and is zero elsewhere.
+func gate(condition, grad *Node, wanted bool) *Node {
+	zero := grad.builder.Scalar(0)
+	if wanted {
+		return condition.Apply(Where{}, grad, zero)
+	}
+	return condition.Apply(Where{}, zero, grad)
+}
+
+// Where takes its second operand where the first is not zero, and its third elsewhere.
+type Where struct{ broadcasts }
+
+func (Where) String() string { return "Where" }
+
+// Map implements [Elementwise].
+func (Where) Map(dst []float64, in [][]float64) { kernel.Where(dst, in[0], in[1], in[2]) }
+
+// Prepare implements [Primitive].
+func (p Where) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
+	return PrepareMap(p, in, out, pool)
+}
+
+// Differentiable implements [Partial].
+func (Where) Differentiable(i int) bool { return i > 0 }
+
+// Grad implements [Primitive].
+func (Where) Grad(i int, out, grad *Node) *Node {
+	return gate(out.In[0], grad, i == 1).SumTo(out.In[i].Shape)
+}

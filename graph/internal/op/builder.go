@@ -1,0 +1,159 @@
+package op
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gorgonia.org/gorgonia"
+)
+
+// A Builder makes the nodes of one graph. It keeps the first mistake, and what is
+// built on a mistake is invalid.
+type Builder struct {
+	exprs   *gorgonia.ExprGraph // nil in the engine's own rewritings
+	byExpr  map[*gorgonia.Node]*Node
+	applied map[string]*Node
+	leaves  map[*Source]*Node
+	scalars map[uint64]*Node
+	count   int
+	site    *Site // inherited by new nodes; nil: they take the caller's
+	invalid *Node
+	err     error
+
+	derivation *derivation // set while this package runs gorgonia.Grad
+}
+
+// NewBuilder returns a builder whose nodes are also nodes of exprs, unless that is nil.
+func NewBuilder(exprs *gorgonia.ExprGraph) *Builder {
+	b := &Builder{
+		exprs:   exprs,
+		byExpr:  map[*gorgonia.Node]*Node{},
+		applied: map[string]*Node{},
+		leaves:  map[*Source]*Node{},
+		scalars: map[uint64]*Node{},
+	}
+	b.invalid = &Node{builder: b}
+	return b
+}
+
+// Err returns the first mistake.
+func (b *Builder) Err() error { return b.err }
+
+// Fail records a mistake at the current site, and returns the invalid node.
+func (b *Builder) Fail(err error) *Node {
+	if b.err == nil {
+		b.err = fmt.Errorf("%v: %w", b.currentSite(), err)
+	}
+	return b.invalid
+}
+
+// Leaf returns the node that reads a source.
+func (b *Builder) Leaf(source *Source, shape Shape) *Node {
+	if b.leaves[source] == nil {
+		b.leaves[source] = b.add(&Node{Source: source, Shape: shape})
+	}
+	return b.leaves[source]
+}
+
+// Scalar returns a constant with no axes.
+func (b *Builder) Scalar(v float64) *Node {
+	bits := math.Float64bits(v)
+	if b.scalars[bits] == nil {
+		name := strconv.FormatFloat(v, 'g', -1, 64)
+		b.scalars[bits] = b.Leaf(&Source{Name: name, Values: []float64{v}}, Shape{})
+	}
+	return b.scalars[bits]
+}
+
+// Apply returns the node for a primitive on the given operands.
+func (b *Builder) Apply(p Primitive, in ...*Node) *Node {
+	if slices.Contains(in, b.invalid) {
+		return b.invalid
+	}
+	key := fmt.Appendf(nil, "%T%#v", p, p)
+	for _, n := range in {
+		key = strconv.AppendInt(append(key, ' '), int64(n.ID), 10)
+	}
+	if n := b.applied[string(key)]; n != nil {
+		return n
+	}
+	shapes := shapesOf(in)
+	shape, err := p.Shape(shapes)
+	if err == nil {
+		err = shape.Check()
+	}
+	if err != nil {
+		return b.Fail(fmt.Errorf("%s: %w", describe(shapes), err))
+	}
+	n := b.add(&Node{Prim: p, In: slices.Clone(in), Shape: shape})
+	b.applied[string(key)] = n
+	return n
+}
+
+// At makes the nodes built from now on inherit a site.
+func (b *Builder) At(site Site) { b.site = &site }
+
+// Rewrite rebuilds the roots in b. The rule is given each old node, operands first,
+// with its operands as rebuilt, and returns what stands for it.
+func (b *Builder) Rewrite(roots []*Node, rule func(old *Node, in []*Node) *Node) []*Node {
+	rebuilt := map[*Node]*Node{}
+	lookUp := func(olds []*Node) []*Node {
+		nodes := make([]*Node, len(olds))
+		for i, old := range olds {
+			nodes[i] = rebuilt[old]
+		}
+		return nodes
+	}
+	for _, old := range Sorted(roots...) {
+		b.At(old.Site)
+		rebuilt[old] = rule(old, lookUp(old.In))
+	}
+	return lookUp(roots)
+}
+
+// Copy is the rule that changes nothing.
+func (b *Builder) Copy(old *Node, in []*Node) *Node {
+	if old.Source != nil {
+		return b.Leaf(old.Source, old.Shape)
+	}
+	return b.Apply(old.Prim, in...)
+}
+
+func (b *Builder) add(n *Node) *Node {
+	b.count++
+	n.ID, n.builder, n.Site = b.count, b, b.currentSite()
+	if b.derivation != nil {
+		n.fixed = b.derivation.isFixed(n)
+	}
+	if b.exprs == nil {
+		return n
+	}
+	if n.expr == nil {
+		if err := b.express(n); err != nil {
+			return b.Fail(err)
+		}
+	}
+	b.byExpr[n.expr] = n
+	return n
+}
+
+func (b *Builder) currentSite() Site {
+	if b.site != nil {
+		return *b.site
+	}
+	return here()
+}
+
+func describe(shapes []Shape) string {
+	parts := make([]string, len(shapes))
+	for i, s := range shapes {
+		parts[i] = s.String()
+	}
+	if len(parts) == 1 {
+		return "shape " + parts[0]
+	}
+	return "shapes " + strings.Join(parts, " and ")
+}

@@ -1,0 +1,58 @@
+// Package op holds the primitive operations, their derivative rules, and the
+// adapter that makes each of them a Gorgonia op.
+package op
+
+import (
+	"fmt"
+
+	"github.com/seawhip/seawhip/internal/parallel"
+)
+
+// A Primitive is one operation on row-major float64 arrays.
+//
+// It is a small value, never a pointer: two primitives that print alike under %#v
+// are the same operation, and share a node when applied to the same operands.
+type Primitive interface {
+	fmt.Stringer
+
+	// Shape checks the operands and returns the result's shape. It is called again
+	// whenever the data changes shape.
+	Shape(in []Shape) (Shape, error)
+
+	// Prepare allocates all the scratch memory that the kernel needs. The pool may be nil.
+	Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel
+
+	// Grad returns the gradient with respect to out.In[i], given the gradient with
+	// respect to out. It is asked only about operands that depend on a free parameter.
+	// The result needs the operand's size; its shape and row tag are put right.
+	Grad(i int, out, grad *Node) *Node
+}
+
+// A Kernel overwrites all of dst, which overlaps no operand. It changes no operand
+// and allocates nothing.
+type Kernel func(dst []float64, in [][]float64) error
+
+// Partial is implemented by a primitive that passes no gradient to some operands.
+type Partial interface {
+	Differentiable(i int) bool
+}
+
+// Linear is implemented by a primitive for which scaling an operand scales the
+// result alike. The engine moves constant factors out, so that calls that differ
+// only by a factor are made once.
+type Linear interface {
+	LinearIn(i int) bool
+}
+
+// Elementwise is implemented by a primitive that maps elements one by one, with broadcasting.
+type Elementwise interface {
+	Primitive
+	// Map takes operands as long as dst, which may be one of them. It is safe for concurrent use.
+	Map(dst []float64, in [][]float64)
+}
+
+// multilinear is embedded by primitives that are linear in each operand.
+type multilinear struct{}
+
+// LinearIn implements [Linear].
+func (multilinear) LinearIn(int) bool { return true }

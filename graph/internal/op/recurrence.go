@@ -1,0 +1,99 @@
+package op
+
+import (
+	"errors"
+
+	"github.com/seawhip/seawhip/internal/parallel"
+)
+
+var errNoSteps = errors.New("a scalar has no steps")
+
+// Lag gives position t of axis 0 the value at t − Steps, or zero where there is none.
+type Lag struct {
+	multilinear
+	Steps int
+}
+
+func (Lag) String() string { return "Lag" }
+
+// Shape implements [Primitive].
+func (Lag) Shape(in []Shape) (Shape, error) {
+	if in[0].Rank() == 0 {
+		return Shape{}, errNoSteps
+	}
+	return in[0], nil
+}
+
+// Prepare implements [Primitive].
+func (p Lag) Prepare(_ []Shape, out Shape, _ *parallel.Pool) Kernel {
+	shift := max(-out.Dims[0], min(p.Steps, out.Dims[0])) * out.Width()
+	return func(dst []float64, in [][]float64) error {
+		if shift >= 0 {
+			clear(dst[:shift])
+			copy(dst[shift:], in[0])
+		} else {
+			clear(dst[copy(dst, in[0][-shift:]):])
+		}
+		return nil
+	}
+}
+
+// Grad implements [Primitive].
+func (p Lag) Grad(_ int, _, grad *Node) *Node { return grad.Apply(Lag{Steps: -p.Steps}) }
+
+// Recurrence solves v[t] = a[t] + b[t]·v[t−1] along axis 0. Its transpose, which is
+// also its derivative, runs backwards: v[t] = a[t] + b[t+1]·v[t+1].
+type Recurrence struct{ Backward bool }
+
+func (Recurrence) String() string { return "Recurrence" }
+
+// LinearIn implements [Linear].
+func (Recurrence) LinearIn(i int) bool { return i == 0 }
+
+// Shape implements [Primitive].
+func (Recurrence) Shape(in []Shape) (Shape, error) {
+	joint, err := Joint(in...)
+	if err == nil && joint.Rank() == 0 {
+		err = errNoSteps
+	}
+	return joint, err
+}
+
+// Prepare implements [Primitive].
+func (p Recurrence) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
+	operands, width := newExpander(in, out), out.Width()
+	return func(v []float64, in [][]float64) error {
+		if len(v) == 0 {
+			return nil
+		}
+		in = operands.expand(in)
+		a, b, n := in[0], in[1], len(v)-width
+		earlier, later, gain := v[:n], v[width:][:n], b[width:][:n]
+		if p.Backward {
+			copy(v[n:], a[n:])
+			a = a[:n]
+			for i := n - 1; i >= 0; i-- {
+				earlier[i] = a[i] + gain[i]*later[i]
+			}
+			return nil
+		}
+		copy(v[:width], a)
+		for i, drive := range a[width:][:n] {
+			later[i] = drive + gain[i]*earlier[i]
+		}
+		return nil
+	}
+}
+
+// Grad implements [Primitive].
+func (p Recurrence) Grad(i int, v, grad *Node) *Node {
+	adjoint := grad.Apply(Recurrence{Backward: !p.Backward}, v.In[1])
+	switch {
+	case i == 0:
+	case p.Backward:
+		adjoint = v.Mul(adjoint.Apply(Lag{Steps: 1}))
+	default:
+		adjoint = adjoint.Mul(v.Apply(Lag{Steps: 1}))
+	}
+	return adjoint.SumTo(v.In[i].Shape)
+}

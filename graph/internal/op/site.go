@@ -1,0 +1,54 @@
+package op
+
+import (
+	"fmt"
+	"path"
+	"runtime"
+	"strings"
+)
+
+const module = "github.com/seawhip/seawhip/"
+
+// A Site is the call in the user's program that made a node.
+type Site struct {
+	callers  []uintptr
+	Backward bool // the node belongs to that call's derivative
+}
+
+func here() Site {
+	var callers [16]uintptr
+	n := runtime.Callers(3, callers[:])
+	return Site{callers: callers[:n]}
+}
+
+// Call returns the name of the function that the user called, and the user's file:line.
+func (s Site) Call() (name, place string) {
+	frames := runtime.CallersFrames(s.callers)
+	for more := len(s.callers) > 0; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		place = fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)
+		function, _ := strings.CutPrefix(frame.Function, module)
+		switch {
+		case strings.HasSuffix(frame.File, "_test.go"):
+			return name, place
+		case strings.HasPrefix(function, "graph."):
+			name = function[strings.LastIndex(function, ".")+1:]
+		case !strings.HasPrefix(function, "graph/internal/") && !strings.HasPrefix(function, "layers."):
+			return name, place
+		}
+	}
+	return name, place
+}
+
+// String prints the site as "Log at model.go:12".
+func (s Site) String() string {
+	name, place := s.Call()
+	if name == "" {
+		name = "op"
+	}
+	if s.Backward {
+		name = "the derivative of " + name
+	}
+	return name + " at " + place
+}
