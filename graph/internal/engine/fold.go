@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/seawhip/seawhip/graph/internal/op"
+)
+
+// fold replaces what depends on no parameter by new data sources. It returns the
+// new roots, the nodes that were replaced, and the memory that must receive them.
+func fold(roots []*op.Node) (folded, constants []*op.Node, values [][]float64) {
+	nodes := op.Sorted(roots...)
+	varies := map[*op.Node]bool{}
+	for _, n := range nodes {
+		varies[n] = n.Source != nil && n.Source.Kind == op.Parameter ||
+			slices.ContainsFunc(n.In, func(in *op.Node) bool { return varies[in] })
+	}
+	needed, sources := map[*op.Node]bool{}, map[*op.Node]*op.Source{}
+	for _, root := range roots {
+		needed[root] = true
+	}
+	for _, n := range slices.Backward(nodes) {
+		switch {
+		case !needed[n]:
+		case !varies[n] && worthStoring(n):
+			sources[n] = &op.Source{Kind: op.Data, Values: make([]float64, n.Shape.Size())}
+			constants, values = append(constants, n), append(values, sources[n].Values)
+		default:
+			for _, in := range n.In {
+				needed[in] = true
+			}
+		}
+	}
+	b := op.NewBuilder(nil)
+	folded = b.Rewrite(roots, func(old *op.Node, in []*op.Node) *op.Node {
+		if source := sources[old]; source != nil {
+			return b.Leaf(source, old.Shape)
+		}
+		return b.Copy(old, in)
+	})
+	return folded, constants, values
+}
+
+// worthStoring is false where reading a stored value costs as much as making it again.
+func worthStoring(n *op.Node) bool {
+	switch n.Prim.(type) {
+	case nil, op.Relabel:
+		return false
+	case op.Arithmetic, op.Broadcast, op.Slice, op.Transpose:
+		return !isTiled(n)
+	}
+	return true
+}

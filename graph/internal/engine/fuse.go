@@ -1,0 +1,52 @@
+package engine
+
+import "github.com/seawhip/seawhip/graph/internal/op"
+
+// fuse folds a product that has one reader into the sum, factor or reduction that
+// reads it, so that the product never goes through memory.
+func fuse(roots []*op.Node) []*op.Node {
+	users := usersOf(op.Sorted(roots...))
+	for _, root := range roots {
+		users[root] = append(users[root], nil)
+	}
+	b := op.NewBuilder(nil)
+	return b.Rewrite(roots, func(old *op.Node, in []*op.Node) *op.Node {
+		// inner returns operand i's arithmetic, if nothing else needs that operand.
+		inner := func(i int) (op.Arithmetic, bool) {
+			p, ok := in[i].Prim.(op.Arithmetic)
+			return p, ok && len(users[old.In[i]]) == 1
+		}
+		switch p := old.Prim.(type) {
+		case op.Sum:
+			if q, ok := inner(0); ok && len(in) == 1 && isProduct(q) && q.Alpha == 1 {
+				return b.Apply(p, in[0].In...)
+			}
+		case op.Arithmetic:
+			for i := range in {
+				if q, ok := inner(i); ok && !p.Product && in[i].Shape.Equal(old.Shape) {
+					if fused := fuseArithmetic(p, q, in, i); fused != nil {
+						return fused
+					}
+				}
+			}
+		}
+		return b.Copy(old, in)
+	})
+}
+
+// fuseArithmetic merges outer, which has no product, with the arithmetic of its operand i.
+func fuseArithmetic(outer, inner op.Arithmetic, in []*op.Node, i int) *op.Node {
+	b, operands := in[i].Builder(), in[i].In
+	switch {
+	case outer.Addend && isProduct(inner):
+		factors := [2]float64{outer.Alpha, outer.Beta}
+		fused := op.Arithmetic{Alpha: factors[i] * inner.Alpha, Beta: factors[1-i], Product: true, Addend: true}
+		return b.Apply(fused, operands[0], operands[1], in[1-i])
+	case !outer.Addend && moderate(outer.Alpha) && (!inner.Addend || outer.Beta == 0):
+		inner.Alpha, inner.Beta = outer.Alpha*inner.Alpha, outer.Alpha*inner.Beta+outer.Beta
+		return b.Apply(inner, operands...)
+	}
+	return nil
+}
+
+func isProduct(p op.Arithmetic) bool { return p.Product && !p.Addend && p.Beta == 0 }

@@ -1,0 +1,205 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/seawhip/seawhip/graph/internal/op"
+)
+
+// A lowering turns the nodes of one stretch into instructions, and lays their
+// values out in an arena that each worker has a copy of.
+type lowering struct {
+	*assembler
+	stretch *stretch
+
+	views    map[origin]view
+	readings map[origin]int // within the stretch
+	bases    map[window]int
+	borrowed []*buffer // one entry for each reading by the current node
+	idle     []*buffer
+	arena    int
+	arity    int
+}
+
+// lower fills in a stretch's code. It returns the size of the arena, and the greatest
+// number of operands.
+func lower(a *assembler, s *stretch, nodes []*op.Node) (arenaSize, operands int) {
+	l := &lowering{assembler: a, stretch: s, views: map[origin]view{}, readings: map[origin]int{}, bases: map[window]int{}}
+	for _, n := range nodes {
+		for _, in := range n.In {
+			l.readings[a.originOf(in)]++
+		}
+	}
+	for _, n := range nodes {
+		in := make([]view, len(n.In))
+		for i, operand := range n.In {
+			in[i] = l.read(operand)
+		}
+		l.arity = max(l.arity, len(in))
+		if n.Shape.Rows {
+			l.define(n, l.rowValue(n, in))
+		} else {
+			l.rowTotal(n, in)
+		}
+		for _, b := range l.borrowed {
+			if b.readings--; b.readings == 0 {
+				l.idle = append(l.idle, b)
+			}
+		}
+		l.borrowed = l.borrowed[:0]
+	}
+	return l.arena, l.arity
+}
+
+func (l *lowering) emit(code instruction) { l.stretch.code = append(l.stretch.code, code) }
+
+// window returns the place of outside memory that moves by stride from tile to tile.
+func (l *lowering) window(s slot, stride int) place {
+	w := window{s, stride}
+	if _, ok := l.bases[w]; !ok {
+		l.bases[w] = firstWindowBase + len(l.stretch.windows)
+		l.stretch.windows = append(l.stretch.windows, w)
+	}
+	return place{base: l.bases[w]}
+}
+
+// read returns a view of an operand, and loads its tile at the first reading.
+func (l *lowering) read(n *op.Node) view {
+	o := l.originOf(n)
+	if !n.Shape.Rows {
+		return view{place: l.window(l.slots[o.node], 0), dims: n.Shape.Dims, strides: op.Strides(n.Shape.Dims), uniform: true}
+	}
+	v, ok := l.views[o]
+	if !ok {
+		v = l.load(o)
+		l.remember(o, v)
+	}
+	if v.buffer != nil {
+		l.borrowed = append(l.borrowed, v.buffer)
+	}
+	return l.reshape(v, n.Shape.Dims[1:])
+}
+
+func (l *lowering) load(o origin) view {
+	dims := []int{o.width}
+	if b := l.blockOf(o); b != nil {
+		return packed(l.window(&b.tiles, o.width*lanes), dims, nil)
+	}
+	if l.staysTiled(o.node) {
+		return packed(l.window(l.slots[o.node], o.width*lanes), dims, nil)
+	}
+	tile, array := l.scratch(dims), l.window(l.slots[o.node], 0)
+	l.emit(func(f *frame) { loadTile(f.at(tile.place), f.at(array), o.width, f.first-o.lag, f.count) })
+	return tile
+}
+
+func (l *lowering) remember(o origin, v view) {
+	l.views[o] = v
+	if v.buffer != nil {
+		v.buffer.readings += l.readings[o]
+	}
+}
+
+// staysTiled reports whether a value, if it is stored at all, is stored in tile layout.
+func (l *lowering) staysTiled(n *op.Node) bool {
+	return l.tiled[n] && !l.isRoot[n] && !slices.ContainsFunc(l.users[n], func(user *op.Node) bool { return !l.tiled[user] })
+}
+
+// storage returns the tile-layout memory of a value that only later stretches need stored.
+func (l *lowering) storage(n *op.Node) (view, bool) {
+	if !l.staysTiled(n) || l.readings[l.originOf(n)] == len(l.users[n]) {
+		return view{}, false
+	}
+	stride := n.Shape.Width() * lanes
+	memory := l.allocate(n, tileCount(l.stretch.rows)*stride)
+	return packed(l.window(memory, stride), n.Shape.Dims[1:], nil), true
+}
+
+// define records a node's value, and stores it if it is needed outside the stretch.
+func (l *lowering) define(n *op.Node, v view) {
+	l.remember(l.originOf(n), v)
+	if stored, ok := l.storage(n); ok && isView(n) {
+		l.copy(stored, v)
+	} else if !l.staysTiled(n) {
+		tile, width := l.pack(v).place, n.Shape.Width()
+		array := l.window(l.allocate(n, n.Shape.Size()), 0)
+		l.emit(func(f *frame) { storeTile(f.at(array), f.at(tile), width, f.first, f.count) })
+	}
+}
+
+// destination returns packed memory for a node's value. That may be the buffer of one
+// of the overwritable operands, if this is its last use.
+func (l *lowering) destination(n *op.Node, overwritable ...view) view {
+	if stored, ok := l.storage(n); ok {
+		return stored
+	}
+	dims := n.Shape.Dims[1:]
+	for _, v := range overwritable {
+		if l.canOverwrite(v.buffer, n.Shape.Width(), overwritable) {
+			return packed(v.place, dims, v.buffer)
+		}
+	}
+	return l.scratch(dims)
+}
+
+func (l *lowering) canOverwrite(b *buffer, width int, operands []view) bool {
+	if b == nil || b.width != width {
+		return false
+	}
+	readings := 0
+	for _, borrowed := range l.borrowed {
+		if borrowed == b {
+			readings++
+		}
+	}
+	return readings == b.readings && !slices.ContainsFunc(operands, func(v view) bool { return v.buffer == b && !v.isPacked() })
+}
+
+// scratch returns arena memory that lasts until the current node is done, unless it is
+// remembered. The buffer freed last is the likeliest to be in the cache.
+func (l *lowering) scratch(dims []int) view {
+	var b *buffer
+	for i, idle := range slices.Backward(l.idle) {
+		if idle.width == op.Product(dims) {
+			b, l.idle = idle, slices.Delete(l.idle, i, i+1)
+			break
+		}
+	}
+	if b == nil {
+		b = &buffer{offset: l.arena, width: op.Product(dims)}
+		l.arena += b.width * lanes
+	}
+	b.readings, l.borrowed = 1, append(l.borrowed, b)
+	return packed(place{arenaBase, b.offset}, dims, b)
+}
+
+// pack returns a view's values as contiguous lanes.
+func (l *lowering) pack(v view) view {
+	if v.isPacked() {
+		return v
+	}
+	dst := l.scratch(v.dims)
+	l.copy(dst, v)
+	return dst
+}
+
+// reshape copies only if the strides cannot express the new shape.
+func (l *lowering) reshape(v view, dims []int) view {
+	strides, source := make([]int, len(dims)), 0
+	for axis, d := range dims {
+		if d == 1 {
+			continue
+		}
+		for v.dims[source] == 1 {
+			source++
+		}
+		if v.dims[source] != d {
+			v = l.pack(v)
+			return packed(v.place, dims, v.buffer)
+		}
+		strides[axis] = v.strides[source]
+		source++
+	}
+	v.dims, v.strides = dims, strides
+	return v
+}

@@ -1,0 +1,162 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/seawhip/seawhip/graph/internal/op"
+	"github.com/seawhip/seawhip/internal/kernel"
+)
+
+// rowValue emits the instructions for a node that has a value in each row.
+func (l *lowering) rowValue(n *op.Node, in []view) view {
+	dims := n.Shape.Dims[1:]
+	switch p := n.Prim.(type) {
+	case op.Relabel:
+		return l.reshape(in[0], dims)
+	case op.Broadcast:
+		return in[0].broadcast(dims)
+	case op.Slice:
+		from, to := p.Bounds(n.In[0].Shape)
+		return in[0].slice(p.Axis-1, from, to)
+	case op.Transpose:
+		order := slices.Clone(p.Order[1:])
+		for i := range order {
+			order[i]--
+		}
+		return in[0].permute(order)
+	case op.Concat:
+		dst, from := l.destination(n), 0
+		for _, part := range in {
+			to := from + part.dims[p.Axis-1]
+			l.copy(dst.slice(p.Axis-1, from, to), part)
+			from = to
+		}
+		return dst
+	case op.Elementwise:
+		return l.elementwise(n, p, in)
+	case op.Project:
+		return l.project(n, p, l.pack(in[0]), in[1])
+	case op.BatchMatMul:
+		return l.batchMatMul(n, p, in[0], in[1])
+	case op.Extreme:
+		return l.extreme(n, p, l.pack(in[0]))
+	case op.Sum:
+		dst := l.destination(n)
+		l.sumWithinRows(dst, p.Axes>>1, factorsOf(n, in), meanScale(n, p))
+		return dst
+	}
+	panic(fmt.Sprintf("engine: %v is tiled, but has no instructions", n.Prim))
+}
+
+func (l *lowering) elementwise(n *op.Node, p op.Elementwise, in []view) view {
+	arithmetic, strided := p.(op.Arithmetic)
+	allPacked := true
+	for i := range in {
+		if in[i] = in[i].broadcast(n.Shape.Dims[1:]); !strided {
+			in[i] = l.pack(in[i])
+		}
+		allPacked = allPacked && in[i].isPacked()
+	}
+	dst := l.destination(n, in...)
+	if !allPacked {
+		l.arithmetic(dst, arithmetic, in)
+		return dst
+	}
+	size, to, from := dst.width()*lanes, dst.place, make([]place, len(in))
+	for i, v := range in {
+		from[i] = v.place
+	}
+	l.emit(func(f *frame) {
+		operands := f.operands[:len(from)]
+		for i, at := range from {
+			operands[i] = f.at(at)[:size]
+			// A user's function must see only values that some row has.
+			for j := 0; f.count < lanes && !strided && j < size; j += lanes {
+				padLanes(operands[i][j:], f.count, operands[i][j])
+			}
+		}
+		p.Map(f.at(to)[:size], operands)
+	})
+	return dst
+}
+
+var ones = kernel.Operand{Data: []float64{1}, Scalar: true}
+
+// arithmetic reads its operands through their strides, so nothing is broadcast in memory.
+func (l *lowering) arithmetic(dst view, p op.Arithmetic, in []view) {
+	var b, c *view
+	if p.Product {
+		b = &in[1]
+	}
+	if p.Addend {
+		c = &in[len(in)-1]
+	}
+	loop, shifts := newLoop(&dst, &in[0], b, c), !p.Addend && p.Beta != 0
+	if loop.accesses[0].step != lanes {
+		loop.split()
+	}
+	l.emit(func(f *frame) {
+		to, use := f.at(dst.place), &loop.accesses
+		for _, at := range loop.starts {
+			addend := use[3].operand(f, at[3])
+			if shifts {
+				addend = ones
+			}
+			kernel.Rows(to[at[0]:at[0]+loop.run*lanes], loop.run, use[1].operand(f, at[1]), use[2].operand(f, at[2]), addend, p.Alpha, p.Beta)
+		}
+	})
+}
+
+func (l *lowering) copy(dst, src view) { l.arithmetic(dst, op.Arithmetic{Alpha: 1}, []view{src}) }
+
+// project multiplies by the transposed matrix from the left, since the tile is transposed.
+func (l *lowering) project(n *op.Node, p op.Project, x, w view) view {
+	dst := l.destination(n)
+	k, m, stride := n.In[0].Shape.Last(), n.Shape.Last(), n.In[1].Shape.Last()
+	vectors := x.width() / k
+	l.emit(func(f *frame) {
+		to, from, matrix := f.at(dst.place), f.at(x.place), f.at(w.place)
+		for i := range vectors {
+			kernel.Gemm(!p.Transposed, false, m, lanes, k, 1, matrix, stride, from[i*k*lanes:], lanes, 0, to[i*m*lanes:], lanes)
+		}
+	})
+	return dst
+}
+
+// batchMatMul sums products over the last of the axes (batch…, i, j, k).
+func (l *lowering) batchMatMul(n *op.Node, p op.BatchMatMul, a, b view) view {
+	// spread puts a matrix's outer axis at i or j, and its inner axis at k.
+	spread := func(v view, innerFirst bool, unit int) view {
+		last := len(v.dims) - 1
+		v.dims, v.strides = slices.Clone(v.dims), slices.Clone(v.strides)
+		if innerFirst {
+			slices.Reverse(v.dims[last-1:])
+			slices.Reverse(v.strides[last-1:])
+		}
+		v.dims, v.strides = slices.Insert(v.dims, last-1+unit, 1), slices.Insert(v.strides, last-1+unit, 0)
+		return v
+	}
+	a, b = spread(a, p.TransA, 1), spread(b, !p.TransB, 0)
+	dims := append(slices.Clone(n.Shape.Dims[1:]), a.dims[len(a.dims)-1])
+	dst := l.destination(n)
+	l.sumWithinRows(dst, 1<<(len(dims)-1), []view{a.broadcast(dims), b.broadcast(dims)}, 1)
+	return dst
+}
+
+func (l *lowering) extreme(n *op.Node, p op.Extreme, x view) view {
+	dst := l.destination(n)
+	spread := spreadOver(dst, p.Axes>>1, x.dims)
+	loop, size := newLoop(&spread, &x), dst.width()*lanes
+	loop.split()
+	start, combine := p.Fold()
+	l.emit(func(f *frame) {
+		to, from := f.at(dst.place), f.at(x.place)
+		kernel.Fill(to[:size], start)
+		for _, at := range loop.starts {
+			best := to[at[0] : at[0]+lanes]
+			combine(best, best, from[at[1]:])
+		}
+	})
+	return dst
+}

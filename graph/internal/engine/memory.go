@@ -1,0 +1,160 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/seawhip/seawhip/graph/internal/op"
+	"github.com/seawhip/seawhip/internal/parallel"
+)
+
+// A slot points at the memory of a value. The caller's own vectors come and go
+// between runs, so steps look there each time.
+type slot = *[]float64
+
+// An origin says where in memory the rows of an operand are.
+type origin struct {
+	node  *op.Node // the owner of the memory
+	width int
+	lag   int
+}
+
+// An assembler turns a schedule into steps, and reuses memory whose readers have all run.
+type assembler struct {
+	*schedule
+	plan *Plan
+	pool *parallel.Pool
+
+	slots   map[*op.Node]slot
+	blocks  map[origin]*block // nil if data is not to be blocked
+	readers map[*op.Node]int  // readings still to come, by owner
+	lent    map[*op.Node]bool // its memory returns to spare
+	spare   [][]float64
+}
+
+func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, blockData bool) *Plan {
+	a := &assembler{
+		schedule: newSchedule(roots, tiles), plan: &Plan{}, pool: pool,
+		slots: map[*op.Node]slot{}, readers: map[*op.Node]int{}, lent: map[*op.Node]bool{},
+	}
+	if blockData {
+		a.blocks = map[origin]*block{}
+	}
+	for _, n := range a.nodes {
+		if n.Source != nil {
+			a.slots[n] = &n.Source.Values
+		}
+		for _, in := range n.In {
+			a.readers[a.originOf(in).node]++
+		}
+	}
+	for _, root := range roots {
+		owner := a.originOf(root).node
+		a.readers[owner]++
+		direct := a.slots[owner] == nil
+		if direct {
+			a.slots[owner] = new([]float64)
+		}
+		a.plan.results = append(a.plan.results, result{a.slots[owner], direct})
+	}
+	for _, group := range a.groups() {
+		switch n := group[0]; {
+		case a.tiled[n]:
+			a.plan.steps = append(a.plan.steps, newStretch(a, group))
+		case n.Source == nil && !a.isAlias(n):
+			a.plan.steps = append(a.plan.steps, a.newWhole(n))
+		}
+		a.release(group)
+	}
+	return a.plan
+}
+
+func (a *assembler) newWhole(n *op.Node) *whole {
+	w := &whole{
+		site:     n.Site,
+		kernel:   n.Prim.Prepare(n.InShapes(), n.Shape, a.pool),
+		dst:      a.allocate(n, n.Shape.Size()),
+		operands: make([][]float64, len(n.In)),
+	}
+	for _, in := range n.In {
+		w.in = append(w.in, a.slots[a.originOf(in).node])
+	}
+	return w
+}
+
+// isAlias reports whether a whole-array node is read straight from its operand's
+// memory. Stretches can apply a lag as they load their tiles.
+func (a *assembler) isAlias(n *op.Node) bool {
+	switch n.Prim.(type) {
+	case op.Relabel:
+		return !a.tiled[n]
+	case op.Lag:
+		return n.Shape.Rows && a.onlyTilesRead(n)
+	}
+	return false
+}
+
+// onlyTilesRead reports whether a value's rows go nowhere but into stretches.
+func (a *assembler) onlyTilesRead(n *op.Node) bool {
+	return !a.isRoot[n] && !slices.ContainsFunc(a.users[n], func(user *op.Node) bool {
+		_, relabels := user.Prim.(op.Relabel)
+		keepsRows := relabels && user.Shape.Rows && user.Shape.Dims[0] == n.Shape.Dims[0]
+		return !a.tiled[user] && (!keepsRows || !a.onlyTilesRead(user))
+	})
+}
+
+func (a *assembler) originOf(n *op.Node) origin {
+	o := origin{node: n}
+	if n.Shape.Rows {
+		o.width = n.Shape.Width()
+	}
+	for ; a.isAlias(o.node); o.node = o.node.In[0] {
+		if lag, ok := o.node.Prim.(op.Lag); ok {
+			rows := o.node.Shape.Dims[0]
+			o.lag = max(-rows, min(lag.Steps, rows))
+		}
+	}
+	return o
+}
+
+// blockOf returns data in tile layout, or nil if it must be loaded in each run.
+func (a *assembler) blockOf(o origin) *block {
+	if a.blocks == nil || o.node.Source == nil || o.node.Source.Kind == op.Parameter {
+		return nil
+	}
+	if a.blocks[o] == nil {
+		rows := o.node.Shape.Size() / o.width
+		a.blocks[o] = &block{o, make([]float64, tileCount(rows)*lanes*o.width)}
+		a.plan.blocks = append(a.plan.blocks, a.blocks[o])
+	}
+	return a.blocks[o]
+}
+
+// allocate gives a node memory, unless it writes straight into a result.
+func (a *assembler) allocate(n *op.Node, size int) slot {
+	if a.slots[n] != nil {
+		return a.slots[n]
+	}
+	var memory []float64
+	for i, spare := range slices.Backward(a.spare) {
+		if size <= cap(spare) && cap(spare) <= size+size/8 {
+			memory, a.spare = spare[:size], slices.Delete(a.spare, i, i+1)
+			break
+		}
+	}
+	if memory == nil {
+		memory = make([]float64, size)
+	}
+	a.slots[n], a.lent[n] = &memory, true
+	return &memory
+}
+
+func (a *assembler) release(group []*op.Node) {
+	for _, n := range group {
+		for _, in := range n.In {
+			owner := a.originOf(in).node
+			if a.readers[owner]--; a.readers[owner] == 0 && a.lent[owner] {
+				a.spare = append(a.spare, *a.slots[owner])
+			}
+		}
+	}
+}

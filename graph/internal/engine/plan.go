@@ -1,0 +1,125 @@
+// Package engine runs graphs of primitives.
+//
+// It rewrites the graph (simplify.go, fuse.go, fold.go), divides it into whole-array
+// steps and stretches of row-local ops (schedule.go), turns each stretch into
+// instructions on one tile of rows (order.go, lower.go), and assigns memory
+// (memory.go). A run then allocates nothing, and its bits do not depend on the
+// number of threads.
+package engine
+
+import (
+	"fmt"
+
+	"github.com/seawhip/seawhip/graph/internal/op"
+	"github.com/seawhip/seawhip/internal/parallel"
+)
+
+// A Plan computes some nodes from the current values of their sources.
+// It is not safe for concurrent use.
+type Plan struct {
+	steps   []step
+	results []result
+	err     error
+
+	setup  *Plan       // computes what depends on no parameter
+	folded [][]float64 // the setup's results
+	blocks []*block    // data, kept in tile layout
+	fresh  bool        // setup and blocks reflect the data
+}
+
+// A step is one whole-array op or one stretch.
+type step interface {
+	run() error
+}
+
+// A result is a slot that is either pointed at the caller's memory or copied there.
+type result struct {
+	slot   slot
+	direct bool
+}
+
+// New returns a plan for the roots. One that will be run repeatedly prepares the
+// data once, and must be told when it changes.
+func New(roots []*op.Node, pool *parallel.Pool, repeated bool) *Plan {
+	roots = fuse(simplify(roots))
+	if !repeated {
+		return assemble(roots, isTiled, pool, false)
+	}
+	roots, constants, values := fold(roots)
+	p := assemble(roots, isTiled, pool, true)
+	p.setup, p.folded = assemble(constants, isTiled, pool, false), values
+	return p
+}
+
+// DataChanged tells the plan that its data sources hold other values.
+func (p *Plan) DataChanged() { p.fresh = false }
+
+// Run writes each root into the slice at its position.
+func (p *Plan) Run(results [][]float64) error {
+	if p.setup != nil && !p.fresh {
+		if err := p.setup.Run(p.folded); err != nil {
+			return err
+		}
+		for _, b := range p.blocks {
+			b.fill()
+		}
+		p.fresh = true
+	}
+	for i, r := range p.results {
+		if r.direct {
+			*r.slot = results[i]
+		}
+	}
+	// As a job, the steps see the same floating-point mode as the pool's workers.
+	(*parallel.Pool)(nil).Run((*sequence)(p), 1)
+	if p.err != nil {
+		return p.err
+	}
+	for i, r := range p.results {
+		if !r.direct {
+			copy(results[i], *r.slot)
+		}
+	}
+	return nil
+}
+
+// A sequence is a plan's steps as one task.
+type sequence Plan
+
+func (s *sequence) Do(_, _ int) {
+	defer op.Recover(&s.err)
+	s.err = nil
+	for i := 0; i < len(s.steps) && s.err == nil; i++ {
+		s.err = s.steps[i].run()
+	}
+}
+
+// A whole is a step that runs one primitive on whole arrays.
+type whole struct {
+	site     op.Site
+	kernel   op.Kernel
+	dst      slot
+	in       []slot
+	operands [][]float64
+}
+
+func (w *whole) run() error {
+	for i, s := range w.in {
+		w.operands[i] = *s
+	}
+	if err := w.kernel(*w.dst, w.operands); err != nil {
+		return fmt.Errorf("%v: %w", w.site, err)
+	}
+	return nil
+}
+
+// usersOf lists, for each node, the nodes that read it, once for each reading.
+func usersOf(nodes []*op.Node) map[*op.Node][]*op.Node {
+	users := make(map[*op.Node][]*op.Node, len(nodes))
+	for _, n := range nodes {
+		for _, in := range n.In {
+			users[in] = append(users[in], n)
+		}
+	}
+	return users
+}

@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"github.com/seawhip/seawhip/graph/internal/op"
+	"github.com/seawhip/seawhip/internal/kernel"
+	"github.com/seawhip/seawhip/internal/parallel"
+)
+
+// A stretch runs a list of instructions on each tile of rows. Consecutive tiles form
+// a shard, which is one task and has its own partial sums. The shards depend only on
+// the shapes, and are added up in order, so the threads cannot affect the result.
+type stretch struct {
+	rows, shards int
+	code         []instruction
+	windows      []window
+	totals       []total
+	partialSize  int
+	partials     []float64 // by shard
+
+	pool   *parallel.Pool
+	frames []frame // by worker
+	errs   []error // by worker
+}
+
+// An instruction does one op's work on one tile.
+type instruction func(*frame)
+
+// A window is memory outside the stretch, which moves by stride from tile to tile.
+type window struct {
+	slot   slot
+	stride int
+}
+
+// A total is a sum over all rows.
+type total struct {
+	slot   slot
+	offset int // among a shard's partial sums
+	scale  float64
+}
+
+// A frame is what instructions see: one worker's memory, at one tile.
+type frame struct {
+	bases        [][]float64
+	first, count int // the tile's rows
+	operands     [][]float64
+	_            [64]byte // keeps workers off each other's cache lines
+}
+
+// The bases of a frame. Those of the windows follow.
+const (
+	arenaBase = iota
+	partialBase
+	firstWindowBase
+)
+
+// A place is a position in a frame's memory.
+type place struct{ base, offset int }
+
+func (f *frame) at(p place) []float64 { return f.bases[p.base][p.offset:] }
+
+func newStretch(a *assembler, nodes []*op.Node) *stretch {
+	s := &stretch{rows: rowCount(nodes[0]), pool: a.pool}
+	arenaSize, operands := lower(a, s, order(nodes))
+	s.partialSize = (s.partialSize + 7) &^ 7 // whole cache lines
+	s.shards = shardCount(tileCount(s.rows), len(s.code), s.partialSize)
+	s.partials = make([]float64, s.shards*s.partialSize)
+	if s.shards == 1 {
+		s.pool = nil
+	}
+	s.frames, s.errs = make([]frame, s.pool.Workers()), make([]error, s.pool.Workers())
+	for i := range s.frames {
+		// Spare capacity again keeps the workers' cache lines apart.
+		bases := make([][]float64, firstWindowBase+len(s.windows)+operands+3)
+		bases[arenaBase] = make([]float64, arenaSize)
+		s.frames[i] = frame{bases: bases, operands: bases[firstWindowBase+len(s.windows):]}
+	}
+	return s
+}
+
+// shardCount balances having tasks to share against the cost of each task and its sums.
+func shardCount(tiles, instructions, partialSize int) int {
+	const minInstructions, maxPartials = 256, 1 << 24
+	shards := min(max(16, tiles/16), 128, tiles/2, tiles*instructions/minInstructions, maxPartials/max(partialSize, 1))
+	if shards > 2 {
+		return shards &^ 1
+	}
+	return max(shards, 1)
+}
+
+func (s *stretch) run() error {
+	s.pool.Run(s, s.shards)
+	sums := s.partials[:s.partialSize]
+	for shard := 1; shard < s.shards && s.partialSize > 0; shard++ {
+		kernel.Add(sums, sums, s.partials[shard*s.partialSize:])
+	}
+	for _, t := range s.totals {
+		kernel.Affine(*t.slot, sums[t.offset:], t.scale, 0)
+	}
+	return op.TakeError(s.errs)
+}
+
+// Do runs one shard.
+func (s *stretch) Do(shard, worker int) {
+	defer op.Recover(&s.errs[worker])
+	f, tiles := &s.frames[worker], tileCount(s.rows)
+	f.bases[partialBase] = s.partials[shard*s.partialSize : (shard+1)*s.partialSize]
+	clear(f.bases[partialBase])
+	for tile := shard * tiles / s.shards; tile < (shard+1)*tiles/s.shards; tile++ {
+		f.first, f.count = tile*lanes, min(lanes, s.rows-tile*lanes)
+		for i, w := range s.windows {
+			f.bases[firstWindowBase+i] = (*w.slot)[tile*w.stride:]
+		}
+		for _, run := range s.code {
+			run(f)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/seawhip/seawhip/graph/internal/op"
+	"github.com/seawhip/seawhip/internal/kernel"
+)
+
+// A tile holds this many rows, transposed: each element of a row is a vector of lanes.
+// So every kernel works on full vectors, however narrow or odd the rows.
+const lanes = kernel.Lanes
+
+// With fewer rows than this, most of a tile would be padding.
+const minTiledRows = 40
+
+// isTiled reports whether a node runs tile by tile.
+func isTiled(n *op.Node) bool { return isRowLocal(n) && rowCount(n) >= minTiledRows }
+
+// isRowLocal reports whether a node treats rows separately, or only adds them up.
+func isRowLocal(n *op.Node) bool {
+	if n.Shape.Size() == 0 || slices.ContainsFunc(n.In, func(in *op.Node) bool { return in.Shape.Size() == 0 }) {
+		return false
+	}
+	switch p := n.Prim.(type) {
+	case op.Elementwise, op.Broadcast, op.BatchMatMul, op.Transpose, op.Extreme:
+		return n.Shape.Rows
+	case op.Sum:
+		return rowCount(n) > 0
+	case op.Project:
+		return n.Shape.Rows && !n.In[1].Shape.Rows
+	case op.Contract:
+		x, y := n.In[0].Shape, n.In[1].Shape
+		return x.Rows && y.Rows && x.Rank() > 1 && y.Rank() > 1 && x.Dims[0] == y.Dims[0]
+	case op.Relabel:
+		// Outside a stretch it is free: another name for the same memory.
+		return n.Shape.Rows && n.In[0].Shape.Rows && n.Shape.Dims[0] == n.In[0].Shape.Dims[0] && isRowLocal(n.In[0])
+	case op.Slice:
+		return n.Shape.Rows && p.Axis > 0
+	case op.Concat:
+		return n.Shape.Rows && p.Axis > 0
+	}
+	return false
+}
+
+// rowCount returns the number of rows that a row-local node works on.
+func rowCount(n *op.Node) int {
+	for _, s := range append(n.InShapes(), n.Shape) {
+		if s.Rows {
+			return s.Dims[0]
+		}
+	}
+	return 0
+}
+
+func tileCount(rows int) int { return (rows + lanes - 1) / lanes }
+
+// loadTile transposes count rows of a row-major array, from row first on, into a tile.
+// Rows that lie outside the array are zero.
+func loadTile(tile, array []float64, width, first, count int) {
+	from, to := max(first, 0), min(first+count, len(array)/width)
+	if to-from < lanes {
+		clear(tile[:width*lanes])
+	}
+	switch {
+	case from >= to:
+	case width == 1:
+		copy(tile[from-first:], array[from:to])
+	default:
+		kernel.Transpose(tile[from-first:], lanes, array[from*width:], width, to-from, width)
+	}
+}
+
+// storeTile is the reverse of loadTile.
+func storeTile(array, tile []float64, width, first, count int) {
+	if width == 1 {
+		copy(array[first:first+count], tile)
+		return
+	}
+	kernel.Transpose(array[first*width:], width, tile, lanes, width, count)
+}
+
+// A block is a copy of some data in tile layout, which stretches read in place.
+type block struct {
+	origin
+	tiles []float64
+}
+
+func (b *block) fill() {
+	array := b.node.Source.Values
+	for first := 0; first*b.width < len(array); first += lanes {
+		loadTile(b.tiles[first*b.width:], array, b.width, first-b.lag, lanes)
+	}
+}
