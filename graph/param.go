@@ -1,0 +1,96 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/graph/internal/op"
+)
+
+// A Param is a named array that training adjusts. It outlives any graph, and several
+// layers or graphs may share it.
+type Param struct {
+	raw        op.Source // the name, and the unconstrained values
+	shape      op.Shape
+	constraint Constraint
+	frozen     bool
+	err        error
+}
+
+// NewParam returns a parameter that starts at a copy of value, with at most one
+// constraint. A mistake is reported by the graph that uses the parameter.
+func NewParam(name string, value mat.Matrix, constraint ...Constraint) *Param {
+	start := arrayOf(value)
+	p := &Param{raw: op.Source{Name: name, Kind: op.Parameter, Values: make([]float64, len(start.data))}, shape: start.shape}
+	if len(constraint) > 0 {
+		p.constraint = constraint[0]
+	}
+	switch {
+	case name == "":
+		p.err = errors.New("a parameter needs a name")
+	case len(constraint) > 1:
+		p.err = fmt.Errorf("parameter %q has %d constraints, and may have one", name, len(constraint))
+	default:
+		p.err = p.Set(start)
+	}
+	return p
+}
+
+// NewScalar returns a parameter with no axes.
+func NewScalar(name string, value float64, constraint ...Constraint) *Param {
+	return NewParam(name, Scalar(value), constraint...)
+}
+
+// Name returns the parameter's name.
+func (p *Param) Name() string { return p.raw.Name }
+
+// Shape returns the lengths of the parameter's axes.
+func (p *Param) Shape() []int { return slices.Clone(p.shape.Dims) }
+
+// Len returns the number of elements.
+func (p *Param) Len() int { return len(p.raw.Values) }
+
+// Constraint returns the parameter's constraint.
+func (p *Param) Constraint() Constraint { return p.constraint }
+
+// Value returns a copy of the constrained value.
+func (p *Param) Value() *Array {
+	a := NewArray(nil, p.shape.Dims...)
+	for i, raw := range p.raw.Values {
+		a.data[i] = p.constraint.value(raw)
+	}
+	return a
+}
+
+// Set changes the constrained value. On an error it changes nothing.
+func (p *Param) Set(value mat.Matrix) error {
+	a := arrayOf(value)
+	if err := a.checkFinite(); err != nil {
+		return fmt.Errorf("parameter %q: %w", p.Name(), err)
+	}
+	if !a.shape.Equal(p.shape) {
+		return fmt.Errorf("parameter %q has shape %v, and the new value %v", p.Name(), p.shape, a.shape)
+	}
+	raw := make([]float64, len(a.data))
+	for i, v := range a.data {
+		if raw[i] = p.constraint.raw(v); math.IsNaN(raw[i]) || math.IsInf(raw[i], 0) {
+			return fmt.Errorf("parameter %q must be %v, and %s is %g", p.Name(), p.constraint, a.element(i), v)
+		}
+	}
+	copy(p.raw.Values, raw)
+	return nil
+}
+
+// Freeze keeps the parameter out of the objectives that are compiled from now on.
+// They still read its value at each evaluation.
+func (p *Param) Freeze() { p.frozen = true }
+
+// Unfreeze undoes Freeze.
+func (p *Param) Unfreeze() { p.frozen = false }
+
+// Frozen reports whether the parameter is frozen.
+func (p *Param) Frozen() bool { return p.frozen }
