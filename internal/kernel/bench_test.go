@@ -107,7 +107,7 @@ func benchmarkGemm(b *testing.B, form string, m, n, k int) {
 }
 
 // layerShapes are the outputs and inputs of typical layers.
-var layerShapes = [][2]int{{1, 10}, {7, 121}, {121, 7}, {10, 16}, {30, 9}, {30, 90}, {30, 500}}
+var layerShapes = [][2]int{{1, 10}, {7, 121}, {121, 7}, {10, 16}, {30, 9}, {30, 90}, {30, 500}, {256, 256}, {1000, 1000}}
 
 func BenchmarkGemmTile(b *testing.B) {
 	atEachLevel(b, func(b *testing.B) {

@@ -5,6 +5,9 @@
 // otherwise a plain-Go twin, which the purego build tag forces. The two may
 // differ in the last bits. Nothing here allocates.
 //
+// The assembly, for AVX2 with FMA and for AVX-512, is written by the program in
+// the gen directory. That is a module of its own, so that users do not depend on avo.
+//
 // An element-wise kernel computes len(dst) elements. Its dst may be exactly any
 // of its operands, but may not overlap one otherwise. An element's result
 // depends neither on its position nor on the length.

@@ -123,4 +123,3 @@ func sigmoidGo(dst, a []float64) {
 		}
 	}
 }
-

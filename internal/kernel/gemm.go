@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// A block of B, blockDepth × blockWidth, stays in the nearest caches while
+	// A block of B, blockDepth × blockWidth, stays in a 32 KiB cache while
 	// blockHeight rows of A pass over it.
-	blockDepth  = 128
+	blockDepth  = 50
 	blockWidth  = 64
 	blockHeight = 240
 
@@ -188,10 +188,11 @@ func (p *gemmProblem) byBlocks(buffer []float64) {
 		return
 	}
 	part := *p
-	for l := 0; l < p.k; l += blockDepth {
+	depth := evenShare(p.k, blockDepth)
+	for l := 0; l < p.k; l += depth {
 		for i := 0; i < p.m; i += blockHeight {
 			for j := 0; j < p.n; j += blockWidth {
-				part.narrow(p, i, j, l, blockHeight, blockWidth, blockDepth)
+				part.narrow(p, i, j, l, blockHeight, blockWidth, depth)
 				if buffer != nil {
 					part.pack(buffer)
 					part.b, part.ldb = buffer, part.n
@@ -200,6 +201,13 @@ func (p *gemmProblem) byBlocks(buffer []float64) {
 			}
 		}
 	}
+}
+
+// evenShare returns the size, at most limit, that cuts n into the fewest parts
+// without leaving a sliver.
+func evenShare(n, limit int) int {
+	parts := (n + limit - 1) / limit
+	return (n + parts - 1) / parts
 }
 
 // pack copies B to buffer, where it is contiguous and not transposed.

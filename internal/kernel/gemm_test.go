@@ -80,7 +80,7 @@ func TestGemmTileEdges(t *testing.T) {
 
 func TestGemmBlockEdges(t *testing.T) {
 	sizes := [][3]int{
-		{7, 64, 121}, {121, 7, 64}, {7, 121, 64},
+		{7, 64, 121}, {3, 200, 11}, {121, 7, 64}, {7, 121, 64},
 		{5, 9, 2*maxDotDepth + 3},
 		{blockHeight + 1, blockWidth + 3, 5},
 		{packHeight, 2*blockWidth + 1, blockDepth + 1},
