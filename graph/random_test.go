@@ -191,7 +191,9 @@ var growths = []growth{
 	withAxis(func(r *grower, x *Node, _ int) *Node { return x.Recurrence(r.partner(x).Tanh().Scale(0.8)) }),
 	withAxis(func(r *grower, x *Node, _ int) *Node { return x.Gather(r.indices(r.rows, x.Shape()[0])) }),
 	withAxis(func(r *grower, x *Node, _ int) *Node { return x.ScatterAdd(r.indices(x.Shape()[0], 3), 3).Tanh() }),
-	withAxis(func(r *grower, x *Node, _ int) *Node { return x.MatMul(r.param(x.node.Shape.Last(), r.length())).Tanh() }),
+	withAxis(func(r *grower, x *Node, _ int) *Node {
+		return x.MatMul(r.param(x.node.Shape.Last(), r.length())).Tanh()
+	}),
 	withAxis(func(r *grower, x *Node, _ int) *Node { return x.MatMul(r.param(x.node.Shape.Last())).Tanh() }),
 	withAxis(func(r *grower, x *Node, _ int) *Node {
 		if x.rank() > 2 {
