@@ -69,7 +69,7 @@ func newSubject(objective optim.Objective, settings *Settings, tolerance float64
 	if !finite(s.cost) {
 		return nil, fmt.Errorf("the cost is %v, which is %w", s.cost, optim.ErrNotFinite)
 	}
-	if i := slices.IndexFunc(s.grad, func(g float64) bool { return !finite(g) }); i >= 0 {
+	if i := slices.IndexFunc(s.grad, notFinite); i >= 0 {
 		name, index := s.locate(i)
 		return nil, fmt.Errorf("the gradient of %s%v is %v, which is %w", name, index, s.grad[i], optim.ErrNotFinite)
 	}
@@ -108,3 +108,5 @@ func (s *subject) randomStep(i int) float64 {
 func (s *subject) magnitude(i int) float64 { return max(1, math.Abs(s.x[i])) }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func notFinite(v float64) bool { return !finite(v) }
