@@ -1,0 +1,162 @@
+package nssm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/internal/archive"
+)
+
+// searchVersion changes whenever a search would take other steps. An older checkpoint still opens as a model.
+const searchVersion = 1
+
+// A checkpoint is a model file, of the best model so far, that also holds the race.
+type checkpoint struct {
+	manifest
+	Search *savedSearch `json:"search,omitempty"`
+}
+
+type savedSearch struct {
+	Version  int      `json:"version"`
+	Identity identity `json:"identity"`
+	race
+}
+
+// An identity holds fingerprints of all that decides the course of a search.
+type identity struct {
+	Data     string `json:"data"`
+	Settings string `json:"settings"`
+}
+
+func (t *task) identify() (identity, error) {
+	var data, settings archive.Fingerprint
+	x, u := t.standard.views()
+	data.Floats(x.data)
+	data.Floats(u.data)
+	data.Ints(t.standard.lengths)
+	settings.Text(fmt.Sprint(t.States, t.Hidden, t.Linear, t.Fits, t.Plain, t.Taylor, t.Horizon, t.Noise, t.Hold, t.Seed, t.Quick, t.Iterations))
+	if t.From != nil {
+		for _, m := range t.From.members {
+			for _, p := range m.weights.params() {
+				settings.Floats(p.Value().Data())
+			}
+		}
+	}
+	err := cmp.Or(data.JSON(t.summary.Scaling), data.JSON(t.columns))
+	return identity{Data: data.Sum(), Settings: settings.Sum()}, err
+}
+
+func trialPrefix(i int) string { return fmt.Sprintf("search/%d/", i) }
+
+// save writes the checkpoint, if there is one. Unless it must, it waits long enough that saving takes
+// a small part of the time. The clock decides only when a state is saved, never what the states are.
+func (s *search) save(must bool) error {
+	if s.Checkpoint == "" || (!must && time.Since(s.lastSaved) < max(time.Second, 10*s.saveEffort)) {
+		return nil
+	}
+	began := time.Now()
+	status := Cancelled
+	if s.finished() {
+		status = Finished
+	}
+	m, _, err := s.assemble(slices.Clone(s.race.Trials), status)
+	if err != nil {
+		return err
+	}
+	model, arrays := m.pack()
+	for i, fit := range s.race.Trials {
+		if fit.weights == nil {
+			continue
+		}
+		prefix := trialPrefix(i)
+		fit.weights.store(arrays, prefix)
+		for _, p := range fit.states.Params() {
+			arrays.PutFloats(prefix+p.Name(), p.Value().Data(), p.Shape()...)
+		}
+		arrays.PutFloats(prefix+"curve", fit.curve)
+	}
+	saved := checkpoint{model, &savedSearch{searchVersion, s.identity, s.race}}
+	if err := archive.Save(s.Checkpoint, modelKind, saved, arrays); err != nil {
+		return fmt.Errorf("saving the checkpoint: %w", err)
+	}
+	s.lastSaved, s.saveEffort = time.Now(), time.Since(began)
+	return nil
+}
+
+// resume takes the race from the checkpoint, if it is asked to and there is one.
+func (s *search) resume() (resumed bool, err error) {
+	if s.Checkpoint == "" {
+		return false, nil
+	}
+	if s.identity, err = s.identify(); err != nil || !s.Resume {
+		return false, err
+	}
+	if _, err := os.Stat(s.Checkpoint); errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	saved, file, err := archive.Load[checkpoint](s.Checkpoint, modelKind)
+	if err != nil {
+		return false, err
+	}
+	reason := ""
+	switch found := saved.Search; {
+	case found == nil:
+		reason = "it is a model, not a checkpoint"
+	case found.Version != searchVersion:
+		reason = "another version wrote it; it still opens as a model, which can be trained further"
+	case found.Identity.Data != s.identity.Data:
+		reason = "it was made with other data"
+	case found.Identity.Settings != s.identity.Settings:
+		reason = "it was made with other settings"
+	default:
+		return true, s.restore(found.race, file)
+	}
+	return false, fmt.Errorf("cannot resume from %s: %s", s.Checkpoint, reason)
+}
+
+func (s *search) restore(r race, file *archive.File) error {
+	if len(r.Trials) != len(s.plan.designs) || r.Round < 0 || r.Round > len(s.plan.rounds) ||
+		len(r.Running) != s.plan.rounds[min(r.Round, len(s.plan.rounds)-1)].fits {
+		return file.Damaged("its search does not fit the settings")
+	}
+	for n, i := range r.Running {
+		if i < 0 || i >= len(r.Trials) || slices.Index(r.Running, i) != n {
+			return file.Damaged("its search lists a fit %d", i)
+		}
+		fit := &r.Trials[i]
+		fit.design = s.plan.designs[i]
+		if n == 0 || fit.Iterations > 0 {
+			if err := s.restoreTrial(fit, file, trialPrefix(i)); err != nil {
+				return err
+			}
+		}
+	}
+	s.race = r
+	return nil
+}
+
+func (s *search) restoreTrial(fit *trial, file *archive.File, prefix string) (err error) {
+	if fit.weights, err = loadPosterior(file, prefix, fit.Architecture); err != nil {
+		return err
+	}
+	if fit.states, err = newStates(graph.NewArray(nil, s.course.x.rows, fit.Architecture.States), s.level.lengths); err != nil {
+		return err
+	}
+	for _, p := range fit.states.Params() {
+		values, err := file.Floats(prefix+p.Name(), p.Shape()...)
+		if err != nil {
+			return err
+		}
+		if err := p.Set(graph.NewArray(values, p.Shape()...)); err != nil {
+			return file.Damaged("%v", err)
+		}
+	}
+	fit.curve, err = file.Floats(prefix+"curve", -1)
+	return err
+}

@@ -1,0 +1,188 @@
+package nssm
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seawhip/seawhip/graph"
+)
+
+// Config holds the settings of [Fit]. The zero value chooses everything from the training data.
+type Config struct {
+	// States is the number of hidden states, and Hidden the number of units in each network. 0: chosen.
+	States, Hidden int
+	// Linear adds a linear term in the state and the inputs to both networks.
+	Linear Choice
+	// Fits is the most fits that the model may average. 0: chosen.
+	Fits int
+	// Plain fits the model of Honkela's thesis: one fit, with no linear term, no trend and no calibration.
+	Plain bool
+	// Taylor propagates moments by the thesis's rule while training, in place of Gauss-Hermite.
+	Taylor bool
+	// Horizon is how many steps ahead fits are judged. 0: chosen.
+	Horizon int
+	// Noise is nil, or each output's known noise as a standard deviation, with 0 where it is to be learned.
+	Noise []float64
+
+	// From is a model to train further, which is left unchanged. Its sizes and scaling carry over.
+	From *Model
+	// Hold names the groups of parameters that keep the values that they have in From.
+	Hold Group
+
+	Seed uint64
+	// Quick makes one short fit, with no search.
+	Quick bool
+	// Iterations is how long each fit that lasts the search is trained. 0: chosen from the size of the data.
+	Iterations int
+	// TimeLimit, if not 0, ends the search with the best model so far. The result then depends on the machine.
+	TimeLimit time.Duration
+	// Checkpoint is a file to which the search is saved every few seconds. [Load] opens it as the best model so far.
+	Checkpoint string
+	// Resume carries on from Checkpoint, if it exists, to the result of an unbroken run.
+	// The data and the settings, but for TimeLimit, must be the same.
+	Resume bool
+	// CheckGradient compares the first fit's gradient with finite differences before training. A mismatch is an error.
+	CheckGradient bool
+	// Progress, if not nil, is called after each iteration, and never concurrently.
+	Progress func(Progress)
+
+	columns *columns
+}
+
+// Progress describes a running fit.
+type Progress struct {
+	Stage string
+	// Iteration counts those of every fit so far. Cost is the lowest among the fits.
+	Iteration int
+	Cost      float64
+	// Done is the estimated share of the whole job, from 0 to 1.
+	Done float64
+}
+
+func (c *Config) check() error {
+	for _, size := range []struct {
+		name        string
+		value, most int
+	}{
+		{"states", c.States, maxStates}, {"hidden units", c.Hidden, maxHidden}, {"fits", c.Fits, maxFits},
+		{"steps of the horizon", c.Horizon, maxJudgedHorizon}, {"iterations", c.Iterations, maxIterations},
+	} {
+		if size.value < 0 || size.value > size.most {
+			return fmt.Errorf("the number of %s must be from 1 to %d, or 0 to have it chosen, not %d", size.name, size.most, size.value)
+		}
+	}
+	switch {
+	case c.Linear < Auto || c.Linear > Off:
+		return fmt.Errorf("the linear term must be auto, on or off, not %d", c.Linear)
+	case c.Plain && (c.Linear == On || c.Fits > 1):
+		return errors.New("the plain model is one fit with no linear term")
+	case c.Quick && c.Fits > 1:
+		return fmt.Errorf("a quick run makes one fit, so it cannot average %d", c.Fits)
+	case slices.ContainsFunc(c.Noise, func(sd float64) bool { return !(sd >= 0) || math.IsInf(sd, 0) }):
+		return fmt.Errorf("a known noise level must be a positive number, or 0 to learn it: got %v", c.Noise)
+	case c.TimeLimit < 0:
+		return fmt.Errorf("the time limit is negative: %v", c.TimeLimit)
+	case c.Resume && c.Checkpoint == "":
+		return errors.New("there is no checkpoint to resume from: name its file")
+	case c.Hold >= 1<<len(groupNames):
+		return fmt.Errorf("there is no group of parameters %#x", uint(c.Hold))
+	case c.Hold != 0 && c.From == nil:
+		return errors.New("parameters can be held only in more training from a model; a known noise level has its own setting")
+	case c.From != nil && len(c.From.members) == 0:
+		return errors.New("the model to train further is empty")
+	case c.From != nil && (c.States != 0 || c.Hidden != 0 || c.Linear != Auto || c.Plain || c.Taylor):
+		return errors.New("more training keeps the model's form: its sizes, linear term and moment rule cannot be set")
+	}
+	return nil
+}
+
+// A Choice is a switch that may be left to the search.
+type Choice int
+
+// The choices.
+const (
+	Auto Choice = iota
+	On
+	Off
+)
+
+var choiceNames = []string{"auto", "on", "off"}
+
+// String returns "auto", "on" or "off".
+func (c Choice) String() string { return nameOf(choiceNames, c) }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (c Choice) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (c *Choice) UnmarshalText(text []byte) error {
+	i, err := indexOf(choiceNames, string(text))
+	*c = Choice(i)
+	return err
+}
+
+func nameOf[T ~int](names []string, value T) string {
+	if value < 0 || int(value) >= len(names) {
+		return fmt.Sprint(int(value))
+	}
+	return names[value]
+}
+
+func indexOf(names []string, name string) (int, error) {
+	if i := slices.Index(names, strings.ToLower(strings.TrimSpace(name))); i >= 0 {
+		return i, nil
+	}
+	return 0, fmt.Errorf("%q is not one of %s", name, strings.Join(names, ", "))
+}
+
+// A Group is a set of parameters. Join groups with |.
+type Group uint
+
+// The groups.
+const (
+	Observation Group = 1 << iota // the weights of f
+	Dynamics                      // the weights of g
+	ObservationNoise
+	ProcessNoise
+	Priors // the learned priors of all the others
+)
+
+var groupNames = []string{"observation", "dynamics", "observation-noise", "process-noise", "priors"}
+
+// ParseGroups reads a comma-separated list of observation, dynamics, observation-noise, process-noise and priors.
+func ParseGroups(list string) (Group, error) {
+	var g Group
+	for _, name := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' }) {
+		i, err := indexOf(groupNames, name)
+		if err != nil {
+			return 0, fmt.Errorf("group of parameters: %w", err)
+		}
+		g |= 1 << i
+	}
+	return g, nil
+}
+
+// String returns the list that [ParseGroups] reads.
+func (g Group) String() string {
+	var names []string
+	for i, name := range groupNames {
+		if g&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ",")
+}
+
+// freeze freezes the groups' parameters in p, and frees the others.
+func (g Group) freeze(p *posterior) {
+	p.params().Unfreeze()
+	for i, params := range []graph.Params{p.observationParams(), p.dynamicsParams(), p.vn.Params(), p.vm.Params(), p.hyperParams()} {
+		if g&(1<<i) != 0 {
+			params.Freeze()
+		}
+	}
+}

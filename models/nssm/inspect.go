@@ -1,0 +1,161 @@
+package nssm
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"text/tabwriter"
+)
+
+// Inspection says what a model has learned.
+type Inspection struct {
+	Outputs   []Channel       `json:"outputs"`
+	Inputs    []string        `json:"inputs"` // a text input has one for each category
+	Sequence  string          `json:"sequence,omitempty"`
+	Time      string          `json:"time,omitempty"`
+	Step      string          `json:"step,omitempty"` // of the time column
+	Sequences int             `json:"sequences"`      // in the training data
+	Fits      []FitInspection `json:"fits"`           // that are averaged; the leading one is first
+	Training  *Result         `json:"training,omitempty"`
+}
+
+// Channel describes one output, in the user's units.
+type Channel struct {
+	Name     string  `json:"name"`
+	Noise    float64 `json:"noise"`    // sd of the observation noise, over all the fits
+	Spread   float64 `json:"spread"`   // sd of the training data, as modelled
+	Constant bool    `json:"constant"` // it never changed, and was set aside
+}
+
+// FitInspection describes one of a model's fits.
+type FitInspection struct {
+	FitSummary
+	Weight            float64   `json:"weight"` // its share in the average
+	Rule              string    `json:"rule"`   // how moments pass through the hidden units
+	ObservationLinear bool      `json:"observation_linear"`
+	DynamicsLinear    bool      `json:"dynamics_linear"`
+	ProcessNoise      []float64 `json:"process_noise"` // sd for each state
+}
+
+// Inspect reports the cost term by term, the noise of each output, and how many
+// states and hidden units are in use.
+func (m *Model) Inspect() *Inspection {
+	in := &Inspection{Outputs: m.channels(), Inputs: numberedNames("input", m.Inputs()), Sequences: m.Sequences()}
+	if c := m.columns; c != nil {
+		in.Inputs = append(in.Inputs[:0], c.Inputs.Names()...)
+		in.Sequence, in.Time = c.Layout.Sequence, c.Layout.Time
+		if in.Time != "" {
+			in.Step = c.Layout.Step.String()
+		}
+	}
+	for _, fit := range m.members {
+		p := fit.weights
+		in.Fits = append(in.Fits, FitInspection{
+			FitSummary: fit.tuning.Summary, Weight: fit.tuning.Weight, Rule: p.Rule.String(),
+			ObservationLinear: p.ObservationLinear, DynamicsLinear: p.DynamicsLinear, ProcessNoise: p.processSD(),
+		})
+	}
+	if m.summary.Report != nil {
+		report := *m.summary.Report
+		report.Curve, report.Candidates, report.Notes = slices.Clone(report.Curve), slices.Clone(report.Candidates), slices.Clone(report.Notes)
+		in.Training = &report
+	}
+	return in
+}
+
+func numberedNames(role string, n int) []string {
+	names := make([]string, n)
+	for k := range names {
+		names[k] = fmt.Sprintf("%s %d", role, k+1)
+	}
+	return names
+}
+
+func (m *Model) channels() []Channel {
+	names, scaling := numberedNames("output", m.Outputs()), m.summary.Scaling
+	if m.columns != nil {
+		names = m.columns.Outputs
+	}
+	variances := make([]float64, len(names))
+	for _, fit := range m.members {
+		for i, sd := range fit.weights.noiseSD() {
+			variances[scaling.Active[i]] += fit.tuning.Weight * sd * sd
+		}
+	}
+	channels := make([]Channel, len(names))
+	for k, name := range names {
+		scale := scaling.Scale[k]
+		channels[k] = Channel{Name: name, Noise: scale * math.Sqrt(variances[k]), Spread: scale, Constant: scale == 0}
+	}
+	return channels
+}
+
+// String returns the inspection as tables.
+func (in *Inspection) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Nonlinear state-space model, trained on %d sequence(s)\n", in.Sequences)
+	if in.Sequence != "" {
+		fmt.Fprintf(&text, "sequence: %s\n", in.Sequence)
+	}
+	if in.Time != "" {
+		fmt.Fprintf(&text, "time: %s, in steps of %s\n", in.Time, in.Step)
+	}
+	if len(in.Inputs) > 0 {
+		fmt.Fprintf(&text, "inputs: %s\n", strings.Join(in.Inputs, ", "))
+	}
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\noutput\tnoise sd\tdata sd")
+	for _, channel := range in.Outputs {
+		if channel.Constant {
+			fmt.Fprintf(table, "%s\t0\tconstant\n", channel.Name)
+		} else {
+			fmt.Fprintf(table, "%s\t%.4g\t%.4g\n", channel.Name, channel.Noise, channel.Spread)
+		}
+	}
+	fmt.Fprintf(table, "\n\t%s\n", strings.Join(numberedNames("fit", len(in.Fits)), "\t"))
+	for _, line := range fitLines {
+		fmt.Fprint(table, line.label)
+		for _, fit := range in.Fits {
+			fmt.Fprintf(table, "\t%s", line.value(fit))
+		}
+		fmt.Fprintln(table)
+	}
+	table.Flush() //nolint:errcheck // a strings.Builder cannot fail
+	if in.Training != nil {
+		fmt.Fprintf(&text, "\n%v", in.Training)
+	}
+	return strings.TrimRight(text.String(), "\n")
+}
+
+// String returns a phrase such as "3 of 8".
+func (u Usage) String() string { return fmt.Sprintf("%d of %d", u.InUse, u.Total) }
+
+var fitLines = []struct {
+	label string
+	value func(FitInspection) string
+}{
+	{"weight", func(f FitInspection) string { return fmt.Sprintf("%.2f", f.Weight) }},
+	{"states in use", func(f FitInspection) string { return f.States.String() }},
+	{"observation hidden units in use", func(f FitInspection) string { return networkPhrase(f.ObservationUnits, f.ObservationLinear) }},
+	{"dynamics hidden units in use", func(f FitInspection) string { return networkPhrase(f.DynamicsUnits, f.DynamicsLinear) }},
+	{"largest process noise sd", func(f FitInspection) string { return fmt.Sprintf("%.3g", slices.Max(f.ProcessNoise)) }},
+	{"cost, in nats", func(f FitInspection) string { return nats(f.Terms.Total()) }},
+	{"  observations", func(f FitInspection) string { return nats(f.Terms.Observations) }},
+	{"  transitions", func(f FitInspection) string { return nats(f.Terms.Transitions) }},
+	{"  first states", func(f FitInspection) string { return nats(f.Terms.FirstStates) }},
+	{"  priors", func(f FitInspection) string { return nats(f.Terms.Priors) }},
+	{"  entropy", func(f FitInspection) string { return nats(f.Terms.Entropy) }},
+}
+
+func nats(cost float64) string { return fmt.Sprintf("%.1f", cost) }
+
+func networkPhrase(units Usage, hasLinear bool) string {
+	switch {
+	case units.Total == 0:
+		return "linear"
+	case hasLinear:
+		return units.String() + " + linear"
+	}
+	return units.String()
+}

@@ -1,0 +1,157 @@
+package nssm
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+)
+
+func TestIntervalsCover(t *testing.T) {
+	m := oscillator(t)
+	var gaps, forecasts tally
+	for seed := range uint64(40) {
+		x := vanDerPol(70, 100+seed)
+		forecast, err := m.Forecast(t.Context(), Sequence{Outputs: rowsOf(x, 0, 40)}, Horizon{Steps: 30, Seed: seed})
+		noError(t, err)
+		forecasts.add(forecast.Estimate, rowsOf(x, 40, 70), 0, 30, oscillatorSpread...)
+		holed := mat.DenseCopyOf(x)
+		hide(holed, 25, 45)
+		smoothed, err := m.Smooth(t.Context(), Sequence{Outputs: holed}, 0)
+		noError(t, err)
+		gaps.add(smoothed.Estimate, x, 25, 45, oscillatorSpread...)
+	}
+	within(t, "coverage in gaps", gaps.coverage(), 0.8, 0.97)
+	within(t, "coverage of forecasts", forecasts.coverage(), 0.8, 0.97)
+	within(t, "error in gaps", gaps.rmse(), 0.1, 0.2)
+	within(t, "error of forecasts", forecasts.rmse(), 0.1, 0.3)
+}
+
+func TestScoresDependOnThePastAlone(t *testing.T) {
+	m, x := oscillator(t), vanDerPol(60, 7)
+	before, err := m.Score(t.Context(), Sequence{Outputs: x})
+	noError(t, err)
+	for _, from := range []int{1, 5, 40} {
+		changed := vanDerPol(75, 8)
+		changed.Copy(rowsOf(x, 0, from))
+		after, err := m.Score(t.Context(), Sequence{Outputs: changed})
+		noError(t, err)
+		if !slices.Equal(before.Surprise[:from], after.Surprise[:from]) || before.Surprise[from] == after.Surprise[from] {
+			t.Errorf("changing the rows from %d: surprise went from %v to %v", from, before.Surprise[:from+1], after.Surprise[:from+1])
+		}
+	}
+}
+
+func TestFilterAgreesWithScoreAndForecast(t *testing.T) {
+	m, x := oscillator(t), vanDerPol(60, 9)
+	hide(x, 20, 24)
+	x.Set(30, 1, math.NaN())
+	all, err := m.Score(t.Context(), Sequence{Outputs: x})
+	noError(t, err)
+	f := m.NewFilter()
+	for i := range 60 {
+		if _, err := f.Observe([]float64{1, math.Inf(1), 1}, nil); err == nil {
+			t.Fatal("an infinity was taken")
+		}
+		one, err := f.Observe(x.RawRowView(i), nil)
+		noError(t, err)
+		if one.Surprise != all.Surprise[i] || one.Novelty != all.Novelty[i] || !slices.Equal(one.SurpriseShares, all.SurpriseShares.RawRowView(i)) {
+			t.Fatalf("step %d: the filter gives %v, Score %v and %v", i, one, all.Surprise[i], all.Novelty[i])
+		}
+		within(t, "sum of shares", floats.Sum(one.NoveltyShares), one.Novelty-1e-9, one.Novelty+1e-9)
+	}
+	online, err := f.Forecast(t.Context(), Horizon{Steps: 5})
+	noError(t, err)
+	batch, err := m.Forecast(t.Context(), Sequence{Outputs: x}, Horizon{Steps: 5})
+	noError(t, err)
+	if !mat.Equal(online.Mean, batch.Mean) || !mat.Equal(online.Hi, batch.Hi) {
+		t.Error("the filter's forecast differs from the model's")
+	}
+}
+
+func TestScoresFindAFaultAndItsChannel(t *testing.T) {
+	x := vanDerPol(100, 10)
+	for i := 60; i < 100; i++ {
+		x.Set(i, 2, x.At(i, 2)+2)
+	}
+	s, err := oscillator(t).Score(t.Context(), Sequence{Outputs: x})
+	noError(t, err)
+	within(t, "surprise at the fault", s.Surprise[60], slices.Max(s.Surprise[:60])+10, math.MaxFloat64)
+	within(t, "novelty after the fault", stat.Mean(s.Novelty[70:], nil), slices.Max(s.Novelty[:60]), math.MaxFloat64)
+	for name, shares := range map[string]*mat.Dense{"surprise": s.SurpriseShares, "novelty": s.NoveltyShares} {
+		rise := make([]float64, 3)
+		if floats.SubTo(rise, shares.RawRowView(60), shares.RawRowView(38)); floats.MaxIdx(rise) != 2 {
+			t.Errorf("the shares of %s rose by %v, but the fault is in the last channel", name, rise)
+		}
+	}
+}
+
+func TestContinueStartsFromTheTrainingData(t *testing.T) {
+	m := oscillator(t)
+	got, err := m.Continue(t.Context(), 1, Horizon{Steps: 8})
+	noError(t, err)
+	want, err := m.Forecast(t.Context(), Sequence{Outputs: vanDerPol(150, 2)}, Horizon{Steps: 8})
+	noError(t, err)
+	if !mat.Equal(got.Mean, want.Mean) {
+		t.Errorf("got %v, want %v", got.Mean, want.Mean)
+	}
+}
+
+func TestPathsMakeUpTheForecast(t *testing.T) {
+	f, err := oscillator(t).Continue(t.Context(), 0, Horizon{Steps: 10, Paths: 700, KeepPaths: true})
+	noError(t, err)
+	if len(f.Paths) != 700 {
+		t.Fatalf("got %d paths", len(f.Paths))
+	}
+	var last []float64
+	for _, path := range f.Paths {
+		last = append(last, path.At(9, 0))
+	}
+	mean, sd := stat.MeanStdDev(last, nil)
+	within(t, "the paths' mean", mean, f.Mean.At(9, 0)-0.1*sd, f.Mean.At(9, 0)+0.1*sd)
+	within(t, "the paths' spread", sd, 0.85*f.SD.At(9, 0), 1.15*f.SD.At(9, 0))
+}
+
+func TestUnstableDynamicsStayBounded(t *testing.T) {
+	system := dampedRotation()
+	x, u := system.simulate(1000, 0, 5)
+	hide(x, 10, 990)
+	system.a.Scale(3, system.a)
+	m := system.model(t)
+	m.members[0].tuning.Visited.Radius = []float64{3, 3}
+	forecast, err := m.Forecast(t.Context(), Sequence{}, Horizon{Inputs: u})
+	noError(t, err)
+	smoothed, err := m.Smooth(t.Context(), Sequence{x, u}, 0)
+	noError(t, err)
+	within(t, "the forecast's highest bound", mat.Max(forecast.Hi), 1, 15)
+	within(t, "the gap's highest bound", mat.Max(smoothed.Hi), 1, 50)
+}
+
+func TestPredictionsRefuseBadInput(t *testing.T) {
+	m, ctx := dampedRotation().model(t), t.Context()
+	x, u := dampedRotation().simulate(10, 0, 6)
+	holed := mat.DenseCopyOf(u)
+	holed.Set(3, 0, math.NaN())
+	forecast := func(h Horizon) error { return errorOf(m.Forecast(ctx, Sequence{x, u}, h)) }
+	for want, err := range map[string]error{
+		"at every future step: 0 are given for 5": forecast(Horizon{Steps: 5}),
+		"future step 4: input 1 is missing":       forecast(Horizon{Inputs: holed}),
+		"3 future inputs":                         forecast(Horizon{Inputs: x}),
+		"1 to 1000000 steps":                      forecast(Horizon{Steps: 1 << 40}),
+		"between 0 and 1, not 90":                 errorOf(m.Smooth(ctx, Sequence{x, u}, 90)),
+		"1 outputs where 3":                       errorOf(m.Smooth(ctx, Sequence{u, u}, 0)),
+		"0 inputs where 1":                        errorOf(m.Score(ctx, Sequence{Outputs: x})),
+		"step 4: input 1 is missing":              errorOf(m.Score(ctx, Sequence{x, holed})),
+		"no training sequence 1":                  errorOf(m.Continue(ctx, 1, Horizon{Inputs: u})),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got the error %v, want one with %q", err, want)
+		}
+	}
+}
+
+func errorOf[T any](_ T, err error) error { return err }
