@@ -3,7 +3,7 @@ package optim
 import "errors"
 
 // ConjugateGradient is the nonlinear conjugate gradient method of Polak and
-// Ribière, restarted where β is negative. It keeps three vectors to the twenty
+// Ribière, restarted where β is negative. It keeps two past vectors to the twenty
 // of [LBFGS], and takes more evaluations. Given a [Preconditioned] objective it
 // follows natural gradients.
 type ConjugateGradient struct {

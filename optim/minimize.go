@@ -136,6 +136,10 @@ func (r *run) finish(cause error) (*Result, error) {
 			_, err = r.validate()
 		}
 	}
+	// The objective, the validation or a callback may be first to see a cancellation.
+	if done := r.ctx.Err(); done != nil && errors.Is(err, done) {
+		result.Status, result.Value, result.Threshold, err = Cancelled, 0, 0, nil
+	}
 
 	kept := r.best
 	if kept.x == nil {

@@ -124,6 +124,23 @@ func TestCancellationKeepsTheBestPoint(t *testing.T) {
 	test(t, &optim.SGD{Rate: 0.05, Momentum: 0.99, ClipNorm: 1})
 }
 
+func TestValidationMayNoticeTheCancellation(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	score := 0.0
+	result, err := optim.Minimize(ctx, rosenbrock(), nil, &optim.Settings{EarlyStopping: &optim.EarlyStopping{
+		Validate: func() (float64, error) {
+			if score--; score == -5 {
+				cancel()
+			}
+			return score, ctx.Err()
+		},
+	}})
+	if err != nil || result.Status != optim.Cancelled || result.BestIteration != 3 {
+		t.Errorf("got %v and %v", result, err)
+	}
+}
+
 func TestStepsAvoidWhatIsNotFinite(t *testing.T) {
 	// The minimum is at 0.01, just short of where x − 0.01 log x is undefined.
 	barrier := func(x, grad []float64) float64 {

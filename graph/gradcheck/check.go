@@ -10,8 +10,12 @@ import (
 	"github.com/seawhip/seawhip/optim"
 )
 
-// maxHunts is the number of failed directions that are traced to an element.
-const maxHunts = 4
+const (
+	// maxHunts is the number of failed directions that are traced to an element.
+	maxHunts = 4
+	// nudge is how far the check moves to get off a kink.
+	nudge = 1e-3
+)
 
 // Check compares the objective's gradient with extrapolated finite differences,
 // at its current position, which it does not change. The derivatives are those
@@ -19,7 +23,8 @@ const maxHunts = 4
 //
 // A small objective is checked element by element. A large one is checked along
 // random directions within each parameter, at about ten evaluations each, and a
-// failure is traced to an element by bisection.
+// failure is traced to an element by bisection. If the position is on a kink,
+// where there is no derivative, the check is made at a point close by.
 //
 // A disagreement returns the report together with an error that wraps
 // [ErrMismatch] and holds the table.
@@ -33,6 +38,24 @@ func CheckContext(ctx context.Context, objective optim.Objective, settings *Sett
 	if err != nil {
 		return nil, fmt.Errorf("gradcheck: %w", err)
 	}
+	c := check(ctx, s)
+	if c.err == nil && c.kinked {
+		for i := range s.x {
+			s.x[i] += nudge * s.randomStep(i)
+		}
+		// If the cost is not defined there, the first report stands.
+		if s.evaluate() == nil {
+			c = check(ctx, s)
+			c.report.Reference += ", just off a kink in the cost"
+		}
+	}
+	if c.err != nil {
+		return nil, fmt.Errorf("gradcheck: %w", c.err)
+	}
+	return c.report.close()
+}
+
+func check(ctx context.Context, s *subject) *checker {
 	c := &checker{subject: s, ctx: ctx, moved: slices.Clone(s.x)}
 	c.report = &Report{Reference: "finite differences", Tolerance: s.Tolerance}
 	c.measureNoise()
@@ -44,11 +67,8 @@ func CheckContext(ctx context.Context, objective optim.Objective, settings *Sett
 		} else {
 			c.directions(p)
 		}
-		if c.err != nil {
-			return nil, fmt.Errorf("gradcheck: %w", c.err)
-		}
 	}
-	return c.report.close()
+	return c
 }
 
 // A checker takes finite differences. It keeps the first error, and evaluates
@@ -60,6 +80,7 @@ type checker struct {
 	moved  []float64 // x, between evaluations
 	noise  float64
 	hunts  int
+	kinked bool // whether a comparison failed at a kink
 	err    error
 }
 
@@ -149,7 +170,9 @@ func (c *checker) along(d direction) Row {
 		name, _ := c.locate(d.places[0])
 		c.err = fmt.Errorf("the cost is %w on one side of the current value of %s, however short the step", optim.ErrNotFinite, name)
 	}
-	return newRow(claim, slope, t.slack)
+	row := newRow(claim, slope, t.slack)
+	c.kinked = c.kinked || t.kinked && !row.OK
+	return row
 }
 
 func (c *checker) element(i int) Row {

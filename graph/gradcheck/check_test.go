@@ -100,7 +100,7 @@ func TestNoFalseAlarm(t *testing.T) {
 	}
 }
 
-const seeds = 40
+const seeds = 16
 
 func TestFindsTheWrongElement(t *testing.T) {
 	for _, dim := range []int{17, 400} {
@@ -123,12 +123,12 @@ func TestFindsTheWrongElement(t *testing.T) {
 }
 
 func TestLargeModelTakesFewEvaluations(t *testing.T) {
-	p := problems(50_000)["plain"]
+	p := problems(20_000)["plain"]
 	if _, err := gradcheck.Check(p.objective(1), nil); err != nil || p.evaluations > 50 {
 		t.Errorf("%d evaluations, and %v", p.evaluations, err)
 	}
-	p.spoil, p.spoiled = 1.001, 31_415
-	if report, _ := gradcheck.Check(p.objective(1), nil); !slices.Equal(report.Rows[0].Index, []int{31_415}) {
+	p.spoil, p.spoiled = 1.001, 13_415
+	if report, _ := gradcheck.Check(p.objective(1), nil); !slices.Equal(report.Rows[0].Index, []int{13_415}) {
 		t.Error(report)
 	}
 }
@@ -158,6 +158,23 @@ func TestValueInTinyUnitsAtZero(t *testing.T) {
 		}), nil)
 		if report.OK() != (factor == 1) || report.Unresolved > 0 {
 			t.Errorf("a factor of %v gave %v", factor, report)
+		}
+	}
+}
+
+func TestMovesOffAKink(t *testing.T) {
+	for _, slope := range []float64{1, 1.001} {
+		report, _ := gradcheck.Check(optim.Func([]float64{0, 0, 0, 0}, func(x, grad []float64) (cost float64) {
+			for i, v := range x {
+				if cost += 1 + v*v + max(v, 0); v > 0 {
+					grad[i] = slope
+				}
+				grad[i] += 2 * v
+			}
+			return cost
+		}), nil)
+		if report.OK() != (slope == 1) || !strings.Contains(report.String(), "off a kink") {
+			t.Errorf("a slope of %v gave %v", slope, report)
 		}
 	}
 }

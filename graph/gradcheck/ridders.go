@@ -42,6 +42,11 @@ type trial struct {
 	origin, noise float64
 	// The slope may differ from claim by slack.
 	claim, slack float64
+
+	// jump is the slope on the right less that on the left, at the last step that
+	// showed it. Unless the function is kinked, it shrinks with the step.
+	jump   float64
+	kinked bool
 }
 
 // firstStep returns the longest step to try. That is more than usual if rounding
@@ -78,6 +83,9 @@ func (t *trial) slope() estimate {
 		up, down := t.cost(step), t.cost(-step)
 		difference := (up - down) / (2 * step)
 		floor := safety * max(t.noise, epsilon*math.Abs(up), epsilon*math.Abs(down)) / step
+		if jump := ((up - t.origin) + (down - t.origin)) / step; math.Abs(jump) > 100*floor {
+			t.jump, t.kinked = jump, math.Abs(jump-t.jump) < math.Abs(jump)/10
+		}
 		step /= shrink
 		if !finite(difference) {
 			column = nil

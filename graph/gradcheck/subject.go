@@ -62,19 +62,23 @@ func newSubject(objective optim.Objective, settings *Settings, tolerance float64
 	s.rng = rand.New(rand.NewPCG(s.Seed, 0))
 
 	objective.Position(s.x)
-	var err error
-	if s.cost, err = objective.Evaluate(s.x, s.grad); err != nil {
-		return nil, err
+	s.findParams()
+	return s, s.evaluate()
+}
+
+// evaluate finds the cost and the gradient at x.
+func (s *subject) evaluate() (err error) {
+	if s.cost, err = s.objective.Evaluate(s.x, s.grad); err != nil {
+		return err
 	}
 	if !finite(s.cost) {
-		return nil, fmt.Errorf("the cost is %v, which is %w", s.cost, optim.ErrNotFinite)
+		return fmt.Errorf("the cost is %v, which is %w", s.cost, optim.ErrNotFinite)
 	}
 	if i := slices.IndexFunc(s.grad, notFinite); i >= 0 {
 		name, index := s.locate(i)
-		return nil, fmt.Errorf("the gradient of %s%v is %v, which is %w", name, index, s.grad[i], optim.ErrNotFinite)
+		return fmt.Errorf("the gradient of %s%v is %v, which is %w", name, index, s.grad[i], optim.ErrNotFinite)
 	}
-	s.findParams()
-	return s, nil
+	return nil
 }
 
 func (s *subject) findParams() {
