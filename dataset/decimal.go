@@ -34,11 +34,14 @@ func (s *store) countMarks() markCount {
 }
 
 // allMarks adds up the counts of a file's columns.
-func (o *origin) allMarks() (sum markCount) {
-	for _, s := range o.texts {
-		sum.points, sum.commas = sum.points+s.marks().points, sum.commas+s.marks().commas
-	}
-	return sum
+func (o *origin) allMarks() markCount {
+	o.addMarks.Do(func() {
+		for _, s := range o.texts {
+			o.marks.points += s.marks().points
+			o.marks.commas += s.marks().commas
+		}
+	})
+	return o.marks
 }
 
 // decimalMark finds the mark from the option, the column's own cells, or the

@@ -23,33 +23,40 @@ type line struct {
 
 // A lineReader yields the lines that were put back, and then the scanner's, if it has one.
 type lineReader struct {
-	name    string
-	queued  []line
-	scanner *bufio.Scanner
-	scanned int
+	name     string
+	queued   []line
+	scanner  *bufio.Scanner
+	scanned  int // lines
+	searched int // bytes of the current line, so that a long one is searched once
 }
 
 func newLineReader(r io.Reader, name string) *lineReader {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(make([]byte, 1<<16), MaxLineBytes)
-	scanner.Split(scanLines)
-	return &lineReader{name: name, scanner: scanner}
+	lines := &lineReader{name: name, scanner: scanner}
+	scanner.Split(lines.split)
+	return lines
 }
 
-// scanLines ends a line at LF, CRLF or CR, and at the CRCRLF of a file converted twice.
-func scanLines(data []byte, atEOF bool) (advance int, token []byte, err error) {
-	end := slices.IndexFunc(data, func(b byte) bool { return b == '\n' || b == '\r' })
-	switch {
-	case end < 0 && atEOF && len(data) > 0:
-		return len(data), data, nil
-	case end < 0, data[end] == '\r' && len(data) < end+3 && !atEOF:
+// split ends a line at LF, CRLF or CR, and at the CRCRLF of a file converted twice.
+func (r *lineReader) split(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	end := r.searched
+	for end < len(data) && data[end] != '\n' && data[end] != '\r' {
+		end++
+	}
+	rest := data[end:]
+	if len(data) == 0 || !atEOF && (len(rest) == 0 || rest[0] == '\r' && len(rest) < 3) {
+		r.searched = end
 		return 0, nil, nil
-	case bytes.HasPrefix(data[end:], []byte("\r\n")):
+	}
+	r.searched = 0
+	switch {
+	case bytes.HasPrefix(rest, []byte("\r\n")):
 		return end + 2, data[:end], nil
-	case bytes.HasPrefix(data[end:], []byte("\r\r\n")):
+	case bytes.HasPrefix(rest, []byte("\r\r\n")):
 		return end + 3, data[:end], nil
 	}
-	return end + 1, data[:end], nil
+	return min(end+1, len(data)), data[:end], nil
 }
 
 // next returns a line whose text lasts until the following call, or io.EOF.

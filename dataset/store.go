@@ -93,6 +93,8 @@ type origin struct {
 	wordsFirst bool       // the first row has words where the others have numbers
 	lines      []lineJump // nil unless the file is text
 	texts      []*store   // its text columns, which are evidence for each other's decimal mark
+	marks      markCount
+	addMarks   sync.Once
 }
 
 // A lineJump gives the line of a row that does not directly follow the row before.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -120,7 +121,7 @@ func (t *textReader) add(r record) error {
 	}
 	t.lastLine = r.last
 	switch filled := r.filled(); {
-	case filled == 0 && (len(r.cells) > 1 || t.least == 1):
+	case filled == 0 && (len(r.cells) > 1 || t.least == 1), filled == 1 && t.isRowNumber(r.cells[0]):
 		t.addEmpty(1)
 	case filled == 0:
 	case filled > len(t.builders) || len(r.cells) < t.least:
@@ -129,6 +130,15 @@ func (t *textReader) add(r record) error {
 		t.addRow(r)
 	}
 	return checkSize(t.rows+t.emptyRows, 0, t.bytes)
+}
+
+// isRowNumber reports whether a first cell is just the count that pandas or R put in an unnamed index.
+func (t *textReader) isRowNumber(cell string) bool {
+	if t.least < 2 || t.heading.names == nil || t.heading.names[0] != "" {
+		return false
+	}
+	n, err := strconv.Atoi(cell)
+	return err == nil && (n == t.rows+t.emptyRows || n == t.rows+t.emptyRows+1)
 }
 
 func (t *textReader) addEmpty(count int) {
@@ -170,16 +180,7 @@ func (t *textReader) finish() (*Table, error) {
 	if t.rows == 0 {
 		return nil, fmt.Errorf("%s has a header but no rows of data", from.label())
 	}
-	var columns []*Column
-	for j := range t.builders {
-		if name, named := t.name(j); named || t.builders[j].filled {
-			columns = append(columns, &Column{name: name, unnamed: !named, store: t.builders[j].finish(from)})
-			from.texts = append(from.texts, columns[len(columns)-1].store)
-			if !named && j > 0 {
-				t.note("column %d has no name, so it is used only if asked for as %s", j+1, name)
-			}
-		}
-	}
+	columns := t.columns()
 	if err := table.setColumns(columns); err != nil {
 		return nil, t.lines.errorAt(t.heading.line, err)
 	}
@@ -191,24 +192,46 @@ func (t *textReader) finish() (*Table, error) {
 	return table, nil
 }
 
-// name returns a column's name, and whether that is the user's or stands in for none.
-func (t *textReader) name(j int) (name string, named bool) {
-	names := t.heading.names
-	switch {
-	case names == nil:
-		// An empty column keeps its number, unless it is just a trailing separator.
-		return defaultName(j), slices.ContainsFunc(t.builders[j:], func(b textBuilder) bool { return b.filled })
-	case names[j] != "":
-		return names[j], !placeholderName.MatchString(names[j])
-	case j == 0:
-		name = "index"
-	default:
+// columns leaves out those that have neither a name nor a value, as a trailing separator makes.
+func (t *textReader) columns() []*Column {
+	from, names := t.table.origin, t.heading.names
+	if names == nil {
+		for j, b := range t.builders {
+			for b.filled && len(names) <= j {
+				names = append(names, defaultName(len(names)))
+			}
+		}
+	}
+	taken := map[string]bool{}
+	for _, name := range names {
+		taken[fold(name)] = true
+	}
+	var columns []*Column
+	for j, name := range names {
+		if name == "" && !t.builders[j].filled {
+			continue
+		}
+		c := &Column{name: name, unnamed: name == "" || placeholderName.MatchString(name), store: t.builders[j].finish(from)}
+		if name == "" {
+			c.name = standInName(j, taken)
+		}
+		if name == "" && j > 0 {
+			t.note("column %d has no name, so it is used only if asked for as %s", j+1, c.name)
+		}
+		columns, from.texts = append(columns, c), append(from.texts, c.store)
+	}
+	return columns
+}
+
+func standInName(j int, taken map[string]bool) string {
+	name := "index"
+	if j > 0 {
 		name = defaultName(j)
 	}
-	for slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) }) {
+	for taken[name] {
 		name += "_"
 	}
-	return name, false
+	return name
 }
 
 // dropTotals removes a last row that starts with "Total", unless other rows do too.
