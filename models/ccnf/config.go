@@ -1,0 +1,148 @@
+package ccnf
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Config holds the settings of [Fit]. Whatever is left at zero is chosen from the training data.
+type Config struct {
+	// Similarity edges make joined outputs alike, and Sparsity edges keep them
+	// from both being large. Each element is a type with its own learned weight.
+	Similarity, Sparsity []Edges
+	// Gates is the number of gates in each fit. 0: chosen.
+	Gates int
+	// CCRF leaves out the gates: each feature is itself a prediction of the target.
+	CCRF    bool
+	Penalty Penalty
+	// Restarts is how many fits to all the data, each from its own start, the
+	// model averages. 0: it averages fits to the folds of the validation instead.
+	Restarts int
+	// Mean says which fit predicts when no label is given.
+	Mean Mean
+
+	Seed uint64
+	// Quick makes one fit, with no search and no calibration.
+	Quick bool
+	// Iterations is the most that one fit may take. 0: it stops once it gains little.
+	Iterations int
+	// TimeLimit, if not 0, ends training with the best model so far. The result then depends on the machine.
+	TimeLimit time.Duration
+	// Checkpoint is a file to which training is saved every few seconds. [Load] opens it as the best model so far.
+	Checkpoint string
+	// Resume carries on from Checkpoint, if it exists, to the result of an unbroken run.
+	// The data and the settings, but for TimeLimit, must be the same.
+	Resume bool
+	// CheckGradient compares the gradient with finite differences before training. A mismatch is an error.
+	CheckGradient bool
+	// Progress, if not nil, is called after each iteration, and never concurrently.
+	Progress func(Progress)
+}
+
+// Penalty holds the weights of the authors' penalty,
+//
+//	λα/2 |α|² + λβ/2 |(β, γ)|² + λθ/2 |(θ, b)|²,
+//
+// for standardised features and a target scaled to a range of 0.8. Set one
+// with new, as in Penalty{Theta: new(1.0)}.
+type Penalty struct {
+	Alpha, Beta *float64 // nil: 0
+	Theta       *float64 // nil: chosen
+}
+
+// inModelUnits converts λα and λβ, and takes λθ as given.
+func (p Penalty) inModelUnits(theta float64) penalty {
+	// A precision goes with the inverse square of the scale, and the penalty with its square.
+	const ratio = labelShare / 0.8
+	convert := func(lambda *float64) float64 {
+		if lambda == nil {
+			return 0
+		}
+		return *lambda * ratio * ratio * ratio * ratio
+	}
+	return penalty{convert(p.Alpha), convert(p.Beta), theta}
+}
+
+// Progress describes a running fit.
+type Progress struct {
+	Stage string
+	// Iteration counts those of every fit so far. Cost is that of the fit which made the last one, for each label.
+	Iteration int
+	Cost      float64
+	// Done is the estimated share of the whole job, from 0 to 1.
+	Done float64
+}
+
+// Mean names a way to fit the mean. In the CCNF one matrix both smooths the
+// mean and models the errors, so the most likely model need not have the best
+// mean. Known labels, samples and likelihoods always use the CCNF itself.
+type Mean int
+
+// The means.
+const (
+	AutoMean     Mean = iota // whichever of the others validates best
+	FieldMean                // that of the CCNF
+	SmoothedMean             // the same form, fitted by least squares
+	EdgeFreeMean             // the gates alone
+)
+
+var meanNames = []string{"auto", "field", "smoothed", "edge-free"}
+
+// String returns "auto", "field", "smoothed" or "edge-free".
+func (m Mean) String() string { return enumName(meanNames, m) }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (m Mean) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (m *Mean) UnmarshalText(text []byte) error { return parseEnum(meanNames, text, m) }
+
+func enumName[T ~int](names []string, value T) string {
+	if value >= 0 && int(value) < len(names) {
+		return names[value]
+	}
+	return fmt.Sprintf("%T(%d)", value, int(value))
+}
+
+func parseEnum[T ~int](names []string, text []byte, value *T) error {
+	i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, string(text)) })
+	if i < 0 {
+		return fmt.Errorf("want one of %s, not %q", strings.Join(names, ", "), text)
+	}
+	*value = T(i)
+	return nil
+}
+
+func (c *Config) edgeTypes() edgeTypes {
+	return edgeTypes{slices.Concat(c.Similarity, c.Sparsity), len(c.Similarity)}
+}
+
+func (c *Config) check() error {
+	for i, lambda := range []*float64{c.Penalty.Alpha, c.Penalty.Beta, c.Penalty.Theta} {
+		if lambda != nil && !(*lambda >= 0 && usable(*lambda)) {
+			return fmt.Errorf("the penalty on %s is %v; it must be finite and not negative", []string{"alpha", "beta", "theta"}[i], *lambda)
+		}
+	}
+	switch {
+	case c.Gates < 0 || c.Gates > maxGates:
+		return fmt.Errorf("%d gates: want 1 to %d, or 0 to have the number chosen", c.Gates, maxGates)
+	case c.Restarts < 0 || c.Restarts > maxRestarts:
+		return fmt.Errorf("%d restarts: want 1 to %d, or 0 to have the number chosen", c.Restarts, maxRestarts)
+	case c.CCRF && c.Gates > 0:
+		return errors.New("the CCRF has no gates: ask for one or the other")
+	case c.CCRF && c.Penalty.Theta != nil:
+		return errors.New("the CCRF has no gates, and so no penalty on theta")
+	case c.Mean < AutoMean || c.Mean > EdgeFreeMean:
+		return fmt.Errorf("there is no such mean as %v", c.Mean)
+	case c.Iterations < 0:
+		return fmt.Errorf("the number of iterations is negative: %d", c.Iterations)
+	case c.TimeLimit < 0:
+		return fmt.Errorf("the time limit is negative: %v", c.TimeLimit)
+	case c.Resume && c.Checkpoint == "":
+		return errors.New("resuming needs the checkpoint's file")
+	}
+	return nil
+}

@@ -1,0 +1,278 @@
+package ccnf
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/graph"
+)
+
+// Folds holds the settings of a cross-validation.
+type Folds struct {
+	// Count is the number of folds. 0: five, or one for each sequence if there are fewer.
+	Count int
+	// Column, in place of Count, names the column of a table that holds each row's fold.
+	Column string
+	// Level is the probability of the intervals whose coverage is reported. 0: 0.9.
+	Level float64
+}
+
+// CrossValidate fits a model to all folds but one, in turn, and scores it on
+// that one, beside the model without edges and ridge regression. Each fit
+// makes its own choices, from its own training data. A sequence is never
+// split, unless it is the only one. Config.TimeLimit is for the whole.
+func CrossValidate(ctx context.Context, sequences []Sequence, config Config, folds Folds) (*Evaluation, error) {
+	if folds.Column != "" {
+		return nil, errors.New("sequences have no column of folds: use CrossValidateTable")
+	}
+	job, err := sequenceJob(sequences, config)
+	if err != nil {
+		return nil, err
+	}
+	v, err := newCrossValidation(job, folds, nil)
+	if err != nil {
+		return nil, err
+	}
+	return v.run(ctx)
+}
+
+// CrossValidateTable is [CrossValidate] for a table. The evaluation holds each row's out-of-fold prediction.
+func CrossValidateTable(ctx context.Context, t *dataset.Table, columns Columns, config Config, folds Folds) (*Evaluation, error) {
+	if folds.Column != "" && t != nil && len(columns.Features) == 0 {
+		// The folds are no feature, but they may be a key too.
+		rest, err := t.Rest(slices.Concat(columns.Targets, columns.Ignore, columns.Grid, []string{columns.Sequence, columns.Time, columns.Node})...)
+		column, missing := t.Column(folds.Column)
+		if err = errors.Join(err, missing); err != nil {
+			return nil, err
+		}
+		if slices.Contains(rest, column.Name()) {
+			columns.Ignore = append(slices.Clone(columns.Ignore), folds.Column)
+		}
+	}
+	job, f, err := tableJob(t, columns, config)
+	if err != nil {
+		return nil, err
+	}
+	v, err := newCrossValidation(job, folds, f)
+	if err != nil {
+		return nil, err
+	}
+	e, err := v.run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var predictions []*Prediction
+	for _, methods := range v.results {
+		predictions = append(predictions, &methods[0].Prediction)
+	}
+	e.Prediction, err = f.answer(job.names, predictions, job.config.edgeTypes(), folds.Level)
+	return e, err
+}
+
+type crossValidation struct {
+	*job
+	corpus  *corpus // with no edges, and not scaled
+	level   float64
+	folds   int
+	byNode  bool
+	foldOf  []int        // by sequence, or by row
+	results [][3]heldOut // by target: the model, the edge-free model and ridge regression
+
+	iterations int // for the progress report
+}
+
+func newCrossValidation(j *job, settings Folds, f *frame) (v *crossValidation, err error) {
+	switch _, err := intervalReach(settings.Level); {
+	case err != nil:
+		return nil, err
+	case j.config.Checkpoint != "":
+		return nil, errors.New("a cross-validation keeps no model, so it has no checkpoint")
+	case settings.Count != 0 && settings.Column != "":
+		return nil, errors.New("give the number of folds or their column, not both")
+	}
+	v = &crossValidation{job: j, level: settings.Level, byNode: len(j.sequences) == 1, results: make([][3]heldOut, len(j.names))}
+	if v.corpus, err = stack(j.sequences, 0, edgeTypes{}); err != nil {
+		return nil, err
+	}
+	for target := range v.results {
+		for method := range v.results[target] {
+			v.results[target][method].Prediction = Prediction{unknown(v.corpus.rows()), unknown(v.corpus.rows())}
+		}
+	}
+	if settings.Column != "" {
+		return v, v.readFolds(f, settings.Column)
+	}
+	return v, v.deal(settings.Count)
+}
+
+// deal makes folds with about as many labels each.
+func (v *crossValidation) deal(count int) error {
+	bounds, unit := v.corpus.starts, "sequences"
+	if v.byNode {
+		bounds, unit = indices(v.corpus.rows()+1), "nodes"
+	}
+	sizes, labelled := make([]int, len(bounds)-1), 0
+	for i := range sizes {
+		for _, y := range v.labels {
+			sizes[i] += countKnown(y[bounds[i]:bounds[i+1]])
+		}
+		labelled += min(sizes[i], 1)
+	}
+	if v.folds = count; count == 0 {
+		v.folds = max(min(labelled, validationFolds), 2)
+	}
+	if v.folds < 2 || v.folds > min(labelled, maxFolds) {
+		return fmt.Errorf("cannot make %d folds of %d %s with labels: there must be 2 to %d, and none empty", v.folds, labelled, unit, maxFolds)
+	}
+	v.foldOf = dealFolds(sizes, v.folds, rand.New(rand.NewPCG(v.config.Seed, 1)))
+	for i, fold := range v.foldOf {
+		v.foldOf[i] = max(fold, 0) // what has no label is predicted with the first fold
+	}
+	return nil
+}
+
+func (v *crossValidation) readFolds(f *frame, name string) error {
+	column, err := f.table.Column(name)
+	if err != nil {
+		return err
+	}
+	levels, codes, err := column.Levels()
+	if err != nil {
+		return err
+	}
+	if v.folds = len(levels); v.folds < 2 || v.folds > maxFolds {
+		return fmt.Errorf("column %q names %d folds; there must be 2 to %d", name, v.folds, maxFolds)
+	}
+	if codes = take(codes, f.rows); v.byNode {
+		v.foldOf = codes
+		return nil
+	}
+	for i, sequence := range v.sequences {
+		start := v.corpus.starts[i]
+		if at := slices.IndexFunc(codes[start:v.corpus.starts[i+1]], func(code int) bool { return code != codes[start] }); at >= 0 {
+			return fmt.Errorf("%s: sequence %q is in the folds %q and %q, but a sequence is never split",
+				column.Place(f.rows[start+at]), sequence.Name, levels[codes[start]], levels[codes[start+at]])
+		}
+		v.foldOf = append(v.foldOf, codes[start])
+	}
+	return nil
+}
+
+func (v *crossValidation) run(ctx context.Context) (*Evaluation, error) {
+	methods := []string{methodName(v.config.CCRF), "edge-free", "ridge"}
+	for fold := range v.folds {
+		if err := v.runFold(ctx, fold); err != nil {
+			return nil, fmt.Errorf("fold %d: %w", fold+1, err)
+		}
+	}
+	e := &Evaluation{Folds: v.folds, ByNode: v.byNode}
+	for target, name := range v.names {
+		for method, held := range v.results[target] {
+			if method != 1 || v.hasEdges() {
+				e.Scores = append(e.Scores, held.score(name, methods[method], v.labels[target], v.corpus.starts, v.level))
+			}
+		}
+	}
+	return e, nil
+}
+
+func (v *crossValidation) hasEdges() bool { return len(v.config.Similarity)+len(v.config.Sparsity) > 0 }
+
+// part is the sequences on one side of a fold.
+type part struct {
+	sequences []Sequence
+	x         *graph.Array
+	labels    [][]float64
+	rows      []int // in the whole
+}
+
+func (v *crossValidation) part(fold int, inside bool) part {
+	var p part
+	chosen := slices.DeleteFunc(indices(len(v.sequences)), func(i int) bool { return !v.byNode && (v.foldOf[i] == fold) != inside })
+	for _, i := range chosen {
+		for row := v.corpus.starts[i]; row < v.corpus.starts[i+1]; row++ {
+			p.rows = append(p.rows, row)
+		}
+	}
+	width := v.corpus.features()
+	p.sequences, p.x = take(v.sequences, chosen), graph.NewArray(v.corpus.pick(v.corpus.x.Data(), width, chosen), len(p.rows), width)
+	for _, y := range v.labels {
+		if y = take(y, p.rows); v.byNode && !inside {
+			y = without(y, v.foldOf, fold)
+		}
+		p.labels = append(p.labels, y)
+	}
+	return p
+}
+
+func (v *crossValidation) runFold(ctx context.Context, fold int) error {
+	train, test := v.part(fold, false), v.part(fold, true)
+	given := make([][]float64, len(v.names))
+	if v.byNode {
+		given = train.labels
+	}
+	keep := func(target, method int, held *heldOut) {
+		all := &v.results[target][method]
+		all.logLikelihood += held.logLikelihood
+		for i, row := range test.rows {
+			if !v.byNode || v.foldOf[row] == fold {
+				all.Mean[row], all.SD[row] = held.Mean[i], held.SD[i]
+			}
+		}
+	}
+	for method, config := range v.configs(fold) {
+		model, _, err := (&job{config: config, sequences: train.sequences, names: v.names, labels: train.labels}).fit(ctx)
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		q, err := model.query(test.sequences)
+		if err != nil {
+			return err
+		}
+		for i, target := range model.targets {
+			held, err := q.holdOut(target, test.labels[i], given[i])
+			if err != nil {
+				return err
+			}
+			keep(i, method, held)
+		}
+	}
+	for i := range v.names {
+		baseline, err := fitRidge(train.x, train.labels[i])
+		if err != nil {
+			return err
+		}
+		keep(i, 2, baseline.holdOut(test.x, test.labels[i], given[i]))
+	}
+	return nil
+}
+
+// configs returns the settings of a fold's model and, if that has edges, of the one without.
+func (v *crossValidation) configs(fold int) []Config {
+	configs := []Config{v.config}
+	if v.hasEdges() {
+		configs = append(configs, v.config)
+		configs[1].Similarity, configs[1].Sparsity = nil, nil
+	}
+	fits := len(configs) * v.folds
+	for i := range configs {
+		c := &configs[i]
+		c.CheckGradient = c.CheckGradient && fold == 0
+		c.TimeLimit = time.Duration(math.Ceil(float64(c.TimeLimit) / float64(fits)))
+		if v.config.Progress != nil {
+			c.Progress = func(p Progress) {
+				v.iterations++
+				p.Stage, p.Iteration = fmt.Sprintf("fold %d of %d, %s", fold+1, v.folds, p.Stage), v.iterations
+				p.Done = (float64(fold*len(configs)+i) + p.Done) / float64(fits)
+				v.config.Progress(p)
+			}
+		}
+	}
+	return configs
+}

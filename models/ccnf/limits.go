@@ -1,0 +1,16 @@
+package ccnf
+
+// Input past one of these limits is refused before the memory for it is taken.
+// The sparse factor has a limit of its own: see [graph.NewPattern].
+const (
+	maxGates        = 1000
+	maxRestarts     = 100
+	maxGateWeights  = 50_000_000 // features × gates × fits, for one target
+	maxEdges        = 50_000_000 // in the distinct graphs of one call
+	maxRay          = 1000
+	maxCoordinate   = 1 << 60 // of a step or a cell, so that sums of them don't overflow
+	maxMagnitude    = 1e150   // of a feature or a label, so that squares of them don't
+	maxSamples      = 100_000
+	maxSampleValues = 50_000_000 // nodes × samples
+	maxFolds        = 10_000
+)

@@ -1,0 +1,119 @@
+package ccnf
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+)
+
+// Link joins two nodes by name. It has no direction, and a pair that is listed
+// again with the same weight counts once.
+type Link struct {
+	From, To string
+	Weight   float64 // at least 0; 1 for an unweighted graph
+	Sequence string  // the Name of the one sequence that has the link; "": every sequence
+}
+
+// linkList is a list of links, indexed so that a sequence finds its own in
+// time proportional to their number.
+type linkList struct {
+	links      []Link
+	first      map[linkKey]int     // where each pair first stands
+	leaving    map[[2]string][]int // by sequence and the lesser node's name: the links that count
+	bySequence bool
+}
+
+type linkKey struct{ sequence, low, high string }
+
+func (l Link) key() linkKey { return linkKey{l.Sequence, min(l.From, l.To), max(l.From, l.To)} }
+
+func newLinkList(links []Link) *linkList {
+	l := &linkList{links: links, first: make(map[linkKey]int, len(links)), leaving: map[[2]string][]int{}}
+	for i, link := range slices.Backward(links) {
+		l.first[link.key()] = i
+		l.bySequence = l.bySequence || link.Sequence != ""
+	}
+	for i, link := range links {
+		if l.original(link) == i {
+			from := [2]string{link.Sequence, link.key().low}
+			l.leaving[from] = append(l.leaving[from], i)
+		}
+	}
+	return l
+}
+
+// original returns the index of the link that counts for this one's pair:
+// the first that holds for every sequence, or else the first for its own.
+func (l *linkList) original(link Link) int {
+	key := link.key()
+	if i, found := l.first[linkKey{"", key.low, key.high}]; found {
+		return i
+	}
+	return l.first[key]
+}
+
+func linkNumber(i int) string { return fmt.Sprintf("link %d", i) }
+
+// check refuses bad weights; place says where link i was written.
+func (l *linkList) check(place func(i int) string) error {
+	for i, link := range l.links {
+		if !(link.Weight >= 0 && link.Weight <= maxMagnitude) {
+			return fmt.Errorf("%s: the edge between %q and %q has weight %v; a weight must be finite and not negative",
+				place(i), link.From, link.To, link.Weight)
+		}
+		if j := l.original(link); l.links[j].Weight != link.Weight {
+			return fmt.Errorf("%s: nodes %q and %q are listed with two weights: %v here, and %v at %s",
+				place(i), link.From, link.To, link.Weight, l.links[j].Weight, place(j))
+		}
+	}
+	return nil
+}
+
+// strays returns the links to a node that none of the sequences has, each with that node.
+func (l *linkList) strays(sequences []Sequence) iter.Seq2[int, string] {
+	present := map[string]bool{}
+	for _, s := range sequences {
+		for i := range s.len() {
+			present[s.node(i)] = true
+		}
+	}
+	return func(yield func(int, string) bool) {
+		for i, link := range l.links {
+			node := link.From
+			if present[node] {
+				node = link.To
+			}
+			if !present[node] && !yield(i, node) {
+				return
+			}
+		}
+	}
+}
+
+// checkNodes refuses, for training, a link to a node that no sequence has.
+func (l *linkList) checkNodes(sequences []Sequence, place func(i int) string) error {
+	for i, node := range l.strays(sequences) {
+		return fmt.Errorf("%s: an edge goes to node %q, which no sequence has", place(i), node)
+	}
+	return nil
+}
+
+func (l *linkList) edges(s *Sequence) iter.Seq[Edge] {
+	rows := make(map[string]int, s.len())
+	for i := range s.len() {
+		rows[s.node(i)] = i
+	}
+	owners := slices.Compact([]string{"", s.Name})
+	return func(yield func(Edge) bool) {
+		for from := range s.len() {
+			for _, owner := range owners {
+				for _, i := range l.leaving[[2]string{owner, s.node(from)}] {
+					to, found := rows[l.links[i].key().high]
+					if found && !yield(Edge{From: from, To: to, Weight: l.links[i].Weight}) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
