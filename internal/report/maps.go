@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -17,7 +18,8 @@ type Places struct {
 	Sequences []Sequence
 }
 
-// Maps draws each channel's reference, mean, error and interval width over the first few sequences.
+// Maps draws each channel's reference and mean over the first few sequences,
+// and beside them its draws, or else its error and the width of its interval.
 func Maps(title string, places Places, channels []Channel) *Figure {
 	const mostMapped = 4
 	f := &Figure{title: title}
@@ -58,6 +60,13 @@ func (c Channel) maps(places Places, rows []int) []*panel {
 	shared := &colourScale{bulk(slices.Concat(reference, mean)), valueRamp}
 	add(name, reference, shared)
 	panels = append(panels, places.panel(c.Name+", predicted mean", x, y, mean, shared))
+
+	if len(c.Paths) > 0 {
+		for i, path := range c.Paths[:min(len(c.Paths), 4-len(panels))] {
+			add(fmt.Sprint("draw ", i+1), pick(path), shared)
+		}
+		return panels
+	}
 
 	miss := difference(mean, reference)
 	extent := bulk(miss)

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"io"
+	"slices"
+
+	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/internal/report"
+)
+
+// standardStream is the path that stands for standard input or output.
+const standardStream = "-"
+
+// readFlags settle what a file leaves open. They apply to edge files too.
+type readFlags struct {
+	Separator separator   `group:"reading" placeholder:"CHAR" help:"What stands between cells: comma, semicolon, tab, pipe or space."`
+	Decimal   decimalMark `group:"reading" placeholder:"CHAR" help:"The decimal mark: point or comma."`
+	DateOrder *string     `group:"reading" placeholder:"ORDER" enum:"dmy,mdy,ymd" help:"How dates such as 01/02/20 are meant: dmy, mdy or ymd."`
+	Header    *bool       `group:"reading" negatable:"" help:"Whether the first row has names. If not, columns are x1, x2 and so on."`
+	Array     string      `group:"reading" placeholder:"NAME" help:"Which array of an .npz file to read."`
+}
+
+func (f readFlags) read(c *console, path string) (*dataset.Table, error) {
+	options := dataset.Options{Separator: rune(f.Separator), Decimal: rune(f.Decimal), Array: f.Array}
+	if f.DateOrder != nil {
+		options.DateOrder = dataset.DateOrder(*f.DateOrder)
+	}
+	if f.Header != nil {
+		options.Header = dataset.NoHeader
+		if *f.Header {
+			options.Header = dataset.WithHeader
+		}
+	}
+	table, err := dataset.ReadFile(path, &options)
+	if err != nil {
+		return nil, err
+	}
+	c.note(table.Notes()...)
+	return table, nil
+}
+
+type levelFlag struct {
+	Level level `default:"0.9" placeholder:"P" help:"The probability that an interval holds (default ${default})."`
+}
+
+// resultFlags say where the results of a command go.
+type resultFlags struct {
+	Output string   `short:"o" default:"-" placeholder:"FILE" help:"Write the results to this CSV file instead of standard output."`
+	Plot   plotPath `placeholder:"FILE" help:"Plot the results in this .png or .svg file."`
+}
+
+func (f resultFlags) check(inputs ...string) error {
+	return checkOutputs([]string{f.Output, string(f.Plot)}, inputs)
+}
+
+// deliver writes rows of results and their plot, and ends the command.
+func (f resultFlags) deliver(c *console, results *dataset.Table, draw drawing) error {
+	if err := c.writeTable(f.Output, results); err != nil {
+		return err
+	}
+	if err := c.writePlot(f.Plot, draw); err != nil {
+		return err
+	}
+	return c.finish(rowCount{results.Len()})
+}
+
+// checkOutputs refuses, before any work is done, an output that cannot be
+// written or that would overwrite an input or another output.
+func checkOutputs(outputs, inputs []string) error {
+	for i, path := range outputs {
+		if path == standardStream && slices.Contains(outputs[:i], path) {
+			return usagef("only one result can go to standard output: name a file with -o")
+		}
+		if err := dataset.CheckOutput(path, slices.Concat(inputs, outputs[:i])...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *console) writeTable(path string, table *dataset.Table) error {
+	if path == standardStream {
+		c.stdoutTaken = true
+		return table.WriteCSV(c.stdout)
+	}
+	return c.wrote(path, table.WriteFile(path))
+}
+
+// A drawing makes a figure. It is called only if a plot was asked for.
+type drawing func() (*report.Figure, error)
+
+func (c *console) writePlot(path plotPath, draw drawing) error {
+	if path == "" {
+		return nil
+	}
+	format, err := report.FormatOf(string(path))
+	if err != nil {
+		return err
+	}
+	figure, err := draw()
+	if err != nil {
+		return err
+	}
+	return c.wrote(string(path), dataset.WriteAtomic(string(path), func(w io.Writer) error { return figure.Write(w, format) }))
+}

@@ -1,0 +1,103 @@
+// Seawhip trains two probabilistic models on tables, and applies them: the
+// continuous conditional neural field (CCNF), for regression on chains, grids
+// and graphs, and the nonlinear state-space model (NSSM), for time series.
+//
+// Usage:
+//
+//	seawhip demo
+//	seawhip ccnf train|predict|sample|score|cv ...
+//	seawhip nssm train|smooth|forecast|score ...
+//	seawhip inspect MODEL
+//
+// Each command's --help has its flags and an example. The exit status is 0 for
+// success, 1 for a failure and 2 for wrong usage.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+type commandLine struct {
+	Quiet   bool             `short:"q" help:"Print no progress and no summary."`
+	JSON    bool             `help:"Print the summary as JSON: on standard output, unless rows of results go there."`
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Demo demo `cmd:"" help:"Train both models on sample data, and plot what they predict."`
+	NSSM struct {
+		Train    nssmTrain    `cmd:"" help:"Fit a model to time series, and save it."`
+		Smooth   nssmSmooth   `cmd:"" help:"Remove noise and fill gaps."`
+		Forecast nssmForecast `cmd:"" help:"Predict the steps to come, with intervals."`
+		Score    nssmScore    `cmd:"" help:"Say how surprising and how novel each row is."`
+	} `cmd:"" help:"Forecasts, gaps and faults in time series: the nonlinear state-space model."`
+	Inspect inspect `cmd:"" help:"Say what a saved model has learned."`
+}
+
+// A usageError is a mistake in the command's words, not in its files.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// run carries out a command, and returns its exit status.
+func run(args []string, stdout, stderr io.Writer) (status int) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			fmt.Fprintf(stderr, "seawhip: internal error: %v\nThis is a bug in %s. Please report it with the command that you ran.\n", fault, version())
+			status = exitFailure
+		}
+	}()
+	var words commandLine
+	parser := kong.Must(&words,
+		kong.Name("seawhip"),
+		kong.Description("Seawhip fits probabilistic models to tables and time series. Start with \"seawhip demo\"."),
+		kong.Vars{"version": version()},
+		kong.ExplicitGroups(flagGroups),
+		kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 110},
+		kong.Writers(stdout, stderr),
+		kong.BindFor(context.Background()),
+	)
+	parsed, err := parser.Parse(args)
+	if mistake, ok := errors.AsType[*kong.ParseError](err); ok {
+		parsed, err = mistake.Context, usageError{err}
+	}
+	if err == nil {
+		err = parsed.Run(newConsole(stdout, stderr, words.Quiet, words.JSON))
+	}
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(stderr, "seawhip:", err)
+	if _, ok := errors.AsType[usageError](err); !ok {
+		return exitFailure
+	}
+	command := parser.Model.Node
+	if parsed != nil && parsed.Selected() != nil {
+		command = parsed.Selected()
+	}
+	fmt.Fprintf(stderr, "Run \"%s --help\" for usage.\n", command.FullPath())
+	return exitUsage
+}
+
+func version() string {
+	number := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		number = info.Main.Version
+	}
+	return fmt.Sprintf("seawhip %s (%s %s/%s)", number, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/internal/report"
+	"github.com/seawhip/seawhip/models/nssm"
+)
+
+type nssmTrain struct {
+	Data    string   `arg:"" help:"The table: CSV, TSV or NumPy, or - for standard input."`
+	Outputs []string `group:"columns" placeholder:"COLS" help:"The channels to model. By default, every column with no other role."`
+	Inputs  []string `group:"columns" placeholder:"COLS" help:"Known signals that drive the system."`
+	seriesFlags
+
+	States  count       `group:"model" placeholder:"N" help:"The number of hidden states."`
+	Hidden  count       `group:"model" placeholder:"N" help:"The number of hidden units in each network."`
+	Linear  nssm.Choice `group:"model" placeholder:"WHEN" help:"A linear term beside each network: auto, on or off."`
+	Fits    count       `group:"model" placeholder:"N" help:"The most fits to average."`
+	Horizon count       `group:"model" placeholder:"H" help:"Judge fits by their error this many steps ahead."`
+	Noise   []float64   `group:"model" placeholder:"SDS" help:"The known sd of each output's noise, in order; 0 to learn it."`
+	Plain   bool        `group:"model" help:"Fit the model as published: one fit, with no linear term, trend or calibration."`
+	Taylor  bool        `group:"model" help:"Propagate moments by Taylor's rule instead of Gauss-Hermite quadrature."`
+
+	From string   `group:"training" placeholder:"MODEL" help:"Train this saved model further. Its columns and sizes stay."`
+	Hold []string `group:"training" placeholder:"GROUPS" help:"What stays as it is in --from: observation, dynamics, observation-noise, process-noise, priors."`
+	trainFlags
+	readFlags
+}
+
+func (nssmTrain) Help() string {
+	return explain("Each row is a time step, and any output cell may be empty. Ctrl-C saves the best model so far.", writeSamples, trainSun)
+}
+
+func (cmd nssmTrain) Validate() error {
+	for _, sd := range cmd.Noise {
+		if err := checkAmount("--noise", sd); err != nil {
+			return err
+		}
+	}
+	if cmd.Hold != nil && cmd.From == "" {
+		return usagef("--hold needs --from MODEL; for a known noise level, use --noise")
+	}
+	return nil
+}
+
+func (cmd nssmTrain) config() (config nssm.Config, err error) {
+	config = nssm.Config{
+		States: int(cmd.States), Hidden: int(cmd.Hidden), Linear: cmd.Linear, Fits: int(cmd.Fits), Horizon: int(cmd.Horizon),
+		Noise: cmd.Noise, Plain: cmd.Plain, Taylor: cmd.Taylor,
+		Seed: cmd.Seed, Quick: cmd.Quick, Iterations: int(cmd.Iterations), TimeLimit: time.Duration(cmd.TimeLimit),
+		Checkpoint: cmd.Checkpoint, Resume: cmd.Resume, CheckGradient: cmd.CheckGradient,
+	}
+	if cmd.Hold != nil {
+		if config.Hold, err = nssm.ParseGroups(strings.Join(cmd.Hold, ",")); err != nil {
+			return config, usagef("--hold: %w", err)
+		}
+	}
+	if cmd.From == "" {
+		return config, nil
+	}
+	if config.From, err = nssm.Load(cmd.From); err != nil {
+		return config, err
+	}
+	return config, cmd.checkColumns(config.From.Columns())
+}
+
+// checkColumns lets the flags repeat the columns of a saved model, but not change them.
+func (cmd nssmTrain) checkColumns(saved nssm.Columns) error {
+	for _, role := range []struct{ flag, given, saved string }{
+		{"--outputs", strings.Join(cmd.Outputs, ","), strings.Join(saved.Outputs, ",")},
+		{"--inputs", strings.Join(cmd.Inputs, ","), strings.Join(saved.Inputs, ",")},
+		{"--sequence", cmd.Sequence, saved.Sequence},
+		{"--time", cmd.Time, saved.Time},
+	} {
+		if role.given != "" && !strings.EqualFold(role.given, role.saved) {
+			return usagef("%s: %s has %q, and more training cannot change that to %q", role.flag, cmd.From, role.saved, role.given)
+		}
+	}
+	return nil
+}
+
+func (cmd nssmTrain) fit(ctx context.Context, table *dataset.Table, config nssm.Config) (*nssm.Model, *nssm.Result, error) {
+	if config.From != nil {
+		return config.From.RefitTable(ctx, table, config)
+	}
+	columns := nssm.Columns{Outputs: cmd.Outputs, Inputs: cmd.Inputs, Ignore: cmd.Ignore, Sequence: cmd.Sequence, Time: cmd.Time}
+	return nssm.FitTable(ctx, table, columns, config)
+}
+
+func (cmd nssmTrain) Run(ctx context.Context, c *console) error {
+	if err := cmd.check(cmd.Data, cmd.From); err != nil {
+		return err
+	}
+	config, err := cmd.config()
+	if err != nil {
+		return err
+	}
+	table, err := cmd.read(c, cmd.Data)
+	if err != nil {
+		return err
+	}
+	return cmd.train(ctx, c, func(ctx context.Context, m *meter) (trained, error) {
+		config.Progress = func(p nssm.Progress) { m.show(progress(p)) }
+		model, result, err := cmd.fit(ctx, table, config)
+		if err != nil {
+			return trained{}, err
+		}
+		m.clear()
+		nssmView{model, table, table.Source()}.noteGaps(c)
+		curve := func() (*report.Figure, error) {
+			return report.Training("NSSM training on "+table.Source(), "cost", []report.Curve{{Name: "The best fit", Values: result.Curve}}), nil
+		}
+		return trained{model.Save, result, curve, result.Status == nssm.Cancelled}, nil
+	})
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/seawhip/seawhip/internal/report"
+)
+
+// These are the types of flags that take fewer values than their Go type holds.
+
+// A count is a whole number from 1. Zero stands for a flag that was not given.
+type count int
+
+func (c *count) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseInt(string(text), 10, 32)
+	if err != nil || n < 1 {
+		return fmt.Errorf("expected a whole number from 1 to %d, got %q", math.MaxInt32, text)
+	}
+	*c = count(n)
+	return nil
+}
+
+// A level is the probability that an interval holds.
+type level float64
+
+func (l *level) UnmarshalText(text []byte) error {
+	p, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || !(0 < p && p < 1) {
+		return fmt.Errorf("expected a probability between 0 and 1, such as 0.95, got %q", text)
+	}
+	*l = level(p)
+	return nil
+}
+
+// A timeLimit is a positive duration. A bare number counts seconds.
+type timeLimit time.Duration
+
+func (l *timeLimit) UnmarshalText(text []byte) error {
+	spelt := string(text)
+	if _, err := strconv.ParseFloat(spelt, 64); err == nil {
+		spelt += "s"
+	}
+	d, err := time.ParseDuration(spelt)
+	if err != nil || d <= 0 {
+		return fmt.Errorf("expected a time such as 90s, 5m or 1h30m, got %q", text)
+	}
+	*l = timeLimit(d)
+	return nil
+}
+
+// A plotPath names a file whose extension is that of an image format.
+type plotPath string
+
+func (p *plotPath) UnmarshalText(text []byte) error {
+	*p = plotPath(text)
+	_, err := report.FormatOf(string(text))
+	return err
+}
+
+// A separator is the character between cells.
+type separator rune
+
+func (s *separator) UnmarshalText(text []byte) error {
+	r, ok := map[string]rune{
+		",": ',', "comma": ',', ";": ';', "semicolon": ';', "|": '|', "pipe": '|',
+		"\t": '\t', `\t`: '\t', "tab": '\t', " ": ' ', "space": ' ',
+	}[string(text)]
+	if !ok {
+		return fmt.Errorf("expected comma, semicolon, tab, pipe or space, got %q", text)
+	}
+	*s = separator(r)
+	return nil
+}
+
+// A decimalMark is the character before a number's fraction.
+type decimalMark rune
+
+func (d *decimalMark) UnmarshalText(text []byte) error {
+	r, ok := map[string]rune{".": '.', "point": '.', ",": ',', "comma": ','}[string(text)]
+	if !ok {
+		return fmt.Errorf("expected point or comma, got %q", text)
+	}
+	*d = decimalMark(r)
+	return nil
+}
+
+// checkAmount refuses a flag's value if it is negative or not finite.
+func checkAmount(flag string, v float64) error {
+	if !(v >= 0) || math.IsInf(v, 0) {
+		return usagef("%s: expected a number from 0, got %g", flag, v)
+	}
+	return nil
+}
+
+// checkPair refuses a flag's list unless it is empty or has two names.
+func checkPair(flag string, names []string) error {
+	if len(names) != 0 && len(names) != 2 {
+		return usagef("%s: expected two columns, got %d", flag, len(names))
+	}
+	return nil
+}
