@@ -101,6 +101,9 @@ func (d *jointDraw) sequences(c costProblem) {
 
 // With a linear activation nothing is approximated, so each term must equal its average over draws from q.
 func TestLinearCostMatchesSampling(t *testing.T) {
+	if testing.Short() {
+		t.Skip("draws 30,000 models")
+	}
 	a := architecture{Outputs: 2, Inputs: 1, States: 2, ObservationHidden: 2, DynamicsHidden: 2, ObservationLinear: true, DynamicsLinear: true, Rule: layers.LinearActivation}
 	c := newCostProblem(t, a, []int{4, 3}, missingCells, 5)
 	// Wide posteriors make the variances' share of the cost far larger than the sampling error.

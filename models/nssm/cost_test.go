@@ -151,6 +151,9 @@ func TestCostMatchesHandDerivedGradient(t *testing.T) {
 	for name, a := range costForms {
 		for _, a.Rule = range []layers.MomentRule{layers.GaussHermite, layers.Taylor, layers.LinearActivation} {
 			for i, gaps := range []gapPattern{noGaps, missingRows, missingCells} {
+				if testing.Short() && i != int(a.Rule) {
+					continue
+				}
 				t.Run(fmt.Sprintf("%s/%v/%s", name, a.Rule, gaps), func(t *testing.T) {
 					c := newCostProblem(t, a, []int{63, 1, 70, 2}, gaps, uint64(i)+10*uint64(a.Rule))
 					cost, gradient := handDerived(c.weights, c.data, c.states)
@@ -169,6 +172,9 @@ func TestCostOfOneStep(t *testing.T) {
 
 func TestCostMatchesFiniteDifferences(t *testing.T) {
 	for name, a := range costForms {
+		if testing.Short() && name != "thesis" {
+			continue
+		}
 		for _, a.Rule = range []layers.MomentRule{layers.GaussHermite, layers.Taylor} {
 			c := newCostProblem(t, a, []int{5, 3}, missingRows, 4)
 			if _, err := gradcheck.Check(c.compile(t), nil); err != nil {
