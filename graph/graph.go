@@ -18,6 +18,7 @@ type Graph struct {
 	params  Params
 	byName  map[string]paramNode
 	blocks  []MetricBlock
+	inputs  map[*gorgonia.Node]stockInput
 }
 
 type paramNode struct {
@@ -27,7 +28,7 @@ type paramNode struct {
 
 // New returns an empty graph.
 func New() *Graph {
-	return &Graph{builder: op.NewBuilder(gorgonia.NewGraph()), byName: map[string]paramNode{}}
+	return &Graph{builder: op.NewBuilder(gorgonia.NewGraph()), byName: map[string]paramNode{}, inputs: map[*gorgonia.Node]stockInput{}}
 }
 
 // Err returns the first mistake made in building the graph, if any.

@@ -44,6 +44,8 @@ func (s simplifier) rewrite(old *op.Node, in []term) term {
 		return term{1, s.Leaf(old.Source, old.Shape)}
 	case op.Broadcast:
 		return in[0]
+	case op.Length:
+		return term{float64(old.In[0].Shape.Dims[p.Axis]), nil}
 	case op.Arithmetic:
 		return s.arithmetic(p, in)
 	case op.Relabel:

@@ -44,6 +44,15 @@ func (b *Builder) express(n *Node) (err error) {
 // Expr returns the node's place in the Gorgonia graph.
 func (n *Node) Expr() *gorgonia.Node { return n.expr }
 
+// NodeOf returns the node that has the given place in the Gorgonia graph, or nil.
+func (b *Builder) NodeOf(expr *gorgonia.Node) *Node { return b.byExpr[expr] }
+
+// IsOurs reports whether a Gorgonia op is one of these primitives.
+func IsOurs(o gorgonia.Op) bool {
+	_, ok := o.(adapter)
+	return ok
+}
+
 // An adapter is one node's primitive as a Gorgonia op. Gorgonia takes two nodes for one
 // when their hashes agree, whatever their operands, so each adapter hashes differently.
 // The builder has already merged the nodes that are the same.

@@ -129,6 +129,9 @@ func (b *Builder) adoptSum(sum *gorgonia.Node, parts []*Node) *Node {
 
 // Operands returns a Gorgonia node's operands, in order.
 func Operands(expr *gorgonia.Node) []*gorgonia.Node {
+	if expr.Graph() == nil { // a constant that no op has used yet
+		return nil
+	}
 	var operands []*gorgonia.Node
 	for it := expr.Graph().From(expr.ID()); it != nil && it.Next(); {
 		if operand, ok := it.Node().(*gorgonia.Node); ok {

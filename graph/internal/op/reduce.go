@@ -188,3 +188,28 @@ func (p Extreme) Grad(_ int, out, grad *Node) *Node {
 	chosen := low.Apply(Less, high).Affine(-1, 1)
 	return chosen.Mul(grad.Div(chosen.Apply(Sum{Axes: p.Axes})).ReshapeTo(kept))
 }
+
+// Length is the length of an axis, as a scalar.
+type Length struct{ Axis int }
+
+func (Length) String() string { return "Length" }
+
+// Shape implements [Primitive].
+func (Length) Shape([]Shape) (Shape, error) { return Shape{}, nil }
+
+// Prepare implements [Primitive].
+func (p Length) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {
+	length := float64(in[0].Dims[p.Axis])
+	return func(dst []float64, _ [][]float64) error {
+		dst[0] = length
+		return nil
+	}
+}
+
+// Differentiable implements [Partial].
+func (Length) Differentiable(int) bool { return false }
+
+// Grad implements [Primitive].
+func (Length) Grad(_ int, out, _ *Node) *Node {
+	return out.builder.Scalar(0).BroadcastTo(out.In[0].Shape)
+}

@@ -30,6 +30,7 @@ const (
 	Lgamma
 	Digamma
 	Sign
+	Floor
 	StopGradient
 )
 
@@ -52,6 +53,7 @@ var unaries = [...]struct {
 	Lgamma:       {"Lgamma", oneByOne(lgamma)},
 	Digamma:      {"Digamma", oneByOne(digamma)},
 	Sign:         {"Sign", kernel.Sign},
+	Floor:        {"Floor", oneByOne(math.Floor)},
 	StopGradient: {"StopGradient", func(dst, x []float64) { copy(dst, x) }},
 }
 
@@ -94,7 +96,7 @@ func (u Unary) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
 }
 
 // Differentiable implements [Partial].
-func (u Unary) Differentiable(int) bool { return u != Sign && u != StopGradient }
+func (u Unary) Differentiable(int) bool { return u != Sign && u != Floor && u != StopGradient }
 
 // Grad implements [Primitive].
 func (u Unary) Grad(_ int, y, grad *Node) *Node {
