@@ -69,6 +69,7 @@ func (cmd demo) Run(ctx context.Context, c *console) error {
 		part, title string
 		run         func(context.Context, *meter) (outcomes, error)
 	}{
+		{"ccnf", "CCNF: turnout in 3,107 US counties, from their census figures and their neighbours", cmd.turnout},
 		{"nssm", "NSSM: yearly sunspot numbers, 1700 to 1920", cmd.sunspots},
 		{"nssm", "NSSM: a chaotic Lorenz system, seen through noise", cmd.lorenz},
 	} {

@@ -7,7 +7,7 @@ import (
 )
 
 var flagGroups = []kong.Group{
-	{Key: "columns", Title: "Columns (COLS is a comma-separated list):"},
+	{Key: "columns", Title: "Columns:"},
 	{Key: "model", Title: "Model (what is not given is chosen from the training data):"},
 	{Key: "training", Title: "Training:"},
 	{Key: "reading", Title: "Reading (needed only where a file is ambiguous):"},

@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"github.com/seawhip/seawhip/internal/archive"
+	"github.com/seawhip/seawhip/models/ccnf"
 	"github.com/seawhip/seawhip/models/nssm"
 )
 
 type inspect struct {
-	Model string `arg:"" help:"A saved model or a checkpoint."`
+	Model string `arg:"" name:"MODEL" help:"A saved model or a checkpoint."`
 }
 
 func (inspect) Help() string {
@@ -24,6 +25,12 @@ func (cmd inspect) Run(c *console) error {
 		return err
 	}
 	switch strings.TrimSuffix(kind.Name, "-checkpoint") {
+	case "ccnf":
+		model, err := ccnf.Load(cmd.Model)
+		if err != nil {
+			return err
+		}
+		return c.answer(model.Inspect())
 	case "nssm":
 		model, err := nssm.Load(cmd.Model)
 		if err != nil {

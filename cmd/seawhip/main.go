@@ -36,6 +36,13 @@ type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	Demo demo `cmd:"" help:"Train both models on sample data, and plot what they predict."`
+	CCNF struct {
+		Train   ccnfTrain   `cmd:"" help:"Fit a model to a table, and save it."`
+		Predict ccnfPredict `cmd:"" help:"Predict each row's targets, with intervals."`
+		Sample  ccnfSample  `cmd:"" help:"Draw the targets of all rows jointly."`
+		Score   ccnfScore   `cmd:"" help:"Measure error and log-likelihood on labelled rows."`
+		CV      ccnfCV      `cmd:"" help:"Cross-validate, beside ridge regression and the model without edges."`
+	} `cmd:"" help:"Regression on chains, grids and graphs: the continuous conditional neural field."`
 	NSSM struct {
 		Train    nssmTrain    `cmd:"" help:"Fit a model to time series, and save it."`
 		Smooth   nssmSmooth   `cmd:"" help:"Remove noise and fill gaps."`

@@ -11,7 +11,7 @@ import (
 
 // nssmQuery is what every use of a saved NSSM takes.
 type nssmQuery struct {
-	Model string `arg:"" help:"A model that \"nssm train\" saved."`
+	Model string `arg:"" name:"MODEL" help:"A model that \"nssm train\" saved."`
 	resultFlags
 	readFlags
 }
@@ -51,7 +51,7 @@ func (v nssmView) noteGaps(c *console) {
 
 type nssmSmooth struct {
 	nssmQuery
-	Data   string `arg:"" help:"The table: CSV, TSV or NumPy, or - for standard input."`
+	Data   string `arg:"" name:"DATA" help:"The table: CSV, TSV or NumPy, or - for standard input."`
 	States bool   `help:"Add the mean and sd of each hidden state."`
 	Signal bool   `help:"Add NAME_signal_sd: the sd of the signal, without the noise of a measurement."`
 	levelFlag
@@ -83,7 +83,7 @@ func (cmd nssmSmooth) Run(ctx context.Context, c *console) error {
 
 type nssmForecast struct {
 	nssmQuery
-	Data     string `arg:"" optional:"" help:"The past, and any future inputs; - for standard input. Without it, the training data is continued."`
+	Data     string `arg:"" name:"DATA" optional:"" help:"The past, and any future inputs; - for standard input. Without it, the training data is continued."`
 	Steps    uint32 `placeholder:"H" help:"The number of steps to add after the last row."`
 	Continue bool   `help:"The table has only the future of the training data, such as its next inputs."`
 	Paths    string `placeholder:"FILE" help:"Also write sampled paths to this CSV file."`
@@ -130,7 +130,7 @@ func (cmd nssmForecast) Run(ctx context.Context, c *console) error {
 
 type nssmScore struct {
 	nssmQuery
-	Data   string `arg:"" help:"The table: CSV, TSV or NumPy, or - for standard input."`
+	Data   string `arg:"" name:"DATA" help:"The table: CSV, TSV or NumPy, or - for standard input."`
 	Shares bool   `help:"Add each output's share of both scores: NAME_surprise and NAME_novelty."`
 }
 

@@ -11,9 +11,9 @@ import (
 )
 
 type nssmTrain struct {
-	Data    string   `arg:"" help:"The table: CSV, TSV or NumPy, or - for standard input."`
-	Outputs []string `group:"columns" placeholder:"COLS" help:"The channels to model. By default, every column with no other role."`
-	Inputs  []string `group:"columns" placeholder:"COLS" help:"Known signals that drive the system."`
+	Data    string   `arg:"" name:"DATA" help:"The table: CSV, TSV or NumPy, or - for standard input."`
+	Outputs []string `group:"columns" placeholder:"COL" help:"The channels to model. By default, every column with no other role."`
+	Inputs  []string `group:"columns" placeholder:"COL" help:"Known signals that drive the system."`
 	seriesFlags
 
 	States  count       `group:"model" placeholder:"N" help:"The number of hidden states."`
@@ -21,12 +21,12 @@ type nssmTrain struct {
 	Linear  nssm.Choice `group:"model" placeholder:"WHEN" help:"A linear term beside each network: auto, on or off."`
 	Fits    count       `group:"model" placeholder:"N" help:"The most fits to average."`
 	Horizon count       `group:"model" placeholder:"H" help:"Judge fits by their error this many steps ahead."`
-	Noise   []float64   `group:"model" placeholder:"SDS" help:"The known sd of each output's noise, in order; 0 to learn it."`
+	Noise   []float64   `group:"model" placeholder:"SD" help:"The known sd of each output's noise, in order; 0 to learn it."`
 	Plain   bool        `group:"model" help:"Fit the model as published: one fit, with no linear term, trend or calibration."`
 	Taylor  bool        `group:"model" help:"Propagate moments by Taylor's rule instead of Gauss-Hermite quadrature."`
 
 	From string   `group:"training" placeholder:"MODEL" help:"Train this saved model further. Its columns and sizes stay."`
-	Hold []string `group:"training" placeholder:"GROUPS" help:"What stays as it is in --from: observation, dynamics, observation-noise, process-noise, priors."`
+	Hold []string `group:"training" placeholder:"GROUP" help:"What stays as it is in --from: observation, dynamics, observation-noise, process-noise, priors."`
 	trainFlags
 	readFlags
 }

@@ -15,7 +15,7 @@ import (
 type seriesFlags struct {
 	Sequence string   `group:"columns" placeholder:"COL" help:"The column that tells sequences apart. Without it, the file is one sequence."`
 	Time     string   `group:"columns" placeholder:"COL" help:"The column of times or step numbers. Without it, rows are in order."`
-	Ignore   []string `group:"columns" placeholder:"COLS" help:"Columns to leave out."`
+	Ignore   []string `group:"columns" placeholder:"COL" help:"Columns to leave out."`
 }
 
 // fitFlags steer any fit.

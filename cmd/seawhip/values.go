@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/seawhip/seawhip/internal/report"
 )
 
@@ -95,10 +97,12 @@ func checkAmount(flag string, v float64) error {
 	return nil
 }
 
-// checkPair refuses a flag's list unless it is empty or has two names.
-func checkPair(flag string, names []string) error {
-	if len(names) != 0 && len(names) != 2 {
-		return usagef("%s: expected two columns, got %d", flag, len(names))
+// A columnPair names two columns, or none if its flag was not given.
+type columnPair struct{ names []string }
+
+func (p *columnPair) UnmarshalText(text []byte) error {
+	if p.names = kong.SplitEscaped(string(text), ','); len(p.names) != 2 {
+		return fmt.Errorf("expected two columns with a comma between them, got %q", text)
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func Forecast(title string, t Timeline, channels []Channel) *Figure {
 	var sequences []Sequence
 	for _, s := range t.Sequences {
 		if past := slices.IndexFunc(s.Rows, func(row int) bool { return finite(channels[0].Mean[row]) }); past >= 0 {
-			shown := max(2*(len(s.Rows)-past), 60)
+			shown := max(3*(len(s.Rows)-past)/2, 50)
 			sequences = append(sequences, Sequence{s.Name, s.Rows[max(0, past-shown):]})
 		}
 	}
@@ -159,7 +159,7 @@ func (c Channel) curves(k track, width vg.Length) *panel {
 	case room < 0.4:
 		p.add(line{paint{"observed", faded(ink, 0.4)}, k.x, observed, 0.5})
 	default:
-		p.add(line{paint{"", faded(ink, 0.25)}, k.x, observed, 0.5}, dots{paint{"observed", faded(ink, 0.8)}, k.x, observed, radius})
+		p.add(line{paint{"", faded(ink, 0.4)}, k.x, observed, 0.6}, dots{paint{"observed", faded(ink, 0.8)}, k.x, observed, radius})
 	}
 	if slices.ContainsFunc(truth, finite) {
 		p.add(line{paint{"truth", vermilion}, k.x, truth, 1})

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/internal/report"
+	"github.com/seawhip/seawhip/models/ccnf"
+)
+
+// A ccnfView is how predictions for a table are to be plotted.
+type ccnfView struct {
+	title       string
+	table       *dataset.Table
+	timeColumn  string
+	coordinates []string
+	level       level
+}
+
+func (v ccnfView) channels(p *ccnf.TablePrediction) []report.Channel {
+	channels := make([]report.Channel, len(p.Estimates))
+	for i, e := range p.Estimates {
+		channels[i] = report.Channel{
+			Name: e.Name, Observed: p.Truth[i], Mean: e.Mean,
+			Intervals: []report.Interval{{Level: float64(v.level), Lo: e.Lo, Hi: e.Hi}},
+		}
+	}
+	return channels
+}
+
+// figure draws maps if the rows have places, and otherwise curves.
+func (v ccnfView) figure(p *ccnf.TablePrediction, channels []report.Channel) (*report.Figure, error) {
+	line := timeline(cmp.Or(v.timeColumn, "row"), p.Sequences, v.table.Len())
+	places := report.Places{Sequences: line.Sequences}
+	switch {
+	case len(v.coordinates) == 2:
+		columns, err := numbers(v.table, v.coordinates, "")
+		if err != nil {
+			return nil, err
+		}
+		places.XLabel, places.YLabel, places.X, places.Y = v.coordinates[0], v.coordinates[1], columns[0], columns[1]
+	case p.Positions != nil:
+		places.XLabel, places.YLabel, places.Grid = p.Axes[0], p.Axes[1], p.Grid
+		for _, at := range p.Positions {
+			places.X, places.Y = append(places.X, at[0]), append(places.Y, at[1])
+		}
+	default:
+		return report.Predictions(v.title, line, channels), nil
+	}
+	return report.Maps(v.title, places, channels), nil
+}
+
+// scoresFigure draws the predictions behind an evaluation, and under them how its methods compare.
+func (v ccnfView) scoresFigure(e *ccnf.Evaluation) (*report.Figure, error) {
+	figure, err := v.figure(e.Prediction, v.channels(e.Prediction))
+	if err != nil {
+		return nil, err
+	}
+	const mostCompared = 4
+	for _, target := range e.Prediction.Estimates[:min(len(e.Prediction.Estimates), mostCompared)] {
+		var methods []string
+		var errs, likelihoods, coverages []float64
+		for _, s := range e.Scores {
+			if s.Target == target.Name {
+				methods, errs = append(methods, s.Method), append(errs, s.RMSE)
+				likelihoods, coverages = append(likelihoods, s.LogLikelihood), append(coverages, s.Coverage)
+			}
+		}
+		if len(methods) > 1 {
+			figure.Compare(methods, []report.Curve{
+				{Name: "RMSE of " + target.Name, Values: errs},
+				{Name: "log-likelihood per label", Values: likelihoods},
+				{Name: fmt.Sprintf("coverage of %.4g%% intervals", 100*v.level), Values: coverages},
+			})
+		}
+	}
+	return figure, nil
+}
+
+// addDraws gives each channel its first few columns of a table of samples.
+func addDraws(channels []report.Channel, samples *dataset.Table, count int) (err error) {
+	for i, c := range channels {
+		var names []string
+		for draw := range min(count, mostDraws) {
+			names = append(names, fmt.Sprintf("%s_%d", c.Name, draw+1))
+		}
+		if channels[i].Paths, err = numbers(samples, names, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}

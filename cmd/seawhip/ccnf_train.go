@@ -1,0 +1,156 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/seawhip/seawhip/internal/report"
+	"github.com/seawhip/seawhip/models/ccnf"
+)
+
+// ccnfFlags describe a CCNF and its data.
+type ccnfFlags struct {
+	Data     string   `arg:"" name:"DATA" help:"The table: CSV, TSV or NumPy, or - for standard input."`
+	Target   []string `group:"columns" required:"" placeholder:"COL" help:"What to predict. An empty cell is a missing label."`
+	Features []string `group:"columns" placeholder:"COL" help:"What to predict it from. By default, every column with no other role."`
+	seriesFlags
+	Node string     `group:"columns" placeholder:"COL" help:"The column of the names that edge files use."`
+	Grid columnPair `group:"columns" placeholder:"ROW,COL" help:"The two columns that place each row in a grid."`
+
+	Similarity   []ccnf.Edges `group:"model" sep:"none" placeholder:"EDGES" help:"Edges whose ends tend to be alike. May be repeated."`
+	Sparsity     []ccnf.Edges `group:"model" sep:"none" placeholder:"EDGES" help:"Edges whose ends are seldom both large. May be repeated."`
+	Gates        count        `group:"model" xor:"gates" placeholder:"N" help:"The number of gates (hidden units)."`
+	CCRF         bool         `group:"model" xor:"gates" help:"Use no gates: each feature is itself a prediction of the target."`
+	PenaltyAlpha *float64     `group:"model" placeholder:"X" help:"The penalty on the gates' weights."`
+	PenaltyBeta  *float64     `group:"model" placeholder:"X" help:"The penalty on the edge types' weights."`
+	PenaltyTheta *float64     `group:"model" placeholder:"X" help:"The penalty on the features' weights."`
+	Restarts     count        `group:"model" placeholder:"N" help:"The number of fits from different starts, which are averaged."`
+	Mean         ccnf.Mean    `group:"model" placeholder:"KIND" help:"The mean to predict with when no label is given: auto, field or edge-free."`
+}
+
+func (f ccnfFlags) Validate() error {
+	amount := func(flag string, v *float64) error {
+		if v == nil {
+			return nil
+		}
+		return checkAmount(flag, *v)
+	}
+	return errors.Join(
+		amount("--penalty-alpha", f.PenaltyAlpha),
+		amount("--penalty-beta", f.PenaltyBeta),
+		amount("--penalty-theta", f.PenaltyTheta),
+	)
+}
+
+// inputs lists the files that a fit reads.
+func (f ccnfFlags) inputs() []string {
+	paths := []string{f.Data}
+	for _, edges := range slices.Concat(f.Similarity, f.Sparsity) {
+		paths = append(paths, edges.File())
+	}
+	return paths
+}
+
+func (f ccnfFlags) columns() ccnf.Columns {
+	return ccnf.Columns{
+		Targets: f.Target, Features: f.Features, Ignore: f.Ignore,
+		Sequence: f.Sequence, Time: f.Time, Node: f.Node, Grid: f.Grid.names,
+	}
+}
+
+func (f ccnfFlags) config(fit fitFlags, m *meter) ccnf.Config {
+	return ccnf.Config{
+		Similarity: f.Similarity,
+		Sparsity:   f.Sparsity,
+		Gates:      int(f.Gates),
+		CCRF:       f.CCRF,
+		Penalty:    ccnf.Penalty{Alpha: f.PenaltyAlpha, Beta: f.PenaltyBeta, Theta: f.PenaltyTheta},
+		Restarts:   int(f.Restarts),
+		Mean:       f.Mean,
+		Seed:       fit.Seed,
+		Quick:      fit.Quick,
+		Iterations: int(fit.Iterations),
+		TimeLimit:  time.Duration(fit.TimeLimit),
+		Progress:   func(p ccnf.Progress) { m.show(progress(p)) },
+	}
+}
+
+type ccnfTrain struct {
+	ccnfFlags
+	trainFlags
+	readFlags
+}
+
+func (ccnfTrain) Help() string {
+	return explain("Each row is a node. Ctrl-C saves the best model so far.\n\n"+edgesHelp, writeSamples, trainCounty)
+}
+
+func (cmd ccnfTrain) Run(ctx context.Context, c *console) error {
+	if err := cmd.check(cmd.inputs()...); err != nil {
+		return err
+	}
+	table, err := cmd.read(c, cmd.Data)
+	if err != nil {
+		return err
+	}
+	return cmd.train(ctx, c, func(ctx context.Context, m *meter) (trained, error) {
+		config := cmd.config(cmd.fitFlags, m)
+		config.Checkpoint, config.Resume, config.CheckGradient = cmd.Checkpoint, cmd.Resume, cmd.CheckGradient
+		model, result, err := ccnf.FitTable(ctx, table, cmd.columns(), config)
+		if err != nil {
+			return trained{}, err
+		}
+		curve := func() (*report.Figure, error) {
+			var curves []report.Curve
+			for _, target := range result.Targets {
+				curves = append(curves, report.Curve{Name: target.Name, Values: target.Curve})
+			}
+			return report.Training("CCNF training on "+table.Source(), "cost per label", curves), nil
+		}
+		return trained{model.Save, result, curve, result.Status == ccnf.Cancelled}, nil
+	})
+}
+
+type ccnfCV struct {
+	ccnfFlags
+	Folds      count  `xor:"folds" placeholder:"N" help:"The number of folds (default 5)."`
+	FoldColumn string `xor:"folds" placeholder:"COL" help:"The column that gives each row's fold."`
+	levelFlag
+	resultFlags
+	mapFlag
+	fitFlags
+	readFlags
+}
+
+func (ccnfCV) Help() string {
+	return explain("A sequence is never split. With only one, folds of nodes are predicted given the other labels. "+
+		"The result has a row for each target and method.\n\n"+edgesHelp,
+		writeSamples, "seawhip ccnf cv "+countyGraph+" --quick --folds 3")
+}
+
+func (cmd ccnfCV) Run(ctx context.Context, c *console) error {
+	if cmd.Folds == 1 {
+		return usagef("--folds: cross-validation needs at least 2")
+	}
+	if err := cmd.check(cmd.inputs()...); err != nil {
+		return err
+	}
+	table, err := cmd.read(c, cmd.Data)
+	if err != nil {
+		return err
+	}
+	if err := cmd.checkMap(table); err != nil {
+		return err
+	}
+	m := c.newMeter()
+	folds := ccnf.Folds{Count: int(cmd.Folds), Column: cmd.FoldColumn, Level: float64(cmd.Level)}
+	evaluation, err := ccnf.CrossValidateTable(ctx, table, cmd.columns(), cmd.config(cmd.fitFlags, m), folds)
+	m.clear()
+	if err != nil {
+		return err
+	}
+	view := ccnfView{"Out-of-fold predictions for " + table.Source(), table, cmd.Time, cmd.Map.names, cmd.Level}
+	return cmd.deliverScores(c, evaluation, view)
+}
