@@ -17,6 +17,7 @@ type axis struct {
 	column *Column
 	values []float64   // the numbers, or seconds
 	dates  *dateReader // nil for numbers
+	unit   float64     // of the numbers' last digit; 0 for dates
 	step   Step
 	given  bool // the step is a model's, not this table's
 }
@@ -31,7 +32,9 @@ func newAxis(c *Column, step Step) (*axis, error) {
 	}
 	var err error
 	if isNumber(c.Text(0)) && (step.Number != 0 || !c.holdsCompactDates()) {
-		a.values, err = c.Floats()
+		if a.values, err = c.Floats(); err == nil {
+			a.unit = math.Pow10(-a.decimals())
+		}
 	} else {
 		a.dates, a.values, err = readDates(c)
 	}
@@ -107,7 +110,7 @@ func (a *axis) findStep(sequences []Sequence) {
 	}
 	size := 1.0
 	if len(distances) > 0 {
-		size = typical(usualDistances(distances))
+		size = typical(withRounded(usualDistances(distances), distances, a.unit))
 	} else if a.dates != nil {
 		size = secondsPerDay
 	}
@@ -142,8 +145,18 @@ func (a *axis) stepsBetween(before, row int) (steps float64, whole bool) {
 	}
 	exact := (a.values[row] - a.values[before]) / a.step.size()
 	steps = math.Round(exact)
-	return steps, steps >= 1 && math.Abs(exact-steps) <= slack
+	return steps, steps >= 1 && math.Abs(exact-steps) <= a.slack()
 }
+
+// slack is larger where the times have too few digits to be exact multiples of the step.
+func (a *axis) slack() float64 {
+	if units := a.step.Number / a.unit; units > minUnitsPerStep && !isWhole(units) {
+		return max(slack, 1/units)
+	}
+	return slack
+}
+
+func isWhole(v float64) bool { return math.Abs(v-math.Round(v)) < 1e-6 }
 
 // number sets a sorted sequence's steps, and takes those that it skips from room.
 func (a *axis) number(s *Sequence, room *int) error {
@@ -200,16 +213,21 @@ func (a *axis) dayOfMonth(rows []int) int {
 	return 31
 }
 
-func (a *axis) numberSpelling() (places int, comma bool) {
+// decimals returns the most digits after the decimal mark in the last rows.
+func (a *axis) decimals() (places int) {
 	const sampled = 100
 	mark, _ := a.column.decimalMark() // the column has been read with it
-	n := len(a.values)
-	for row := max(0, n-sampled); row < n; row++ {
+	for row := max(0, len(a.values)-sampled); row < len(a.values); row++ {
 		places = max(places, decimals(a.values[row], a.column.Text(row), mark))
 	}
+	return places
+}
+
+func (a *axis) numberSpelling() (places int, comma bool) {
+	mark, _ := a.column.decimalMark()
 	// Times that are all whole may yet count in a model's step of 0.5.
-	if scaled := a.step.Number * math.Pow10(places); scaled < 1/slack && math.Abs(scaled-math.Round(scaled)) > 1e-6 && a.given {
-		places = decimals(a.step.Number, "", mark)
+	if units := a.step.Number / a.unit; units <= minUnitsPerStep && (units < 0.5 || !isWhole(units)) {
+		return decimals(a.step.Number, "", mark), mark == ','
 	}
-	return places, mark == ','
+	return a.decimals(), mark == ','
 }

@@ -42,8 +42,12 @@ func (s Step) String() string {
 func (s Step) size() float64 { return s.Number + s.Seconds + float64(s.Months) }
 
 // slack is the share of a step by which a distance may be off. It allows for
-// rounded times, and for the 23-hour day when the clocks change.
+// jitter, and for the 23-hour day when the clocks change.
 const slack = 0.05
+
+// minUnitsPerStep is the smallest step, in units of the times' last digit, at
+// which rounding can be told from a skipped step.
+const minUnitsPerStep = 2.5
 
 // usualDistances sorts the distances, and returns the largest group that are about
 // equal. Where many steps are skipped, a common group of shorter ones is preferred.
@@ -65,6 +69,18 @@ func usualDistances(distances []float64) []float64 {
 		return shortest
 	}
 	return usual
+}
+
+// withRounded adds to a group of sorted distances those one unit of the last digit
+// away, if they are common: 1/12 written with two decimals steps by 0.08 and 0.09.
+func withRounded(group, distances []float64, unit float64) []float64 {
+	median := group[len(group)/2]
+	from, _ := slices.BinarySearch(distances, median-1.01*unit)
+	to, _ := slices.BinarySearch(distances, median+1.01*unit)
+	if added := to - from - len(group); added >= max(3, len(group)/10) && distances[from] > minUnitsPerStep*unit {
+		return distances[from:to]
+	}
+	return group
 }
 
 // typical returns the step behind a sorted group of distances: their mean, with
@@ -99,5 +115,9 @@ func monthsBetween(a, b time.Time) (months, daysOff int) {
 	if a.Day() == daysInMonth(a) && b.Day() >= a.Day() || b.Day() == daysInMonth(b) && a.Day() >= b.Day() {
 		return months, 0
 	}
-	return months, max(b.Day()-a.Day(), a.Day()-b.Day())
+	daysOff = max(b.Day()-a.Day(), a.Day()-b.Day())
+	if fromEnd := max(daysInMonth(a)-a.Day(), daysInMonth(b)-b.Day()); fromEnd > 0 {
+		daysOff = min(daysOff, fromEnd)
+	}
+	return months, daysOff
 }

@@ -146,7 +146,7 @@ func (t *textReader) addEmpty(count int) {
 	if n := len(runs); n > 0 && runs[n-1].before == t.rows {
 		runs[n-1].count += count
 	} else if count > 0 {
-		t.table.empty = append(runs, emptyRun{t.rows, count})
+		t.table.empty = append(t.table.empty, emptyRun{t.rows, count})
 	}
 	t.emptyRows += count
 }
