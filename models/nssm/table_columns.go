@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/seawhip/seawhip/dataset"
 )
@@ -121,6 +122,9 @@ func (c *columns) inputName(k int) string {
 	}
 	return fmt.Sprintf("input %q", c.Inputs.Names()[k])
 }
+
+// inputList names the input columns in a message.
+func (c *columns) inputList() string { return `"` + strings.Join(c.Inputs.Columns(), `", "`) + `"` }
 
 // validate checks columns from a file against the model that came with them.
 func (c *columns) validate(m *Model) error {

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc64"
+	"math"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -30,7 +32,7 @@ type ForecastOptions struct {
 
 // ForecastTable forecasts each sequence's trailing rows that have no outputs,
 // and then options.Steps more. With a nil table it continues the training data.
-// So does a sequence with no outputs whose times follow on from the training
+// So does a sequence with no outputs whose times come after those of the training
 // sequence of the same name; any other without outputs starts from no past.
 //
 // The forecast holds only the future: the sequence and time columns, then
@@ -81,7 +83,7 @@ func (c *columns) keyColumns(sequences, times []string) []*dataset.Column {
 
 // future is what one sequence asks of a forecast.
 type future struct {
-	sequenceEnd          // Future lists the steps to report
+	sequenceEnd          // Future lists the steps to report; Steps is negative if the past ended before the first row
 	history     Sequence // unless it continues a training sequence
 	training    int      // the index of that sequence, or −1
 	span        int      // steps from the end of the past to the sequence's last row
@@ -103,8 +105,8 @@ func (m *Model) futures(table *dataset.Table, options ForecastOptions) ([]future
 	case options.Steps > maxHorizon || options.Paths > maxPaths:
 		return nil, fmt.Errorf("cannot forecast %d steps with %d paths: the limits are %d and %d", options.Steps, options.Paths, maxHorizon, maxPaths)
 	case options.Steps > 0 && m.Inputs() > 0:
-		return nil, fmt.Errorf("no future inputs: the model needs %q at every step, so instead of a number of steps give rows that have the inputs and no outputs",
-			m.columns.Inputs.Columns())
+		return nil, fmt.Errorf("no future inputs: the model needs %s at every step, so instead of a number of steps give rows that have the inputs and no outputs",
+			m.columns.inputList())
 	}
 	futures := m.trainingFutures()
 	if table != nil {
@@ -128,7 +130,7 @@ func (m *Model) futures(table *dataset.Table, options ForecastOptions) ([]future
 	case len(futures) > 0:
 		return futures, nil
 	case m.Inputs() > 0:
-		return nil, fmt.Errorf("no future inputs: a forecast needs rows at the end that have %q and no outputs", m.columns.Inputs.Columns())
+		return nil, fmt.Errorf("no future inputs: a forecast needs rows at the end that have %s and no outputs", m.columns.inputList())
 	default:
 		return nil, fmt.Errorf("%w: no sequence ends in rows without outputs, and no number of steps was given", ErrNoFuture)
 	}
@@ -158,7 +160,12 @@ func (m *Model) tableFutures(table *dataset.Table, onlyFuture bool) ([]future, e
 	if err != nil {
 		return nil, err
 	}
-	sequences, err := c.matrices(series, !onlyFuture || slices.ContainsFunc(c.Outputs, table.Has))
+	hasOutputs := slices.ContainsFunc(c.Outputs, table.Has)
+	if !hasOutputs && !onlyFuture {
+		_, err := table.Column(c.Outputs[0])
+		return nil, fmt.Errorf("%w (if the table holds only the future of the training data, say so with --continue)", err)
+	}
+	sequences, err := c.matrices(series, hasOutputs)
 	if err != nil {
 		return nil, err
 	}
@@ -170,13 +177,10 @@ func (m *Model) tableFutures(table *dataset.Table, onlyFuture bool) ([]future, e
 	for i, s := range sequences {
 		f := newFuture(s.end(), -1)
 		f.history, f.lastRow, f.after = s.first(f.Steps), slices.Max(s.Rows), slices.Clone(s.Rows[len(s.Rows)-len(f.Future):])
-		training, isKnown := trainingByKey[s.Key]
-		mismatch := c.whyNoContinuation(f, training, isKnown)
-		switch {
-		case mismatch == nil && (onlyFuture || c.Layout.Time != ""):
-			f.training = training
-		case onlyFuture:
-			return nil, fmt.Errorf("%s: cannot continue the training data: %w", series.Table.Place(s.Rows[0]), mismatch)
+		if onlyFuture || c.Layout.Time != "" {
+			if err := f.followTraining(m, trainingByKey); err != nil && onlyFuture {
+				return nil, fmt.Errorf("%s: cannot continue the training data: %w", series.Table.Place(s.Rows[0]), err)
+			}
 		}
 		if c.Layout.Time != "" {
 			keys := series.Keys()
@@ -189,25 +193,32 @@ func (m *Model) tableFutures(table *dataset.Table, onlyFuture bool) ([]future, e
 	return futures, nil
 }
 
-// whyNoContinuation returns nil if f could be the future of the given training sequence.
-func (c *columns) whyNoContinuation(f future, training int, isKnown bool) error {
+// maxBridgedSteps is the longest gap between the training data and a future that continues it.
+const maxBridgedSteps = 10_000
+
+// followTraining makes f the future of the training sequence of its name, or says why it cannot be.
+func (f *future) followTraining(m *Model, trainingByKey map[string]int) error {
+	training, isKnown := trainingByKey[f.Key]
 	if !isKnown {
 		return fmt.Errorf("it had no sequence %q", f.Key)
 	}
-	end := c.Ends[training]
-	switch {
-	case f.Steps > 0:
+	if f.Steps > 0 {
 		return errors.New("this sequence has outputs of its own")
-	case c.Layout.Time != "" && !sameTime(f.Clock, end.Clock, end.Steps):
-		return fmt.Errorf("its next time is %s, not %s", end.Clock.Text(end.Steps), f.Clock.Text(0))
+	}
+	end, gap := m.columns.Ends[training], 0
+	if m.columns.Layout.Time != "" {
+		first, slack := f.Clock.Value(0), (f.Clock.Value(1)-f.Clock.Value(0))/100
+		gap = sort.Search(maxBridgedSteps, func(gap int) bool { return end.Clock.Value(end.Steps+gap) >= first-slack })
+		if math.Abs(end.Clock.Value(end.Steps+gap)-first) > slack {
+			return fmt.Errorf("its next time is %s, and %s is neither that nor up to %d steps later", end.Clock.Text(end.Steps), f.Clock.Text(0), maxBridgedSteps)
+		}
+	}
+	f.training, f.Steps, f.span = training, -gap, f.span+gap
+	if m.Inputs() > 0 {
+		last := m.tails.inputs.RawRowView(m.tails.stretches()[training].to - 1)
+		f.FutureInputs = append(slices.Repeat(last, gap), f.FutureInputs...)
 	}
 	return nil
-}
-
-// sameTime reports whether a's first step is b's given one, up to rounding.
-func sameTime(a, b dataset.Clock, step int) bool {
-	slack := (b.Value(step+1) - b.Value(step)) / 100
-	return a.Value(0) >= b.Value(step)-slack && a.Value(0) <= b.Value(step)+slack
 }
 
 // extend adds steps after the sequence's last row.

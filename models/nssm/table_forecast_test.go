@@ -68,7 +68,13 @@ func TestForecastTableContinuesTraining(t *testing.T) {
 	told, _ := mustForecast(t, roomModel(), onlyInputs, ForecastOptions{Continue: true})
 	checkSameNumbers(t, "with Continue", numbersIn(told, "heat_mean"), got)
 
-	noPast, _ := mustForecast(t, roomModel(), roomTable(lines[61:]), ForecastOptions{})
+	// A skipped month keeps the last inputs of the training data.
+	held := strings.Replace(roomLines("01", 60, 59)[59], "2004-12", "2005-01", 1)
+	filled, _ := mustForecast(t, roomModel(), roomTable([]string{held, lines[61]}), ForecastOptions{})
+	bridged, _ := mustForecast(t, roomModel(), roomTable(lines[61:]), ForecastOptions{})
+	checkSameNumbers(t, "after a gap", numbersIn(bridged, "heat_mean"), numbersIn(filled, "heat_mean")[1:])
+
+	noPast, _ := mustForecast(t, roomModel(), roomTable(roomLines("01", 1, 0)), ForecastOptions{})
 	if sd, known := numbersIn(noPast, "heat_sd")[0], numbersIn(remembered, "heat_sd")[0]; sd < 3*known {
 		t.Errorf("with no past the sd is %.3f, and with one %.3f", sd, known)
 	}
@@ -87,6 +93,7 @@ func TestForecastTableRefusals(t *testing.T) {
 		{roomModel(), roomTable(roomLines("a", 2, 0)), ForecastOptions{Continue: true}, `no sequence "a"`},
 		{roomModel(), roomTable(roomLines("01", 2, 0)), ForecastOptions{Continue: true}, "next time is 2005-01"},
 		{roomModel(), roomTable(roomLines("01", 2, 1)), ForecastOptions{Continue: true}, "outputs of its own"},
+		{roomModel(), csvTable("room,month,power,window", "01,2005-01,1,open"), ForecastOptions{}, "--continue"},
 		{waveModel(), nil, ForecastOptions{Steps: -1}, "-1 steps"},
 		{waveModel(), nil, ForecastOptions{Steps: math.MaxInt}, "limit"},
 		{waveModel(), nil, ForecastOptions{Steps: 2_000_000}, "limit"},
