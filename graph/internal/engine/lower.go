@@ -15,6 +15,7 @@ type lowering struct {
 	views    map[origin]view
 	readings map[origin]int // within the stretch
 	bases    map[window]int
+	fetched  map[int]bool // bases whose next tile some product prefetches
 	borrowed []*buffer // one entry for each reading by the current node
 	idle     []*buffer
 	arena    int
@@ -24,7 +25,10 @@ type lowering struct {
 // lower fills in a stretch's code. It returns the size of the arena, and the greatest
 // number of operands.
 func lower(a *assembler, s *stretch, nodes []*op.Node) (arenaSize, operands int) {
-	l := &lowering{assembler: a, stretch: s, views: map[origin]view{}, readings: map[origin]int{}, bases: map[window]int{}}
+	l := &lowering{
+		assembler: a, stretch: s,
+		views: map[origin]view{}, readings: map[origin]int{}, bases: map[window]int{}, fetched: map[int]bool{},
+	}
 	for _, n := range nodes {
 		for _, in := range n.In {
 			l.readings[a.originOf(in)]++

@@ -114,11 +114,11 @@ func (l *lowering) copy(dst, src view) { l.arithmetic(dst, op.Arithmetic{Alpha: 
 func (l *lowering) project(n *op.Node, p op.Project, x, w view) view {
 	dst := l.destination(n)
 	k, m, stride := n.In[0].Shape.Last(), n.Shape.Last(), n.In[1].Shape.Last()
-	vectors := x.width() / k
+	vectors, next := x.width()/k, l.lookAhead(x, k)
 	l.emit(func(f *frame) {
 		to, from, matrix := f.at(dst.place), f.at(x.place), f.at(w.place)
 		for i := range vectors {
-			kernel.Gemm(!p.Transposed, false, m, lanes, k, 1, matrix, stride, from[i*k*lanes:], lanes, 0, to[i*m*lanes:], lanes)
+			kernel.GemmAhead(!p.Transposed, false, m, lanes, k, 1, matrix, stride, from[i*k*lanes:], lanes, 0, to[i*m*lanes:], lanes, next.part(f, i))
 		}
 	})
 	return dst

@@ -29,11 +29,14 @@ func (l *lowering) rowTotal(n *op.Node, in []view) {
 }
 
 func (l *lowering) contract(partial place, x, y view, k, m int) {
-	vectors := x.width() / k
+	vectors, next := x.width()/k, l.lookAhead(x, k)
+	if next.size == 0 {
+		next = l.lookAhead(y, m)
+	}
 	l.emit(func(f *frame) {
 		sums, left, right := f.at(partial), f.at(x.place), f.at(y.place)
 		for i := range vectors {
-			kernel.Gemm(false, true, k, m, f.count, 1, left[i*k*lanes:], lanes, right[i*m*lanes:], lanes, 1, sums, m)
+			kernel.GemmAhead(false, true, k, m, f.count, 1, left[i*k*lanes:], lanes, right[i*m*lanes:], lanes, 1, sums, m, next.part(f, i))
 		}
 	})
 }
