@@ -99,13 +99,13 @@ func (c *Column) categories() ([]string, error) {
 		}
 	}
 	spellings := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
-	most := func(is func(string) bool) bool {
-		return is(c.Text(first)) && 2*len(slices.DeleteFunc(slices.Clone(spellings), is)) < len(spellings)
+	if hasStrayWords(spellings) {
+		return nil, nil
 	}
-	numbers := len(spellings) - len(slices.DeleteFunc(slices.Clone(spellings), isNumber))
+	most := func(is func(string) bool) bool {
+		return is(c.Text(first)) && 2*countFunc(spellings, is) > len(spellings)
+	}
 	switch example := quote(c.Text(first)); {
-	case numbers < len(spellings) && 2*numbers > len(spellings):
-		return nil, nil // numbers, among many cells of one word such as "?"
 	case most(func(text string) bool {
 		return isDate(text) && (len(counts) > 48 || len(counts) == cells || !isTimeOfDay(text))
 	}):
@@ -126,6 +126,23 @@ func (c *Column) categories() ([]string, error) {
 		categories = append(categories, byKey[key])
 	}
 	return categories, nil
+}
+
+// hasStrayWords reports whether distinct cells are those of a column of numbers,
+// however many rows hold a word such as "?" or a number spelt as (2.5).
+func hasStrayWords(spellings []string) bool {
+	numbers := countFunc(spellings, isNumber)
+	fractions := countFunc(spellings, func(text string) bool { return isNumber(text) && strings.ContainsAny(text, ".,") })
+	return 0 < numbers && numbers < len(spellings) && (fractions >= 3 || 2*(numbers+countFunc(spellings, decoratedNumber.MatchString)) > len(spellings))
+}
+
+func countFunc(texts []string, is func(string) bool) (n int) {
+	for _, text := range texts {
+		if is(text) {
+			n++
+		}
+	}
+	return n
 }
 
 // Width returns the number of columns in the matrix.

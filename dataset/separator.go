@@ -72,14 +72,7 @@ func detectSeparator(lines []line, options Options) rune {
 }
 
 // numbers counts the cells that are numbers.
-func (r record) numbers() (n int) {
-	for _, cell := range r.cells {
-		if isNumber(cell) {
-			n++
-		}
-	}
-	return n
-}
+func (r record) numbers() int { return countFunc(r.cells, isNumber) }
 
 // startsWide recognises a table of several columns even if most of its rows are short, so that they are reported.
 func startsWide(records []record) bool {

@@ -104,13 +104,15 @@ func TestColumnsThatAreNotCategories(t *testing.T) {
 		return cells
 	}
 	for cells, want := range map[string]string{
-		"1|2|oops|4":                 `line 4, column "t": "oops" is not a number`,
-		"1.5|?|?|?|?|2.5|3.5":        `line 3, column "t": "?" is not a number`,
-		"2020-01-01|2020-01-02":      "--time",
-		"12%|15%":                    "not a plain number",
-		"$1,200.50|$3.00":            "not a plain number",
-		numbered(20, 1):              "differs in every row",
-		numbered(MaxCategories+1, 2): "limit of 1000 categories",
+		"1|2|oops|4":                      `line 4, column "t": "oops" is not a number`,
+		"1.5|?|?|?|?|2.5|3.5":             `line 3, column "t": "?" is not a number`,
+		"2020-01-01|2020-01-02":           "--time",
+		"1|(2)|(3)":                       `line 3, column "t": "(2)" is not a number`,
+		"0.5|0.6|0.7|<0.1|<0.2|<0.3|<0.4": `line 5, column "t": "<0.1" is not a number`,
+		"12%|15%":                         "not a plain number",
+		"$1,200.50|$3.00":                 "not a plain number",
+		numbered(20, 1):                   "differs in every row",
+		numbered(MaxCategories+1, 2):      "limit of 1000 categories",
 	} {
 		table := mustRead(t, timeFile(strings.TrimSuffix(cells, "|")), nil)
 		e, err := NewEncoder(table, []string{"t"})
