@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -270,17 +269,15 @@ func TestIterationsAllocateNothing(t *testing.T) {
 }
 
 func TestThreadsChangeNoBits(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	forEachMethod(t, func(t *testing.T, method optim.Method) {
-		objective := newBowl(270_001, 100)
+		objective := newBowl(30_001, 100)
 		var ends [2][]float64
 		for i, threads := range []int{1, 3} {
-			runtime.GOMAXPROCS(threads)
 			objective.SetPosition(make([]float64, objective.Dim()))
-			minimize(t, objective, method, &optim.Settings{Iterations: 4})
+			minimize(t, objective, method, &optim.Settings{Iterations: 12, Threads: threads})
 			ends[i] = position(objective)
 		}
-		if !slices.Equal(ends[0], ends[1]) || ends[0][270_000] == 0 {
+		if !slices.Equal(ends[0], ends[1]) || ends[0][30_000] == 0 {
 			t.Error("one thread and three end at different points, or at the start")
 		}
 	})

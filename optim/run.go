@@ -58,12 +58,13 @@ func newRun(ctx context.Context, objective Objective, method Method, settings *S
 	}
 	r := &run{
 		ctx: ctx, objective: objective, settings: orZero(settings), method: method.name(),
-		space: newSpace(dim), began: time.Now(), at: newPoint(dim), trial: newPoint(dim),
+		began: time.Now(), at: newPoint(dim), trial: newPoint(dim),
 	}
 	err := r.settings.check()
 	if err != nil {
 		return nil, err
 	}
+	r.space = newSpace(dim, r.settings.Threads)
 	if r.settings.BatchSize > 0 {
 		if r.batches, err = newBatches(objective, r.settings.BatchSize, r.settings.Seed); err != nil {
 			return nil, err

@@ -14,7 +14,7 @@ const (
 	defaultCheckpointInterval = 30 * time.Second
 )
 
-// ErrStop, returned by a callback, ends the run with the status [Stopped].
+// ErrStop is what a callback returns to end the run with the status [Stopped].
 var ErrStop = errors.New("stop")
 
 // Settings says when a run ends and who hears of its progress. The zero value,
@@ -41,6 +41,10 @@ type Settings struct {
 	// It needs [Adam] or [SGD].
 	BatchSize int
 	Seed      uint64
+
+	// Threads limits the goroutines that share the method's own arithmetic. Zero
+	// means GOMAXPROCS. It changes no result.
+	Threads int
 
 	// EarlyStopping, if not nil, judges the parameters by a validation function.
 	EarlyStopping *EarlyStopping
@@ -115,6 +119,7 @@ func (s *Settings) check() error {
 		nonNegative("Evaluations", s.Evaluations),
 		nonNegative("Epochs", s.Epochs),
 		nonNegative("TimeLimit", s.TimeLimit),
+		nonNegative("Threads", s.Threads),
 		nonNegative("BatchSize", s.BatchSize),
 		nonNegative("CheckpointInterval", s.CheckpointInterval),
 	))

@@ -1,6 +1,10 @@
 package optim
 
 import (
+	"cmp"
+	"runtime"
+	"slices"
+
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
@@ -9,8 +13,10 @@ const (
 	// blockLength elements of two vectors fit the first-level cache.
 	blockLength = 2048
 	// A task is a fixed run of blocks, so the order of sums is the same for any
-	// number of threads. It is long enough to repay waking one.
-	taskLength = 128 * 1024
+	// number of threads.
+	taskLength = 2 * blockLength
+	// threadLength is the least number of elements that repays waking a thread.
+	threadLength = 2 * taskLength
 )
 
 // A space does arithmetic on vectors of one length. That is bound by memory, so
@@ -42,13 +48,9 @@ const (
 	maxAbsKind
 )
 
-func newSpace(dim int) *space {
-	s := &space{dim: dim}
-	if dim > taskLength {
-		s.pool = parallel.NewPool(0)
-	}
-	s.scratch = make([][blockLength]float64, s.pool.Workers())
-	return s
+func newSpace(dim, threads int) *space {
+	threads = min(cmp.Or(threads, runtime.GOMAXPROCS(0)), max(1, dim/threadLength))
+	return &space{dim: dim, pool: parallel.NewPool(threads), scratch: make([][blockLength]float64, threads)}
 }
 
 func (s *space) vector() []float64 { return make([]float64, s.dim) }
@@ -87,9 +89,7 @@ func (s *space) flush() {
 		return
 	}
 	tasks := (s.dim-1)/taskLength + 1
-	if len(s.partial) < tasks*s.results {
-		s.partial = make([]float64, tasks*s.results)
-	}
+	s.partial = slices.Grow(s.partial[:0], tasks*s.results)[:tasks*s.results]
 	clear(s.partial)
 	s.pool.Run(s, tasks)
 	partial := s.partial
