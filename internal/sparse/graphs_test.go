@@ -96,6 +96,15 @@ func (g testGraph) withHub() testGraph {
 	return h
 }
 
+// withGroups adds nodes that share out the others at random, as group effects do.
+func (g testGraph) withGroups(rng *rand.Rand, groups int) testGraph {
+	h := union(g, testGraph{n: groups})
+	for i := range g.n {
+		h.pairs = append(h.pairs, [2]int{i, g.n + rng.IntN(groups)})
+	}
+	return h
+}
+
 func union(graphs ...testGraph) (all testGraph) {
 	for _, g := range graphs {
 		for _, p := range g.pairs {

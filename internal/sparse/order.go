@@ -15,6 +15,7 @@ type vertex struct {
 	degree   int32   // of a variable: a bound on its neighbours' weight; of an element: its variables' weight
 	outside  int32   // of an element: the weight of its variables outside the front
 	hash     int32   // of a variable's links
+	stale    int32   // the fronts that a variable has been in since it was last relinked
 
 	before, after  int32 // a variable's place in the list for its degree, or for its hash
 	follower, last int32 // the chain of nodes in a variable
@@ -29,9 +30,11 @@ type elimination struct {
 	byHash    []int32
 	lowest    int32 // no variable has a lower degree
 	remaining int32 // the weight of all variables
+	crowded   int   // more links than this are far more than usual
 	stamp     int   // the current mark
 
 	front       []int32 // the variables joined to the pivot
+	fresh       []int32 // those of them that are relinked at this step
 	frontWeight int32
 	order       []int32
 }
@@ -55,8 +58,8 @@ func minimumDegree(graph adjacency, limit int) []int32 {
 	return append(e.order, hubs...)
 }
 
-// newElimination sets aside the hubs. They would go last anyway, and updating their
-// links at every step would take quadratic time.
+// newElimination sets aside the hubs. They would go last anyway, and would only blur
+// the degrees of the rest.
 func newElimination(graph adjacency) (e *elimination, hubs []int32) {
 	n := graph.nodes()
 	e = &elimination{
@@ -64,6 +67,7 @@ func newElimination(graph adjacency) (e *elimination, hubs []int32) {
 		byDegree: filled(n, none),
 		byHash:   filled(n, none),
 		order:    make([]int32, 0, n),
+		crowded:  max(64, 8*len(graph.links)/int(n)),
 	}
 	hubDegree := int(10 * math.Sqrt(float64(n)))
 	links := make([]int32, 0, len(graph.links))
@@ -133,11 +137,12 @@ func (e *elimination) eliminate(pivot int32) {
 	}
 	e.extendFront(links[p.elements:])
 
+	e.postponeCrowded(pivot)
 	e.weighOutside()
-	for _, i := range e.front {
+	for _, i := range e.fresh {
 		e.relink(i, pivot)
 	}
-	for _, i := range e.front {
+	for _, i := range e.fresh {
 		e.mergeTwins(e.vertices[i].hash)
 	}
 
@@ -161,9 +166,30 @@ func (e *elimination) extendFront(variables []int32) {
 	}
 }
 
+// postponeCrowded spares a variable with many links from being relinked until it has been
+// in enough fronts to repay that. Until then, degrees near it are looser bounds.
+func (e *elimination) postponeCrowded(pivot int32) {
+	const share = 8
+	e.fresh = e.fresh[:0]
+	for _, i := range e.front {
+		v := &e.vertices[i]
+		if v.stale++; len(v.links) > e.crowded && int(v.stale) < len(v.links)/share {
+			v.addElement(pivot)
+		} else {
+			v.stale, e.fresh = 0, append(e.fresh, i)
+		}
+	}
+}
+
+func (v *vertex) addElement(element int32) {
+	v.links = append(v.links, element)
+	v.links[v.elements], v.links[len(v.links)-1] = element, v.links[v.elements]
+	v.elements++
+}
+
 // weighOutside sets outside for every element that touches the front.
 func (e *elimination) weighOutside() {
-	for _, i := range e.front {
+	for _, i := range e.fresh {
 		v := &e.vertices[i]
 		for _, k := range v.links[:v.elements] {
 			element := &e.vertices[k]
@@ -206,10 +232,8 @@ func (e *elimination) relink(i, pivot int32) {
 		e.emit(i)
 		return
 	}
-	// There is room: the link that brought the variable into the front is gone.
-	kept = append(kept, pivot)
-	kept[elements], kept[len(kept)-1] = pivot, kept[elements]
-	v.links, v.elements = kept, int32(elements+1)
+	v.links, v.elements = kept, int32(elements)
+	v.addElement(pivot)
 	v.degree = int32(min(int64(v.degree), degree))
 	v.hash = int32(hash % uint32(len(e.byHash)))
 	v.after, e.byHash[v.hash] = e.byHash[v.hash], i

@@ -75,7 +75,8 @@ func TestOrderKeepsFillLow(t *testing.T) {
 	}{
 		"a forest has no fill": {forest.shuffled(rng), 2*forest.n - 10},
 		"a star has no fill":   {testGraph{n: 5000}.withHub(), 2*5000 + 1},
-		// Nested dissection's bound is 7.75 n log₂ side; the band would hold 128 n.
+		"nor have many stars":  {testGraph{n: 5000}.withGroups(rng, 10), 2*5000 + 10},
+		// A band would hold 128 entries for each node.
 		"grid":          {grid(128, axes), 25 * 128 * 128},
 		"shuffled grid": {grid(128, axes).shuffled(rng), 31 * 128 * 128},
 	} {
@@ -95,6 +96,7 @@ func BenchmarkNewPattern(b *testing.B) {
 		"chain":    chains([]int{1}, 1_000_000),
 		"grid256":  grid(256, axes),
 		"grid512":  grid(512, axes),
+		"groups":   testGraph{n: 300_000}.withGroups(seeded(1), 100),
 		"tooDense": randomGraph(seeded(1), 100_000, 500_000),
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -2,7 +2,6 @@ package sparse
 
 import (
 	"math"
-	"runtime"
 
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
@@ -121,12 +120,7 @@ func (s *Solver) SelectedInverse(dst Values, factor []float64) {
 // job keeps Do out of the solver's methods.
 type job Solver
 
-// Do flushes denormals on whichever thread it runs: fill decays with the distance
-// between nodes, and would otherwise be computed at a hundredth of the speed.
 func (j *job) Do(task, worker int) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	defer kernel.FlushDenormals().Restore()
 	j.step((*Solver)(j), task, &j.scratch[worker])
 }
 

@@ -96,6 +96,7 @@ func TestMatchesDense(t *testing.T) {
 		{"patch", false, patch()},
 		{"nearest", false, nearest(rng, 250, 6)},
 		{"hubs", false, grid(12, axes).withHub().withHub()},
+		{"groups", false, chains([]int{1}, 100, 160).withGroups(rng, 2)},
 		{"star", false, testGraph{n: 150}.withHub()},
 		{"components", false, union(grid(6, axes), testGraph{n: 9}, randomGraph(rng, 40, 90), patch()).shuffled(rng)},
 		{"tall panels", false, randomGraph(rng, 300, 2500)},
@@ -202,6 +203,36 @@ func TestLargeGraphs(t *testing.T) {
 			checkClose(t, "log |e A|", []float64{LogDet(e.factor)}, []float64{logDet + float64(c.n)})
 		})
 	}
+}
+
+// A grid's Laplacian has the known eigenvalues λᵢ + λⱼ, where λᵢ = 4 sin²(πi / 2·side),
+// and the constant vector for its null space. A small shift leaves it nearly singular.
+func TestNearlySingular(t *testing.T) {
+	const side, shift = 60, 0x1p-30
+	g := grid(side, axes)
+	e := newEvaluation(t, g, 1, 1)
+	e.a = Values{slices.Repeat([]float64{shift}, g.n), slices.Repeat([]float64{-1}, len(g.pairs))}
+	for _, p := range g.pairs {
+		e.a.Diagonal[p[0]]++
+		e.a.Diagonal[p[1]]++
+	}
+	e.evaluate()
+	eigenvalue := func(i int) float64 { return 4 * math.Pow(math.Sin(math.Pi*float64(i)/(2*side)), 2) }
+	var logDet, trace float64
+	for k := range g.n {
+		lambda := shift + eigenvalue(k/side) + eigenvalue(k%side)
+		logDet, trace = logDet+math.Log(lambda), trace+1/lambda
+	}
+	// The condition number is 1e10, which leaves six digits.
+	if d := LogDet(e.factor) - logDet; !(math.Abs(d) < 1e-6) {
+		t.Errorf("the log-determinant is off by %v", d)
+	}
+	if ratio := floats.Sum(e.inverse.Diagonal) / trace; !(math.Abs(ratio-1) < 1e-6) {
+		t.Errorf("the inverse's trace is %v times the truth", ratio)
+	}
+	again := dirty(g.n)
+	e.MulVec(again, e.a, e.solution)
+	checkClose(t, "A A⁻¹ b", again, e.product)
 }
 
 func TestNotPositiveDefiniteGivesNaN(t *testing.T) {

@@ -3,11 +3,9 @@ package op
 import (
 	"cmp"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/seawhip/seawhip/internal/cholesky"
-	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
 
@@ -59,12 +57,8 @@ func eachMatrix(stack Shape, work int, pool *parallel.Pool, member func(k int, d
 	}
 }
 
-// Do implements [parallel.Job]. Every thread treats denormals alike, so that the bits
-// do not depend on which one runs the task.
+// Do implements [parallel.Job].
 func (j *stackJob) Do(task, _ int) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	defer kernel.FlushDenormals().Restore()
 	for k, end := task*j.perTask, min((task+1)*j.perTask, j.stack.Size()); k < end; k++ {
 		if err := j.member(k, j.dst, j.in); err != nil {
 			if j.errs[task] = err; j.stack.Rank() > 0 {
