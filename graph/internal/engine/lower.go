@@ -16,7 +16,7 @@ type lowering struct {
 	readings map[origin]int // within the stretch
 	bases    map[window]int
 	fetched  map[int]bool // bases whose next tile some product prefetches
-	borrowed []*buffer // one entry for each reading by the current node
+	borrowed []*buffer    // one entry for each reading by the current node
 	idle     []*buffer
 	arena    int
 	arity    int
