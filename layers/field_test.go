@@ -246,7 +246,7 @@ func TestFieldLayoutSharesFactors(t *testing.T) {
 		gathered bool
 	}{
 		"aaaa": {[]int{4}, false}, "abc": {[]int{1}, false}, "abab": {[]int{2}, false}, "aab": {[]int{2, 1}, false},
-		"abacab": {[]int{3, 2, 1}, true}, "abcedeh": {[]int{1}, false},
+		"abacab": {[]int{3, 2, 1}, true}, "abcdea": {[]int{1}, false},
 	} {
 		l := newFieldCase(t, rand.New(rand.NewPCG(5, 5)), plan, 1, 0).layout
 		var copies []int
