@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/internal/report"
@@ -36,7 +37,7 @@ func (q ccnfQuery) open(c *console, title string) (*ccnf.Model, ccnfView, error)
 	if err != nil {
 		return nil, ccnfView{}, err
 	}
-	return model, ccnfView{title + " for " + table.Source(), table, model.Columns().Time, q.Map.names, q.Level}, q.checkMap(table)
+	return model, ccnfView{title + " for " + filepath.Base(table.Source()), table, model.Columns(), q.Map.names, q.Level}, q.checkMap(table)
 }
 
 func (q ccnfQuery) query(given bool) ccnf.Query {
@@ -51,7 +52,7 @@ type ccnfPredict struct {
 func (ccnfPredict) Help() string {
 	return explain("There is a row for each input row: its key columns, then NAME_mean, NAME_sd, NAME_lo and NAME_hi for each target.",
 		writeSamples, trainCounty,
-		"seawhip ccnf predict turnout.npz samples/turnout_1980.csv -o predicted.csv \\\n    --plot map.png --map longitude,latitude")
+		"seawhip ccnf predict turnout.npz samples/turnout_1980.csv -o predicted.csv --plot map.png")
 }
 
 func (cmd ccnfPredict) Run(ctx context.Context, c *console) error {
@@ -146,7 +147,7 @@ func (f resultFlags) deliverScores(c *console, evaluation *ccnf.Evaluation, view
 }
 
 type mapFlag struct {
-	Map columnPair `placeholder:"X,Y" help:"Plot a map, with these two columns as coordinates. Grids and knn or rbf edges need none."`
+	Map columnPair `placeholder:"X,Y" help:"Plot a map, with these two columns as coordinates. Grids, knn or rbf edges, and nodes with a longitude and a latitude need none."`
 }
 
 // checkMap refuses, before any work is done, coordinates that the table lacks or that are not numbers.

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/internal/report"
@@ -13,7 +14,7 @@ import (
 type ccnfView struct {
 	title       string
 	table       *dataset.Table
-	timeColumn  string
+	columns     ccnf.Columns
 	coordinates []string
 	level       level
 }
@@ -31,8 +32,11 @@ func (v ccnfView) channels(p *ccnf.TablePrediction) []report.Channel {
 
 // figure draws maps if the rows have places, and otherwise curves.
 func (v ccnfView) figure(p *ccnf.TablePrediction, channels []report.Channel) (*report.Figure, error) {
-	line := timeline(cmp.Or(v.timeColumn, "row"), p.Sequences, v.table.Len())
+	line := timeline(cmp.Or(v.columns.Time, "row"), p.Sequences, v.table.Len())
 	places := report.Places{Sequences: line.Sequences}
+	if v.coordinates == nil && p.Positions == nil && v.columns.Node != "" {
+		v.coordinates = longitudeAndLatitude(v.table)
+	}
 	switch {
 	case len(v.coordinates) == 2:
 		columns, err := numbers(v.table, v.coordinates, "")
@@ -49,6 +53,22 @@ func (v ccnfView) figure(p *ccnf.TablePrediction, channels []report.Channel) (*r
 		return report.Predictions(v.title, line, channels), nil
 	}
 	return report.Maps(v.title, places, channels), nil
+}
+
+// longitudeAndLatitude returns the names of those two columns, or nil unless the table has both, as numbers.
+func longitudeAndLatitude(table *dataset.Table) []string {
+	var names []string
+	for _, spellings := range [][]string{{"longitude", "lon", "long", "lng"}, {"latitude", "lat"}} {
+		i := slices.IndexFunc(spellings, table.Has)
+		if i < 0 {
+			return nil
+		}
+		names = append(names, spellings[i])
+	}
+	if _, err := numbers(table, names, ""); err != nil {
+		return nil
+	}
+	return names
 }
 
 // scoresFigure draws the predictions behind an evaluation, and under them how its methods compare.

@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/seawhip/seawhip/graph/gradcheck"
 	"github.com/seawhip/seawhip/internal/report"
 	"github.com/seawhip/seawhip/models/ccnf"
 )
@@ -27,7 +29,7 @@ type ccnfFlags struct {
 	PenaltyBeta  *float64     `group:"model" placeholder:"X" help:"The penalty on the edge types' weights."`
 	PenaltyTheta *float64     `group:"model" placeholder:"X" help:"The penalty on the features' weights."`
 	Restarts     count        `group:"model" placeholder:"N" help:"The number of fits from different starts, which are averaged."`
-	Mean         ccnf.Mean    `group:"model" placeholder:"KIND" help:"The mean to predict with when no label is given: auto, field or edge-free."`
+	Mean         ccnf.Mean    `group:"model" placeholder:"KIND" help:"The mean to predict with when no label is given: auto, field, edge-free or smoothed."`
 }
 
 func (f ccnfFlags) Validate() error {
@@ -102,14 +104,15 @@ func (cmd ccnfTrain) Run(ctx context.Context, c *console) error {
 		if err != nil {
 			return trained{}, err
 		}
-		curve := func() (*report.Figure, error) {
-			var curves []report.Curve
-			for _, target := range result.Targets {
-				curves = append(curves, report.Curve{Name: target.Name, Values: target.Curve})
-			}
-			return report.Training("CCNF training on "+table.Source(), "cost per label", curves), nil
+		var curves []report.Curve
+		var gradients []*gradcheck.Report
+		for _, target := range result.Targets {
+			curves, gradients = append(curves, report.Curve{Name: target.Name, Values: target.Curve}), append(gradients, target.Gradient)
 		}
-		return trained{model.Save, result, curve, result.Status == ccnf.Cancelled}, nil
+		return trained{
+			save: model.Save, summary: result, interrupted: result.Status == ccnf.Cancelled, gradients: gradients,
+			curve: report.Training("CCNF training on "+filepath.Base(table.Source()), "cost per label", curves),
+		}, nil
 	})
 }
 
@@ -151,6 +154,6 @@ func (cmd ccnfCV) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	view := ccnfView{"Out-of-fold predictions for " + table.Source(), table, cmd.Time, cmd.Map.names, cmd.Level}
+	view := ccnfView{"Out-of-fold predictions for " + filepath.Base(table.Source()), table, cmd.columns(), cmd.Map.names, cmd.Level}
 	return cmd.deliverScores(c, evaluation, view)
 }

@@ -87,7 +87,7 @@ func (cmd demo) Run(ctx context.Context, c *console) error {
 	}
 	for _, o := range all {
 		o.figure.Note("RMSE %#.3g; %s %#.3g", o.RMSE, o.Baseline, o.BaselineRMSE)
-		if err := c.writePlot(plotPath(cmd.path(o.plot)), func() (*report.Figure, error) { return o.figure, nil }); err != nil {
+		if err := c.writePlot(plotPath(cmd.path(o.plot)), drawn(o.figure)); err != nil {
 			return err
 		}
 	}

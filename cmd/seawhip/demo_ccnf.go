@@ -32,8 +32,7 @@ func (cmd demo) turnout(ctx context.Context, m *meter) (outcomes, error) {
 			o.BaselineRMSE = score.RMSE
 		}
 	}
-	view := ccnfView{title: "Turnout in 1980, each county predicted with its own label hidden", table: table,
-		coordinates: []string{"longitude", "latitude"}, level: 0.9}
+	view := ccnfView{title: "Turnout in 1980, each county predicted with its own label hidden", table: table, columns: model.columns(), level: 0.9}
 	o.figure, err = view.scoresFigure(evaluation)
 	return outcomes{o}, err
 }

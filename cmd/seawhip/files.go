@@ -89,6 +89,10 @@ func (c *console) writeTable(path string, table *dataset.Table) error {
 // A drawing makes a figure. It is called only if a plot was asked for.
 type drawing func() (*report.Figure, error)
 
+func drawn(figure *report.Figure) drawing {
+	return func() (*report.Figure, error) { return figure, nil }
+}
+
 func (c *console) writePlot(path plotPath, draw drawing) error {
 	if path == "" {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/seawhip/seawhip/internal/report"
 	"github.com/seawhip/seawhip/models/nssm"
@@ -29,7 +30,7 @@ func (q nssmQuery) open(c *console, path string, moreOutputs ...string) (view ns
 		if view.table, err = q.read(c, path); err != nil {
 			return view, err
 		}
-		view.source = view.table.Source()
+		view.source = filepath.Base(view.table.Source())
 		view.noteGaps(c)
 	}
 	return view, nil

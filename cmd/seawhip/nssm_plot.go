@@ -110,7 +110,7 @@ func appendFuture(line *report.Timeline, past *dataset.Series, channels []report
 	line.Times = append(line.Times, timeline("", future.Sequences, forecast.Len()).Times...)
 	for i, s := range past.Sequences {
 		known := len(s.Rows)
-		for known > 0 && !slices.ContainsFunc(channels, func(c report.Channel) bool { return !math.IsNaN(c.Observed[s.Rows[known-1]]) }) {
+		for known > 0 && !hasObservation(channels, s.Rows[known-1]) {
 			known--
 		}
 		shown := slices.Clone(s.Rows[:known])
@@ -128,14 +128,23 @@ func appendFuture(line *report.Timeline, past *dataset.Series, channels []report
 	return nil
 }
 
+func hasObservation(channels []report.Channel, row int) bool {
+	return slices.ContainsFunc(channels, func(c report.Channel) bool { return !math.IsNaN(c.Observed[row]) })
+}
+
 func (v nssmView) scoresFigure(results *dataset.Table, withShares bool) (*report.Figure, error) {
-	_, line, _, err := v.observed()
+	_, line, channels, err := v.observed()
 	if err != nil {
 		return nil, err
 	}
 	scores, err := curves(results, []string{"surprise", "novelty"}, "")
 	if err != nil {
 		return nil, err
+	}
+	for row := range line.Times {
+		if !hasObservation(channels, row) { // Its scores are 0, which would look like a dip.
+			scores[0].Values[row], scores[1].Values[row] = math.NaN(), math.NaN()
+		}
 	}
 	var shares []report.Curve
 	if withShares {

@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/graph/gradcheck"
 	"github.com/seawhip/seawhip/internal/report"
 	"github.com/seawhip/seawhip/models/nssm"
 )
@@ -111,9 +113,9 @@ func (cmd nssmTrain) Run(ctx context.Context, c *console) error {
 		}
 		m.clear()
 		nssmView{model, table, table.Source()}.noteGaps(c)
-		curve := func() (*report.Figure, error) {
-			return report.Training("NSSM training on "+table.Source(), "cost", []report.Curve{{Name: "The best fit", Values: result.Curve}}), nil
-		}
-		return trained{model.Save, result, curve, result.Status == nssm.Cancelled}, nil
+		return trained{
+			save: model.Save, summary: result, interrupted: result.Status == nssm.Cancelled, gradients: []*gradcheck.Report{result.Gradient},
+			curve: report.Training("NSSM training on "+filepath.Base(table.Source()), "cost", []report.Curve{{Name: "The leading fit", Values: result.Curve}}),
+		}, nil
 	})
 }

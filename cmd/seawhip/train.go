@@ -9,6 +9,9 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+
+	"github.com/seawhip/seawhip/graph/gradcheck"
+	"github.com/seawhip/seawhip/internal/report"
 )
 
 // seriesFlags name the columns that both models know.
@@ -50,8 +53,10 @@ func (f trainFlags) check(inputs ...string) error {
 type trained struct {
 	save        func(path string) error
 	summary     fmt.Stringer
-	curve       drawing
+	curve       *report.Figure
 	interrupted bool
+	// gradients has the reports of --check-gradient; nil where none was made.
+	gradients []*gradcheck.Report
 }
 
 // train runs a fit that Ctrl-C can end early, and saves what it leaves.
@@ -79,7 +84,12 @@ func (f trainFlags) train(ctx context.Context, c *console, fit func(context.Cont
 			c.say("to carry on, run the same command with --resume")
 		}
 	}
-	plotErr := c.writePlot(f.Plot, result.curve)
+	for _, check := range result.gradients {
+		if check != nil {
+			c.say("gradient check: %v", check)
+		}
+	}
+	plotErr := c.writePlot(f.Plot, drawn(result.curve))
 	return errors.Join(c.finish(result.summary), plotErr)
 }
 

@@ -107,7 +107,9 @@ func gallery() map[string]func() *Figure {
 			f.Compare([]string{"CCNF", "no edges", "ridge"}, []Curve{{"RMSE", []float64{0.3, 0.4, 0.7}}, {"log-likelihood", []float64{0.2, -0.5, -1}}})
 			return f
 		},
-		"long":        func() *Figure { return Smoothed("Smoothed", timeline(1, long), waves(2, long, nil)) },
+		"long": func() *Figure {
+			return Smoothed("Smoothed", timeline(1, long), waves(2, long, func(row int) bool { return row/30 == 999 }))
+		},
 		"gaps":        func() *Figure { return Smoothed("Smoothed", timeline(1, 400), waves(2, 400, gap)) },
 		"wide":        func() *Figure { return Smoothed("Smoothed", timeline(1, 200), waves(50, 200, gap)) },
 		"forecast":    func() *Figure { return Forecast("Forecast", timeline(1, 550), fans(6, 500, 50)) },

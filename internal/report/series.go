@@ -124,20 +124,35 @@ func (f *Figure) addChannels(t Timeline, channels []Channel, shadeGaps bool) {
 	}
 }
 
-// addDetail shows the end of a timeline that is too long to be seen row by row.
+// addDetail shows a part of a sequence that is too long to be seen row by row: its longest gap, or else its end.
 func (f *Figure) addDetail(t Timeline, c Channel, shadeGaps bool) {
 	const rows = legibleRows / 2
-	if t.rows() <= 3*legibleRows {
+	if len(t.Sequences) != 1 || len(t.Sequences[0].Rows) <= 3*legibleRows {
 		return
 	}
-	end := t.last(rows).track()
-	p := c.curves(end, figureWidth)
-	p.title = fmt.Sprintf("The last %d rows", rows)
+	all := t.Sequences[0].Rows
+	title, centre := fmt.Sprintf("The last %d rows", rows), len(all)
 	if shadeGaps {
-		c.shadeGaps(p, end)
+		longest, run := 0, 0
+		for place, row := range all {
+			if run++; !c.missing(row) {
+				run = 0
+			}
+			if run > longest {
+				title, centre, longest = "Around the longest gap", place-run/2, run
+			}
+		}
+	}
+	part := t.around(centre, rows).track()
+	p := c.curves(part, figureWidth)
+	p.title = title
+	if shadeGaps {
+		c.shadeGaps(p, part)
 	}
 	f.addGrid(190, 1, p)
 }
+
+func (c Channel) missing(row int) bool { return c.Observed != nil && !finite(c.Observed[row]) }
 
 // curves draws the channel along a track, for a panel of about the given width.
 func (c Channel) curves(k track, width vg.Length) *panel {
@@ -170,7 +185,7 @@ func (c Channel) curves(k track, width vg.Length) *panel {
 }
 
 func (c Channel) shadeGaps(p *panel, k track) {
-	if gaps := k.where(func(row int) bool { return c.Observed != nil && !finite(c.Observed[row]) }); gaps != nil {
+	if gaps := k.where(c.missing); gaps != nil {
 		p.marks = slices.Insert(p.marks, 0, mark(shade{paint{"filled gap", faded(orange, 0.22)}, gaps}))
 	}
 }

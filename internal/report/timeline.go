@@ -24,14 +24,6 @@ type Sequence struct {
 	Rows []int
 }
 
-func (t Timeline) rows() int {
-	n := 0
-	for _, s := range t.Sequences {
-		n += len(s.Rows)
-	}
-	return n
-}
-
 // leading keeps the first sequences, as many as can be told apart, and notes it if some are left out.
 func (t Timeline) leading(f *Figure, mostRows int) Timeline {
 	const mostSequences = 12
@@ -47,10 +39,11 @@ func (t Timeline) leading(f *Figure, mostRows int) Timeline {
 	return t
 }
 
-// last keeps the last rows of the last sequence.
-func (t Timeline) last(rows int) Timeline {
-	s := t.Sequences[len(t.Sequences)-1]
-	s.Rows = s.Rows[max(0, len(s.Rows)-rows):]
+// around keeps some rows of the first sequence, centred on one of its places if there is room.
+func (t Timeline) around(place, rows int) Timeline {
+	s := t.Sequences[0]
+	from := max(0, min(place-rows/2, len(s.Rows)-rows))
+	s.Rows = s.Rows[from:min(from+rows, len(s.Rows))]
 	t.Sequences = []Sequence{s}
 	return t
 }
@@ -92,7 +85,7 @@ func (t Timeline) track() track {
 	k.axis.min, k.axis.max = k.axis.min-k.step/2, k.axis.max+k.step/2
 	k.axis.dates, k.axis.whole = t.Dates, k.step >= 1
 	if len(names) > 1 {
-		k.axis.names, k.axis.label = names, t.Label+", by sequence"
+		k.axis.names, k.axis.label = names, "sequence, each in order of "+t.Label
 	}
 	if len(k.joins) > 60 {
 		k.joins = nil
