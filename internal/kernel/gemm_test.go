@@ -71,6 +71,9 @@ func TestGemmTileEdges(t *testing.T) {
 		rng := newRand()
 		for m := range 14 {
 			for n := range 70 {
+				if testing.Short() && (m+n)%5 != 0 {
+					continue
+				}
 				checkGemmForms(t, rng, m, n, rng.IntN(minDotDepth))
 				checkGemmForms(t, rng, m, n, minDotDepth+rng.IntN(17))
 			}
