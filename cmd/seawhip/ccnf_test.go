@@ -18,7 +18,7 @@ func TestCCNF(t *testing.T) {
 	f := newFolder(t)
 	f.chains("chains.csv", 6, 30)
 	y := f.parse(f.read("chains.csv")).numbers("y")
-	if end := f.run(trainChains + " --quick --check-gradient -o model --plot curve.svg"); end.stdout != "" || !strings.Contains(end.stderr, "gradient") {
+	if end := f.run(trainChains + " --quick --check-gradient -o model --plot curve.svg"); end.stdout != "" || !strings.Contains(end.stderr, "derivatives agree") || !strings.Contains(end.stderr, "features: a, b\n") {
 		t.Errorf("training printed %q and %q", end.stdout, end.stderr)
 	}
 	f.expectPlot("curve.svg", "iteration", "cost per label")

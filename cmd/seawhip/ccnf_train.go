@@ -104,6 +104,8 @@ func (cmd ccnfTrain) Run(ctx context.Context, c *console) error {
 		if err != nil {
 			return trained{}, err
 		}
+		m.clear()
+		c.sayColumns("features", model.Columns().Features)
 		var curves []report.Curve
 		var gradients []*gradcheck.Report
 		for _, target := range result.Targets {

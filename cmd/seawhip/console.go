@@ -40,6 +40,17 @@ func (c *console) note(notes ...string) {
 	c.notes = append(c.notes, notes...)
 }
 
+// sayColumns shows which columns took a role, since by default it is all that are left.
+func (c *console) sayColumns(role string, names []string) {
+	const most = 12
+	switch {
+	case len(names) > most:
+		c.say("%s: %s and %d more", role, strings.Join(names[:most], ", "), len(names)-most)
+	case len(names) > 0:
+		c.say("%s: %s", role, strings.Join(names, ", "))
+	}
+}
+
 // wrote records a file as written, unless the write failed.
 func (c *console) wrote(path string, err error) error {
 	if err == nil {

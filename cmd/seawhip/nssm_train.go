@@ -113,6 +113,7 @@ func (cmd nssmTrain) Run(ctx context.Context, c *console) error {
 		}
 		m.clear()
 		nssmView{model, table, table.Source()}.noteGaps(c)
+		c.sayColumns("outputs", model.Columns().Outputs)
 		return trained{
 			save: model.Save, summary: result, interrupted: result.Status == nssm.Cancelled, gradients: []*gradcheck.Report{result.Gradient},
 			curve: report.Training("NSSM training on "+filepath.Base(table.Source()), "cost", []report.Curve{{Name: "The leading fit", Values: result.Curve}}),

@@ -90,9 +90,10 @@ func (m *meter) describe(p progress, now time.Time) string {
 	return text
 }
 
-// clear takes the bar off the terminal.
+// clear takes the bar off the terminal for good.
 func (m *meter) clear() {
 	if m.bar != nil {
 		_ = m.bar.Clear()
+		m.bar, m.out = nil, nil
 	}
 }
