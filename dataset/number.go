@@ -132,7 +132,7 @@ func (c *Column) notANumber(row int, infinite bool) error {
 		return c.errorAt(row, "%s has another decimal mark than the column is read with; correct it, or use %s", quote(text), decimalHint)
 	case isDate(text):
 		return c.errorAt(row, "%s is a date or a time, not a number; name the column with --time, or leave it out with --ignore", quote(text))
-	case c.isText():
+	case c.isText() && !strings.ContainsAny(text, "0123456789"):
 		return c.errorAt(row, "%s is not a number: the column is text; give it a role that takes text, or leave it out with --ignore", quote(text))
 	}
 	return c.errorAt(row, "%s is not a number", quote(text))
