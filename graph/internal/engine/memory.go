@@ -29,12 +29,13 @@ type assembler struct {
 	readers map[*op.Node]int  // readings still to come, by owner
 	lent    map[*op.Node]bool // its memory returns to spare
 	spare   [][]float64
+	atEnd   map[int]bool // by number of rows: the latest stretch ended on the last row
 }
 
 func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, blockData bool) *Plan {
 	a := &assembler{
 		schedule: newSchedule(roots, tiles), plan: &Plan{}, pool: pool,
-		slots: map[*op.Node]slot{}, readers: map[*op.Node]int{}, lent: map[*op.Node]bool{},
+		slots: map[*op.Node]slot{}, readers: map[*op.Node]int{}, lent: map[*op.Node]bool{}, atEnd: map[int]bool{},
 	}
 	if blockData {
 		a.blocks = map[origin]*block{}

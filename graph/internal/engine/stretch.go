@@ -11,6 +11,7 @@ import (
 // the shapes, and are added up in order, so the threads cannot affect the result.
 type stretch struct {
 	rows, shards int
+	backwards    bool // take the last shard first
 	code         []instruction
 	windows      []window
 	totals       []total
@@ -59,10 +60,12 @@ type place struct{ base, offset int }
 func (f *frame) at(p place) []float64 { return f.bases[p.base][p.offset:] }
 
 func newStretch(a *assembler, nodes []*op.Node) *stretch {
+	// Each stretch starts where the one before it ended, on rows that are still in the cache.
 	s := &stretch{rows: rowCount(nodes[0]), pool: a.pool}
+	s.backwards, a.atEnd[s.rows] = a.atEnd[s.rows], !a.atEnd[s.rows]
 	arenaSize, operands := lower(a, s, order(nodes))
 	s.partialSize = (s.partialSize + 7) &^ 7 // whole cache lines
-	s.shards = shardCount(tileCount(s.rows), len(s.code), s.partialSize)
+	s.shards = shardCount(tileCount(s.rows), tileWork(nodes), s.partialSize)
 	s.partials = make([]float64, s.shards*s.partialSize)
 	if s.shards == 1 {
 		s.pool = nil
@@ -78,13 +81,31 @@ func newStretch(a *assembler, nodes []*op.Node) *stretch {
 }
 
 // shardCount balances having tasks to share against the cost of each task and its sums.
-func shardCount(tiles, instructions, partialSize int) int {
-	const minInstructions, maxPartials = 256, 1 << 24
-	shards := min(max(16, tiles/16), 128, tiles/2, tiles*instructions/minInstructions, maxPartials/max(partialSize, 1))
+func shardCount(tiles, work, partialSize int) int {
+	const minWork, maxPartials = 1000, 1 << 24
+	shards := min(max(16, tiles/16), 128, tiles*work/max(minWork, partialSize), maxPartials/max(partialSize, 1), tiles)
 	if shards > 2 {
 		return shards &^ 1
 	}
 	return max(shards, 1)
+}
+
+// tileWork estimates a tile's time, in element-wise operations on one vector of lanes.
+func tileWork(nodes []*op.Node) int {
+	const productsPerOperation = 4
+	work := 0
+	for _, n := range nodes {
+		for _, s := range n.InShapes() {
+			if s.Rows && !isView(n) {
+				work += s.Width()
+			}
+		}
+		switch n.Prim.(type) {
+		case op.Project, op.Contract:
+			work += n.In[0].Shape.Width() * n.Shape.Last() / productsPerOperation
+		}
+	}
+	return work
 }
 
 func (s *stretch) run() error {
@@ -102,6 +123,9 @@ func (s *stretch) run() error {
 // Do runs one shard.
 func (s *stretch) Do(shard, worker int) {
 	defer op.Recover(&s.errs[worker])
+	if s.backwards {
+		shard = s.shards - 1 - shard
+	}
 	f, tiles := &s.frames[worker], tileCount(s.rows)
 	f.bases[partialBase] = s.partials[shard*s.partialSize : (shard+1)*s.partialSize]
 	clear(f.bases[partialBase])
