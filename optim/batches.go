@@ -47,6 +47,10 @@ func (b *batches) deal(iteration int) error {
 		return nil
 	}
 	count, rows := b.perEpoch(), len(b.order)
+	if count == 1 {
+		// A shuffle would only part the rows from any parameters that belong to them.
+		return b.data.SetBatch(nil)
+	}
 	if epoch := iteration / count; epoch != b.epoch {
 		b.epoch = epoch
 		b.pcg.Seed(b.seed, uint64(epoch))

@@ -124,3 +124,16 @@ func TestEachEpochDealsEveryRowOnce(t *testing.T) {
 		t.Errorf("seed 1 gave %v, then %v; again %v; seed 2 gave %v", first, second, again, other)
 	}
 }
+
+func TestOneBatchKeepsTheRowsInOrder(t *testing.T) {
+	objective := &dealt{regression: newRegression(9, 0)}
+	minimize(t, objective, &optim.SGD{}, &optim.Settings{BatchSize: 64, Epochs: 2})
+	if len(objective.batches) == 0 {
+		t.Fatal("no batch was dealt")
+	}
+	for _, batch := range objective.batches {
+		if !slices.IsSorted(batch) {
+			t.Errorf("the only batch is %v", batch)
+		}
+	}
+}
