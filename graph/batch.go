@@ -51,7 +51,8 @@ func (o *Objective) Rows() int {
 }
 
 // SetBatch restricts every data node to the given rows; nil means all of them.
-// The data nodes must all have the same number of rows.
+// The data nodes must all have the same number of rows. If the cost depends on their
+// order, as through [Node.Lag], the rows must be consecutive.
 func (o *Objective) SetBatch(rows []int) error {
 	if rows == nil {
 		return o.useData(func(d *dataLeaf) standIn { return d.all })
@@ -80,6 +81,34 @@ func (o *Objective) checkBatch(rows []int) error {
 	}
 	if i := slices.IndexFunc(rows, func(row int) bool { return row < 0 || row >= o.Rows() }); i >= 0 {
 		return fmt.Errorf("the batch asks for row %d of %d", rows[i], o.Rows())
+	}
+	for i, row := range rows {
+		if o.ordered != nil && row != rows[0]+i {
+			return fmt.Errorf("%v depends on the order of the rows, so they cannot be shuffled into batches", o.ordered.Site)
+		}
+	}
+	return nil
+}
+
+// firstOrdered returns the first op that tells the data's rows apart by position, or nil.
+func firstOrdered(cost *op.Node) *op.Node {
+	batched := map[*op.Node]bool{}
+	isBatched := func(n *op.Node) bool { return batched[n] }
+	for _, n := range op.Sorted(cost) {
+		fromRows := slices.ContainsFunc(n.In, isBatched)
+		batched[n] = n.Shape.Rows && (fromRows || n.Source != nil)
+		ordered := false
+		switch p := n.Prim.(type) {
+		case op.Lag, op.Recurrence:
+			ordered = fromRows
+		case op.Slice:
+			ordered = fromRows && p.Axis == 0 && (p.From != 0 || p.To != End)
+		case op.Gather:
+			ordered = batched[n.In[0]]
+		}
+		if ordered {
+			return n
+		}
 	}
 	return nil
 }

@@ -24,10 +24,10 @@ func (n *Node) Maximum(m *Node) *Node { return n.apply(op.Maximum, m) }
 // Minimum returns the lesser of each pair of elements. At a tie n takes the gradient.
 func (n *Node) Minimum(m *Node) *Node { return n.apply(op.Minimum, m) }
 
-// Less returns 1 where n < m, and 0 elsewhere.
+// Less returns 1 where n < m, and 0 elsewhere, as where either is NaN.
 func (n *Node) Less(m *Node) *Node { return n.apply(op.Less, m) }
 
-// Greater returns 1 where n > m, and 0 elsewhere.
+// Greater returns 1 where n > m, and 0 elsewhere, as where either is NaN.
 func (n *Node) Greater(m *Node) *Node {
 	return n.pair(func(a, b *op.Node) *op.Node { return b.Apply(op.Less, a) }, m)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/seawhip/seawhip/graph/internal/op"
 )
 
-// A Graph holds nodes, and the first mistake made in building them.
+// A Graph holds nodes, and the first mistake made in building them. Make one with [New].
 type Graph struct {
 	builder *op.Builder
 	params  Params

@@ -7,6 +7,17 @@ import "github.com/seawhip/seawhip/graph/internal/op"
 // operand with more than two axes is a stack of matrices, and the stacks broadcast.
 func (n *Node) MatMul(m *Node) *Node { return n.pair(matMul, m) }
 
+// Diagonal returns the diagonal of a square matrix, or of each in a stack. Its sum is the trace.
+func (n *Node) Diagonal() *Node {
+	return n.apply(op.Identity{}).Where(n, n.Graph().Scalar(0)).Sum(-1)
+}
+
+// AddDiagonal adds to the diagonal of a square matrix, or of each in a stack. The values
+// are a scalar, or broadcast to the shape of [Node.Diagonal].
+func (n *Node) AddDiagonal(values *Node) *Node {
+	return n.Add(n.apply(op.Identity{}).Where(values.ExpandDims(-1), n.Graph().Scalar(0)))
+}
+
 func matMul(a, b *op.Node) *op.Node {
 	if err := op.CheckMatMul(a.Shape, b.Shape); err != nil {
 		return a.Builder().Fail(err)

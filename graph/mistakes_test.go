@@ -37,6 +37,14 @@ func TestFirstMistakeIsKeptWithItsPlace(t *testing.T) {
 	wantError(t, err, "Sub at "+place, "(4 rows) and (4 rows, 1)")
 }
 
+// The compiler inlines small methods, and then names their closures after the caller.
+func TestInlinedOpsKeepTheirPlace(t *testing.T) {
+	x := graph.New().Data("x", graph.Vector([]float64{math.MaxFloat64, math.MaxFloat64}))
+	sum, place := x.Sum(), thisLine()
+	_, err := sum.Sin().Eval(nil)
+	wantError(t, err, "Sum at "+place)
+}
+
 func TestMistakes(t *testing.T) {
 	type build = func(g *graph.Graph, x *graph.Node) *graph.Node
 	zeros := func(shape ...int) *graph.Array { return graph.NewArray(nil, shape...) }
@@ -55,6 +63,10 @@ func TestMistakes(t *testing.T) {
 		"every axis but 0":        func(_ *graph.Graph, x *graph.Node) *graph.Node { return graph.Concat(0, x, x.T()) },
 		"no nodes":                func(*graph.Graph, *graph.Node) *graph.Node { return graph.Concat(0) },
 		"index 1 is 4":            func(g *graph.Graph, x *graph.Node) *graph.Node { return x.Gather(g.Indices("i", []int{0, 4})) },
+		"index 0 is 3":            func(g *graph.Graph, _ *graph.Node) *graph.Node { return g.Indices("i", []int{3}).OneHot(3) },
+		"only a square matrix":    func(g *graph.Graph, x *graph.Node) *graph.Node { return x.AddDiagonal(g.Scalar(1)) },
+		"no nodes to join":        func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Add(graph.Concat(0)) },
+		"node is nil":             func(*graph.Graph, *graph.Node) *graph.Node { return (*graph.Node)(nil).Graph().Scalar(1) },
 		"negative length":         func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.ScatterAdd(x.Index(1, 0), -1) },
 		"is nil":                  func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Add(nil) },
 		"a node is nil":           func(*graph.Graph, *graph.Node) *graph.Node { return nil },

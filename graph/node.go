@@ -15,8 +15,13 @@ type Node struct {
 	node  *op.Node
 }
 
-// Graph returns the graph that holds the node.
-func (n *Node) Graph() *Graph { return n.graph }
+// Graph returns the graph that holds the node. For a nil node, that graph holds only a mistake.
+func (n *Node) Graph() *Graph {
+	if n == nil || n.graph == nil {
+		return New().Fail(errNilNode).graph
+	}
+	return n.graph
+}
 
 // Shape returns the lengths of the node's axes, for the data that it was built with.
 // It is nil for a scalar, and for a node built on a mistake.
@@ -74,10 +79,10 @@ func (g *Graph) unwrap(nodes []*Node) ([]*op.Node, error) {
 		switch {
 		case n == nil || n.graph == nil:
 			return nil, errNilNode
+		case !n.valid():
+			return nil, n.graph.Err()
 		case n.graph != g:
 			return nil, errors.New("the nodes belong to different graphs")
-		case !n.valid():
-			return nil, g.Err()
 		}
 		inner[i] = n.node
 	}

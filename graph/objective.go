@@ -23,6 +23,7 @@ type Objective struct {
 	offsets []int        // of each free parameter in the vector, and then its length
 	trial   []*op.Source // each free parameter's part of the vector being evaluated
 	data    []*dataLeaf
+	ordered *op.Node // an op that rules out shuffled batches
 	metric  optim.Metric
 	pool    *parallel.Pool
 
@@ -49,7 +50,7 @@ func Compile(cost *Node) (*Objective, error) {
 	if cost.rank() != 0 {
 		return nil, fmt.Errorf("%v: the cost has shape %v, and must be a scalar; use Sum or Mean", cost.node.Site, cost.node.Shape)
 	}
-	o := &Objective{graph: g, cost: roots[0], offsets: []int{0}, pool: parallel.NewPool(0)}
+	o := &Objective{graph: g, cost: roots[0], ordered: firstOrdered(roots[0]), offsets: []int{0}, pool: parallel.NewPool(0)}
 	used := map[*op.Source]bool{}
 	for _, n := range op.Sorted(o.cost) {
 		used[n.Source] = true

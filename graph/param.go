@@ -85,6 +85,9 @@ func (p *Param) Set(value mat.Matrix) error {
 	return nil
 }
 
+// String gives the name and the value, or the range of the values if there are many.
+func (p *Param) String() string { return p.Name() + " = " + summarise(p.Value()) }
+
 // Freeze keeps the parameter out of the objectives that are compiled from now on.
 // They still read its value at each evaluation.
 func (p *Param) Freeze() { p.frozen = true }

@@ -50,9 +50,10 @@ func (n *Node) LogSoftmax(axis int) *Node {
 	})
 }
 
-// peak is the shift that keeps exp from overflowing. It is finite even if all terms are −∞.
+// peak is the shift that keeps exp from overflowing. It is finite even if the terms are not.
 func (n *Node) peak(axes op.Axes) *Node {
-	return n.apply(op.Extreme{Axes: axes}).Maximum(n.graph.Scalar(-math.MaxFloat64)).StopGradient()
+	low, high := n.graph.Scalar(-math.MaxFloat64), n.graph.Scalar(math.MaxFloat64)
+	return n.apply(op.Extreme{Axes: axes}).Maximum(low).Minimum(high).StopGradient()
 }
 
 // restore gives a reduction of n back its axes, with length 1.

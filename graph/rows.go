@@ -18,6 +18,12 @@ func (n *Node) ScatterAdd(indices *Node, length int) *Node {
 	return n.apply(op.ScatterAdd{Length: length}, indices).checkIndices(indices, length)
 }
 
+// OneHot turns class numbers, from 0 to classes−1, into a new last axis that holds 1 at
+// that position and 0 elsewhere.
+func (n *Node) OneHot(classes int) *Node {
+	return n.apply(op.OneHot{Classes: classes}).checkIndices(n, classes)
+}
+
 // checkIndices finds a bad index early, where the indices are plain data.
 func (n *Node) checkIndices(indices *Node, length int) *Node {
 	if n.valid() && indices.node.Source != nil {

@@ -47,6 +47,11 @@ func (n *Node) AsRows() *Node {
 	return n.apply(op.AsRows{})
 }
 
+// Length returns the length of an axis as a scalar node, which follows new data and batches.
+func (n *Node) Length(axis int) *Node {
+	return n.alongAxis(axis, func(axis int) *Node { return n.apply(op.Length{Axis: axis}) })
+}
+
 // T swaps the last two axes. A vector or scalar is its own transpose.
 func (n *Node) T() *Node {
 	if !n.valid() || n.rank() < 2 {

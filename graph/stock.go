@@ -65,7 +65,7 @@ func (g *Graph) stockNode(expr *gorgonia.Node, in []*Node) (*Node, error) {
 	case "softmaxOp":
 		return s.softmax(in[0])
 	case "sizeOp":
-		return in[0].alongAxis(s.int("axis"), func(axis int) *Node { return in[0].apply(op.Length{Axis: axis}) }), nil
+		return in[0].Length(s.int("axis")), nil
 	case "repeatOp":
 		return repeat(in[0], s.int("along"), expr.Shape()), nil
 	case "reshapeOp":
@@ -122,8 +122,23 @@ func stockBinary(symbol string, dims []int, in []*Node) *Node {
 	if slices.ContainsFunc(in, func(n *Node) bool { return !n.valid() }) {
 		return in[0].graph.Fail(in[0].graph.Err())
 	}
+	for i, n := range in {
+		if narrow := unrepeated(n); narrow != nil && in[1-i].HasRows() {
+			in[i] = narrow
+			return stockBinaries[symbol](in[0], in[1])
+		}
+	}
 	in = shareRows(in)
 	return stockBinaries[symbol](in[0], in[1])
+}
+
+// unrepeated returns the one row that n repeats, as Gorgonia does a bias, or else nil.
+// Left to broadcast, that row suits data of any length.
+func unrepeated(n *Node) *Node {
+	if _, ok := n.node.Prim.(op.Broadcast); !ok || n.HasRows() || n.node.In[0].Shape.Dims[0] != 1 {
+		return nil
+	}
+	return n.graph.wrap(n.node.In[0])
 }
 
 // shareRows gives all the arrays a row axis if one has it, since Gorgonia has no such tag.

@@ -190,7 +190,10 @@ func (p Extreme) Grad(_ int, out, grad *Node) *Node {
 }
 
 // Length is the length of an axis, as a scalar.
-type Length struct{ Axis int }
+type Length struct {
+	flat
+	Axis int
+}
 
 func (Length) String() string { return "Length" }
 
@@ -204,12 +207,4 @@ func (p Length) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {
 		dst[0] = length
 		return nil
 	}
-}
-
-// Differentiable implements [Partial].
-func (Length) Differentiable(int) bool { return false }
-
-// Grad implements [Primitive].
-func (Length) Grad(_ int, out, _ *Node) *Node {
-	return out.builder.Scalar(0).BroadcastTo(out.In[0].Shape)
 }

@@ -7,7 +7,12 @@ import (
 	"strings"
 )
 
-const module = "github.com/seawhip/seawhip/"
+// moduleDir is where this module's files were when they were compiled. A frame is known
+// by its file: a closure that was inlined is named after the user's function.
+var moduleDir = func() string {
+	_, file, _, _ := runtime.Caller(0)
+	return strings.TrimSuffix(file, "graph/internal/op/site.go")
+}()
 
 // A Site is the call in the user's program that made a node.
 type Site struct {
@@ -28,13 +33,13 @@ func (s Site) Call() (name, place string) {
 		var frame runtime.Frame
 		frame, more = frames.Next()
 		place = fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)
-		function, _ := strings.CutPrefix(frame.Function, module)
+		file, ours := strings.CutPrefix(frame.File, moduleDir)
 		switch {
-		case strings.HasSuffix(frame.File, "_test.go"):
+		case !ours || strings.HasSuffix(file, "_test.go"):
 			return name, place
-		case strings.HasPrefix(function, "graph."):
-			name = function[strings.LastIndex(function, ".")+1:]
-		case !strings.HasPrefix(function, "graph/internal/") && !strings.HasPrefix(function, "layers."):
+		case path.Dir(file) == "graph":
+			name = frame.Function[strings.LastIndex(frame.Function, ".")+1:]
+		case !strings.HasPrefix(file, "graph/internal/") && path.Dir(file) != "layers":
 			return name, place
 		}
 	}
