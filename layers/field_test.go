@@ -71,7 +71,7 @@ func (c *fieldCase) potential(y []float64) (psi float64) {
 	h := c.h.Value()
 	for i, v := range y {
 		for k, alpha := range c.field.Alpha.Value().Data() {
-			psi -= alpha * math.Pow(v-h.At(i, k), 2)
+			psi -= alpha * (v - h.At(i, k)) * (v - h.At(i, k))
 		}
 	}
 	var weights []float64

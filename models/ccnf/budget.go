@@ -28,20 +28,21 @@ func newBudget(c *corpus, types edgeTypes, config *Config) budget {
 	// A chain is a band. Any other graph fills in, which costs more for each edge.
 	factoring := 30.0
 	if slices.ContainsFunc(types.all, func(e Edges) bool { return e.rule.Kind != lagKind }) {
-		factoring = 150
+		factoring = 260
 	}
 	var last *layers.Topology
 	for _, t := range c.topologies {
 		for _, edges := range slices.Concat(t.Similarity, t.Sparsity) {
-			if b.solving += 3 * float64(len(edges)); t != last {
+			if b.solving += 2 * float64(len(edges)); t != last {
 				b.solving += factoring * float64(len(edges))
 			}
 		}
 		last = t
 	}
-	// The total grows more slowly than the data: small problems get a wide search, and large ones few fits.
+	// The total grows more slowly than the data, so that small problems get a wide search and large ones
+	// few fits. Sparse algebra counts for half: it makes a fit dearer without giving it more to learn.
 	usual := b.evaluation(setting{Mean: FieldMean, Gates: usualGates})
-	b.total = 6e9 * math.Pow(usual/1e6, 2.0/3)
+	b.total = max(6.5e9*math.Pow((usual-b.solving/2)/1e6, 2.0/3), 5e9)
 	evaluations := b.total / usual
 	if b.iterations == 0 {
 		b.iterations = min(max(int(evaluations/25), 100), 500)

@@ -104,7 +104,7 @@ func (r *run) save() error {
 func fitPrefix(i int) string { return fmt.Sprintf("fits/%d/", i) }
 
 func (k fitKey) compare(other fitKey) int {
-	return cmp.Or(int(k.Mean-other.Mean), k.Gates-other.Gates, cmp.Compare(k.Theta, other.Theta), k.Fold-other.Fold, k.Start-other.Start)
+	return cmp.Compare(fmt.Sprint(k), fmt.Sprint(other))
 }
 
 // resume reads the fits of an earlier run, if the settings ask for that.

@@ -25,7 +25,7 @@ type Config struct {
 	Mean Mean
 
 	Seed uint64
-	// Quick makes one fit, with no search and no calibration.
+	// Quick makes one fit, with no search. Its intervals rest on the training errors.
 	Quick bool
 	// Iterations is the most that one fit may take. 0: it stops once it gains little.
 	Iterations int

@@ -14,6 +14,7 @@ import (
 const (
 	validationFolds = 5
 	fewestValidated = 4 * validationFolds // labels
+	patchesPerFold  = 10
 	noFold          = -1
 )
 
@@ -32,13 +33,37 @@ func dealFolds(sizes []int, folds int, rng *rand.Rand) []int {
 	return fold
 }
 
-// dealNodes is dealFolds for the nodes that have a label.
-func dealNodes(y []float64, folds int, rng *rand.Rand) []int {
-	sizes := make([]int, len(y))
-	for i := range y {
-		sizes[i] = countKnown(y[i : i+1])
+// dealPatches is dealFolds for a corpus's nodes, in patches of neighbours with so many labels each.
+func dealPatches(c *corpus, y []float64, size int, rng *rand.Rand) []int {
+	patchOf, sizes := slices.Repeat([]int{noFold}, len(y)), []int{0}
+	for i, t := range c.topologies {
+		patch, labels, adjacent := patchOf[c.starts[i]:c.starts[i+1]], y[c.starts[i]:], neighbourLists(t)
+		for seed := range t.Nodes {
+			// A patch grows breadth first, and goes on from the next free node if it is hemmed in.
+			for queue := []int32{int32(seed)}; len(queue) > 0; queue = queue[1:] {
+				node, last := queue[0], len(sizes)-1
+				if patch[node] != noFold {
+					continue
+				}
+				patch[node], queue = last, append(queue, adjacent[node]...)
+				if sizes[last] += countKnown(labels[node : node+1]); sizes[last] == size {
+					sizes = append(sizes, 0)
+					break
+				}
+			}
+		}
 	}
-	return dealFolds(sizes, folds, rng)
+	return take(dealFolds(sizes, validationFolds, rng), patchOf)
+}
+
+func neighbourLists(t *layers.Topology) [][]int32 {
+	adjacent := make([][]int32, t.Nodes)
+	for _, edges := range slices.Concat(t.Similarity, t.Sparsity) {
+		for _, e := range edges {
+			adjacent[e.From], adjacent[e.To] = append(adjacent[e.From], int32(e.To)), append(adjacent[e.To], int32(e.From))
+		}
+	}
+	return adjacent
 }
 
 // without returns y with the labels of one fold missing.
@@ -54,12 +79,18 @@ func without(y []float64, foldOf []int, fold int) []float64 {
 
 // split divides one target's labels into folds: of whole sequences if there
 // are enough of them, and else of nodes.
+//
+// A node that is held out alone tests a prediction from known neighbours. It
+// does not test one from the features, since those neighbours have nearly its
+// features and its error: a mean that has only memorised them would do well.
+// So there is a second set of folds, made of patches of the graph.
 type split struct {
-	corpus   *corpus
-	y        []float64
-	labelled []int // the sequences that have a label
-	byNode   bool
-	foldOf   []int // by sequence, or by row; nil if there are no folds
+	corpus      *corpus
+	y           []float64
+	labelled    []int // the sequences that have a label
+	byNode      bool
+	foldOf      []int // by sequence, or by row; nil if there are no folds
+	patchFoldOf []int // by row, if byNode
 
 	mutex   sync.Mutex
 	layouts map[layoutKey]func() (*layers.FieldLayout, error)
@@ -87,28 +118,39 @@ func newSplit(c *corpus, whole *layers.FieldLayout, y []float64, validate bool, 
 		return s
 	}
 	if s.byNode = len(s.labelled) < validationFolds || 3*slices.Max(sizes) > labels; s.byNode {
-		s.foldOf = dealNodes(y, validationFolds, rng)
+		s.foldOf = dealPatches(c, y, 1, rng)
+		s.patchFoldOf = dealPatches(c, y, max(labels/(validationFolds*patchesPerFold), 1), rng)
 	} else {
 		s.foldOf = dealFolds(sizes, validationFolds, rng)
 	}
 	return s
 }
 
-// training returns the data outside a fold, which may be noFold.
-func (s *split) training(fold int, edges bool) (problem, error) {
-	if fold == noFold || !s.byNode {
-		return s.problem(layoutKey{fold: fold, edges: edges}, s.y)
+// outside returns the labels that a fit may see, where folds are of nodes.
+func (s *split) outside(key fitKey) []float64 {
+	if key.Patches {
+		return without(s.y, s.patchFoldOf, key.Fold)
 	}
-	return s.problem(layoutKey{fold: noFold, edges: edges}, without(s.y, s.foldOf, fold))
+	return without(s.y, s.foldOf, key.Fold)
 }
 
-// heldOut returns the sequences that have labels in a fold, and those of their labels that are outside it.
-func (s *split) heldOut(fold int, edges bool) (p problem, given []float64, err error) {
-	if s.byNode {
-		p, err = s.training(noFold, edges)
-		return p, s.corpus.pick(without(s.y, s.foldOf, fold), 1, s.labelled), err
+// training returns the data outside a fit's fold.
+func (s *split) training(key fitKey) (problem, error) {
+	edges := key.Mean != EdgeFreeMean
+	if key.Fold == noFold || !s.byNode {
+		return s.problem(layoutKey{fold: key.Fold, edges: edges}, s.y)
 	}
-	p, err = s.problem(layoutKey{fold, true, edges}, s.y)
+	return s.problem(layoutKey{fold: noFold, edges: edges}, s.outside(key))
+}
+
+// heldOut returns the sequences that have labels in a fit's fold, and those of their labels that are outside it.
+func (s *split) heldOut(key fitKey) (p problem, given []float64, err error) {
+	edges := key.Mean != EdgeFreeMean
+	if s.byNode {
+		p, err = s.problem(layoutKey{fold: noFold, edges: edges}, s.y)
+		return p, s.corpus.pick(s.outside(key), 1, s.labelled), err
+	}
+	p, err = s.problem(layoutKey{key.Fold, true, edges}, s.y)
 	return p, unknown(len(p.y)), err
 }
 

@@ -70,8 +70,9 @@ type Candidate struct {
 	Mean    Mean    `json:"mean"`
 	Gates   int     `json:"gates"`
 	Penalty float64 `json:"penalty"` // λθ
-	// RMSE is the held-out error with no label given. LogLikelihood is for each held-out
-	// label; that of the CCNF is given the training labels.
+	// RMSE is the held-out error with no label given. LogLikelihood is for each held-out label; that of
+	// the CCNF is given the training labels. In validation by node the best of each mean has the RMSE
+	// of held-out patches, but the other candidates for the CCNF have that of single nodes.
 	RMSE          float64 `json:"rmse"`
 	LogLikelihood float64 `json:"log_likelihood"`
 	// Best marks the best setting for its mean.

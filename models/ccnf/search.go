@@ -26,18 +26,19 @@ type search struct {
 type candidate struct {
 	setting
 	members []fitKey
-	verdict *verdict // nil without validation
+	verdict *verdict // without validation, of the training labels
+	alone   *verdict // for the errors with no label given: verdict, or if that is of single nodes, one of patches
 }
 
 // The shares of the budget that may be spent when the tuning of each mean ends. The rest is for averaging.
-const fieldShare, smoothedShare = 0.35, 0.65
+const fieldShare, meanShare = 0.35, 0.7
 
 // clearGain is the gain in log-likelihood for each label, about the same share
 // of the RMSE, that justifies another setting or another mean.
 const clearGain = 0.002
 
 func (s *search) usualSetting() setting {
-	usual := setting{Mean: FieldMean, Gates: s.config.Gates}
+	usual := setting{Mean: FieldMean, Gates: s.config.Gates, Patches: s.split.byNode && len(s.types.all) == 0}
 	if s.config.CCRF {
 		return usual
 	}
@@ -54,25 +55,50 @@ func (s *search) choose(ctx context.Context) error {
 	if s.split.foldOf == nil {
 		return s.fitUnjudged(ctx)
 	}
-	best, err := s.tune(ctx, s.usualSetting(), fieldShare)
-	for _, mean := range s.rivals() {
-		if err != nil {
-			return err
-		}
-		share := smoothedShare
-		if mean == EdgeFreeMean && s.config.Mean != EdgeFreeMean {
-			share = 0 // it is a special case of the smoothed mean, whose setting it takes
-		}
-		best, err = s.tune(ctx, setting{mean, best.Gates, best.Theta}, share)
-	}
+	field, err := s.tune(ctx, s.usualSetting(), fieldShare)
 	if err != nil {
 		return err
 	}
+	from := field.setting
+	if s.split.byNode && !from.Patches {
+		if err := s.judgeOnPatches(ctx, field); err != nil {
+			return err
+		}
+		from = s.usualSetting() // what suits single nodes is too free for patches
+	}
+	for _, mean := range s.rivals() {
+		best, err := s.tune(ctx, setting{mean, from.Gates, from.Theta, s.split.byNode}, meanShare)
+		if err != nil {
+			return err
+		}
+		from = best.setting
+	}
+	// The budget goes first to the likelier use: new sequences, or the gaps in one graph.
 	field, mean := s.leaders()
-	if err := s.widen(ctx, mean); err != nil || mean.Mean == FieldMean {
+	order := slices.Compact([]*candidate{mean, field})
+	if s.split.byNode {
+		slices.Reverse(order)
+	}
+	for _, c := range order {
+		if err := s.widen(ctx, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judgeOnPatches finds the errors of a candidate's setting with no label given.
+func (s *search) judgeOnPatches(ctx context.Context, c *candidate) error {
+	setting := c.setting
+	setting.Patches = true
+	onPatches, err := s.probe(ctx, setting)
+	if err != nil {
 		return err
 	}
-	return s.widen(ctx, field)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	c.alone = onPatches.verdict
+	return nil
 }
 
 // rivals lists the other means to be validated.
@@ -99,6 +125,17 @@ func (s *search) fitUnjudged(ctx context.Context) error {
 		if err := s.trainAll(ctx, c.members); err != nil {
 			return err
 		}
+		// The training labels at least show how far the errors of the mean are from the field's variances.
+		p, err := s.split.training(c.members[0])
+		if err != nil {
+			return err
+		}
+		fitted, err := measure(s.averageOf(c).network(s.scaling), p, unknown(len(p.y)), mean == FieldMean)
+		if err != nil {
+			return err
+		}
+		c.verdict = &verdict{fitted, fitted}
+		c.alone = c.verdict
 		s.promote(c)
 	}
 	return nil
@@ -119,13 +156,17 @@ func (s *search) tune(ctx context.Context, from setting, share float64) (*candid
 	if err != nil {
 		return nil, err
 	}
+	s.enter(best)
 	s.promote(best)
+	if _, leader := s.leaders(); from.Mean == EdgeFreeMean && leader != best {
+		return best, nil // it is a special case of the smoothed mean, whose setting it has
+	}
 	tried := map[setting]bool{from: true}
 	for moves, improved := s.moves(), true; improved; {
 		improved = false
 		for _, move := range moves {
 			for {
-				next := setting{best.Mean, int(float64(best.Gates) * move.gates), best.Theta * move.theta}
+				next := setting{best.Mean, int(float64(best.Gates) * move.gates), best.Theta * move.theta, best.Patches}
 				if tried[next] || !s.allowed(next) || s.spent+float64(2*s.budget.probed)*s.budget.fit(next) > share*s.budget.total {
 					break
 				}
@@ -134,7 +175,7 @@ func (s *search) tune(ctx context.Context, from setting, share float64) (*candid
 				if err != nil {
 					return nil, err
 				}
-				if !(s.loss(rival) < s.loss(best)-move.gain) {
+				if s.enter(rival); !(s.loss(rival) < s.loss(best)-move.gain) {
 					break
 				}
 				best, improved = rival, true
@@ -182,7 +223,7 @@ func (s *search) probe(ctx context.Context, setting setting) (*candidate, error)
 		fold := i / 3
 		twins := []*weights{s.state(c.members[2*fold]).weights, s.state(c.members[2*fold+1]).weights}
 		w := append(twins, average(twins...))[i%3]
-		p, given, err := s.split.heldOut(fold, w.hasEdges() || setting.Mean == FieldMean)
+		p, given, err := s.split.heldOut(c.members[2*fold])
 		if err == nil {
 			tallies[i], err = measure(w.network(s.scaling), p, given, setting.Mean == FieldMean)
 		}
@@ -196,7 +237,7 @@ func (s *search) probe(ctx context.Context, setting setting) (*candidate, error)
 		c.verdict.single.merge(three[1])
 		c.verdict.pair.merge(three[2])
 	}
-	s.enter(c)
+	c.alone = c.verdict
 	return c, nil
 }
 

@@ -66,7 +66,7 @@ func (s *search) leaders() (field, mean *candidate) {
 		return field, asked
 	}
 	mean = field
-	loss := func(c *candidate) float64 { return c.verdict.expected(s.averaged(), (*tally).errorLoss) }
+	loss := func(c *candidate) float64 { return c.alone.expected(s.averaged(), (*tally).errorLoss) }
 	for _, rival := range []*candidate{s.best[EdgeFreeMean], s.best[SmoothedMean]} {
 		if rival != nil && s.config.Mean == AutoMean && loss(rival) < loss(mean)-clearGain {
 			mean = rival
@@ -86,12 +86,10 @@ func (s *search) outcome() *target {
 		if mean != field {
 			t.mean = s.averageOf(mean)
 		}
-		if field.verdict != nil {
-			// Labels that were fitted look more certain than they are, so the held-out ones set both variances.
-			held := field.verdict.pair
-			t.field = t.field.scaledBy(1 / held.inflation())
-			t.Spread = math.Sqrt(mean.verdict.pair.meanSquare() / (held.inflation() * held.variances / held.labels))
-		}
+		// Labels that were fitted look more certain than they are, so the held-out ones set both variances.
+		held := field.verdict.pair
+		t.field = t.field.scaledBy(1 / held.inflation())
+		t.Spread = math.Sqrt(mean.alone.pair.meanSquare() / (held.inflation() * held.variances / held.labels))
 	}
 	t.Importance = importance(s.sample, t.predictor(), s.scaling)
 	t.Training.Gates, t.Training.Penalty = chosen.Gates, chosen.Theta
@@ -115,7 +113,7 @@ func (s *search) listCandidates(r *TargetResult) {
 		if r.Validation = "sequence"; s.split.byNode {
 			r.Validation = "node"
 		}
-		errorLoss := c.verdict.expected(s.averaged(), (*tally).errorLoss)
+		errorLoss := c.alone.expected(s.averaged(), (*tally).errorLoss)
 		r.Candidates = append(r.Candidates, Candidate{
 			Mean: c.Mean, Gates: c.Gates, Penalty: c.Theta,
 			RMSE:          s.scaling.Width * math.Exp(errorLoss) / math.Sqrt(2*math.Pi*math.E),

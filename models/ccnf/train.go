@@ -13,9 +13,10 @@ import (
 
 // setting is what the search chooses. Mean also says which cost is minimised.
 type setting struct {
-	Mean  Mean    `json:"mean"`
-	Gates int     `json:"gates"`
-	Theta float64 `json:"penalty"`
+	Mean    Mean    `json:"mean"`
+	Gates   int     `json:"gates"`
+	Theta   float64 `json:"penalty"`
+	Patches bool    `json:"patches,omitempty"` // its folds are patches of nodes
 }
 
 // fitKey names one fit of a search, and with the seed decides all of it.
@@ -51,7 +52,7 @@ func (s *search) start(key fitKey) *weights {
 
 // objective compiles the cost that a fit minimises.
 func (s *search) objective(key fitKey, w *weights) (*graph.Objective, *metric, error) {
-	p, err := s.split.training(key.Fold, key.Mean != EdgeFreeMean)
+	p, err := s.split.training(key)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -105,6 +106,7 @@ func (s *search) leg(ctx context.Context, key fitKey, before *fit, objective *gr
 	after := &fit{curve: slices.Clone(before.curve)}
 	work := s.budget.evaluation(key.setting)
 	result, err := optim.Minimize(ctx, objective, &optim.LBFGS{Memory: longestLeg, MaxStep: longestStep}, &optim.Settings{
+		Threads:    1, // there are few parameters
 		Iterations: min(max(done*3/2, firstLeg), longestLeg, most-done),
 		Callback: func(p optim.Progress) error {
 			after.curve = append(after.curve, p.Cost/m.labels+math.Log(s.scaling.Width))
@@ -116,8 +118,8 @@ func (s *search) leg(ctx context.Context, key fitKey, before *fit, objective *gr
 		return nil, err
 	}
 	after.weights, after.Evaluations = m.network.weights(), before.Evaluations+result.Evaluations
-	now := len(after.curve)
-	after.Finished = now >= most || now == done || result.Status.Converged()
+	now, rigid := len(after.curve), after.weights.limitEdges(s.shell.degrees)
+	after.Finished = rigid || now >= most || now == done || result.Status.Converged()
 	if s.config.Iterations == 0 && now >= fewestIterations && done > 0 {
 		after.Finished = after.Finished || after.curve[done-1]-after.curve[now-1] < leastGain*float64(now-done)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/seawhip/seawhip/layers"
 )
 
-// weights are the values of a network's parameters. They are never changed in place.
+// weights are the values of a network's parameters. Once shared, they never change.
 type weights struct {
 	theta, bias        []float64 // features × gates, and gates; both nil in the CCRF
 	alpha, beta, gamma []float64
@@ -87,6 +87,23 @@ func (w *weights) scaledBy(factor float64) *weights {
 		return values
 	}
 	return &weights{w.theta, w.bias, scale(w.alpha), scale(w.beta), scale(w.gamma)}
+}
+
+// stiffest is the most say that an edge type may have over a node, as a multiple of the gates'.
+const stiffest = 1e9
+
+// limitEdges keeps P well conditioned, and reports whether it had to. Where
+// joined labels are always equal, the likelihood grows with β for ever.
+func (w *weights) limitEdges(degrees []float64) (limited bool) {
+	for _, edges := range [][]float64{w.beta, w.gamma} {
+		for k, weight := range edges {
+			if most := stiffest * floats.Sum(w.alpha) / degrees[k]; weight > most {
+				edges[k], limited = most, true
+			}
+		}
+		degrees = degrees[len(edges):]
+	}
+	return limited
 }
 
 // average returns the model whose Ψ is the mean of the fits' Ψ. It is again a

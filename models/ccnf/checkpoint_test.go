@@ -1,0 +1,141 @@
+package ccnf
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/internal/archive"
+)
+
+// interrupted fits until the whole run, earlier attempts included, has made so many iterations.
+func interrupted(t *testing.T, sequences []Sequence, config Config, iterations int) (*Model, *Result) {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	config.Progress = func(p Progress) {
+		if p.Iteration >= iterations {
+			cancel()
+		}
+	}
+	model, result, err := Fit(ctx, sequences, config)
+	check(t, err)
+	return model, result
+}
+
+func TestResumingGivesTheUnbrokenResult(t *testing.T) {
+	sequences := chains(1, 12)
+	for name, config := range map[string]Config{"search": small, "quick": {Similarity: chainLags, Quick: true, Iterations: 90}} {
+		t.Run(name, func(t *testing.T) {
+			total := 0
+			config.Progress = func(p Progress) { total = p.Iteration }
+			want, wantResult := fitted(t, sequences, config)
+
+			config.Checkpoint, config.Resume = filepath.Join(t.TempDir(), "checkpoint.npz"), true
+			for _, stop := range []int{3, total / 7, total / 2, total - 8} {
+				model, result := interrupted(t, sequences, config, stop)
+				if result.Status != Cancelled {
+					t.Fatalf("stopped after %d of %d iterations, the status is %v", stop, total, result.Status)
+				}
+				saved := must(Load(config.Checkpoint))(t)
+				near(t, "the checkpoint's mean", must(saved.Predict(sequences[0]))(t).Mean, must(model.Predict(sequences[0]))(t).Mean, 0)
+			}
+			redone := 0
+			config.Progress = func(Progress) { redone++ }
+			got, result := fitted(t, sequences, config)
+			if !reflect.DeepEqual(got.targets, want.targets) || !reflect.DeepEqual(result.Targets, wantResult.Targets) {
+				t.Errorf("resumed:\n%v\nunbroken:\n%v", result, wantResult)
+			}
+			between(t, "the share of the work in the last attempt", float64(redone)/float64(total), 0.001, 0.5)
+		})
+	}
+}
+
+// A killed run leaves only what it wrote on the way.
+func TestCheckpointIsWrittenWhileTraining(t *testing.T) {
+	sequences, config := chains(1, 12), Config{Similarity: chainLags, Quick: true, Iterations: 40}
+	config.Checkpoint = filepath.Join(t.TempDir(), "checkpoint.npz")
+	var early []byte
+	config.Progress = func(p Progress) {
+		if p.Iteration == firstLeg+1 {
+			early, _ = os.ReadFile(config.Checkpoint)
+		}
+	}
+	want, _ := fitted(t, sequences, config)
+	check(t, os.WriteFile(config.Checkpoint, early, 0o600))
+	config.Resume, config.Progress = true, nil
+	got, result := fitted(t, sequences, config)
+	if !reflect.DeepEqual(got.targets, want.targets) || !strings.Contains(result.String(), "after 10 iterations.") {
+		t.Errorf("resumed:\n%v", result)
+	}
+}
+
+func TestResumingRefusesOtherDataAndSettings(t *testing.T) {
+	sequences, config := chains(1, 12), small
+	config.Checkpoint, config.Resume = filepath.Join(t.TempDir(), "checkpoint.npz"), true
+	interrupted(t, sequences, config, 30)
+	before := must(os.ReadFile(config.Checkpoint))(t)
+	for _, change := range []func(*Sequence, *Config){
+		func(s *Sequence, _ *Config) { s.Y[0]++ },
+		func(s *Sequence, _ *Config) { s.X.(*mat.Dense).Set(0, 0, 9) },
+		func(s *Sequence, _ *Config) { s.Steps = slices.Delete(indices(len(s.Y)+1), 3, 4) },
+		func(_ *Sequence, c *Config) { c.Seed++ },
+		func(_ *Sequence, c *Config) { c.Iterations++ },
+		func(_ *Sequence, c *Config) { c.Quick = true },
+		func(_ *Sequence, c *Config) { c.Penalty.Alpha = new(1.0) },
+		func(_ *Sequence, c *Config) { c.Similarity, c.Sparsity = nil, c.Similarity },
+	} {
+		data, settings := chains(1, 12), config
+		change(&data[5], &settings)
+		_, _, err := Fit(t.Context(), data, settings)
+		wantError(t, err, config.Checkpoint, "other data or other settings")
+	}
+	if !slices.Equal(before, must(os.ReadFile(config.Checkpoint))(t)) {
+		t.Error("a refused run changed the checkpoint")
+	}
+	rewrite(t, config.Checkpoint, checkpointKind, func(m *checkpointManifest) { m.SearchVersion-- })
+	_, _, err := Fit(t.Context(), sequences, config)
+	wantError(t, err, "another version")
+	must(Load(config.Checkpoint))(t)
+}
+
+// rewrite changes a file's manifest, and keeps its arrays.
+func rewrite[M any](t *testing.T, path string, kind archive.Kind, change func(*M)) {
+	t.Helper()
+	saved, file, err := archive.Load[M](path, kind)
+	check(t, err)
+	var arrays archive.Arrays
+	for _, name := range file.Names() {
+		if strings.HasSuffix(name, "/links") {
+			arrays.PutInts(name, must(file.Ints(name))(t), file.Shape(name)...)
+		} else {
+			arrays.PutFloats(name, must(file.Floats(name))(t), file.Shape(name)...)
+		}
+	}
+	change(&saved)
+	check(t, archive.Save(path, kind, saved, &arrays))
+}
+
+func TestAnEarlyEndGivesTheBestModelSoFar(t *testing.T) {
+	sequences, config := chains(1, 12), Config{Similarity: chainLags, Quick: true}
+	miss := func(m *Model) float64 {
+		return floats.Distance(must(m.Predict(sequences[0]))(t).Mean, sequences[0].Y, 2)
+	}
+	config.TimeLimit = time.Nanosecond
+	start, result := fitted(t, sequences, config)
+	if result.Status != TimeLimit || !strings.Contains(result.String(), "best model so far") {
+		t.Errorf("got\n%v", result)
+	}
+	config.TimeLimit = 0
+	later, result := interrupted(t, sequences, config, 8)
+	between(t, "iterations", float64(result.Targets[0].Iterations), 8, 8)
+	between(t, "the share of the start's error", miss(later)/miss(start), 0, 0.7)
+}

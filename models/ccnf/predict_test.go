@@ -1,0 +1,129 @@
+package ccnf
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distmv"
+)
+
+// scaledChain returns knownChain as a model of 100 + 10 y, a sequence, and its true distribution.
+func scaledChain(t *testing.T) (*Model, Sequence, *distmv.Normal) {
+	t.Helper()
+	model := &Model{
+		types: edgeTypes{chainLags, 2}, features: featureScaling{[]float64{0, 0}, []float64{1, 1}},
+		targets: []*target{{Scaling: targetScaling{Origin: 100, Width: 10}, Spread: 1, field: knownChain}},
+	}
+	s := chains(3, 1)[0]
+	d := newDense(knownChain, s.X, 0, [][]Edge{chainEdges(len(s.Y), 1), chainEdges(len(s.Y), 2)})
+	mean, covariance := d.Mean(nil), &mat.SymDense{}
+	for i := range mean {
+		mean[i], s.Y[i] = 100+10*mean[i], 100+10*s.Y[i]
+	}
+	d.CovarianceMatrix(covariance)
+	covariance.ScaleSym(100, covariance)
+	normal, _ := distmv.NewNormal(mean, covariance, nil)
+	return model, s, normal
+}
+
+func deviations(normal *distmv.Normal) (sd []float64) {
+	for i := range normal.Dim() {
+		sd = append(sd, normal.MarginalNormalSingle(i, nil).Sigma)
+	}
+	return sd
+}
+
+func TestPredictionsMatchDenseAlgebra(t *testing.T) {
+	model, s, normal := scaledChain(t)
+	p := must(model.Predict(s))(t)
+	near(t, "mean", p.Mean, normal.Mean(nil), 1e-10)
+	near(t, "sd", p.SD, deviations(normal), 1e-10)
+	lo, hi, err := p.Interval(0.8)
+	check(t, err)
+	first := normal.MarginalNormalSingle(0, nil)
+	near(t, "interval", []float64{first.CDF(lo[0]), first.CDF(hi[0])}, []float64{0.1, 0.9}, 1e-10)
+	near(t, "log-likelihood", []float64{must(model.LogLikelihood(s))(t)}, []float64{normal.LogProb(s.Y)}, 1e-10)
+	near(t, "all known", must(model.PredictGiven(s))(t).Mean, s.Y, 0)
+	near(t, "none known", must(model.PredictGiven(Sequence{X: s.X}))(t).Mean, p.Mean, 1e-12)
+
+	s = hideSome(rand.New(rand.NewPCG(1, 1)), []Sequence{s}, 0.5)[0]
+	missing := missingRows(s.Y)
+	known := slices.DeleteFunc(indices(len(s.Y)), func(i int) bool { return math.IsNaN(s.Y[i]) })
+	conditional, _ := normal.ConditionNormal(known, take(s.Y, known), nil)
+	marginal, _ := normal.MarginalNormal(known, nil)
+	p = must(model.PredictGiven(s))(t)
+	near(t, "conditional mean", take(p.Mean, missing), conditional.Mean(nil), 1e-10)
+	near(t, "conditional sd", take(p.SD, missing), deviations(conditional), 1e-10)
+	near(t, "known means", take(p.Mean, known), take(s.Y, known), 0)
+	near(t, "known sds", take(p.SD, known), make([]float64, len(known)), 0)
+	near(t, "marginal likelihood", []float64{must(model.LogLikelihood(s))(t)}, []float64{marginal.LogProb(take(s.Y, known))}, 1e-10)
+
+	draws := must(model.Sample(s, 20000, 1))(t)
+	var all, got, want mat.SymDense
+	stat.CovarianceMatrix(&all, draws.T(), nil)
+	got.SubsetSym(&all, missing)
+	conditional.CovarianceMatrix(&want)
+	if !mat.EqualApprox(&got, &want, 0.01) {
+		t.Errorf("the samples have covariance\n%.3f\nwant\n%.3f", mat.Formatted(&got), mat.Formatted(&want))
+	}
+	for i, mean := range p.Mean {
+		between(t, "a sample mean", stat.Mean(draws.RawRowView(i), nil), mean-0.015, mean+0.015)
+	}
+	if !mat.Equal(draws, must(model.Sample(s, 20000, 1))(t)) || mat.Equal(draws, must(model.Sample(s, 20000, 2))(t)) {
+		t.Error("the samples do not follow the seed")
+	}
+}
+
+func TestModelAppliesToANewGraph(t *testing.T) {
+	model, s, normal := scaledChain(t)
+	var lists [2][]Link
+	for k := range lists {
+		for _, e := range chainEdges(len(s.Y), k+1) {
+			lists[k] = append(lists[k], Link{From: s.node(e.From), To: s.node(e.To), Weight: 1})
+		}
+	}
+	model.types.all = []Edges{Links("near", nil), Links("far", nil)}
+	before := must(model.Predict(s))(t)
+	near(t, "mean", must(must(model.WithLinks(lists[0], lists[1]))(t).Predict(s))(t).Mean, normal.Mean(nil), 1e-10)
+	near(t, "the first model's mean", must(model.Predict(s))(t).Mean, before.Mean, 0)
+	_, err := model.WithLinks(nil, nil, nil)
+	wantError(t, err, "3 new edge files or lists", "trained with 2")
+}
+
+func TestModelIsSafeForConcurrentUse(t *testing.T) {
+	model, s, normal := scaledChain(t)
+	var group sync.WaitGroup
+	for range 4 {
+		group.Go(func() {
+			if p, err := model.Predict(s); err != nil {
+				t.Error(err)
+			} else {
+				near(t, "mean", p.Mean, normal.Mean(nil), 1e-10)
+			}
+		})
+	}
+	group.Wait()
+}
+
+func TestPredictRefusesBadInput(t *testing.T) {
+	model, s, _ := scaledChain(t)
+	_, err := model.Predict(Sequence{X: mat.NewDense(2, 3, nil)})
+	wantError(t, err, "3 features, want 2")
+	_, err = new(Model).Predict(s)
+	wantError(t, err, "the model is empty")
+	for _, samples := range []int{0, math.MaxInt} {
+		_, err = model.Sample(s, samples, 1)
+		wantError(t, err, "the limits are")
+	}
+	for _, level := range []float64{90, 1, -0.1, math.NaN()} {
+		_, _, err = must(model.Predict(s))(t).Interval(level)
+		wantError(t, err, "between 0 and 1")
+	}
+	_, err = model.PredictTable(t.Context(), nil, Query{})
+	wantError(t, err, "fitted to matrices")
+}

@@ -1,0 +1,76 @@
+package ccnf
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"github.com/seawhip/seawhip/dataset"
+)
+
+func TestLoadedModelPredictsTheSameBits(t *testing.T) {
+	table, path := csvTable(t, mapLines()...), filepath.Join(t.TempDir(), "model.npz")
+	everything, ccrf := mapConfig(t, edgeFile(t, mapEdges...)), mapColumns
+	ccrf.Features = []string{"rain", "east"}
+	for _, c := range []struct {
+		columns Columns
+		config  Config
+	}{
+		{mapColumns, everything},
+		{mapColumns, Config{Gates: 2, Iterations: 3}},
+		{ccrf, Config{CCRF: true, Sparsity: []Edges{Links("none", nil)}, Mean: EdgeFreeMean, Iterations: 5}},
+	} {
+		model, _ := fittedTable(t, table, c.columns, c.config)
+		check(t, model.Save(path))
+		loaded := must(Load(path))(t)
+		want, got := must(model.PredictTable(t.Context(), table, Query{}))(t), must(loaded.PredictTable(t.Context(), table, Query{}))(t)
+		if !reflect.DeepEqual(got.Estimates, want.Estimates) || !reflect.DeepEqual(loaded.Inspect(), model.Inspect()) {
+			t.Errorf("loaded:\n%v\nsaved:\n%v", loaded.Inspect(), model.Inspect())
+		}
+		first := must(os.ReadFile(path))(t)
+		check(t, loaded.Save(path))
+		if !bytes.Equal(first, must(os.ReadFile(path))(t)) {
+			t.Error("saving a loaded model gives another file")
+		}
+	}
+}
+
+// The files in testdata were written by the first release. They are never to be
+// made anew: a change that breaks this test breaks users' models.
+func TestFirstVersionStillLoads(t *testing.T) {
+	table := must(dataset.ReadFile("testdata/v1_data.csv", nil))(t)
+	for _, name := range []string{"v1_model", "v1_checkpoint"} {
+		model := must(Load("testdata/" + name + ".npz"))(t)
+		got := must(model.PredictTable(t.Context(), table, Query{}))(t).Table
+		want := must(dataset.ReadFile("testdata/"+name+".csv", nil))(t)
+		columns := []string{"crop_mean", "crop_sd"}
+		near(t, name, must(got.Matrix(columns, nil))(t).RawMatrix().Data, must(want.Matrix(columns, nil))(t).RawMatrix().Data, 1e-10)
+	}
+}
+
+func TestLoadRefusesAManifestThatDoesNotFit(t *testing.T) {
+	original, path := must(os.ReadFile("testdata/v1_model.npz"))(t), filepath.Join(t.TempDir(), "model.npz")
+	for _, change := range []func(*manifest){
+		func(m *manifest) { m.Targets = nil },
+		func(m *manifest) { m.Targets[0] = nil },
+		func(m *manifest) { m.Targets = append(m.Targets, m.Targets[0]) },
+		func(m *manifest) { m.Targets[0].Scaling.Width = 0 },
+		func(m *manifest) { m.Features.Factor = m.Features.Factor[1:] },
+		func(m *manifest) { m.Edges = m.Edges[:2] },
+		func(m *manifest) { m.Edges[0].Kind = "wormhole" },
+		func(m *manifest) { m.Edges[0].Sparsity = true },
+		func(m *manifest) { m.Edges[2].Texts = nil },
+		func(m *manifest) { m.Table.Encoder = nil },
+		func(m *manifest) { m.Table.Grid = []string{"a", "b", "c"} },
+	} {
+		check(t, os.WriteFile(path, original, 0o600))
+		rewrite(t, path, modelKind, change)
+		_, err := Load(path)
+		wantError(t, err, path)
+	}
+	check(t, os.WriteFile(path, original[:len(original)/2], 0o600))
+	_, err := Load(path)
+	wantError(t, err, path)
+}

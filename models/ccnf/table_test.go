@@ -1,0 +1,201 @@
+package ccnf
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/seawhip/seawhip/dataset"
+)
+
+func csvTable(t *testing.T, lines ...string) *dataset.Table {
+	t.Helper()
+	return must(dataset.Read(strings.NewReader(strings.Join(lines, "\n")), "data.csv", nil))(t)
+}
+
+func edgeFile(t *testing.T, lines ...string) Edges {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "edges.csv")
+	check(t, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
+	return must(ParseEdges("file:" + path))(t)
+}
+
+// chainLines writes sequences as a header and rows; z is another target, minus y.
+func chainLines(sequences []Sequence) []string {
+	lines := []string{"id,t,a,b,y,z"}
+	for q, s := range sequences {
+		for i, y := range s.Y {
+			lines = append(lines, fmt.Sprintf("s%02d,%d,%v,%v,%v,%v", q, 2000+10*i, s.X.At(i, 0), s.X.At(i, 1), y, -y))
+		}
+	}
+	return lines
+}
+
+var chainColumns = Columns{Targets: []string{"y", "z"}, Sequence: "id", Time: "t"}
+
+func fittedTable(t *testing.T, table *dataset.Table, columns Columns, config Config) (*Model, *Result) {
+	t.Helper()
+	model, result, err := FitTable(t.Context(), table, columns, config)
+	check(t, err)
+	return model, result
+}
+
+func TestTablesGiveWhatSequencesGive(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	train := hideSome(rng, chains(1, 12), 0.1)
+	want, _ := fitted(t, train, small)
+	model, _ := fittedTable(t, csvTable(t, chainLines(train)...), chainColumns, small)
+
+	// The rows are shuffled, and the fourth step is skipped.
+	s := hideSome(rng, chains(2, 1), 0.5)[0]
+	lines := slices.Delete(chainLines([]Sequence{s}), 4, 5)
+	steps := slices.Delete(indices(len(s.Y)), 3, 4)
+	s = Sequence{X: must(csvTable(t, lines...).Matrix([]string{"a", "b"}, nil))(t), Y: take(s.Y, steps), Steps: steps}
+	order := rng.Perm(len(steps))
+	table := csvTable(t, append(lines[:1:1], take(lines[1:], order)...)...)
+	for given, predict := range map[bool]func(Sequence) (*Prediction, error){false: want.Predict, true: want.PredictGiven} {
+		got, p := must(model.PredictTable(t.Context(), table, Query{Given: given}))(t), must(predict(s))(t)
+		near(t, "mean", got.Estimates[0].Mean, take(p.Mean, order), 0)
+		near(t, "sd", got.Estimates[0].SD, take(p.SD, order), 0)
+		if names := strings.Join(got.Table.Names(), " "); names != "id t y_mean y_sd y_lo y_hi z_mean z_sd z_lo z_hi" {
+			t.Errorf("the columns are %s", names)
+		}
+		floats.Scale(-1, got.Estimates[1].Mean)
+		near(t, "minus the second target", got.Estimates[1].Mean, got.Estimates[0].Mean, 0.08)
+	}
+
+	draws := must(model.SampleTable(t.Context(), table, Query{Given: true}, 3, 5))(t)
+	near(t, "samples", must(draws.Matrix([]string{"y_1", "y_2", "y_3"}, nil))(t).RawRowView(0), must(want.Sample(s, 3, 5))(t).RawRowView(order[0]), 0)
+	score := must(model.ScoreTable(t.Context(), table, Query{}))(t).Scores[0]
+	near(t, "log-likelihood", []float64{score.LogLikelihood * float64(score.Labels)}, []float64{must(want.LogLikelihood(s))(t)}, 1e-12)
+
+	_, err := model.Predict(s)
+	wantError(t, err, "choose one with Target")
+	near(t, "one target's mean", must(must(model.Target("y"))(t).Predict(s))(t).Mean, must(want.Predict(s))(t).Mean, 0)
+}
+
+// mapLines is two years of a 4 × 5 grid with a hole, whose nodes also have names and coordinates.
+func mapLines() []string {
+	lines := []string{"year,name,row,col,east,north,soil,rain,crop"}
+	for i := range 40 {
+		if row, col := i%20/5, i%5; i%20 != 7 {
+			rain := math.Sin(float64(i * i))
+			lines = append(lines, fmt.Sprintf("%d,0%d,%d,%d,%.2f,%.2f,%s,%.3f,%.3f", 2020+i/20, 100+i%20, row, col,
+				float64(col)+rain/4, float64(row), []string{"clay", "sand"}[i%3%2], rain, 3+rain+math.Cos(float64(row+col+i/20))))
+		}
+	}
+	return lines
+}
+
+var mapColumns = Columns{Targets: []string{"crop"}, Sequence: "year", Node: "name", Grid: []string{"row", "col"}}
+
+// mapConfig has every type of edge.
+func mapConfig(t *testing.T, file Edges) Config {
+	t.Helper()
+	return Config{
+		Similarity: []Edges{GridAxes(), GridDiagonals(), file, must(ParseEdges("knn:2:North,east"))(t), must(ParseEdges("rbf:0.6:east"))(t), Lag(1)},
+		Sparsity:   []Edges{GridRays(2, 3)},
+		Gates:      2, Quick: true, Iterations: 20, Mean: SmoothedMean,
+	}
+}
+
+var mapEdges = []string{"from,to,weight,year", "0100,0119,2,", "0119,0100,2,", "0101,0110,0.5,2021"}
+
+func TestEdgeFiles(t *testing.T) {
+	table := csvTable(t, mapLines()...)
+	config := Config{Similarity: []Edges{edgeFile(t, mapEdges...)}, Gates: 2, Quick: true, Iterations: 5}
+	model, _ := fittedTable(t, table, mapColumns, config)
+	check(t, os.Remove(config.Similarity[0].File()))
+	joined := func(table *dataset.Table, query Query) (rows []int, notes string) {
+		p := must(model.PredictTable(t.Context(), table, query))(t)
+		sd := p.Estimates[0].SD
+		return slices.DeleteFunc(indices(len(sd)), func(i int) bool { return sd[i] > slices.Max(sd)*(1-1e-9) }), fmt.Sprint(p.Notes)
+	}
+	if rows, _ := joined(table, Query{}); !slices.Equal(rows, []int{0, 18, 19, 20, 28, 37}) {
+		t.Errorf("the remembered edges join the rows %v", rows)
+	}
+	if rows, notes := joined(table.Take(indices(37)[19:]), Query{}); !slices.Equal(rows, []int{1, 9}) || !strings.Contains(notes, "2 of the 3 edges") {
+		t.Errorf("without node 0119 they join the rows %v; notes %s", rows, notes)
+	}
+	replaced := Query{EdgeFiles: []string{edgeFile(t, "To;From;wieght", "0102;0103;5").File()}}
+	if rows, notes := joined(table, replaced); !slices.Equal(rows, []int{2, 3, 21, 22}) || !strings.Contains(notes, "wieght") {
+		t.Errorf("new edges join the rows %v; notes %s", rows, notes)
+	}
+	if rows, _ := joined(table, Query{EdgeFiles: []string{edgeFile(t, "0102,0104", "0104,0102").File()}}); !slices.Equal(rows, []int{2, 4, 21, 23}) {
+		t.Errorf("edges with no header join the rows %v", rows)
+	}
+}
+
+func TestOrderOfNodesDoesNotMatter(t *testing.T) {
+	lines, config := mapLines(), mapConfig(t, edgeFile(t, mapEdges...))
+	config.Similarity = config.Similarity[:5]
+	var outputs [2]bytes.Buffer
+	for i := range outputs {
+		model, _ := fittedTable(t, csvTable(t, lines...), mapColumns, config)
+		p := must(model.PredictTable(t.Context(), csvTable(t, mapLines()...), Query{}))(t)
+		check(t, p.Table.WriteCSV(&outputs[i]))
+		if !p.Grid || p.Axes != [2]string{"col", "row"} || p.Positions[8] != [2]float64{4, 1} {
+			t.Errorf("the map has the axes %v and the positions %v", p.Axes, p.Positions)
+		}
+		slices.Reverse(lines[2:])
+	}
+	if outputs[0].String() != outputs[1].String() || !strings.HasPrefix(outputs[0].String(), "year,name,row,col,crop_mean,crop_sd,crop_lo,crop_hi\n2020,0100,0,0,") {
+		t.Errorf("got\n%v\nand\n%v", &outputs[0], &outputs[1])
+	}
+}
+
+func TestTableWithoutFeatures(t *testing.T) {
+	model, _ := fittedTable(t, csvTable(t, "t,y", "1,1", "2,2", "3,3", "4,4", "5,5", "6,6"), Columns{Targets: []string{"y"}, Time: "t"},
+		Config{Similarity: []Edges{Lag(1)}})
+	p := must(model.PredictTable(t.Context(), csvTable(t, "t,y", "1,5", "2,", "3,6"), Query{Given: true}))(t)
+	between(t, "the label between 5 and 6", p.Estimates[0].Mean[1], 5, 6)
+}
+
+func TestTablesRefuseBadInput(t *testing.T) {
+	good := []string{"s,t,n,r,c,x,y", "a,1,p,0,0,1.5,1", "a,2,q,0,1,2.5,2", "a,3,u,1,0,0.5,4"}
+	columns := Columns{Targets: []string{"y"}, Sequence: "s", Time: "t", Node: "n", Grid: []string{"r", "c"}}
+	fit := func(lines []string, columns Columns, edges ...Edges) error {
+		_, _, err := FitTable(t.Context(), csvTable(t, lines...), columns, Config{Similarity: edges, Iterations: 1})
+		return err
+	}
+	for row, want := range map[string]string{
+		"a,4,q,1,1,1,1": `node "q" is repeated in sequence "a"`, "a,4,v,0,1,1,1": "grid cell (0, 1) is repeated", "a,2,v,1,1,1,1": "line 3",
+		"a,4,v,1,1,,1": `column "x"`, "a,4,v,1,1,1e200,1": `column "x": 1e+200 is past the limit`, "a,4,v,1,1,1,oops": "oops",
+		"a,4,v,1.5,1,1,1": `column "r"`, "a,4,,1,1,1,1": `column "n"`,
+	} {
+		wantError(t, fit(append(good, row), columns), "line 5", want)
+	}
+	for want, lines := range map[string][]string{
+		`line 3: an edge goes to node "zz", which no sequence has`: {"from,to", "p,q", "q,zz"},
+		`line 2: the edge between "p" and "q" has weight -1`:       {"from,to,weight", "p,q,-1"},
+		`line 3: nodes "q" and "p" are listed with two weights`:    {"from,to,weight", "p,q,1", "q,p,2"},
+		`line 3, column "weight"`:                                  {"from,to,weight", "p,q,1", "q,u,"},
+		"needs the columns from and to":                            {"form,to,weight", "p,q,1"},
+	} {
+		wantError(t, fit(good, columns, edgeFile(t, lines...)), "edges.csv", want)
+	}
+	plain := Columns{Targets: []string{"y"}, Features: []string{"x"}}
+	wantError(t, fit([]string{"x,y", "1,3", "2,3"}, plain), `target "y" is constant`)
+	wantError(t, fit(good, plain, GridAxes()), "--grid")
+	wantError(t, fit(good, plain, edgeFile(t, "from,to")), "--node")
+	wantError(t, fit(good, plain, must(ParseEdges("knn:1:y"))(t)), `"y" is a target`)
+	wantError(t, fit(append(good, "a,4,v,1,,1,1"), plain, must(ParseEdges("rbf:1:r,c"))(t)), `line 5, column "c": the value is missing`)
+	wantError(t, fit(good, Columns{}), "no target")
+	wantError(t, fit(good, Columns{Targets: []string{"y"}, Features: []string{"y"}}), `"y"`)
+	wantError(t, fit(good, Columns{Targets: []string{"y"}, Grid: []string{"r"}}), "two columns")
+
+	model, _ := fittedTable(t, csvTable(t, good...), plain, Config{Iterations: 1})
+	_, err := model.PredictTable(t.Context(), csvTable(t, "x,w", "1,2"), Query{Given: true})
+	wantError(t, err, "known labels", `"y"`)
+	_, err = model.PredictTable(t.Context(), csvTable(t, "w,y", "1,2"), Query{})
+	wantError(t, err, `"x"`)
+	must(model.PredictTable(t.Context(), csvTable(t, "x,y", "1,unknown"), Query{}))(t)
+}
