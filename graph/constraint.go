@@ -18,7 +18,7 @@ var Positive = LowerBound(0)
 // LowerBound makes a parameter low + exp(raw).
 func LowerBound(low float64) Constraint { return Constraint{low: low, below: true} }
 
-// Interval makes a parameter low + (high − low)·sigmoid(raw).
+// Interval makes a parameter low + (high − low)·sigmoid(raw). Both bounds are finite.
 func Interval(low, high float64) Constraint {
 	return Constraint{low: low, high: high, below: true, above: true}
 }

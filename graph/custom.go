@@ -2,6 +2,7 @@ package graph
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/seawhip/seawhip/graph/internal/op"
@@ -14,8 +15,8 @@ type Func struct {
 	Name string
 	// Value must be safe for concurrent use.
 	Value func(x float64) float64
-	// Slope builds dy/dx from the operand x and the result y. If it is nil, Compile
-	// refuses a gradient through the function.
+	// Slope builds dy/dx from the operand x and the result y, and any constants from
+	// x.Graph(). If it is nil, Compile refuses a gradient through the function.
 	Slope func(x, y *Node) *Node
 }
 
@@ -34,6 +35,11 @@ func (p userFunc) String() string { return p.f.Name }
 func (userFunc) Shape(in []op.Shape) (op.Shape, error) { return in[0], nil }
 
 func (p userFunc) Map(dst []float64, in [][]float64) {
+	defer func() {
+		if cause := recover(); cause != nil { // a fused loop cannot tell whose panic it has caught
+			panic(fmt.Sprintf("the Func %q: %v", p.f.Name, cause))
+		}
+	}()
 	for i := range dst {
 		dst[i] = p.f.Value(in[0][i])
 	}
@@ -48,7 +54,9 @@ func (p userFunc) Grad(_ int, out, grad *op.Node) *op.Node {
 	if p.f.Slope == nil {
 		return g.failf("%q has no Slope", p.f.Name).node
 	}
-	return g.wrap(grad).Mul(p.f.Slope(g.wrap(out.In[0]), g.wrap(out))).node
+	var slope *Node
+	g.builder.Unlocked(func() { slope = p.f.Slope(g.wrap(out.In[0]), g.wrap(out)) })
+	return g.wrap(grad).Mul(slope).node
 }
 
 // An Op is a user's operation on whole arrays.
@@ -82,7 +90,8 @@ type userOp struct{ o *Op }
 
 func (p userOp) String() string { return p.o.Name }
 
-func (p userOp) Shape(in []op.Shape) (op.Shape, error) {
+func (p userOp) Shape(in []op.Shape) (_ op.Shape, err error) {
+	defer op.Recover(&err)
 	if p.o.Shape == nil {
 		return in[0], nil
 	}
@@ -122,7 +131,9 @@ func (p userOp) Grad(i int, out, grad *op.Node) *op.Node {
 	for j, operand := range out.In {
 		in[j] = g.wrap(operand)
 	}
-	grads, want := p.o.Backward(g.wrap(grad), g.wrap(out), in), out.In[i].Shape
+	var grads []*Node
+	g.builder.Unlocked(func() { grads = p.o.Backward(g.wrap(grad), g.wrap(out), in) })
+	want := out.In[i].Shape
 	switch {
 	case len(grads) != len(in):
 		return g.failf("Backward of %q gave %d gradients for %d operands", p.o.Name, len(grads), len(in)).node

@@ -47,11 +47,11 @@ func TestOp(t *testing.T) {
 
 	type rule = func(grad, out *graph.Node, in []*graph.Node) []*graph.Node
 	for want, backward := range map[string]rule{
-		"has no Backward":  nil,
-		"gave 0 gradients": func(_, _ *graph.Node, _ []*graph.Node) []*graph.Node { return nil },
-		"gave shape ()":    func(grad, _ *graph.Node, _ []*graph.Node) []*graph.Node { return []*graph.Node{grad.Sum(), nil} },
-		"different graphs": func(_, _ *graph.Node, _ []*graph.Node) []*graph.Node { return []*graph.Node{p, nil} },
-		"panic":            func(_, _ *graph.Node, in []*graph.Node) []*graph.Node { return in[:len(in)+9] },
+		"has no Backward":                 nil,
+		"gave 0 gradients":                func(_, _ *graph.Node, _ []*graph.Node) []*graph.Node { return nil },
+		"gave shape ()":                   func(grad, _ *graph.Node, _ []*graph.Node) []*graph.Node { return []*graph.Node{grad.Sum(), nil} },
+		"only the nodes that it is given": func(_, _ *graph.Node, _ []*graph.Node) []*graph.Node { return []*graph.Node{p, nil} },
+		"panic":                           func(_, _ *graph.Node, in []*graph.Node) []*graph.Node { return in[:len(in)+9] },
 	} {
 		reverse.Backward = backward
 		_, err := graph.Compile(cost)
@@ -69,5 +69,38 @@ func TestOp(t *testing.T) {
 	failing := &graph.Op{Forward: func(*graph.Array, []*graph.Array) error { return refused }}
 	if _, err := failing.Apply(p).Eval(nil); !errors.Is(err, refused) {
 		t.Errorf("got %v, want the op's own error", err)
+	}
+}
+
+func TestMistakesInUsersOps(t *testing.T) {
+	type node = *graph.Node
+	copies := func(out *graph.Array, in []*graph.Array) error {
+		copy(out.Data(), in[0].Data())
+		return nil
+	}
+	for want, apply := range map[string]func(g *graph.Graph, w node) node{
+		"only the nodes that it is given": func(g *graph.Graph, w node) node {
+			return w.Map(&graph.Func{Value: math.Log, Slope: func(x, _ node) node { return g.Scalar(1).Div(x) }})
+		},
+		"constants from their Graph method": func(g *graph.Graph, w node) node {
+			backward := func(grad, _ node, _ []node) []node { return []node{grad.Mul(g.Scalar(1))} }
+			return (&graph.Op{Forward: copies, Backward: backward}).Apply(w)
+		},
+		"panic: no rule": func(_ *graph.Graph, w node) node {
+			return w.Map(&graph.Func{Value: math.Log, Slope: func(_, _ node) node { panic("no rule") }})
+		},
+		`the Func "broken": no value`: func(_ *graph.Graph, w node) node {
+			return w.StopGradient().Map(&graph.Func{Name: "broken", Value: func(float64) float64 { panic("no value") }})
+		},
+		"out of range": func(_ *graph.Graph, w node) node {
+			return (&graph.Op{Forward: copies, Shape: func(in [][]int) ([]int, error) { return in[1], nil }}).Apply(w)
+		},
+	} {
+		g := graph.New()
+		objective, err := graph.Compile(apply(g, g.Param(graph.NewScalar("w", 2))))
+		if err == nil {
+			_, err = evaluate(objective)
+		}
+		wantError(t, err, want)
 	}
 }

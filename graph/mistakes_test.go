@@ -67,6 +67,7 @@ func TestMistakes(t *testing.T) {
 		"only a square matrix":    func(g *graph.Graph, x *graph.Node) *graph.Node { return x.AddDiagonal(g.Scalar(1)) },
 		"no nodes to join":        func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Add(graph.Concat(0)) },
 		"node is nil":             func(*graph.Graph, *graph.Node) *graph.Node { return (*graph.Node)(nil).Graph().Scalar(1) },
+		"no position -4":          func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Index(1, -4) },
 		"negative length":         func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.ScatterAdd(x.Index(1, 0), -1) },
 		"is nil":                  func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Add(nil) },
 		"a node is nil":           func(*graph.Graph, *graph.Node) *graph.Node { return nil },
@@ -84,6 +85,9 @@ func TestMistakes(t *testing.T) {
 		},
 		`"p" must be in (1, 0)`: func(g *graph.Graph, _ *graph.Node) *graph.Node {
 			return g.Param(graph.NewScalar("p", .5, graph.Interval(1, 0)))
+		},
+		"a bound must be finite": func(g *graph.Graph, _ *graph.Node) *graph.Node {
+			return g.Param(graph.NewScalar("p", 0, graph.Interval(math.Inf(-1), 1)))
 		},
 		`parameters are named "w"`: func(g *graph.Graph, _ *graph.Node) *graph.Node { return g.Param(graph.NewScalar("w", 1)) },
 	} {

@@ -81,6 +81,8 @@ func (g *Graph) unwrap(nodes []*Node) ([]*op.Node, error) {
 			return nil, errNilNode
 		case !n.valid():
 			return nil, n.graph.Err()
+		case n.graph != g && (g.byName == nil || n.graph.byName == nil):
+			return nil, errors.New("a derivative rule may use only the nodes that it is given, and constants from their Graph method")
 		case n.graph != g:
 			return nil, errors.New("the nodes belong to different graphs")
 		}

@@ -34,6 +34,8 @@ func NewParam(name string, value mat.Matrix, constraint ...Constraint) *Param {
 		p.err = errors.New("a parameter needs a name")
 	case len(constraint) > 1:
 		p.err = fmt.Errorf("parameter %q has %d constraints, and may have one", name, len(constraint))
+	case math.IsInf(p.constraint.high-p.constraint.low, 0):
+		p.err = fmt.Errorf("parameter %q cannot be %v: a bound must be finite", name, p.constraint)
 	default:
 		p.err = p.Set(start)
 	}

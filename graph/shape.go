@@ -93,7 +93,12 @@ func (n *Node) Index(axis, position int) *Node {
 	if next == 0 {
 		next = End
 	}
-	return n.alongAxis(axis, func(axis int) *Node { return n.Slice(axis, position, next).apply(op.Squeeze{Axis: axis}) })
+	return n.alongAxis(axis, func(axis int) *Node {
+		if length := n.node.Shape.Dims[axis]; position < -length || position >= length {
+			return n.graph.failf("shape %v has no position %d along axis %d", n.node.Shape, position, axis)
+		}
+		return n.Slice(axis, position, next).apply(op.Squeeze{Axis: axis})
+	})
 }
 
 // Concat joins one or more nodes along an axis.

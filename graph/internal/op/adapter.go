@@ -15,12 +15,26 @@ import (
 // gorgoniaLock guards Gorgonia's global pools and constants.
 var gorgoniaLock sync.Mutex
 
+// Unlocked runs a user's derivative rule, which may well build on some other graph.
+func (b *Builder) Unlocked(rule func()) {
+	if b.locked {
+		b.locked = false
+		gorgoniaLock.Unlock()
+		defer func() {
+			gorgoniaLock.Lock()
+			b.locked = true
+		}()
+	}
+	rule()
+}
+
 // express adds a node to the Gorgonia graph.
 func (b *Builder) express(n *Node) (err error) {
 	serial := uint32(n.ID)
 	if b.derivation != nil {
-		serial += b.derivation.salt // and the derivation holds the lock
-	} else {
+		serial += b.derivation.salt
+	}
+	if !b.locked {
 		gorgoniaLock.Lock()
 		defer gorgoniaLock.Unlock()
 	}

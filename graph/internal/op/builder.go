@@ -24,6 +24,7 @@ type Builder struct {
 	err     error
 
 	derivation *derivation // set while this package runs gorgonia.Grad
+	locked     bool        // gorgoniaLock is held on this builder's behalf
 }
 
 // NewBuilder returns a builder whose nodes are also nodes of exprs, unless that is nil.

@@ -43,6 +43,7 @@ func Differentiate(cost *Node, leaves []*Node) (roots []*Node, err error) {
 
 func differentiate(cost *Node, leaves []*Node, salt uint32) ([]*Node, error) {
 	b := NewBuilder(gorgonia.NewGraph())
+	b.locked = true
 	b.derivation = &derivation{free: map[*Source]bool{}, parts: map[*Node][]*Node{}, salt: salt}
 	for _, leaf := range leaves {
 		b.derivation.free[leaf.Source] = true
