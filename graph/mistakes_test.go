@@ -129,3 +129,11 @@ func TestNotFiniteNamesTheFirstOpAtFault(t *testing.T) {
 		wantError(t, err, "has 1 values")
 	}
 }
+
+func TestNotFiniteDoesNotBlameAMask(t *testing.T) {
+	g := graph.New()
+	masked := g.Param(graph.NewScalar("p", 1)).Add(g.Const(graph.Vector([]float64{0, math.Inf(-1)})))
+	product, place := masked.Mul(masked.Exp()), thisLine()
+	_, err := product.Eval(nil)
+	wantError(t, err, "Mul at "+place)
+}

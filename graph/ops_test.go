@@ -35,6 +35,8 @@ func TestOpValues(t *testing.T) {
 		"LogSoftmax":        {far.LogSoftmax(0), []int{3}, []float64{-1600, -800, 0}},
 		"Softmax":           {x.Log().Softmax(-1), []int{2, 3}, []float64{1. / 6, 2. / 6, 3. / 6, 4. / 15, 5. / 15, 6. / 15}},
 		"LogSumExp of -∞":   {v.Scale(0).Log().LogSumExp().Exp(), nil, []float64{0}},
+		"a sharp Softmax":   {x.Div(g.Scalar(7)).Tanh().Scale(1.1e19).Softmax(1), []int{2, 3}, []float64{0, 0, 1, 0, 0, 1}},
+		"divided indices":   {v.Gather(g.Indices("k", []int{49, 98}).Div(g.Scalar(49))), []int{2}, []float64{0, -1}},
 		"Sum":               {x.Sum(0), []int{3}, []float64{5, 7, 9}},
 		"Mean":              {x.Mean(-1), []int{2}, []float64{2, 5}},
 		"Max":               {x.Max(1), []int{2}, []float64{3, 6}},

@@ -68,7 +68,10 @@ func Diagnose(roots []*op.Node, sources map[*op.Source][]float64) (fault *Fault,
 
 // causeOf returns the fault to blame for a node's value, or nil if that is finite.
 func causeOf(n *op.Node, value []float64, in [][]float64, causes map[*op.Node]*Fault) *Fault {
-	offset := slices.IndexFunc(value, isNotFinite)
+	offset := slices.IndexFunc(value, math.IsNaN)
+	if offset < 0 {
+		offset = slices.IndexFunc(value, isNotFinite)
+	}
 	if offset < 0 || n.Source != nil && n.Source.Kind == op.Constant { // a constant −∞ is meant
 		return nil
 	}
@@ -87,6 +90,9 @@ func causeOf(n *op.Node, value []float64, in [][]float64, causes map[*op.Node]*F
 		if causes[operand] != nil && (fault.From == nil || isNotFinite(fault.From[i])) {
 			return causes[operand]
 		}
+	}
+	if !math.IsNaN(fault.Value) && slices.ContainsFunc(fault.From, isNotFinite) { // it only passes a mask on
+		return nil
 	}
 	return fault
 }

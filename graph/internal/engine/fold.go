@@ -10,11 +10,7 @@ import (
 // new roots, the nodes that were replaced, and the memory that must receive them.
 func fold(roots []*op.Node) (folded, constants []*op.Node, values [][]float64) {
 	nodes := op.Sorted(roots...)
-	varies := map[*op.Node]bool{}
-	for _, n := range nodes {
-		varies[n] = n.Source != nil && n.Source.Kind == op.Parameter ||
-			slices.ContainsFunc(n.In, func(in *op.Node) bool { return varies[in] })
-	}
+	varies := varying(nodes)
 	needed, sources := map[*op.Node]bool{}, map[*op.Node]*op.Source{}
 	for _, root := range roots {
 		needed[root] = true
@@ -39,6 +35,16 @@ func fold(roots []*op.Node) (folded, constants []*op.Node, values [][]float64) {
 		return b.Copy(old, in)
 	})
 	return folded, constants, values
+}
+
+// varying marks the sorted nodes that depend on a parameter.
+func varying(nodes []*op.Node) map[*op.Node]bool {
+	varies := map[*op.Node]bool{}
+	for _, n := range nodes {
+		varies[n] = n.Source != nil && n.Source.Kind == op.Parameter ||
+			slices.ContainsFunc(n.In, func(in *op.Node) bool { return varies[in] })
+	}
+	return varies
 }
 
 // worthStoring is false where reading a stored value costs as much as making it again.

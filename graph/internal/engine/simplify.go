@@ -19,14 +19,22 @@ type simplifier struct{ *op.Builder }
 // merged, and what is the same in every row is computed once.
 func simplify(roots []*op.Node) []*op.Node {
 	s := simplifier{op.NewBuilder(nil)}
-	terms := map[*op.Node]term{}
-	for _, old := range op.Sorted(roots...) {
+	nodes, terms := op.Sorted(roots...), map[*op.Node]term{}
+	varies := varying(nodes)
+	for _, old := range nodes {
 		s.At(old.Site)
+		if _, ok := old.Prim.(op.Extreme); ok { // x − max x must be exactly 0, so both see x rounded
+			terms[old.In[0]] = term{1, s.scaled(terms[old.In[0]])}
+		}
 		in := make([]term, len(old.In))
 		for i, operand := range old.In {
 			in[i] = terms[operand]
 		}
-		terms[old] = s.settle(s.rewrite(old, in))
+		if p, ok := old.Prim.(op.Binary); ok && p == op.Div && varies[old] { // data divides exactly, as indices need
+			terms[old] = s.settle(s.quotient(in[0], in[1]))
+		} else {
+			terms[old] = s.settle(s.rewrite(old, in))
+		}
 	}
 	simplified := make([]*op.Node, len(roots))
 	for i, root := range roots {
@@ -50,10 +58,6 @@ func (s simplifier) rewrite(old *op.Node, in []term) term {
 		return s.arithmetic(p, in)
 	case op.Relabel:
 		return s.relabel(in[0], old.In[0].Shape, old.Shape)
-	case op.Binary:
-		if p == op.Div {
-			return s.quotient(in[0], in[1])
-		}
 	case op.Unary:
 		if p == op.StopGradient {
 			return in[0]

@@ -10,8 +10,10 @@ import (
 
 // Limits on any array in a graph.
 const (
-	MaxRank = 16
-	MaxSize = 1 << 36
+	maxRank = 16
+	maxSize = 1 << 31
+	// Most arrays with a row axis exist only a tile at a time.
+	maxRowsSize = 1 << 36
 )
 
 // A Shape gives the lengths of an array's axes. Dims is never changed in place.
@@ -51,8 +53,12 @@ func (s Shape) Check() error {
 		}
 		size *= float64(max(d, 1))
 	}
-	if size > MaxSize || s.Rank() > MaxRank {
-		return fmt.Errorf("shape %v is past the limit of %d axes and %d elements", s, MaxRank, MaxSize)
+	limit := float64(maxSize)
+	if s.Rows {
+		limit = maxRowsSize
+	}
+	if size > limit || s.Rank() > maxRank {
+		return fmt.Errorf("shape %v is past the limit of %d axes and %.0f elements", s, maxRank, limit)
 	}
 	return nil
 }

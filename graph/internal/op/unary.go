@@ -140,16 +140,16 @@ type Power struct {
 
 // Pow returns n to a constant power, by products and roots where they serve.
 func (n *Node) Pow(exponent float64) *Node {
-	switch {
-	case exponent == 1:
+	switch exponent {
+	case 1:
 		return n
-	case exponent == 0.5:
+	case 0.5:
 		return n.Apply(Sqrt)
-	case exponent == 2 || exponent == 4:
+	case 2, 4:
 		return n.Mul(n).Pow(exponent / 2)
-	case exponent == 3:
+	case 3:
 		return n.Mul(n).Mul(n)
-	case exponent == -0.5 || exponent == -1 || exponent == -2:
+	case -0.5, -1, -2:
 		return n.builder.Scalar(1).Div(n.Pow(-exponent))
 	}
 	return n.Apply(Power{Exponent: exponent})

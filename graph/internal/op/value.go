@@ -41,7 +41,7 @@ func Floats(v gorgonia.Value) ([]float64, error) {
 	return data, nil
 }
 
-// Recover, when deferred, turns a panic into an error. Graphs run users' own functions.
+// Recover turns a panic into an error, when deferred. Graphs run users' own functions.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("panic: %v", cause)
