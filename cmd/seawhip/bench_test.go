@@ -17,7 +17,7 @@ func BenchmarkTrain(b *testing.B) {
 	for _, rows := range []int{100_000, 1_000_000} {
 		b.Run(fmt.Sprint("ccnf/rows=", rows), func(b *testing.B) {
 			f := newFolder(b)
-			f.chains("chains.csv", 1, rows)
+			f.chains(1, rows)
 			measure(b, f, trainChains+" --quick -o model")
 		})
 	}

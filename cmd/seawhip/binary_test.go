@@ -93,10 +93,10 @@ func (f folder) generate(name, header string, rows int, row func(i int, rng *ran
 	}
 }
 
-// chains writes sequences in which y is a function of a and b, plus noise that drifts slowly.
-func (f folder) chains(name string, sequences, length int) {
+// chains writes chains.csv: sequences in which y is a function of a and b, plus noise that drifts slowly.
+func (f folder) chains(sequences, length int) {
 	drift := 0.0
-	f.generate(name, "run,step,a,b,y", sequences*length, func(i int, rng *rand.Rand) string {
+	f.generate("chains.csv", "run,step,a,b,y", sequences*length, func(i int, rng *rand.Rand) string {
 		a, b := math.Sin(float64(i)/5)+0.1*rng.NormFloat64(), math.Cos(float64(i)/11)
 		drift = 0.9*drift + 0.05*rng.NormFloat64()
 		return fmt.Sprintf("r%d,%d,%.4f,%.4f,%.4f", i/length, i%length, a, b, 10+math.Tanh(2*a)-b+drift)

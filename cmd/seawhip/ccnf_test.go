@@ -16,7 +16,7 @@ func rmse(a, b []float64) float64 { return floats.Distance(a, b, 2) / math.Sqrt(
 
 func TestCCNF(t *testing.T) {
 	f := newFolder(t)
-	f.chains("chains.csv", 6, 30)
+	f.chains(6, 30)
 	y := f.parse(f.read("chains.csv")).numbers("y")
 	if end := f.run(trainChains + " --quick --check-gradient -o model --plot curve.svg"); end.stdout != "" || !strings.Contains(end.stderr, "derivatives agree") || !strings.Contains(end.stderr, "features: a, b\n") {
 		t.Errorf("training printed %q and %q", end.stdout, end.stderr)
@@ -128,7 +128,7 @@ func TestTextNeverBecomesAFormula(t *testing.T) {
 		out := f.parse(f.run("ccnf " + verb + " model data.csv").stdout)
 		for _, cell := range slices.Concat(out.cells...) {
 			var number float64
-			if cell != "" && strings.Contains("=+-@", cell[:1]) && json.Unmarshal([]byte(cell), &number) != nil {
+			if cell != "" && strings.ContainsAny(cell[:1], "=+-@") && json.Unmarshal([]byte(cell), &number) != nil {
 				t.Errorf("%s wrote the cell %q", verb, cell)
 			}
 		}
@@ -140,7 +140,7 @@ func TestTextNeverBecomesAFormula(t *testing.T) {
 
 func TestJSONAndQuiet(t *testing.T) {
 	f := newFolder(t)
-	f.chains("chains.csv", 4, 20)
+	f.chains(4, 20)
 	f.write("chains.csv", "A title\n\n"+f.read("chains.csv"))
 	type summary struct {
 		Result       map[string]json.RawMessage

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"io"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -30,6 +32,13 @@ const edgesHelp = `Each EDGES is one type of edge, with its own learned weight:
   file:PATH         a table of from, to and perhaps weight (needs --node)
   knn:K:COLS        each row and its K nearest, by distance over COLS
   rbf:SIGMA:COLS    rows within 3 SIGMA, weighted by exp(-r²/2 SIGMA²)`
+
+// listCommands shows what may follow an unfinished command.
+func listCommands(w io.Writer, parent *kong.Node) {
+	for _, command := range parent.Leaves(true) {
+		fmt.Fprintf(w, "  %-23s %s\n", command.FullPath(), command.Help)
+	}
+}
 
 // explain returns a command's long help: a text, and an example that works in an empty folder.
 func explain(text string, example ...string) string {

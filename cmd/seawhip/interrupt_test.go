@@ -22,7 +22,7 @@ type job struct {
 }
 
 var jobs = []job{
-	{"ccnf", trainChains, "ccnf predict model chains.csv", func(f folder, rows int) { f.chains("chains.csv", rows/50, 50) }, 1500},
+	{"ccnf", trainChains, "ccnf predict model chains.csv", func(f folder, rows int) { f.chains(rows/50, 50) }, 1500},
 	{"nssm", trainWaves + " --iterations 60", "nssm smooth model waves.csv", func(f folder, rows int) { f.waves("waves.csv", rows) }, 150},
 }
 
@@ -138,7 +138,7 @@ func TestTimeLimit(t *testing.T) {
 
 func TestAFailedWriteLeavesTheOldFileWhole(t *testing.T) {
 	f := newFolder(t)
-	f.chains("chains.csv", 4, 30)
+	f.chains(4, 30)
 	f.run(trainChains + " --quick -o model")
 	for _, name := range []string{"old", "old.png"} {
 		f.write(name, "old")

@@ -21,6 +21,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/alecthomas/kong"
 )
@@ -69,6 +70,9 @@ func run(args []string, stdout, stderr io.Writer) (status int) {
 			status = exitFailure
 		}
 	}()
+	if len(args) > 0 && args[0] == "help" {
+		args = slices.Concat(args[1:], []string{"--help"})
+	}
 	var words commandLine
 	parser := kong.Must(&words,
 		kong.Name("seawhip"),
@@ -96,6 +100,9 @@ func run(args []string, stdout, stderr io.Writer) (status int) {
 	command := parser.Model.Node
 	if parsed != nil && parsed.Selected() != nil {
 		command = parsed.Selected()
+	}
+	if len(command.Children) > 0 {
+		listCommands(stderr, command)
 	}
 	fmt.Fprintf(stderr, "Run \"%s --help\" for usage.\n", command.FullPath())
 	return exitUsage

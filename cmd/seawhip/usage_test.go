@@ -16,7 +16,7 @@ const (
 func TestWrongUsage(t *testing.T) {
 	f := newFolder(t)
 	for words, says := range map[string]string{
-		"":                                   "demo",
+		"":                                   "seawhip nssm forecast",
 		"ccnf trian":                         `"train"`,
 		"demo everything":                    "everything",
 		"ccnf train d.csv -o m":              "--target",
@@ -52,7 +52,7 @@ func TestWrongUsage(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	f := newFolder(t)
-	f.chains("chains.csv", 2, 20)
+	f.chains(2, 20)
 	f.write("word.csv", "a,y\n1,2\n2,3\n3,many\n4,1\n")
 	f.run(trainChains + " --quick --iterations 3 -o model")
 	f.write("cut", f.read("model")[:200])
@@ -71,7 +71,7 @@ func TestFailures(t *testing.T) {
 
 func TestOutputsAreCheckedBeforeTraining(t *testing.T) {
 	f := newFolder(t)
-	f.chains("chains.csv", 2, 20)
+	f.chains(2, 20)
 	f.waves("waves.csv", 50)
 	f.write("edges.csv", "from,to\n1,2\n")
 	before, data := f.list(), f.read("waves.csv")
@@ -106,6 +106,9 @@ func TestEveryHelpExampleRuns(t *testing.T) {
 	done := map[string]bool{}
 	for _, command := range kong.Must(&commandLine{}, kong.Vars{"version": ""}).Model.Leaves(false) {
 		help := f.run(command.Path() + " --help").stdout
+		if f.run("help "+command.Path()).stdout != help {
+			t.Errorf("help %s differs from its --help", command.Path())
+		}
 		_, example, _ := strings.Cut(help, "Example:\n\n")
 		example, _, _ = strings.Cut(example, "\n\n")
 		if !strings.Contains(example, "seawhip "+command.Path()) {

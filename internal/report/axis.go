@@ -91,7 +91,8 @@ func (a axis) apply(to *plot.Axis, length vg.Length, ticks int) {
 // ticks returns about the given number of ticks, and two if it can: one alone gives no scale.
 func (a axis) ticks(count int) []plot.Tick {
 	if a.names != nil {
-		return spread(a.names, (a.max-a.min)/float64(3*count))
+		outside := func(t plot.Tick) bool { return t.Value < a.min || t.Value > a.max }
+		return spread(slices.DeleteFunc(slices.Clone(a.names), outside), (a.max-a.min)/float64(3*count))
 	}
 	ticks := a.roundTicks(count)
 	for more := count + 1; len(ticks) < 2 && more <= 4*count; more++ {

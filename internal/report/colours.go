@@ -43,7 +43,7 @@ func (s *colourScale) drawBar(c draw.Canvas) {
 		}
 	}
 	c.DrawImage(c.Rectangle, picture)
-	for _, t := range s.ticks(max(2, int(c.Size().Y/36))) {
+	for _, t := range s.ticks(min(max(2, int(c.Size().Y/36)), 6)) {
 		at := vg.Point{X: c.Max.X + 3, Y: c.Y(s.Normalize(s.min, s.max, t.Value))}
 		write(c, textStyle(8.5, faintInk), at, t.Label, colourBarWidth)
 	}

@@ -88,7 +88,7 @@ func (f *Figure) Write(w io.Writer, format Format) error {
 }
 
 func (f *Figure) draw(c draw.Canvas) {
-	fill(c, paper, c.Rectangle.Path())
+	fill(c, paper, c.Path())
 	c = draw.Crop(c, figureMargin, -figureMargin, figureMargin, -figureMargin)
 	room := c.Size().X
 	write(c, textStyle(14, ink), vg.Point{X: c.Min.X, Y: c.Max.Y - 7}, f.title, room-f.drawLegend(c)-panelGap)

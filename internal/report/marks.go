@@ -22,7 +22,7 @@ type paint struct {
 
 func (p paint) name() string { return p.label }
 
-func (p paint) swatch(c draw.Canvas) { fill(c, p.colour, c.Rectangle.Path()) }
+func (p paint) swatch(c draw.Canvas) { fill(c, p.colour, c.Path()) }
 
 // A column is the extent of the values that fall on one grain of the x axis.
 type column struct{ x, lo, hi vg.Length }
@@ -180,7 +180,7 @@ func (s shade) Plot(c draw.Canvas, p *plot.Plot) {
 		left := max(toX(r[0]), c.Min.X)
 		right := min(max(toX(r[1]), left+grain), c.Max.X)
 		if right-covered >= grain {
-			path = append(path, within(c, max(left, covered), c.Min.Y, right, c.Max.Y).Rectangle.Path()...)
+			path = append(path, within(c, max(left, covered), c.Min.Y, right, c.Max.Y).Path()...)
 			covered = right
 		}
 	}
@@ -196,6 +196,6 @@ type bar struct {
 
 func (b bar) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
-	fill(c, b.colour, within(c, toX(0), toY(b.y-0.3), toX(b.value), toY(b.y+0.3)).Rectangle.Path())
+	fill(c, b.colour, within(c, toX(0), toY(b.y-0.3), toX(b.value), toY(b.y+0.3)).Path())
 	write(c, textStyle(8.5, ink), vg.Point{X: max(toX(0), toX(b.value)) + 4, Y: toY(b.y)}, b.caption, c.Size().X)
 }

@@ -23,7 +23,7 @@ func Scores(title string, t Timeline, scores, shares []Curve) *Figure {
 	var panels []*panel
 	for i, s := range scores {
 		values := k.along(s.Values)
-		p := k.panel(s.Name, heavyTailed("negative log density", values))
+		p := k.panel(s.Name, heavyTailed("negative log density", values).padded())
 		p.add(line{paint{"", hues[i%len(hues)]}, k.x, values, 1})
 		f.addGrid(170, 1, p)
 		panels = append(panels, p)
@@ -44,10 +44,10 @@ func Scores(title string, t Timeline, scores, shares []Curve) *Figure {
 // the rest, it moves them all to a scale that is logarithmic beyond their usual size.
 func heavyTailed(label string, values []float64) axis {
 	a := spanning(label, values)
-	q := quantiles(values, 0.05, 0.5)
+	q := quantiles(values, 0.01, 0.1) // A fault may last for most of the rows.
 	usual := max(math.Abs(q[0]), math.Abs(q[1]), 1)
 	if a.max <= 50*usual {
-		return a.padded()
+		return a
 	}
 	squeeze := func(v float64) float64 { return math.Asinh(v / usual) }
 	for i, v := range values {
@@ -57,8 +57,8 @@ func heavyTailed(label string, values []float64) axis {
 	for v := math.Pow(10, math.Floor(math.Log10(usual))); v <= a.max; v *= 10 {
 		ticks = append(ticks, plot.Tick{Value: squeeze(v), Label: strconv.FormatFloat(v, 'g', 5, 64)})
 	}
-	a = spanning(label, values).padded()
-	a.names = slices.DeleteFunc(ticks, func(t plot.Tick) bool { return t.Value < a.min })
+	a = spanning(label, values)
+	a.names = ticks
 	return a
 }
 
@@ -93,9 +93,10 @@ func (f *Figure) sharesPanel(k track, shares []Curve) *panel {
 		}
 		names = append(names, s.Name)
 	}
-	// Ordinary shares stay pale if there are any that stand out.
-	q := quantiles(grid.values, 0.05, 0.99, 1)
-	grid.scale = &colourScale{spanning("", []float64{q[0], min(q[2], q[0]+4*(q[1]-q[0]))}), amountRamp}
+	grid.scale = &colourScale{heavyTailed("", grid.values), amountRamp}
+	if low := quantiles(grid.values, 0.2)[0]; grid.scale.min < low && low < grid.scale.max {
+		grid.scale.min = low // Ordinary shares stay pale, whatever lies below them.
+	}
 	p := k.panel("", listing(names))
 	p.marks, p.colours = slices.Insert(p.marks, 0, mark(grid)), grid.scale
 	return p

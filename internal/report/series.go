@@ -164,8 +164,10 @@ func (c Channel) curves(k track, width vg.Length) *panel {
 		extent = append(extent, lo, hi)
 		p.add(band{paint{fmt.Sprintf("%.4g%% interval", 100*in.Level), faded(blue, 0.5-0.35*in.Level)}, k.x, lo, hi})
 	}
-	for _, path := range c.Paths {
-		p.add(line{paint{"draws", faded(blue, 0.35)}, k.x, k.along(path), 0.5})
+	if width > figureWidth/3 { // In a small panel they would hide the intervals.
+		for _, path := range c.Paths {
+			p.add(line{paint{"draws", faded(blue, 0.35)}, k.x, k.along(path), 0.5})
+		}
 	}
 	room := width / vg.Length(len(k.x))
 	radius := min(max(room/2, 0.8), 1.8)
