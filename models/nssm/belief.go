@@ -95,7 +95,7 @@ func (s *stepper) advance(b *belief, around belief, inputs []float64) {
 	for k := range states {
 		low, high := s.tuning.Visited.fence(k, b.stretch)
 		b.mean[k] = min(max(g.mean[k]+dot(g.slope.row(k), s.offset), low), high)
-		b.cov.row(k)[k] += g.rest[k] + square(s.processSD[k]) + square(s.tuning.FilterNoise)
+		b.cov.row(k)[k] += g.rest[k] + square(s.processSD[k])
 		if sd, most := math.Sqrt(b.cov.at(k, k)), (high-low)/2; sd > most {
 			s.narrow(b, k, most/sd)
 		}

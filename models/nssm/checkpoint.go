@@ -54,38 +54,48 @@ func (t *task) identify() (identity, error) {
 
 func trialPrefix(i int) string { return fmt.Sprintf("search/%d/", i) }
 
-// save writes the checkpoint, if there is one. Unless it must, it waits long enough that saving takes
-// a small part of the time. The clock decides only when a state is saved, never what the states are.
-func (s *search) save(must bool) error {
-	if s.Checkpoint == "" || (!must && time.Since(s.lastSaved) < max(time.Second, 10*s.saveEffort)) {
+// saveProgress writes the checkpoint, if there is one, with the best single fit as its model.
+func (s *search) saveProgress() error {
+	if s.Checkpoint == "" {
 		return nil
 	}
-	began := time.Now()
-	status := Cancelled
-	if s.finished() {
-		status = Finished
+	began, trials := time.Now(), slices.Clone(s.race.Trials)
+	if !slices.ContainsFunc(trials, func(fit trial) bool { return fit.Best != nil }) {
+		if err := s.consider(&trials[s.race.Running[0]]); err != nil {
+			return err
+		}
 	}
-	m, _, err := s.assemble(slices.Clone(s.race.Trials), status)
-	if err != nil {
-		return err
+	m, _, err := s.assemble(trials, 1, Cancelled)
+	if err == nil {
+		err = s.save(m)
+	}
+	s.lastSaved, s.saveEffort = time.Now(), time.Since(began)
+	return err
+}
+
+// save writes the checkpoint, if there is one, with m as its model.
+func (s *search) save(m *Model) error {
+	if s.Checkpoint == "" {
+		return nil
 	}
 	model, arrays := m.pack()
 	for i, fit := range s.race.Trials {
-		if fit.weights == nil {
-			continue
-		}
 		prefix := trialPrefix(i)
-		fit.weights.store(arrays, prefix)
-		for _, p := range fit.states.Params() {
-			arrays.PutFloats(prefix+p.Name(), p.Value().Data(), p.Shape()...)
-		}
 		arrays.PutFloats(prefix+"curve", fit.curve)
+		if fit.Best != nil {
+			fit.Best.weights.store(arrays, prefix+"best/")
+		}
+		if fit.weights != nil {
+			fit.weights.store(arrays, prefix)
+			for _, p := range fit.states.Params() {
+				arrays.PutFloats(prefix+p.Name(), p.Value().Data(), p.Shape()...)
+			}
+		}
 	}
 	saved := checkpoint{model, &savedSearch{searchVersion, s.identity, s.race}}
 	if err := archive.Save(s.Checkpoint, modelKind, saved, arrays); err != nil {
 		return fmt.Errorf("saving the checkpoint: %w", err)
 	}
-	s.lastSaved, s.saveEffort = time.Now(), time.Since(began)
 	return nil
 }
 
@@ -129,10 +139,25 @@ func (s *search) restore(r race, file *archive.File) error {
 		if i < 0 || i >= len(r.Trials) || slices.Index(r.Running, i) != n {
 			return file.Damaged("its search lists a fit %d", i)
 		}
-		fit := &r.Trials[i]
+	}
+	for i := range r.Trials {
+		fit, prefix := &r.Trials[i], trialPrefix(i)
 		fit.design = s.plan.designs[i]
-		if n == 0 || fit.Iterations > 0 {
-			if err := s.restoreTrial(fit, file, trialPrefix(i)); err != nil {
+		var err error
+		if fit.curve, err = file.Floats(prefix+"curve", -1); err != nil {
+			return err
+		}
+		if best := fit.Best; best != nil {
+			if best.weights, err = loadPosterior(file, prefix+"best/", fit.Architecture); err != nil {
+				return err
+			}
+			best.weights.NoiseFloor = best.Floor
+			if err := best.Tuning.check(fit.Architecture.States); err != nil {
+				return file.Damaged("%w", err)
+			}
+		}
+		if n := slices.Index(r.Running, i); n == 0 || (n > 0 && fit.Iterations > 0) {
+			if err := s.restoreTrial(fit, file, prefix); err != nil {
 				return err
 			}
 		}
@@ -157,6 +182,6 @@ func (s *search) restoreTrial(fit *trial, file *archive.File, prefix string) (er
 			return file.Damaged("%v", err)
 		}
 	}
-	fit.curve, err = file.Floats(prefix+"curve", -1)
-	return err
+	fit.weights.NoiseFloor = s.plan.phases.at(max(fit.Iterations-1, 0)).floor
+	return nil
 }

@@ -85,7 +85,7 @@ func newTask(sequences []Sequence, config Config) (*task, error) {
 	t.sketch = newSketch(t.level)
 	horizon := t.Horizon
 	if horizon == 0 {
-		horizon = defaultHorizon(raw)
+		horizon = defaultHorizon(raw, t.sketch.memory(32))
 	}
 	if t.course = newCourse(t.standard, horizon); len(t.course.origins) == 0 {
 		return nil, errors.New("no sequence has values after its first steps, so there is nothing to predict")

@@ -6,9 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/layers"
-	"github.com/seawhip/seawhip/optim"
 )
 
 // A design is all that sets one fit of the search apart.
@@ -29,17 +27,25 @@ type trial struct {
 	// Error is on the course, when the trial was last judged, which was after Judged iterations; 0: never.
 	Error  float64 `json:"error"`
 	Judged int     `json:"judged"`
+	// Best is the trial as it was when it was judged best.
+	Best *snapshot `json:"best,omitempty"`
 
 	weights *posterior
 	states  *layers.MarkovChain
 	curve   []float64
 }
 
-// A new fit holds its states, and for longer its priors, while the weights catch up with them.
-const (
-	statesHeld = 20
-	priorsHeld = 100
-)
+// A snapshot is a trial at one moment, without its states: a possible member of the model.
+type snapshot struct {
+	Iterations int     `json:"iterations"`
+	Cost       float64 `json:"cost"`
+	Error      float64 `json:"error"`
+	// Floor is the floor under the observation noise with which it was trained.
+	Floor  float64 `json:"floor"`
+	Tuning tuning  `json:"tuning"`
+
+	weights *posterior
+}
 
 // begin returns a trial with its weights and states at their start.
 func (t *task) begin(ctx context.Context, d design) (fit trial, err error) {
@@ -88,85 +94,40 @@ func (t *task) clone(fit trial) (trial, error) {
 	return fit, err
 }
 
-// A trainer minimises one trial's cost in legs. The optimiser starts afresh with each leg, so between two
-// the parameters are all that a checkpoint needs.
-type trainer struct {
-	*task
-	fit       trial
-	threads   int
-	objective *graph.Objective
-	phase     int // the iteration up to which the objective serves
-}
-
-// compile freezes what the trial holds at its present iteration.
-func (r *trainer) compile() (err error) {
-	held, done := r.Hold, r.fit.Iterations
-	r.fit.states.Params().Unfreeze()
-	switch {
-	case r.fit.from != nil && done < statesHeld:
-		// Here it is the states that must catch up.
-		held, r.phase = ^Group(0), statesHeld
-	case done < statesHeld:
-		r.fit.states.Mean.Freeze()
-		held, r.phase = Priors, statesHeld
-	case r.fit.from == nil && done < priorsHeld:
-		held, r.phase = Priors, priorsHeld
-	default:
-		r.phase = math.MaxInt
-	}
-	held.freeze(r.fit.weights)
-	if r.objective, err = r.fit.weights.objective(r.level, r.fit.states); err == nil {
-		r.objective.SetThreads(r.threads)
-	}
-	return err
-}
-
-// leg trains up to the given iteration, or to the end of a phase. It reports whether it got there before ctx ended.
-func (r *trainer) leg(ctx context.Context, until int, report func(cost float64)) (whole bool, err error) {
-	if r.objective == nil || r.fit.Iterations >= r.phase {
-		r.objective = nil
-		if err := r.compile(); err != nil {
-			return false, err
-		}
-	}
-	until = min(until, r.phase)
-	result, err := optim.Minimize(ctx, r.objective, &optim.LBFGS{MaxStep: 2}, &optim.Settings{
-		Iterations: until - r.fit.Iterations,
-		Callback: func(p optim.Progress) error {
-			r.fit.curve = append(r.fit.curve, p.Cost)
-			report(p.Cost)
-			return nil
-		},
-	})
-	if err != nil {
-		return false, err
-	}
-	r.fit.Cost = result.Cost
-	if ctx.Err() != nil {
-		r.fit.Iterations += result.Iterations
-		return false, nil
-	}
-	r.fit.Iterations = until
-	return true, nil
-}
-
-// member readies a trial for prediction.
-func (t *task) member(fit trial) *member {
+// snapshot copies a trial and judges it.
+func (t *task) snapshot(fit trial) (*snapshot, error) {
 	const mostPoints, mostRegions, pointsInRegion = 2048, 12, 40
+	summary, err := fit.weights.describe(t.level, fit.states)
+	if err != nil {
+		return nil, err
+	}
 	n := fit.weights.States
 	means := matrixOf(fit.states.Mean.Value().Data(), t.course.x.rows, n)
 	doubt := make([]float64, n)
 	for i, v := range fit.states.Variances() {
 		doubt[i%n] += v / float64(means.rows)
 	}
-	m := &member{weights: fit.weights, tuning: tuning{Weight: 1, Visited: extentOf(means)}}
+	visited := extentOf(means)
 	for k, v := range doubt {
-		m.tuning.Visited.Radius[k] += 2 * math.Sqrt(v)
+		visited.Radius[k] += 2 * math.Sqrt(v)
 	}
 	if fit.from != nil {
-		m.tuning.Visited.include(fit.from.tuning.Visited)
+		visited.include(fit.from.tuning.Visited)
 	}
-	m.tuning.Regions = newMixture(thinned(means, mostPoints), min(mostRegions, means.rows/pointsInRegion), doubt)
+	s := &snapshot{
+		Iterations: fit.Iterations, Cost: summary.Terms.Total(), Floor: fit.weights.NoiseFloor, weights: fit.weights.clone(),
+		Tuning: tuning{
+			Weight: 1, Summary: summary, Visited: visited, PathNoise: 1,
+			Regions: newMixture(thinned(means, mostPoints), min(mostRegions, means.rows/pointsInRegion), doubt),
+		},
+	}
+	s.Error = t.course.rmse(t.course.outlook(t.member(s)).mean)
+	return s, nil
+}
+
+// member readies a snapshot for prediction.
+func (t *task) member(s *snapshot) *member {
+	m := &member{weights: s.weights, tuning: s.Tuning}
 	m.prepare(&t.summary)
 	return m
 }

@@ -172,7 +172,7 @@ func (f *Filter) Forecast(ctx context.Context, horizon Horizon) (*Forecast, erro
 			}
 			b.drive(0, bundlePaths, u.row(t))
 		}
-		fan.gather(bundles)
+		fan.gather(bundles, m.summary.Spread.at(t+1))
 		for i, path := range kept {
 			m.summary.Scaling.restore(out.Paths[i].RawRowView(t), fan.path(path))
 		}
@@ -229,7 +229,8 @@ func newFan(outputs, paths int) *fan {
 	}
 }
 
-func (f *fan) gather(bundles []*bundle) {
+// gather takes the bundles' outputs, and widens them about their mean by a factor.
+func (f *fan) gather(bundles []*bundle, spread float64) {
 	clear(f.noise)
 	for i, b := range bundles {
 		signal := b.emit()
@@ -241,21 +242,24 @@ func (f *fan) gather(bundles []*bundle) {
 			}
 		}
 	}
+	for k := range f.mean {
+		f.mean[k], f.variance[k] = stat.PopMeanVariance(f.signal.row(k), nil)
+		f.variance[k] = spread * spread * (f.variance[k] + f.noise[k])
+		kernel.Affine(f.values.row(k), f.values.row(k), spread, (1-spread)*f.mean[k])
+	}
 }
 
 // path returns one path's outputs, valid until the fan is next used.
 func (f *fan) path(i int) []float64 {
-	for k := range f.mean {
-		f.mean[k] = f.values.at(k, i)
+	for k := range f.lo {
+		f.lo[k] = f.values.at(k, i)
 	}
-	return f.mean
+	return f.lo
 }
 
 // describe writes step t of an estimate. It reorders the values.
 func (f *fan) describe(e Estimate, t int, below float64, s *scaling) {
 	for k := range f.mean {
-		f.mean[k], f.variance[k] = stat.PopMeanVariance(f.signal.row(k), nil)
-		f.variance[k] += f.noise[k]
 		values := f.values.row(k)
 		slices.Sort(values)
 		outside := int(below * float64(len(values)))

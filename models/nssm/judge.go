@@ -30,12 +30,12 @@ const (
 	coursePaths = 16
 )
 
-// defaultHorizon is half a typical sequence, within a limit. Inputs keep a system predictable for longer,
-// and drift shows only in a long run.
-func defaultHorizon(data series) int {
-	most := 64
-	if data.inputs != nil {
-		most = 256
+// defaultHorizon is half a typical sequence, within a limit. Inputs and slow change keep a system
+// predictable for longer, and drift shows only in a long run.
+func defaultHorizon(data series, memory int) int {
+	most := 256
+	if data.inputs == nil {
+		most = min(max(8*memory, 64), most)
 	}
 	return min(max(typicalLength(data)/2, 1), most)
 }
@@ -130,6 +130,8 @@ func (c *course) sources(m *member) []source {
 
 // An outlook holds the moments of a fit's forecasts on a course, noise included.
 type outlook struct{ mean, variance matrix }
+
+func (c *course) outlook(m *member) outlook { return c.run(m, c.sources(m)) }
 
 // run forecasts from every origin. All fits get the same random numbers.
 func (c *course) run(m *member, sources []source) outlook {

@@ -77,7 +77,7 @@ func (l linearSystem) model(t *testing.T) *Model {
 	}
 	m := &Model{
 		members: []*member{{weights: p, tuning: tuning{
-			Weight: 1, Visited: extent{[]float64{0, 0}, []float64{100, 100}},
+			Weight: 1, PathNoise: 1, Visited: extent{[]float64{0, 0}, []float64{100, 100}},
 			Regions: mixture{{1, []float64{0, 0}, []float64{1, 0, 0, 1}}},
 		}}},
 		tails: series{outputs: mat.NewDense(1, 3, nil), inputs: mat.NewDense(1, 1, nil), lengths: []int{1}},
@@ -185,11 +185,11 @@ func TestTrainedStatesMatchKalman(t *testing.T) {
 	x, u := system.simulate(60, 0.2, 3)
 	task, err := newTask([]Sequence{{x, u}}, Config{From: system.model(t), Hold: Observation | Dynamics | ObservationNoise | ProcessNoise | Priors})
 	noError(t, err)
-	r := trainer{task: task, threads: 1}
-	r.fit, err = task.begin(t.Context(), task.newPlan().designs[0])
+	plan := task.newPlan()
+	r := trainer{task: task, phases: plan.phases, threads: 1}
+	r.fit, err = task.begin(t.Context(), plan.designs[0])
 	noError(t, err)
 	noError(t, r.fit.states.Mean.Set(mat.NewDense(60, 2, nil)))
-	noError(t, r.fit.weights.vn.Set(r.fit.weights.vn.Means(), -80))
 	for r.fit.Iterations < 500 {
 		_, err = r.leg(t.Context(), 500, func(float64) {})
 		noError(t, err)

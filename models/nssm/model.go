@@ -23,7 +23,9 @@ type summary struct {
 	// InputRange and LongRun, the distribution of the outputs, are in standard units.
 	InputRange extent  `json:"input_range"`
 	LongRun    mixture `json:"long_run"`
-	Report     *Result `json:"report,omitempty"`
+	// Spread calibrates the width of forecasts.
+	Spread spreadByLead `json:"spread,omitempty"`
+	Report *Result      `json:"report,omitempty"`
 }
 
 // A member is one fit.
@@ -45,9 +47,12 @@ type tuning struct {
 	// Visited and Regions are the range and the distribution of the training states.
 	Visited extent  `json:"visited"`
 	Regions mixture `json:"regions"`
-	// FilterNoise and PathNoise are standard deviations added to the process noise, in filtering and in sampling.
-	FilterNoise float64 `json:"filter_noise"`
-	PathNoise   float64 `json:"path_noise"`
+	// PathNoise scales the process noise in sampled paths.
+	PathNoise float64 `json:"path_noise"`
+}
+
+func (t *tuning) check(states int) error {
+	return errors.Join(t.Visited.check(states), t.Regions.check(states))
 }
 
 // Outputs is the number of observed channels.
@@ -66,7 +71,7 @@ func (m *Model) Sequences() int { return len(m.tails.lengths) }
 func (m *Model) prepare() error {
 	s := &m.summary
 	outputs := len(s.Scaling.Active)
-	if err := errors.Join(s.Scaling.check(), s.Trend.check(outputs), s.InputRange.check(m.Inputs()), s.LongRun.check(outputs)); err != nil {
+	if err := errors.Join(s.Scaling.check(), s.Trend.check(outputs), s.InputRange.check(m.Inputs()), s.LongRun.check(outputs), s.Spread.check()); err != nil {
 		return err
 	}
 	steps := 0
@@ -84,7 +89,7 @@ func (m *Model) prepare() error {
 		if p := fit.weights; p.Outputs != outputs || p.Inputs != m.Inputs() || !(fit.tuning.Weight > 0) {
 			return fmt.Errorf("fit %d does not match the model's channels, or has no weight", i+1)
 		}
-		if err := errors.Join(fit.tuning.Visited.check(fit.weights.States), fit.tuning.Regions.check(fit.weights.States)); err != nil {
+		if err := fit.tuning.check(fit.weights.States); err != nil {
 			return fmt.Errorf("fit %d: %w", i+1, err)
 		}
 		fit.prepare(s)

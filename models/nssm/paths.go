@@ -104,7 +104,7 @@ func (b *bundle) run(dst matrix, net draw) {
 func (b *bundle) advance() {
 	b.run(b.next, b.dynamics)
 	for k := range b.state.rows {
-		sd := b.sign * math.Hypot(b.processSD[k], b.tuning.PathNoise)
+		sd := b.sign * b.tuning.PathNoise * b.processSD[k]
 		centre, radius := b.tuning.Visited.Centre[k], fenceMargin*b.tuning.Visited.Radius[k]
 		state := b.state.row(k)
 		for i, v := range b.next.row(k) {

@@ -73,7 +73,7 @@ func (s *search) run(ctx context.Context) error {
 			s.nextRound()
 		}
 	}
-	return s.save(true)
+	return nil
 }
 
 // open resumes the race or starts its first trial, so that there is a model to return however soon it is cancelled.
@@ -101,12 +101,12 @@ func (s *search) open(ctx context.Context) (err error) {
 			return fmt.Errorf("checking the gradient: %w", err)
 		}
 	}
-	return s.save(true)
+	return s.saveProgress()
 }
 
 // train takes trial i to the end of the round, and judges it.
 func (s *search) train(ctx context.Context, i, threads int) (err error) {
-	r, until := trainer{task: s.task, fit: s.race.Trials[i], threads: threads}, s.plan.rounds[s.race.Round].iterations
+	r, until := trainer{task: s.task, phases: s.plan.phases, fit: s.race.Trials[i], threads: threads}, s.plan.rounds[s.race.Round].iterations
 	switch {
 	case ctx.Err() != nil || r.fit.Judged == until:
 		return nil
@@ -137,21 +137,22 @@ func (s *search) train(ctx context.Context, i, threads int) (err error) {
 			}
 		}
 	}
-	r.fit.weights.params().Unfreeze()
-	r.fit.Error, r.fit.Judged = s.judge(r.fit), until
+	if err := s.consider(&r.fit); err != nil {
+		return err
+	}
+	r.fit.Judged = until
 	return s.publish(i, r.fit)
-}
-
-func (t *task) judge(fit trial) float64 {
-	m := t.member(fit)
-	return t.course.rmse(t.course.run(m, t.course.sources(m)).mean)
 }
 
 func (s *search) publish(i int, fit trial) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.race.Trials[i] = fit
-	return s.save(false)
+	// The clock decides only when a state is saved, never what the states are.
+	if time.Since(s.lastSaved) < max(time.Second, 20*s.saveEffort) {
+		return nil
+	}
+	return s.saveProgress()
 }
 
 func (s *search) report(cost float64) {
@@ -166,26 +167,28 @@ func (s *search) report(cost float64) {
 	s.Progress(*p)
 }
 
-// nextRound keeps the best trials, and frees the memory of the others.
+// nextRound keeps the best trials, and frees the memory of the others. Linear fits learn soonest,
+// so they may take a third of the places at most while others are left.
 func (s *search) nextRound() {
 	r := &s.race
-	r.Running = ranked(r.Trials, r.Running)
 	if r.Round++; s.finished() {
 		return
 	}
-	keep := s.plan.rounds[r.Round].fits
-	for _, i := range r.Running[keep:] {
-		r.Trials[i].weights, r.Trials[i].states, r.Trials[i].curve = nil, nil, nil
+	slices.SortFunc(r.Running, func(i, j int) int { return cmp.Or(cmp.Compare(r.Trials[i].Error, r.Trials[j].Error), i-j) })
+	keep, linear := s.plan.rounds[r.Round].fits, 0
+	var ahead, behind []int
+	for _, i := range r.Running {
+		if r.Trials[i].Architecture.DynamicsHidden == 0 {
+			if linear++; linear > max(1, keep/3) {
+				behind = append(behind, i)
+				continue
+			}
+		}
+		ahead = append(ahead, i)
 	}
-	r.Running = r.Running[:keep]
-}
-
-// ranked orders those of the given trials that have begun: the judged by their error, then the others by how far they got.
-func ranked(trials []trial, indices []int) []int {
-	order := slices.DeleteFunc(slices.Clone(indices), func(i int) bool { return trials[i].weights == nil })
-	slices.SortFunc(order, func(i, j int) int {
-		a, b := &trials[i], &trials[j]
-		return cmp.Or(min(b.Judged, 1)-min(a.Judged, 1), cmp.Compare(a.Error, b.Error), b.Iterations-a.Iterations, i-j)
-	})
-	return order
+	order := slices.Concat(ahead, behind)
+	for _, i := range order[keep:] {
+		r.Trials[i].weights, r.Trials[i].states = nil, nil
+	}
+	r.Running = order[:keep]
 }

@@ -3,23 +3,26 @@ package nssm
 import (
 	"cmp"
 	"math"
-
-	"github.com/seawhip/seawhip/layers"
+	"slices"
 )
 
 // A plan is the work of a search, settled beforehand from the settings and the data.
 type plan struct {
 	designs []design
 	rounds  []round
+	phases  phases
 	// leg is the number of iterations between the points at which a trial can be saved.
 	leg int
 	// sideBySide bounds the trials in memory at once.
 	sideBySide int
+	// fits is the most that the model averages.
+	fits int
 }
 
 // In a round so many fits are trained up to an iteration.
 type round struct{ fits, iterations int }
 
+// iterations counts those of all the trials.
 func (p plan) iterations() (total int) {
 	done := 0
 	for _, r := range p.rounds {
@@ -29,39 +32,110 @@ func (p plan) iterations() (total int) {
 	return total
 }
 
-// Floors under the noise, in standard units.
-const (
-	noiseFloor   = 1e-3
-	processFloor = 1e-3
-)
+// stages describes the rounds of a full search.
+//
+// The variational cost looks one step ahead. Where the noise is low it spends the networks on small quick detail,
+// and lets process noise excuse errors that add up over a forecast. So the later stages lower the process noise and
+// hold it, and put a floor under the observation noise: the states must then follow g for many steps at a time.
+// Whether that helped is for the course to say, since each trial is kept as it was at its best.
+var stages = []struct {
+	// end is a share of the iterations, and running of the trials.
+	end, running   float64
+	floor, tighten float64
+}{
+	{end: 0.15, running: 1},
+	{end: 0.4, running: 0.65},
+	{end: 0.6, running: 0.5, floor: 0.03, tighten: 0.5},
+	{end: 0.8, running: 0.4, floor: 0.05, tighten: 0.5},
+	{end: 1, running: 0.3, floor: 0.07, tighten: 0.5},
+}
 
-func (t *task) architecture(states, hidden int, linear bool) architecture {
-	a := architecture{
-		Outputs: t.course.x.cols, Inputs: t.course.u.cols, States: states,
-		ObservationHidden: hidden, DynamicsHidden: hidden, ObservationLinear: linear, DynamicsLinear: linear,
-		KnownNoise: t.knownNoise, NoiseFloor: noiseFloor, ProcessFloor: processFloor,
+// effort estimates one iteration's work. The unit is about a second of one core of a present-day server, but
+// the figure is a function of the sizes alone.
+func (t *task) effort(a architecture) float64 {
+	s, f, g, d := float64(a.States), float64(a.ObservationHidden), float64(a.DynamicsHidden), float64(a.Outputs)
+	z := s + float64(a.Inputs)
+	step := 0.09*s + 0.028*(f+g) + 0.015*d + 0.0003*(g*s*s+f*s*min(d, s+f)+2*z*(s+d+f+g))
+	return (100 + step*float64(t.course.x.rows)) * 1e-6
+}
+
+// budget is the effort of a whole search, given that of one iteration. It grows more slowly than the data.
+func budget(effort float64) float64 {
+	const reference, atReference, most = 0.006, 65, 330
+	if effort < reference {
+		return atReference * math.Sqrt(effort/reference)
 	}
-	if t.Taylor {
-		a.Rule = layers.Taylor
-	}
-	return a
+	return min(atReference*math.Pow(effort/reference, 0.8), most)
 }
 
 func (t *task) newPlan() plan {
-	states := cmp.Or(t.States, min(4+t.course.x.cols/2, 12))
-	a := t.architecture(states, cmp.Or(t.Hidden, min(3*states+4, 30)), t.Linear != Off && !t.Plain)
-	d := design{Architecture: a, Seed: t.Seed, Start: embedding{Taps: int(math.Max(1, 4/float64(a.Outputs))), Spacing: 1}}
-	p := plan{designs: []design{d}, leg: 500, sideBySide: 8}
-	if t.From != nil {
-		p.designs = nil
-		for _, m := range t.From.members {
-			a := m.weights.architecture
-			if t.Noise != nil {
-				a.KnownNoise = t.knownNoise
-			}
-			p.designs = append(p.designs, design{Architecture: a, from: m})
-		}
+	const (
+		mostTrials, usualFits = 16, 6
+		leastIterations       = 300
+		// sharedCells is the number of state values that trials side by side may have among them.
+		sharedCells = 4_000_000
+	)
+	designs := t.designs(max(mostTrials, t.Fits))
+	first := designs[0].Architecture
+	effort := t.effort(first)
+	afforded := budget(effort) / effort
+	p := plan{
+		leg: min(max(int(10/effort), 50), 1000), fits: cmp.Or(t.Fits, usualFits),
+		sideBySide: max(sharedCells/(t.course.x.rows*first.States), 1),
 	}
-	p.rounds = []round{{len(p.designs), cmp.Or(t.Iterations, 1500)}}
+	iterations := min(afforded/2.4, float64(min(max(500*first.States, 2500), 6000)))
+	trials := min(max(int(afforded/iterations/0.55), 4), mostTrials)
+	switch {
+	case t.Quick:
+		iterations, trials = min(afforded/6, 1500), 1
+	case t.From != nil:
+		iterations, trials = min(iterations, afforded/float64(2*len(designs))), len(designs)
+	case iterations < leastIterations:
+		trials = 2
+	case t.Fits > 0 || t.Plain:
+		trials = min(trials, max(2*t.Fits, 4))
+	}
+	if t.Quick || t.Plain {
+		p.fits = 1
+	}
+	p.designs = designs[:min(max(trials, t.Fits), len(designs))]
+	p.schedule(t, cmp.Or(t.Iterations, max(int(iterations), leastIterations)))
 	return p
+}
+
+// schedule lays out the rounds and phases of trials that run for n iterations at most.
+func (p *plan) schedule(t *task, n int) {
+	// Runs shorter than this have not settled enough to be tightened, or judged on the way.
+	const shortest = 100
+	// A new fit holds its states, and for longer its priors, while the weights catch up with them.
+	// In more training it is the states that must catch up.
+	p.phases = phases{{to: min(20, n/10), hold: Priors, holdStates: true}, {to: min(100, n/4), hold: Priors}, {}}
+	if t.From != nil {
+		p.phases = phases{{to: min(50, n/4), hold: ^Group(0)}, {}}
+	}
+	tighten := !t.Plain && t.Hold&(Dynamics|ProcessNoise|ObservationNoise) == 0
+	done := 0
+	for _, stage := range stages {
+		if n < shortest && stage.end < 1 {
+			continue
+		}
+		// Even numbers keep two cores busy.
+		fits := min(max(2*int(math.Round(stage.running*float64(len(p.designs))/2)), 2), len(p.designs))
+		if done == 0 || t.From != nil {
+			fits = len(p.designs)
+		}
+		if tighten && stage.tighten > 0 && done > 0 {
+			p.phases[len(p.phases)-1].to = done
+			p.phases = append(p.phases, phase{hold: ProcessNoise, floor: stage.floor, tighten: stage.tighten})
+		}
+		done = int(stage.end * float64(n))
+		p.rounds = append(p.rounds, round{fits, done})
+	}
+	p.phases[len(p.phases)-1].to = math.MaxInt
+	from := 0
+	for i := range p.phases {
+		p.phases[i].from, from = from, p.phases[i].to
+		p.phases[i].floor = max(p.phases[i].floor, noiseFloor)
+	}
+	p.phases = slices.DeleteFunc(p.phases, func(one phase) bool { return one.from == one.to })
 }
