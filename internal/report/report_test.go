@@ -54,7 +54,7 @@ func TestGallery(t *testing.T) {
 	want := map[string][]string{
 		"training":    {"iteration", "cost", "After the first fifth"},
 		"chains":      {"run 1", "90% interval", "curves show the first 12 of 100 sequences", "ridge", "0.7"},
-		"long":        {"2024", "Around the longest gap", "2024-08-01"},
+		"long":        {"2025", "sensor 2, around the longest gap", "2024-08-01"},
 		"gaps":        {"2021-03-06", "filled gap", "sensor 2"},
 		"wide":        {"sensor 50", "time"},
 		"forecast":    {"observed", "mean", "sensor 6"},

@@ -43,8 +43,13 @@ func Predictions(title string, t Timeline, channels []Channel) *Figure {
 	}
 	whole := t.track()
 	for _, c := range channels {
-		f.addRow(240, []float64{5, 2}, c.curves(whole, figureWidth*5/7), c.agreement())
-		f.addDetail(t, c, false)
+		f.addRow(240, []float64{5, 2}, c.curves(whole, figureWidth*5/7, false), c.agreement())
+		if t.long() {
+			part, what := c.closeUp(t, legibleRows/2, false)
+			p := c.curves(part, figureWidth, false)
+			p.title = c.Name + ", " + what
+			f.addGrid(190, 1, p)
+		}
 	}
 	return f
 }
@@ -91,74 +96,70 @@ func (f *Figure) firstChannels(channels []Channel, most int) []Channel {
 	return channels[:min(len(channels), most)]
 }
 
+// addChannels gives each channel a panel, and a second with a close-up if the timeline is long.
 func (f *Figure) addChannels(t Timeline, channels []Channel, shadeGaps bool) {
 	channels = f.firstChannels(channels, mostChannels)
-	columns, whole := gridColumns(len(channels)), t.track()
-	height := vg.Length(180 - 20*columns)
-	if len(channels) == 1 {
-		height = 290
-	}
-	for chunk := range slices.Chunk(channels, columns) {
-		var panels []*panel
-		lowest := &chunk[len(chunk)-1] == &channels[len(channels)-1]
-		for _, c := range chunk {
-			p := c.curves(whole, figureWidth/vg.Length(columns))
-			if shadeGaps {
-				c.shadeGaps(p, whole)
-			}
-			if columns > 1 {
-				p.title, p.y.label, p.inset = c.Name, "", 34
-			}
-			if !lowest {
-				p.x.label = ""
-			}
-			panels = append(panels, p)
+	columns, height := gridColumns(len(channels)), vg.Length(290)
+	if len(channels) > 1 {
+		if t.long() {
+			columns = 2 * ((columns + 1) / 2)
 		}
-		if lowest {
-			height += 14
+		height = vg.Length(180 - 20*columns)
+	}
+	width, whole := figureWidth/vg.Length(columns), t.track()
+	var panels []*panel
+	add := func(c Channel, k track, title string) {
+		p := c.curves(k, width, shadeGaps)
+		if p.title = title; columns > 1 {
+			p.y.label, p.inset = "", 34
 		}
-		f.addGrid(height, columns, panels...)
+		panels = append(panels, p)
 	}
-	if len(channels) <= 4 {
-		f.addDetail(t, channels[0], shadeGaps)
+	for _, c := range channels {
+		title := ""
+		if columns > 1 {
+			title = c.Name
+		}
+		add(c, whole, title)
+		if t.long() {
+			part, what := c.closeUp(t, legibleRows/2/columns, shadeGaps)
+			add(c, part, c.Name+", "+what)
+		}
 	}
+	lowest := (len(panels) - 1) / columns * columns
+	for _, p := range panels[:lowest] {
+		p.x.label = ""
+	}
+	f.addGrid(height, columns, panels[:lowest]...)
+	f.addGrid(height+14, columns, panels[lowest:]...)
 }
 
-// addDetail shows a part of a sequence that is too long to be seen row by row: its longest gap, or else its end.
-func (f *Figure) addDetail(t Timeline, c Channel, shadeGaps bool) {
-	const rows = legibleRows / 2
-	if len(t.Sequences) != 1 || len(t.Sequences[0].Rows) <= 3*legibleRows {
-		return
-	}
+// closeUp picks some rows of a long timeline: those around the longest gap, if gaps matter, or else the last.
+func (c Channel) closeUp(t Timeline, rows int, atGap bool) (part track, what string) {
 	all := t.Sequences[0].Rows
-	title, centre := fmt.Sprintf("The last %d rows", rows), len(all)
-	if shadeGaps {
-		longest, run := 0, 0
-		for place, row := range all {
-			if run++; !c.missing(row) {
-				run = 0
-			}
-			if run > longest {
-				title, centre, longest = "Around the longest gap", place-run/2, run
-			}
+	what, centre := fmt.Sprintf("the last %d rows", rows), len(all)
+	longest, run := 0, 0
+	for place, row := range all {
+		if run++; !atGap || !c.missing(row) {
+			run = 0
+		}
+		if run > longest {
+			what, centre, longest = "around the longest gap", place-run/2, run
 		}
 	}
-	part := t.around(centre, rows).track()
-	p := c.curves(part, figureWidth)
-	p.title = title
-	if shadeGaps {
-		c.shadeGaps(p, part)
-	}
-	f.addGrid(190, 1, p)
+	return t.around(centre, max(rows, min(2*longest, legibleRows))).track(), what
 }
 
 func (c Channel) missing(row int) bool { return c.Observed != nil && !finite(c.Observed[row]) }
 
 // curves draws the channel along a track, for a panel of about the given width.
-func (c Channel) curves(k track, width vg.Length) *panel {
+func (c Channel) curves(k track, width vg.Length, shadeGaps bool) *panel {
 	observed, truth, mean := k.along(c.Observed), k.along(c.Truth), k.along(c.Mean)
 	extent := [][]float64{observed, truth, mean}
 	p := k.panel("", axis{})
+	if gaps := k.where(c.missing); shadeGaps && gaps != nil {
+		p.add(shade{paint{"filled gap", faded(orange, 0.22)}, gaps})
+	}
 	for _, in := range c.Intervals {
 		lo, hi := k.along(in.Lo), k.along(in.Hi)
 		extent = append(extent, lo, hi)
@@ -184,12 +185,6 @@ func (c Channel) curves(k track, width vg.Length) *panel {
 	p.add(line{paint{"mean", blue}, k.x, mean, 1.3})
 	p.y = spanning(c.Name, extent...).padded()
 	return p
-}
-
-func (c Channel) shadeGaps(p *panel, k track) {
-	if gaps := k.where(c.missing); gaps != nil {
-		p.marks = slices.Insert(p.marks, 0, mark(shade{paint{"filled gap", faded(orange, 0.22)}, gaps}))
-	}
 }
 
 // reference is what the means are judged by.

@@ -24,6 +24,11 @@ type Sequence struct {
 	Rows []int
 }
 
+// long reports whether the timeline is one sequence, with too many rows to be seen one by one.
+func (t Timeline) long() bool {
+	return len(t.Sequences) == 1 && len(t.Sequences[0].Rows) > 3*legibleRows
+}
+
 // leading keeps the first sequences, as many as can be told apart, and notes it if some are left out.
 func (t Timeline) leading(f *Figure, mostRows int) Timeline {
 	const mostSequences = 12
