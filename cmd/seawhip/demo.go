@@ -26,7 +26,7 @@ type demo struct {
 }
 
 func (demo) Help() string {
-	return explain("A CCNF predicts election turnout in US counties. An NSSM forecasts sunspots, and another denoises and "+
+	return explain("A CCNF predicts election turnout in US counties. An NSSM forecasts CO2 at Mauna Loa, and another denoises and "+
 		"forecasts a simulated Lorenz system. Every error is measured on data that the model was not trained on.",
 		"seawhip demo ccnf -o plots")
 }
@@ -70,7 +70,7 @@ func (cmd demo) Run(ctx context.Context, c *console) error {
 		run         func(context.Context, *meter) (outcomes, error)
 	}{
 		{"ccnf", "CCNF: turnout in 3,107 US counties, from their census figures and their neighbours", cmd.turnout},
-		{"nssm", "NSSM: yearly sunspot numbers, 1700 to 1920", cmd.sunspots},
+		{"nssm", "NSSM: weekly CO2 at Mauna Loa since 1958, with gaps", cmd.carbon},
 		{"nssm", "NSSM: a chaotic Lorenz system, seen through noise", cmd.lorenz},
 	} {
 		if cmd.Part != "all" && cmd.Part != trial.part {

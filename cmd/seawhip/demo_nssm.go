@@ -83,33 +83,34 @@ func (b backtest) rmse(guess func(channel, row int) float64) float64 {
 	return math.Sqrt(stat.Mean(squares, nil))
 }
 
-// judgeForecasts sets forecasts of a given length against the mean of the training rows.
-func (b backtest) judgeForecasts(ctx context.Context, name string, steps int, unit string) (outcome, error) {
+// judgeForecasts sets forecasts of a given length against a baseline's guesses.
+func (b backtest) judgeForecasts(ctx context.Context, name string, steps int, unit, baseline string, guess func(channel, row int) float64) (outcome, error) {
 	line, channels, err := b.forecasts(ctx, steps)
 	if err != nil {
 		return outcome{}, err
 	}
-	title := fmt.Sprintf("%s: a new forecast every %d %s", name, steps, unit)
 	return outcome{
-		Task: fmt.Sprintf("%s, 1 to %d %s ahead", name, steps, unit), Model: "NSSM", Baseline: "the training mean",
+		Task: fmt.Sprintf("%s, 1 to %d %s ahead", name, steps, unit), Model: "NSSM", Baseline: baseline,
 		RMSE:         b.rmse(func(channel, row int) float64 { return channels[channel].Mean[row] }),
-		BaselineRMSE: b.rmse(func(channel, _ int) float64 { return stat.Mean(channels[channel].Observed[:b.trainRows], nil) }),
-		figure:       report.Forecast(title, line, channels),
+		BaselineRMSE: b.rmse(guess),
+		figure:       report.Forecast(fmt.Sprintf("%s: a new forecast every %d %s", name, steps, unit), line, channels),
 	}, nil
 }
 
-func (cmd demo) sunspots(ctx context.Context, m *meter) (outcomes, error) {
-	const firstYear, lastTrainingYear, cycle = 1700, 1920, 11
-	table, err := dataset.ReadFile(cmd.path("sunspots.csv"), nil)
+// carbon trains on all but the last five years of the record, and forecasts those a year at a time.
+func (cmd demo) carbon(ctx context.Context, m *meter) (outcomes, error) {
+	const year = 52
+	table, err := dataset.ReadFile(cmd.path("co2.csv"), nil)
 	if err != nil {
 		return nil, err
 	}
-	b, err := cmd.backtest(ctx, m, table, nssm.Columns{Time: "year"}, lastTrainingYear-firstYear+1)
+	b, err := cmd.backtest(ctx, m, table, nssm.Columns{Time: "week"}, table.Len()-5*year)
 	if err != nil {
 		return nil, err
 	}
-	o, err := b.judgeForecasts(ctx, "sunspots", cycle, "years")
-	o.plot = "sunspots.png"
+	yearBefore := func(channel, row int) float64 { return b.truth[channel][row-year] }
+	o, err := b.judgeForecasts(ctx, "CO2 in ppm", year, "weeks", "a year earlier", yearBefore)
+	o.plot = "co2_forecast.png"
 	return outcomes{o}, err
 }
 
@@ -138,7 +139,8 @@ func (cmd demo) lorenz(ctx context.Context, m *meter) (outcomes, error) {
 	if err != nil {
 		return nil, err
 	}
-	ahead, err := b.judgeForecasts(ctx, "Lorenz system", horizon, "steps")
+	trainingMean := func(channel, _ int) float64 { return stat.Mean(truth[channel][:trainRows], nil) }
+	ahead, err := b.judgeForecasts(ctx, "Lorenz system", horizon, "steps", "the training mean", trainingMean)
 	denoised.plot, ahead.plot = "lorenz_smooth.png", "lorenz_forecast.png"
 	return outcomes{denoised, ahead}, err
 }

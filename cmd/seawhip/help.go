@@ -20,7 +20,7 @@ const (
 	writeSamples = "seawhip demo data -o samples"
 	countyGraph  = "samples/turnout_1980.csv --target turnout --node fips \\\n    --similarity file:samples/turnout_1980_edges.csv"
 	trainCounty  = "seawhip ccnf train " + countyGraph + " --quick -o turnout.npz"
-	trainSun     = "seawhip nssm train samples/sunspots.csv --time year --quick -o sunspots.npz"
+	trainCarbon  = "seawhip nssm train samples/co2.csv --time week --quick --iterations 400 -o co2.npz"
 )
 
 const edgesHelp = `Each EDGES is one type of edge, with its own learned weight:

@@ -22,7 +22,7 @@ type job struct {
 }
 
 var jobs = []job{
-	{"ccnf", trainChains, "ccnf predict model chains.csv", func(f folder, rows int) { f.chains(rows/50, 50) }, 1500},
+	{"ccnf", trainChains, "ccnf predict model chains.csv", func(f folder, rows int) { f.chains(rows/50, 50) }, 600},
 	{"nssm", trainWaves + " --iterations 60", "nssm smooth model waves.csv", func(f folder, rows int) { f.waves("waves.csv", rows) }, 150},
 }
 

@@ -61,7 +61,7 @@ type nssmSmooth struct {
 func (nssmSmooth) Help() string {
 	return explain("Each row is estimated from the rows before and after it. There is a row for each input row: "+
 		"its key columns, then NAME_mean, NAME_sd, NAME_lo and NAME_hi for each output.",
-		writeSamples, trainSun, "seawhip nssm smooth sunspots.npz samples/sunspots.csv -o smooth.csv --plot smooth.png")
+		writeSamples, trainCarbon, "seawhip nssm smooth co2.npz samples/co2.csv -o smooth.csv --plot smooth.png")
 }
 
 func (cmd nssmSmooth) Run(ctx context.Context, c *console) error {
@@ -96,7 +96,7 @@ type nssmForecast struct {
 func (nssmForecast) Help() string {
 	return explain("The future is each sequence's last rows that have a key or inputs but no outputs, and then --steps more. "+
 		"Each has its key columns, then NAME_mean, NAME_sd, NAME_lo and NAME_hi for each output.",
-		writeSamples, trainSun, "seawhip nssm forecast sunspots.npz --steps 22 --plot forecast.png")
+		writeSamples, trainCarbon, "seawhip nssm forecast co2.npz --steps 104 --plot forecast.png")
 }
 
 func (cmd nssmForecast) Run(ctx context.Context, c *console) error {
@@ -138,7 +138,7 @@ type nssmScore struct {
 func (nssmScore) Help() string {
 	return explain("Both scores are negative log densities. Surprise is given the rows before, and shows sudden change. "+
 		"Novelty is under the model's long-run distribution, and shows lasting change.",
-		writeSamples, trainSun, "seawhip nssm score sunspots.npz samples/sunspots.csv -o scores.csv --plot scores.png")
+		writeSamples, trainCarbon, "seawhip nssm score co2.npz samples/co2.csv -o scores.csv --plot scores.png")
 }
 
 func (cmd nssmScore) Run(ctx context.Context, c *console) error {

@@ -34,7 +34,7 @@ type nssmTrain struct {
 }
 
 func (nssmTrain) Help() string {
-	return explain("Each row is a time step, and any output cell may be empty. Ctrl-C saves the best model so far.", writeSamples, trainSun)
+	return explain("Each row is a time step, and any output cell may be empty. Ctrl-C saves the best model so far.", writeSamples, trainCarbon)
 }
 
 func (cmd nssmTrain) Validate() error {
