@@ -96,6 +96,11 @@ func newCrossValidation(j *job, settings Folds, f *frame) (v *crossValidation, e
 	case settings.Count != 0 && settings.Column != "":
 		return nil, errors.New("give the number of folds or their column, not both")
 	}
+	for i, name := range j.names {
+		if _, err := newTargetScaling(name, j.labels[i], false); err != nil {
+			return nil, err
+		}
+	}
 	v = &crossValidation{job: j, level: settings.Level, byNode: len(j.sequences) == 1, results: make([][3]heldOut, len(j.names))}
 	if v.corpus, err = stack(j.sequences, 0, edgeTypes{}); err != nil {
 		return nil, err

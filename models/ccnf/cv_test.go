@@ -77,6 +77,8 @@ func TestCrossValidationRefusals(t *testing.T) {
 		_, err := CrossValidate(t.Context(), sequences, quick, folds)
 		wantError(t, err, want)
 	}
+	_, err := CrossValidate(t.Context(), []Sequence{{X: sequences[0].X}}, quick, Folds{})
+	wantError(t, err, `target "y" has no labels`)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := CrossValidate(ctx, sequences, quick, Folds{}); !errors.Is(err, context.Canceled) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/seawhip/seawhip/dataset"
 )
@@ -12,7 +13,7 @@ import (
 // Columns gives the columns of a table their roles. Only Targets is needed.
 type Columns struct {
 	Targets  []string // an empty cell is a missing label
-	Features []string // nil: every column without another role
+	Features []string // nil: every column without another role, sorted by name
 	Ignore   []string
 
 	Sequence string   // "": the table is one sequence
@@ -118,6 +119,8 @@ func newSchema(t *dataset.Table, c Columns, ccrf bool) (s *schema, targets []str
 		if c.Features, err = t.Rest(slices.Concat(c.Targets, c.Ignore, c.Grid, []string{c.Sequence, c.Time, c.Node})...); err != nil {
 			return nil, nil, err
 		}
+		// The random start follows the features' order, and a file's order of columns must not change the model.
+		slices.SortFunc(c.Features, func(a, b string) int { return compareNames(strings.ToLower(a), strings.ToLower(b)) })
 	}
 	s = &schema{Layout: dataset.Layout{Sequence: c.Sequence, Time: c.Time}, Node: c.Node, Grid: slices.Clone(c.Grid)}
 	if s.Encoder, err = dataset.NewEncoder(t, c.Features); err != nil {
@@ -149,15 +152,10 @@ func (s *schema) resolve(e *Edges, t *dataset.Table, targets []string) error {
 		return errors.New("a table has no edges of its own: use Links, with a sequence for each link")
 	case !r.spatial():
 		return nil
+	case r.Names == nil:
+		return errors.New("a table's columns go by name: use ParseEdges, as in knn:5:x,y")
 	}
-	names, features := r.Names, s.Encoder.Names()
-	for _, j := range r.Columns {
-		if j < 0 || j >= len(features) {
-			return fmt.Errorf("there is no column %d among the %d features", j, len(features))
-		}
-		names = append(names, features[j])
-	}
-	names, err := t.Select(names...)
+	names, err := t.Select(r.Names...)
 	if err != nil {
 		return err
 	}

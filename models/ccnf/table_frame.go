@@ -21,6 +21,7 @@ type frame struct {
 	nodes     []string // by row of the table; nil without the column
 	cells     [][2]int // likewise
 	sequences []Sequence
+	lengths   []int
 	rows      []int // the table's row for each row of the stacked sequences
 	notes     []string
 }
@@ -41,7 +42,9 @@ func (s *schema) frame(t *dataset.Table, types edgeTypes) (*frame, error) {
 	if lags && series.EmptyRows > 0 {
 		f.notes = append(f.notes, fmt.Sprintf("%s: empty rows taken as missing steps: %d.", t.Source(), series.EmptyRows))
 	}
-	for _, sequence := range series.Sequences {
+	// The folds follow the sequences' order, and a file's order of rows must not change the model.
+	for _, sequence := range slices.SortedFunc(slices.Values(series.Sequences), func(a, b dataset.Sequence) int { return compareNames(a.Key, b.Key) }) {
+		f.lengths = append(f.lengths, len(sequence.Rows))
 		start := len(f.rows)
 		f.rows = append(f.rows, sequence.Rows...)
 		rows := f.rows[start:]
@@ -70,10 +73,13 @@ func (f *frame) compareRows(a, b int) int {
 	case f.cells != nil:
 		return cmp.Or(cmp.Compare(f.cells[a][0], f.cells[b][0]), cmp.Compare(f.cells[a][1], f.cells[b][1]))
 	case f.nodes != nil:
-		return cmp.Or(len(f.nodes[a])-len(f.nodes[b]), cmp.Compare(f.nodes[a], f.nodes[b]))
+		return compareNames(f.nodes[a], f.nodes[b])
 	}
 	return 0
 }
+
+// compareNames puts shorter names first, so that 9 comes before 10, and x9 before x10.
+func compareNames(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
 
 func (f *frame) repeat(what, sequence string, a, b int) error {
 	where := fmt.Sprintf("sequence %q", sequence)
@@ -150,8 +156,8 @@ func (f *frame) readMatrices() error {
 		return err
 	}
 	start := 0
-	for i, sequence := range f.series.Sequences {
-		end := start + len(sequence.Rows)
+	for i, length := range f.lengths {
+		end := start + length
 		f.sequences[i].X = x.Slice(start, end, 0, x.RawMatrix().Cols)
 		if coordinates != nil {
 			f.sequences[i].Coordinates = coordinates.Slice(start, end, 0, len(f.schema.Coordinates))

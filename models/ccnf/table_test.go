@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -152,6 +153,18 @@ func TestOrderOfNodesDoesNotMatter(t *testing.T) {
 	}
 }
 
+func TestOrderOfRowsAndColumnsDoesNotMatter(t *testing.T) {
+	table := csvTable(t, chainLines(chains(1, 8))...)
+	columns := table.Take(rand.New(rand.NewPCG(1, 1)).Perm(table.Len())).Columns()
+	slices.Reverse(columns)
+	config := Config{Similarity: chainLags, Gates: 2, Iterations: 2, Penalty: Penalty{Theta: new(1.0)}}
+	want, _ := fittedTable(t, table, chainColumns, config)
+	got, _ := fittedTable(t, must(dataset.New(columns...))(t), chainColumns, config)
+	if !reflect.DeepEqual(got.targets, want.targets) {
+		t.Errorf("shuffled:\n%v\nin order:\n%v", got.Inspect(), want.Inspect())
+	}
+}
+
 func TestTableWithoutFeatures(t *testing.T) {
 	model, _ := fittedTable(t, csvTable(t, "t,y", "1,1", "2,2", "3,3", "4,4", "5,5", "6,6"), Columns{Targets: []string{"y"}, Time: "t"},
 		Config{Similarity: []Edges{Lag(1)}})
@@ -188,6 +201,7 @@ func TestTablesRefuseBadInput(t *testing.T) {
 	wantError(t, fit(good, plain, edgeFile(t, "from,to")), "--node")
 	wantError(t, fit(good, plain, must(ParseEdges("knn:1:y"))(t)), `"y" is a target`)
 	wantError(t, fit(append(good, "a,4,v,1,,1,1"), plain, must(ParseEdges("rbf:1:r,c"))(t)), `line 5, column "c": the value is missing`)
+	wantError(t, fit(good, plain, KNN(1, 0)), "go by name")
 	wantError(t, fit(good, Columns{}), "no target")
 	wantError(t, fit(good, Columns{Targets: []string{"y"}, Features: []string{"y"}}), `"y"`)
 	wantError(t, fit(good, Columns{Targets: []string{"y"}, Grid: []string{"r"}}), "two columns")
