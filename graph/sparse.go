@@ -36,6 +36,14 @@ func (p *Pattern) Len() int {
 	return p.plan.Len()
 }
 
+// FactorSize returns the number of values in a factor, with which the time and the memory of its use grow.
+func (p *Pattern) FactorSize() int {
+	if p.Len() == 0 {
+		return 0
+	}
+	return p.plan.FactorLen() - 1
+}
+
 // String gives the size of the pattern, and the kind and size of its factor.
 func (p *Pattern) String() string {
 	if p.Len() == 0 {

@@ -71,6 +71,16 @@ func NewFieldLayout(sequences ...*Topology) (*FieldLayout, error) {
 // Rows returns the number of nodes in all the sequences.
 func (l *FieldLayout) Rows() int { return l.rows }
 
+// FactorSize returns the number of values in the Cholesky factor of P: as it is
+// stored and computed, and as it is applied, with a shared part counted for each sequence.
+func (l *FieldLayout) FactorSize() (stored, applied int) {
+	for _, group := range l.groups {
+		stored += group.pattern.FactorSize()
+		applied += group.pattern.FactorSize() * group.copies
+	}
+	return stored, applied
+}
+
 // restrict returns the layout of the submatrix of P on the given rows, which are in increasing order.
 func (l *FieldLayout) restrict(rows []int) (*FieldLayout, error) {
 	part := &FieldLayout{similarity: l.similarity, sparsity: l.sparsity}

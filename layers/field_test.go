@@ -88,7 +88,8 @@ func (c *fieldCase) potential(y []float64) (psi float64) {
 				if e.From == e.To {
 					orderedPairs = 1
 				}
-				psi -= weights[k] / 2 * orderedPairs * e.Weight * math.Pow(y[e.From]+sign*y[e.To], 2)
+				gap := y[e.From] + sign*y[e.To]
+				psi -= weights[k] / 2 * orderedPairs * e.Weight * gap * gap
 			}
 		}
 		y = y[t.Nodes:]
@@ -252,6 +253,9 @@ func TestFieldLayoutSharesFactors(t *testing.T) {
 		var copies []int
 		for _, group := range l.groups {
 			copies = append(copies, group.copies)
+		}
+		if stored, applied := l.FactorSize(); stored < l.groups[0].nodes || len(copies) == 1 && applied != copies[0]*stored {
+			t.Errorf("%s: the factor has %d values, applied as %d", plan, stored, applied)
 		}
 		if !slices.Equal(copies, want.copies) || (l.order != nil) != want.gathered {
 			t.Errorf("%s: groups of %v copies, gathered %v; want %+v", plan, copies, l.order != nil, want)

@@ -2,7 +2,6 @@ package ccnf
 
 import (
 	"math"
-	"slices"
 
 	"github.com/seawhip/seawhip/layers"
 )
@@ -23,31 +22,25 @@ type budget struct {
 	probed         int // the folds on which a setting is judged
 }
 
-func newBudget(c *corpus, types edgeTypes, config *Config) budget {
-	b := budget{rows: float64(c.rows()), features: float64(c.features()), iterations: config.Iterations}
-	// A chain is a band. Any other graph fills in, which costs more for each edge.
-	factoring := 30.0
-	if slices.ContainsFunc(types.all, func(e Edges) bool { return e.rule.Kind != lagKind }) {
-		factoring = 260
-	}
-	var last *layers.Topology
-	for _, t := range c.topologies {
-		for _, edges := range slices.Concat(t.Similarity, t.Sparsity) {
-			if b.solving += 2 * float64(len(edges)); t != last {
-				b.solving += factoring * float64(len(edges))
-			}
-		}
-		last = t
-	}
-	// The total grows more slowly than the data, so that small problems get a wide search and large ones
-	// few fits. Sparse algebra counts for half: it makes a fit dearer without giving it more to learn.
+func newBudget(layout *layers.FieldLayout, features int, config *Config) budget {
+	b := budget{rows: float64(layout.Rows()), features: float64(features), iterations: config.Iterations}
+	// An entry of the factor costs little in a narrow band, and more the longer its column is.
+	stored, applied := layout.FactorSize()
+	column := float64(applied) / b.rows
+	b.solving = float64(stored)*min(3*column, 40+column/4) + 1.5*float64(applied)
+
+	// The total grows more slowly than the data, so that small problems get a wide search and large ones few
+	// fits. Sparse algebra counts only in part: it makes a fit dearer without giving it more to learn.
 	usual := b.evaluation(setting{Mean: FieldMean, Gates: usualGates})
-	b.total = max(6.5e9*math.Pow((usual-b.solving/2)/1e6, 2.0/3), 5e9)
+	gates := usual - b.solving
+	b.total = max(6.5e9*math.Pow((gates+min(b.solving/2, 6*gates))/1e6, 2.0/3), 5e9)
 	evaluations := b.total / usual
 	if b.iterations == 0 {
 		b.iterations = min(max(int(evaluations/25), 100), 500)
 	}
-	b.probed = min(max(int(evaluations/usualIterations/24), 1), validationFolds)
+	if !config.Quick {
+		b.probed = min(max(int(evaluations/usualIterations/24), 1), validationFolds)
+	}
 	return b
 }
 

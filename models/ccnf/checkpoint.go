@@ -73,15 +73,19 @@ func (j *job) fingerprint(c *corpus) (string, error) {
 	return f.Sum(), err
 }
 
-// saveIfDue writes a checkpoint unless one was written lately. The caller holds the mutex.
+// saveIfDue writes a checkpoint unless one was written lately. Only a failure
+// of the first is an error: later, training is worth more than its checkpoint.
+// The caller holds the mutex.
 func (r *run) saveIfDue() error {
 	began := time.Now()
 	if began.Before(r.checkpoint.due) {
 		return nil
 	}
-	err := r.save()
+	if err := r.save(); err != nil && r.checkpoint.due.IsZero() {
+		return err
+	}
 	r.checkpoint.due = time.Now().Add(max(checkpointInterval, 20*time.Since(began)))
-	return err
+	return nil
 }
 
 func (r *run) save() error {

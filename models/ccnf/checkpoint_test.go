@@ -78,6 +78,21 @@ func TestCheckpointIsWrittenWhileTraining(t *testing.T) {
 	}
 }
 
+func TestALostCheckpointDoesNotLoseTheModel(t *testing.T) {
+	folder := t.TempDir()
+	config := Config{Quick: true, Iterations: 30, Checkpoint: filepath.Join(folder, "checkpoint.npz")}
+	config.Progress = func(p Progress) {
+		if p.Iteration == firstLeg+1 {
+			_ = os.RemoveAll(folder) // the note below shows that it worked
+		}
+	}
+	if _, result := fitted(t, chains(1, 12), config); !strings.Contains(result.String(), "checkpoint was not written") {
+		t.Errorf("got\n%v", result)
+	}
+	_, _, err := Fit(t.Context(), chains(1, 12), config)
+	wantError(t, err, "checkpoint.npz")
+}
+
 func TestResumingRefusesOtherDataAndSettings(t *testing.T) {
 	sequences, config := chains(1, 12), small
 	config.Checkpoint, config.Resume = filepath.Join(t.TempDir(), "checkpoint.npz"), true

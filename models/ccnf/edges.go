@@ -155,7 +155,7 @@ func (r edgeRule) check() error {
 	case axesKind, diagonalsKind, linksKind:
 	case lagKind, knnKind:
 		if r.K < 1 {
-			return errors.New("K must be at least 1")
+			return errors.New("the number K must be at least 1")
 		}
 	case raysKind:
 		if r.From < 1 || r.To < r.From || r.To > maxRay {
@@ -163,7 +163,7 @@ func (r edgeRule) check() error {
 		}
 	case rbfKind:
 		if !(r.Sigma >= 1e-150 && r.Sigma <= 1e150) {
-			return errors.New("SIGMA must be positive and finite")
+			return errors.New("the width SIGMA must be positive and finite")
 		}
 	case fileKind:
 		if r.Source == "" {

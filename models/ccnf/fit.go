@@ -100,7 +100,6 @@ func (j *job) fit(ctx context.Context) (*Model, *Result, error) {
 		result.Status = Cancelled
 	}
 	if err := r.save(); err != nil {
-		// The model is worth more than the checkpoint.
 		result.Notes = append(result.Notes, fmt.Sprintf("The last checkpoint was not written: %v", err))
 	}
 	model := r.model()
@@ -128,7 +127,7 @@ func (j *job) prepare() (*run, error) {
 	}
 	r.shell = Model{types: r.types, degrees: degrees(c.topologies), features: newFeatureScaling(c.x, j.config.CCRF), schema: j.schema}
 	r.shell.features.apply(c.x)
-	r.sample, r.budget = newFeatureSample(c.x), newBudget(c, r.types, r.config)
+	r.sample, r.budget = newFeatureSample(c.x), newBudget(whole, c.features(), r.config)
 	for i, name := range j.names {
 		s, err := r.newSearch(name, j.labels[i], c, whole)
 		if err != nil {
@@ -147,7 +146,7 @@ func (r *run) newSearch(name string, y []float64, c *corpus, whole *layers.Field
 	y = scaling.scaled(y)
 	s := &search{
 		run: r, name: name, scaling: scaling, charged: map[fitKey]bool{},
-		split:   newSplit(c, whole, y, !r.config.Quick, rand.New(rand.NewPCG(r.config.Seed, 0))),
+		split:   newSplit(c, whole, y, r.budget.probed, rand.New(rand.NewPCG(r.config.Seed, 0))),
 		starter: newStarter(c.features(), y, scaling, r.shell.degrees, r.types.similarity),
 	}
 	usual := s.usualSetting()

@@ -107,6 +107,26 @@ func TestValidationMayPreferAnotherMean(t *testing.T) {
 	near(t, "mean given labels", must(model.PredictGiven(asked))(t).Mean, must(field.PredictGiven(asked))(t).Mean, 0)
 }
 
+// On one chain whose features and errors both drift, a node's neighbours give away its label.
+func TestIntervalsFromOneChainHoldOnTheNext(t *testing.T) {
+	rng := rand.New(rand.NewPCG(8, 8))
+	drifting := func(n int) []Sequence {
+		x, y, state := mat.NewDense(n, 5, nil), make([]float64, n), make([]float64, 6)
+		for i := range n {
+			for j := range state {
+				state[j] = 0.95*state[j] + 0.31*rng.NormFloat64()
+			}
+			x.SetRow(i, state[:5])
+			y[i] = state[0] + state[5]
+		}
+		return []Sequence{{X: x, Y: y}}
+	}
+	model, _ := fitted(t, drifting(1000), Config{Similarity: []Edges{Lag(1)}, Gates: 8, Iterations: 40, Penalty: Penalty{Theta: new(0.1)}})
+	test := drifting(10000)
+	// The chain is worth some 25 independent labels, so the bounds are wide. Single held-out nodes give about 0.5.
+	between(t, "coverage", coverage(t, test, hideSome(rng, test, 1), model.Predict), 0.75, 0.97)
+}
+
 func TestSearchFindsThePenalty(t *testing.T) {
 	rng := rand.New(rand.NewPCG(4, 4))
 	noise := Sequence{X: randomMatrix(rng, 100, 20), Y: randomMatrix(rng, 1, 100).RawRowView(0)}
@@ -252,30 +272,30 @@ func TestFitRefusesBadInput(t *testing.T) {
 		second Sequence
 		config Config
 	}{
-		"sequence 1: it has no nodes":               {},
-		"sequence 1: it has 1 features, want 2":     {second: Sequence{X: mat.NewDense(3, 1, nil)}},
-		`sequence "b": X has 3 rows, but Y has 1`:   {second: Sequence{Name: "b", X: x, Y: []float64{1}}},
-		"sequence 1, node 1: feature 0 is NaN":      {second: Sequence{X: mat.NewDense(2, 2, []float64{0, 0, math.NaN(), 0})}},
-		"sequence 1, node 0: feature 1 is +Inf":     {second: Sequence{X: mat.NewDense(1, 2, []float64{0, math.Inf(1)})}},
-		"sequence 1, node 2: the label is -Inf":     {second: Sequence{X: x, Y: []float64{0, 0, math.Inf(-1)}}},
-		"node 2 is at step 4, after step 4":         {second: Sequence{X: x, Steps: []int{0, 4, 4}}},
-		"cell [0 1] is repeated: nodes 0 and 2":     {second: Sequence{X: x, Cells: [][2]int{{0, 1}, {1, 1}, {0, 1}}}},
-		`node "a" is repeated`:                      {second: Sequence{X: x, Nodes: []string{"a", "a", "b"}}},
-		"Sequence.Edges has 0 lists":                {Sequence{X: x}, own},
-		"sequence 1: similarity type 0 joins nodes": {Sequence{X: x, Edges: [][]Edge{{{From: 0, To: 3, Weight: 1}}}}, own},
-		"nodes 0 and 1 with weight -2":              {Sequence{X: x, Edges: [][]Edge{{{From: 0, To: 1, Weight: -2}}}}, own},
-		"nodes 0 and 1 with two weights":            {Sequence{X: x, Edges: [][]Edge{{{From: 0, To: 1, Weight: 1}, {From: 1, Weight: 2}}}}, own},
-		`link 0: an edge goes to node "7"`:          {good, with(Links("a", []Link{{"0", "7", 1, ""}}))},
-		`link 1: nodes "1" and "0" are listed`:      {good, with(Links("a", []Link{{"0", "1", 1, ""}, {"1", "0", 2, "b"}}))},
-		"Sequence.Cells":                            {good, with(GridAxes())},
-		"no column 2 among the 2":                   {good, with(KNN(1, 2))},
-		"use FitTable":                              {good, with(must(ParseEdges("file:x"))(t))},
-		"not an edge type":                          {good, with(Edges{})},
-		"1001 gates":                                {good, Config{Gates: 1001}},
-		"-1 restarts":                               {good, Config{Restarts: -1}},
-		"the CCRF has no gates":                     {good, Config{CCRF: true, Gates: 2}},
-		"penalty on beta is -1":                     {good, Config{Penalty: Penalty{Beta: new(-1.0)}}},
-		"needs the checkpoint":                      {good, Config{Resume: true}},
+		"sequence 1: it has no nodes":                 {},
+		"sequence 1: it has 1 features, want 2":       {second: Sequence{X: mat.NewDense(3, 1, nil)}},
+		`sequence "b": its X has 3 rows, but Y has 1`: {second: Sequence{Name: "b", X: x, Y: []float64{1}}},
+		"sequence 1, node 1: feature 0 is NaN":        {second: Sequence{X: mat.NewDense(2, 2, []float64{0, 0, math.NaN(), 0})}},
+		"sequence 1, node 0: feature 1 is +Inf":       {second: Sequence{X: mat.NewDense(1, 2, []float64{0, math.Inf(1)})}},
+		"sequence 1, node 2: the label is -Inf":       {second: Sequence{X: x, Y: []float64{0, 0, math.Inf(-1)}}},
+		"node 2 is at step 4, after step 4":           {second: Sequence{X: x, Steps: []int{0, 4, 4}}},
+		"cell [0 1] is repeated: nodes 0 and 2":       {second: Sequence{X: x, Cells: [][2]int{{0, 1}, {1, 1}, {0, 1}}}},
+		`node "a" is repeated`:                        {second: Sequence{X: x, Nodes: []string{"a", "a", "b"}}},
+		"Sequence.Edges has 0 lists":                  {Sequence{X: x}, own},
+		"sequence 1: similarity type 0 joins nodes":   {Sequence{X: x, Edges: [][]Edge{{{From: 0, To: 3, Weight: 1}}}}, own},
+		"nodes 0 and 1 with weight -2":                {Sequence{X: x, Edges: [][]Edge{{{From: 0, To: 1, Weight: -2}}}}, own},
+		"nodes 0 and 1 with two weights":              {Sequence{X: x, Edges: [][]Edge{{{From: 0, To: 1, Weight: 1}, {From: 1, Weight: 2}}}}, own},
+		`link 0: an edge goes to node "7"`:            {good, with(Links("a", []Link{{"0", "7", 1, ""}}))},
+		`link 1: nodes "1" and "0" are listed`:        {good, with(Links("a", []Link{{"0", "1", 1, ""}, {"1", "0", 2, "b"}}))},
+		"Sequence.Cells":                              {good, with(GridAxes())},
+		"no column 2 among the 2":                     {good, with(KNN(1, 2))},
+		"use FitTable":                                {good, with(must(ParseEdges("file:x"))(t))},
+		"not an edge type":                            {good, with(Edges{})},
+		"1001 gates":                                  {good, Config{Gates: 1001}},
+		"-1 restarts":                                 {good, Config{Restarts: -1}},
+		"the CCRF has no gates":                       {good, Config{CCRF: true, Gates: 2}},
+		"penalty on beta is -1":                       {good, Config{Penalty: Penalty{Beta: new(-1.0)}}},
+		"needs the checkpoint":                        {good, Config{Resume: true}},
 	} {
 		_, _, err := Fit(t.Context(), []Sequence{good, c.second}, c.config)
 		wantError(t, err, want)

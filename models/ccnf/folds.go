@@ -14,7 +14,7 @@ import (
 const (
 	validationFolds = 5
 	fewestValidated = 4 * validationFolds // labels
-	patchesPerFold  = 10
+	judgedPatches   = 15                  // fewer would be noisy, and more would be mostly border
 	noFold          = -1
 )
 
@@ -86,6 +86,7 @@ func without(y []float64, foldOf []int, fold int) []float64 {
 // So there is a second set of folds, made of patches of the graph.
 type split struct {
 	corpus      *corpus
+	whole       *layers.FieldLayout
 	y           []float64
 	labelled    []int // the sequences that have a label
 	byNode      bool
@@ -101,25 +102,23 @@ type layoutKey struct {
 	heldOut, edges bool
 }
 
-// newSplit makes folds if asked to, and if there are labels enough. whole is the layout of all the corpus.
-func newSplit(c *corpus, whole *layers.FieldLayout, y []float64, validate bool, rng *rand.Rand) *split {
-	s := &split{corpus: c, y: y, layouts: map[layoutKey]func() (*layers.FieldLayout, error){}}
+// newSplit makes folds, of which so many will be judged, unless that is 0 or
+// the labels are too few. whole is the layout of all the corpus.
+func newSplit(c *corpus, whole *layers.FieldLayout, y []float64, judged int, rng *rand.Rand) *split {
+	s := &split{corpus: c, whole: whole, y: y, layouts: map[layoutKey]func() (*layers.FieldLayout, error){}}
 	sizes := make([]int, len(c.topologies))
 	for i := range sizes {
 		if sizes[i] = countKnown(y[c.starts[i]:c.starts[i+1]]); sizes[i] > 0 {
 			s.labelled = append(s.labelled, i)
 		}
 	}
-	if len(s.labelled) == len(sizes) {
-		s.layouts[layoutKey{fold: noFold, edges: true}] = func() (*layers.FieldLayout, error) { return whole, nil }
-	}
 	labels := countKnown(y)
-	if !validate || labels < fewestValidated {
+	if judged == 0 || labels < fewestValidated {
 		return s
 	}
 	if s.byNode = len(s.labelled) < validationFolds || 3*slices.Max(sizes) > labels; s.byNode {
 		s.foldOf = dealPatches(c, y, 1, rng)
-		s.patchFoldOf = dealPatches(c, y, max(labels/(validationFolds*patchesPerFold), 1), rng)
+		s.patchFoldOf = dealPatches(c, y, max(labels*judged/(validationFolds*judgedPatches), 1), rng)
 	} else {
 		s.foldOf = dealFolds(sizes, validationFolds, rng)
 	}
@@ -160,7 +159,12 @@ func (s *split) problem(key layoutKey, y []float64) (problem, error) {
 	})
 	s.mutex.Lock()
 	if s.layouts[key] == nil {
-		s.layouts[key] = sync.OnceValues(func() (*layers.FieldLayout, error) { return s.corpus.layout(sequences, key.edges) })
+		s.layouts[key] = sync.OnceValues(func() (*layers.FieldLayout, error) {
+			if key.edges && len(sequences) == len(s.corpus.topologies) {
+				return s.whole, nil
+			}
+			return s.corpus.layout(sequences, key.edges)
+		})
 	}
 	analyse := s.layouts[key]
 	s.mutex.Unlock()

@@ -134,7 +134,7 @@ func TestSquaredErrorCostIsALikelihood(t *testing.T) {
 	for _, s := range sequences {
 		for i, mean := range newDense(w, s.X, 0, s.Edges).Mean(nil) {
 			if !math.IsNaN(s.Y[i]) {
-				want += (precision*math.Pow(s.Y[i]-mean, 2) - math.Log(precision/(2*math.Pi))) / 2
+				want += (precision*(s.Y[i]-mean)*(s.Y[i]-mean) - math.Log(precision/(2*math.Pi))) / 2
 			}
 		}
 	}

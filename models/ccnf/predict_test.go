@@ -7,9 +7,12 @@ import (
 	"sync"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distmv"
+
+	"github.com/seawhip/seawhip/graph"
 )
 
 // scaledChain returns knownChain as a model of 100 + 10 y, a sequence, and its true distribution.
@@ -77,6 +80,22 @@ func TestPredictionsMatchDenseAlgebra(t *testing.T) {
 	if !mat.Equal(draws, must(model.Sample(s, 20000, 1))(t)) || mat.Equal(draws, must(model.Sample(s, 20000, 2))(t)) {
 		t.Error("the samples do not follow the seed")
 	}
+}
+
+// Sparsity pulls towards the target's own zero, wherever the gates' range lies.
+func TestSparsityKeepsZero(t *testing.T) {
+	s := chains(3, 1)[0]
+	for i := range s.Y {
+		s.Y[i] = 40*s.Y[i] - 50
+	}
+	model, _ := fitted(t, []Sequence{s}, Config{Sparsity: []Edges{Lag(2)}, Gates: 2, Iterations: 1})
+	trained, x := model.targets[0], mat.DenseCopyOf(s.X)
+	model.features.apply(graph.NewArray(x.RawMatrix().Data, len(s.Y), 2))
+	want := newDense(trained.field, x, trained.Scaling.Floor, [][]Edge{chainEdges(len(s.Y), 2)}).Mean(nil)
+	floats.Scale(trained.Scaling.Width, want)
+	got := must(model.Predict(s))(t).Mean
+	near(t, "mean", got, want, 1e-10)
+	between(t, "the mean of a negative target", stat.Mean(got, nil), slices.Min(s.Y), slices.Max(s.Y))
 }
 
 func TestModelAppliesToANewGraph(t *testing.T) {

@@ -38,7 +38,7 @@ const fieldShare, meanShare = 0.35, 0.7
 const clearGain = 0.002
 
 func (s *search) usualSetting() setting {
-	usual := setting{Mean: FieldMean, Gates: s.config.Gates, Patches: s.split.byNode && len(s.types.all) == 0}
+	usual := setting{Mean: FieldMean, Gates: s.config.Gates}
 	if s.config.CCRF {
 		return usual
 	}
@@ -60,7 +60,7 @@ func (s *search) choose(ctx context.Context) error {
 		return err
 	}
 	from := field.setting
-	if s.split.byNode && !from.Patches {
+	if s.split.byNode && len(s.types.all) > 0 {
 		if err := s.judgeOnPatches(ctx, field); err != nil {
 			return err
 		}

@@ -28,11 +28,13 @@ type Sequence struct {
 	Edges       [][]Edge   // for [Own]
 }
 
-func (s *Sequence) len() int {
-	if dense, ok := s.X.(*mat.Dense); s.X == nil || ok && dense == nil {
+func (s *Sequence) len() int { return rowsOf(s.X) }
+
+func rowsOf(m mat.Matrix) int {
+	if dense, ok := m.(*mat.Dense); m == nil || ok && dense == nil {
 		return 0
 	}
-	n, _ := s.X.Dims()
+	n, _ := m.Dims()
 	return n
 }
 
@@ -65,17 +67,16 @@ func (s *Sequence) checkShapes(features int) error {
 	if _, width := s.X.Dims(); width != features || width == 0 {
 		return fmt.Errorf("it has %d features, want %d", width, max(features, 1))
 	}
-	coordinates, _ := s.coordinates().Dims()
 	for _, field := range []struct {
 		name   string
 		given  bool
 		length int
 	}{
 		{"Y", s.Y != nil, len(s.Y)}, {"Steps", s.Steps != nil, len(s.Steps)}, {"Cells", s.Cells != nil, len(s.Cells)},
-		{"Nodes", s.Nodes != nil, len(s.Nodes)}, {"Coordinates", true, coordinates},
+		{"Nodes", s.Nodes != nil, len(s.Nodes)}, {"Coordinates", true, rowsOf(s.coordinates())},
 	} {
 		if field.given && field.length != n {
-			return fmt.Errorf("X has %d rows, but %s has %d", n, field.name, field.length)
+			return fmt.Errorf("its X has %d rows, but %s has %d", n, field.name, field.length)
 		}
 	}
 	return nil
