@@ -32,9 +32,19 @@ func interrupted(t *testing.T, sequences []Sequence, config Config, iterations i
 }
 
 func TestResumingGivesTheUnbrokenResult(t *testing.T) {
-	sequences := chains(1, 12)
-	for name, config := range map[string]Config{"search": small, "quick": {Similarity: chainLags, Quick: true, Iterations: 90}} {
+	sequences, search := chains(1, 12), small
+	if !testing.Short() {
+		search.Penalty.Theta = nil
+	}
+	for name, c := range map[string]struct {
+		sequences []Sequence
+		config    Config
+	}{
+		"by sequence": {sequences, search}, "by node": {sequences[:3], small},
+		"quick": {sequences, Config{Similarity: chainLags, Quick: true, Iterations: 90}},
+	} {
 		t.Run(name, func(t *testing.T) {
+			sequences, config := c.sequences, c.config
 			total := 0
 			config.Progress = func(p Progress) { total = p.Iteration }
 			want, wantResult := fitted(t, sequences, config)

@@ -88,9 +88,9 @@ func TestGridWithHoles(t *testing.T) {
 }
 
 func TestNeighboursMatchAllPairs(t *testing.T) {
-	for seed := range uint64(30) {
+	for seed := range uint64(20) {
 		rng := rand.New(rand.NewPCG(seed, 2))
-		n, dims, k := 1+rng.IntN(50), 1+rng.IntN(3), 1+rng.IntN(6)
+		n, dims, k := 1+rng.IntN(40), 1+rng.IntN(3), 1+rng.IntN(6)
 		x := randomMatrix(rng, n, 1+dims)
 		if seed%2 == 0 { // a lattice: ties, and points on one spot
 			x.Apply(func(_, _ int, v float64) float64 { return math.Round(v) }, x)

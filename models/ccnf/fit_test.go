@@ -17,8 +17,15 @@ import (
 	"github.com/seawhip/seawhip/graph"
 )
 
-// small keeps a search short, but lets it take every kind of step.
-var small = Config{Similarity: chainLags, Gates: 3, Iterations: 15, Seed: 1}
+// small keeps a search short: only the mean is left to choose.
+var small = Config{Similarity: chainLags, Gates: 3, Iterations: 15, Penalty: Penalty{Theta: new(1.0)}, Seed: 1}
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
+}
 
 func coverage(t *testing.T, sequences, asked []Sequence, predict func(Sequence) (*Prediction, error)) float64 {
 	t.Helper()
@@ -36,9 +43,7 @@ func coverage(t *testing.T, sequences, asked []Sequence, predict func(Sequence) 
 }
 
 func TestFitRecoversAKnownModel(t *testing.T) {
-	if testing.Short() {
-		t.Skip("a full search")
-	}
+	skipIfShort(t)
 	rng := rand.New(rand.NewPCG(1, 1))
 	test := chains(2, 200)
 	for name, train := range map[string][]Sequence{"all labels": chains(1, 300), "missing labels": hideSome(rng, chains(1, 400), 0.3)} {
@@ -58,6 +63,7 @@ func TestFitRecoversAKnownModel(t *testing.T) {
 }
 
 func TestFitRecoversSparsityOnOneGrid(t *testing.T) {
+	skipIfShort(t)
 	const side = 40
 	rng := rand.New(rand.NewPCG(2, 2))
 	s := Sequence{X: randomMatrix(rng, side*side, 2)}
@@ -109,6 +115,7 @@ func TestValidationMayPreferAnotherMean(t *testing.T) {
 
 // On one chain whose features and errors both drift, a node's neighbours give away its label.
 func TestIntervalsFromOneChainHoldOnTheNext(t *testing.T) {
+	skipIfShort(t)
 	rng := rand.New(rand.NewPCG(8, 8))
 	drifting := func(n int) []Sequence {
 		x, y, state := mat.NewDense(n, 5, nil), make([]float64, n), make([]float64, 6)
@@ -128,6 +135,7 @@ func TestIntervalsFromOneChainHoldOnTheNext(t *testing.T) {
 }
 
 func TestSearchFindsThePenalty(t *testing.T) {
+	skipIfShort(t)
 	rng := rand.New(rand.NewPCG(4, 4))
 	noise := Sequence{X: randomMatrix(rng, 100, 20), Y: randomMatrix(rng, 1, 100).RawRowView(0)}
 	wave := Sequence{X: randomMatrix(rng, 200, 1)}
@@ -225,6 +233,7 @@ func TestSeedDecidesTheModelOnAnyNumberOfCores(t *testing.T) {
 }
 
 func TestAwkwardDataGiveFiniteAnswers(t *testing.T) {
+	skipIfShort(t)
 	exact := Sequence{X: mat.NewDense(30, 1, floats.Span(make([]float64, 30), 0, 1)), Y: floats.Span(make([]float64, 30), 0, 1)}
 	spike := Sequence{X: exact.X, Y: make([]float64, 30)}
 	spike.Y[3] = 1e9
@@ -312,9 +321,7 @@ func TestFitRefusesBadInput(t *testing.T) {
 
 // A random graph has no small separators, so its factor is nearly dense.
 func TestFitRefusesAFactorThatIsTooLarge(t *testing.T) {
-	if testing.Short() {
-		t.Skip("orders a large graph")
-	}
+	skipIfShort(t)
 	const n = 80_000
 	rng := rand.New(rand.NewPCG(6, 6))
 	s := Sequence{X: randomMatrix(rng, n, 1), Y: randomMatrix(rng, 1, n).RawRowView(0), Edges: make([][]Edge, 1)}

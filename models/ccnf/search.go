@@ -194,7 +194,7 @@ func (s *search) moves() (moves []move) {
 		return nil
 	}
 	if s.config.Penalty.Theta == nil {
-		moves = append(moves, move{1, 4, 0}, move{1, 0.25, clearGain / 2})
+		moves = append(moves, move{1, 0.25, clearGain / 2}, move{1, 4, 0})
 	}
 	if s.config.Gates == 0 {
 		moves = append(moves, move{2, 1, clearGain}, move{0.5, 1, clearGain / 2})
