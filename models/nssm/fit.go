@@ -75,6 +75,7 @@ func newTask(sequences []Sequence, config Config) (*task, error) {
 		return nil, err
 	}
 	t := &task{Config: config, tails: raw.ends()}
+	raw = raw.reordered(t.columns.trainingOrder(len(sequences)))
 	if err := t.standardise(raw); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package nssm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -38,6 +39,7 @@ func newScaling(data series, names *columns) (scaling, error) {
 	if len(s.Active) == 0 {
 		return s, errors.New("every output is constant, so there is nothing to learn")
 	}
+	names.sortOutputs(s.Active)
 	for k := range u.cols {
 		centre, scale := spread(presentIn(u, k))
 		if scale == 0 {
@@ -119,22 +121,18 @@ func (s *scaling) restoreSD(dst, variances []float64) {
 // A constant output adds nothing while it keeps its value. When it moves, it counts as if its noise were
 // a thousandth of that value, so that the change shows.
 func (s *scaling) restoreShares(dst, shares, row []float64) (total float64) {
-	i := 0
-	for k, v := range row {
-		if s.Scale[k] > 0 {
+	clear(dst)
+	for i, k := range s.Active {
+		if !math.IsNaN(row[k]) {
 			dst[k] = shares[i] + math.Log(s.Scale[k])
-			i++
-		} else {
-			size := math.Abs(s.Centre[k])
-			if size == 0 {
-				size = 1
-			}
-			dst[k] = square(standardise(v, s.Centre[k], 1e-3*size)) / 2
+			total += dst[k]
 		}
-		if math.IsNaN(v) {
-			dst[k] = 0
+	}
+	for k, v := range row {
+		if s.Scale[k] == 0 && !math.IsNaN(v) {
+			dst[k] = square(standardise(v, s.Centre[k], 1e-3*cmp.Or(math.Abs(s.Centre[k]), 1))) / 2
+			total += dst[k]
 		}
-		total += dst[k]
 	}
 	return total
 }
@@ -146,7 +144,7 @@ func (s *scaling) check() error {
 			active = append(active, k)
 		}
 	}
-	if len(active) == 0 || !slices.Equal(active, s.Active) || len(s.Centre) != len(s.Scale) ||
+	if len(active) == 0 || !slices.Equal(active, slices.Sorted(slices.Values(s.Active))) || len(s.Centre) != len(s.Scale) ||
 		len(s.InputCentre) != len(s.InputScale) || slices.ContainsFunc(s.InputScale, func(v float64) bool { return !(v > 0) }) {
 		return errors.New("the scaling of the channels is inconsistent")
 	}

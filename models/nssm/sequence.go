@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -136,28 +137,51 @@ func (s series) stretches() []stretch {
 	return all
 }
 
+// take returns a series whose sequences are copies of the given stretches.
+func (s series) take(parts []stretch) series {
+	steps, lengths := 0, make([]int, len(parts))
+	for i, rows := range parts {
+		lengths[i] = rows.len()
+		steps += rows.len()
+	}
+	x, u := s.views()
+	xs, us, at := newMatrix(steps, x.cols), newMatrix(steps, u.cols), 0
+	for _, rows := range parts {
+		xs.span(at, at+rows.len()).copyFrom(x.span(rows.from, rows.to))
+		us.span(at, at+rows.len()).copyFrom(u.span(rows.from, rows.to))
+		at += rows.len()
+	}
+	return seriesOf(xs, us, lengths)
+}
+
+// reordered permutes the sequences.
+func (s series) reordered(order []int) series {
+	if slices.IsSorted(order) {
+		return s
+	}
+	all, parts := s.stretches(), make([]stretch, len(order))
+	for i, j := range order {
+		parts[i] = all[j]
+	}
+	return s.take(parts)
+}
+
 // ends returns the end of each sequence: enough for a filter to forget where it began.
 func (s series) ends() series {
 	const inAll, least = 4096, 64
 	keep := max(least, inAll/len(s.lengths))
-	x, u := s.views()
-	var xs, us []float64
-	var lengths []int
-	steps := 0
-	for _, rows := range s.stretches() {
+	x, _ := s.views()
+	parts := s.stretches()
+	for i, rows := range parts {
 		from := rows.to
 		for seen := 0; from > rows.from && seen < keep; from-- {
 			if anyPresent(x.row(from - 1)) {
 				seen++
 			}
 		}
-		for t := from; t < rows.to; t++ {
-			xs, us = append(xs, x.row(t)...), append(us, u.row(t)...)
-		}
-		lengths = append(lengths, rows.to-from)
-		steps += rows.to - from
+		parts[i].from = from
 	}
-	return seriesOf(matrixOf(xs, steps, x.cols), matrixOf(us, steps, u.cols), lengths)
+	return s.take(parts)
 }
 
 // interpolated returns the outputs with each gap bridged by a straight line, and the nearest value held at a

@@ -1,6 +1,7 @@
 package nssm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -105,6 +106,32 @@ func defaultOutputs(table *dataset.Table, taken []string) ([]string, error) {
 		}
 	}
 	return outputs, nil
+}
+
+// compareNames puts shorter names first, so that 9 comes before 10, and x9 before x10.
+func compareNames(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
+
+// sortOutputs orders indices of outputs by name. The random start follows their order, and a file's order of
+// columns must not change the model. c may be nil.
+func (c *columns) sortOutputs(outputs []int) {
+	if c != nil {
+		slices.SortStableFunc(outputs, func(i, j int) int {
+			return compareNames(strings.ToLower(c.Outputs[i]), strings.ToLower(c.Outputs[j]))
+		})
+	}
+}
+
+// trainingOrder orders the indices of n training sequences by key, so that a file's order of rows does not
+// change the model either. c may be nil.
+func (c *columns) trainingOrder(n int) []int {
+	order := make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	if c != nil && c.Ends != nil {
+		slices.SortFunc(order, func(i, j int) int { return compareNames(c.Ends[i].Key, c.Ends[j].Key) })
+	}
+	return order
 }
 
 // outputName names an output in a message. c may be nil.

@@ -143,6 +143,41 @@ func TestTableMethodsAreTheMatrixMethods(t *testing.T) {
 	}
 }
 
+func TestOrderOfRowsAndColumnsDoesNotMatter(t *testing.T) {
+	x, lines := vanDerPol(70, 1), []string{"run,t,a,fixed,b,c"}
+	for i := range 70 {
+		lines = append(lines, fmt.Sprintf("%d,%d,%g,7,%g,%g", i/40, i, x.At(i, 0), x.At(i, 1), x.At(i, 2)))
+	}
+	lines[20] = "0,19,,7,0,0"
+	table, roles := csvTable(lines...), Columns{Sequence: "run", Time: "t"}
+	slices.Reverse(lines[1:])
+	columns := csvTable(lines...).Columns()
+	slices.Reverse(columns)
+
+	want, _, err := FitTable(t.Context(), table, roles, Config{Quick: true, Iterations: 10, Noise: []float64{150, 0, 0, 0}})
+	noError(t, err)
+	got, _, err := FitTable(t.Context(), must(dataset.New(columns...)), roles, Config{Quick: true, Iterations: 10, Noise: []float64{0, 0, 0, 150}})
+	noError(t, err)
+	got, _ = savedAndLoaded(t, got)
+	checkStrings(t, "outputs", got.Columns().Outputs, "c", "b", "fixed", "a")
+	within(t, "the known noise of a", got.Inspect().Outputs[3].Noise, 150-1e-9, 150+1e-9)
+
+	results := func(m *Model) []*dataset.Table {
+		forecast, _ := mustForecast(t, m, table, ForecastOptions{Steps: 2})
+		return []*dataset.Table{forecast, must(m.SmoothTable(t.Context(), table, SmoothOptions{})), must(m.ScoreTable(t.Context(), table, ScoreOptions{Shares: true}))}
+	}
+	gots := results(got)
+	for i, result := range results(want) {
+		for _, name := range result.Names() {
+			checkSameNumbers(t, name, numbersIn(gots[i], name), numbersIn(result, name))
+		}
+	}
+	gotOnward, _ := mustForecast(t, got, nil, ForecastOptions{Steps: 1})
+	wantOnward, _ := mustForecast(t, want, nil, ForecastOptions{Steps: 1})
+	checkStrings(t, "keys", keysIn(gotOnward, 2), "1 70", "0 40")
+	checkSameNumbers(t, "continued", numbersIn(gotOnward.Take([]int{1, 0}), "a_mean"), numbersIn(wantOnward, "a_mean"))
+}
+
 func TestEmptyRowsAreMissingSteps(t *testing.T) {
 	lines := []string{"y,u"}
 	for _, line := range roomLines("a", 40, 40) {
