@@ -42,7 +42,9 @@ func timeEvaluations(b *testing.B, objective *graph.Objective) {
 	}
 	evaluate()
 	b.ReportAllocs()
-	for b.Loop() {
+	// Not b.Loop: with -cpu 1,2 it would time the first row on two cores.
+	b.ResetTimer()
+	for range b.N {
 		evaluate()
 	}
 }
@@ -87,7 +89,8 @@ func BenchmarkCompile(b *testing.B) {
 	for _, c := range benchmarkCases {
 		b.Run(c.name, func(b *testing.B) {
 			problem := c.problem(b, noGaps)
-			for b.Loop() {
+			b.ResetTimer()
+			for range b.N {
 				problem.compile(b)
 			}
 		})
@@ -115,7 +118,8 @@ func BenchmarkIteration(b *testing.B) {
 			objective := &clockedObjective{Objective: c.problem(b, noGaps).compile(b)}
 			start := make([]float64, objective.Dim())
 			objective.Position(start)
-			for b.Loop() {
+			b.ResetTimer()
+			for range b.N {
 				objective.SetPosition(start)
 				result, err := optim.Minimize(context.Background(), objective, &optim.LBFGS{MaxStep: 2}, &optim.Settings{Iterations: iterations})
 				if err != nil || result.Iterations != iterations {
