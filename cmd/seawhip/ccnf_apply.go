@@ -40,8 +40,8 @@ func (q ccnfQuery) open(c *console, title string) (*ccnf.Model, ccnfView, error)
 	return model, ccnfView{title + " for " + filepath.Base(table.Source()), table, model.Columns(), q.Map.names, q.Level}, q.checkMap(table)
 }
 
-func (q ccnfQuery) query(given bool) ccnf.Query {
-	return ccnf.Query{Given: given, Level: float64(q.Level), EdgeFiles: q.Edges}
+func (q ccnfQuery) predictOptions(given bool) ccnf.PredictOptions {
+	return ccnf.PredictOptions{Given: given, Level: float64(q.Level), EdgeFiles: q.Edges}
 }
 
 type ccnfPredict struct {
@@ -60,7 +60,7 @@ func (cmd ccnfPredict) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	prediction, err := model.PredictTable(ctx, view.table, cmd.query(cmd.Given))
+	prediction, err := model.PredictTable(ctx, view.table, cmd.predictOptions(cmd.Given))
 	if err != nil {
 		return err
 	}
@@ -88,17 +88,19 @@ func (cmd ccnfSample) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	samples, err := model.SampleTable(ctx, view.table, cmd.query(cmd.Given), int(cmd.Samples), cmd.Seed)
+	options := ccnf.SampleOptions{Samples: int(cmd.Samples), Seed: cmd.Seed, Given: cmd.Given, EdgeFiles: cmd.Edges}
+	samples, err := model.SampleTable(ctx, view.table, options)
 	if err != nil {
 		return err
 	}
-	return cmd.deliver(c, samples, func() (*report.Figure, error) {
-		prediction, err := model.PredictTable(ctx, view.table, cmd.query(cmd.Given))
+	c.note(samples.Notes...)
+	return cmd.deliver(c, samples.Table, func() (*report.Figure, error) {
+		prediction, err := model.PredictTable(ctx, view.table, cmd.predictOptions(cmd.Given))
 		if err != nil {
 			return nil, err
 		}
 		channels := view.channels(prediction)
-		if err := addDraws(channels, samples, int(cmd.Samples)); err != nil {
+		if err := addDraws(channels, samples.Table, int(cmd.Samples)); err != nil {
 			return nil, err
 		}
 		return view.figure(prediction, channels)
@@ -117,7 +119,7 @@ func (cmd ccnfScore) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	evaluation, err := model.ScoreTable(ctx, view.table, cmd.query(false))
+	evaluation, err := model.ScoreTable(ctx, view.table, ccnf.ScoreOptions{Level: float64(cmd.Level), EdgeFiles: cmd.Edges})
 	if err != nil {
 		return err
 	}

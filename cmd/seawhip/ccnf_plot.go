@@ -33,26 +33,31 @@ func (v ccnfView) channels(p *ccnf.TablePrediction) []report.Channel {
 // figure draws maps if the rows have places, and otherwise curves.
 func (v ccnfView) figure(p *ccnf.TablePrediction, channels []report.Channel) (*report.Figure, error) {
 	line := timeline(cmp.Or(v.columns.Time, "row"), p.Sequences, v.table.Len())
-	places := report.Places{Sequences: line.Sequences}
-	if v.coordinates == nil && p.Positions == nil && v.columns.Node != "" {
-		v.coordinates = longitudeAndLatitude(v.table)
-	}
-	switch {
-	case len(v.coordinates) == 2:
-		columns, err := numbers(v.table, v.coordinates, "")
-		if err != nil {
-			return nil, err
-		}
-		places.XLabel, places.YLabel, places.X, places.Y = v.coordinates[0], v.coordinates[1], columns[0], columns[1]
-	case p.Positions != nil:
-		places.XLabel, places.YLabel, places.Grid = p.Axes[0], p.Axes[1], p.Grid
-		for _, at := range p.Positions {
-			places.X, places.Y = append(places.X, at[0]), append(places.Y, at[1])
-		}
-	default:
+	axes, grid := v.axes(p)
+	if axes == nil {
 		return report.Predictions(v.title, line, channels), nil
 	}
+	at, err := numbers(v.table, axes, "")
+	if err != nil {
+		return nil, err
+	}
+	places := report.Places{Sequences: line.Sequences, XLabel: axes[0], YLabel: axes[1], X: at[0], Y: at[1], Grid: grid}
 	return report.Maps(v.title, places, channels), nil
+}
+
+// axes returns the two columns that place the rows on a map, or nil, and whether they are a grid's.
+func (v ccnfView) axes(p *ccnf.TablePrediction) (names []string, grid bool) {
+	switch {
+	case len(v.coordinates) == 2:
+		return v.coordinates, false
+	case len(v.columns.Grid) == 2:
+		return []string{v.columns.Grid[1], v.columns.Grid[0]}, true
+	case len(p.Coordinates) >= 2:
+		return p.Coordinates[:2], false
+	case v.columns.Node != "":
+		return longitudeAndLatitude(v.table), false
+	}
+	return nil, false
 }
 
 // longitudeAndLatitude returns the names of those two columns, or nil unless the table has both, as numbers.

@@ -150,8 +150,8 @@ func (cmd ccnfCV) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	m := c.newMeter()
-	folds := ccnf.Folds{Count: int(cmd.Folds), Column: cmd.FoldColumn, Level: float64(cmd.Level)}
-	evaluation, err := ccnf.CrossValidateTable(ctx, table, cmd.columns(), cmd.config(cmd.fitFlags, m), folds)
+	options := ccnf.CrossValidateOptions{Folds: int(cmd.Folds), FoldColumn: cmd.FoldColumn, Level: float64(cmd.Level)}
+	evaluation, err := ccnf.CrossValidateTable(ctx, table, cmd.columns(), cmd.config(cmd.fitFlags, m), options)
 	m.clear()
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ func (cmd demo) turnout(ctx context.Context, m *meter) (outcomes, error) {
 	}
 	model := ccnfFlags{Target: []string{"turnout"}, Node: "fips", Similarity: []ccnf.Edges{borders}}
 	config := model.config(fitFlags{Seed: cmd.Seed, Quick: true}, m)
-	evaluation, err := ccnf.CrossValidateTable(ctx, table, model.columns(), config, ccnf.Folds{})
+	evaluation, err := ccnf.CrossValidateTable(ctx, table, model.columns(), config, ccnf.CrossValidateOptions{})
 	if err != nil {
 		return nil, err
 	}

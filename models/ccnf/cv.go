@@ -13,13 +13,13 @@ import (
 	"github.com/seawhip/seawhip/graph"
 )
 
-// Folds holds the settings of a cross-validation.
-type Folds struct {
-	// Count is the number of folds. 0: five, or one for each sequence if there are fewer.
-	Count int
-	// Column, in place of Count, names the column of a table that holds each row's fold.
-	Column string
-	// Level is the probability of the intervals whose coverage is reported. 0: 0.9.
+// CrossValidateOptions holds the settings of a cross-validation. The zero value works.
+type CrossValidateOptions struct {
+	// Folds is the number of folds; 0 means five, or one for each sequence if there are fewer.
+	Folds int
+	// FoldColumn, in place of Folds, names the column of a table that holds each row's fold.
+	FoldColumn string
+	// Level is the probability of the intervals whose coverage is reported; 0 means 0.9.
 	Level float64
 }
 
@@ -27,15 +27,15 @@ type Folds struct {
 // that one, beside the model without edges and ridge regression. Each fit
 // makes its own choices, from its own training data. A sequence is never
 // split, unless it is the only one. Config.TimeLimit is for the whole.
-func CrossValidate(ctx context.Context, sequences []Sequence, config Config, folds Folds) (*Evaluation, error) {
-	if folds.Column != "" {
+func CrossValidate(ctx context.Context, sequences []Sequence, config Config, options CrossValidateOptions) (*Evaluation, error) {
+	if options.FoldColumn != "" {
 		return nil, errors.New("sequences have no column of folds: use CrossValidateTable")
 	}
 	job, err := sequenceJob(sequences, config)
 	if err != nil {
 		return nil, err
 	}
-	v, err := newCrossValidation(job, folds, nil)
+	v, err := newCrossValidation(job, options, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -43,23 +43,23 @@ func CrossValidate(ctx context.Context, sequences []Sequence, config Config, fol
 }
 
 // CrossValidateTable is [CrossValidate] for a table. The evaluation holds each row's out-of-fold prediction.
-func CrossValidateTable(ctx context.Context, t *dataset.Table, columns Columns, config Config, folds Folds) (*Evaluation, error) {
-	if folds.Column != "" && t != nil && len(columns.Features) == 0 {
+func CrossValidateTable(ctx context.Context, table *dataset.Table, columns Columns, config Config, options CrossValidateOptions) (*Evaluation, error) {
+	if options.FoldColumn != "" && table != nil && len(columns.Features) == 0 {
 		// The folds are no feature, but they may be a key too.
-		rest, err := t.Rest(slices.Concat(columns.Targets, columns.Ignore, columns.Grid, []string{columns.Sequence, columns.Time, columns.Node})...)
-		column, missing := t.Column(folds.Column)
+		rest, err := table.Rest(slices.Concat(columns.Targets, columns.Ignore, columns.Grid, []string{columns.Sequence, columns.Time, columns.Node})...)
+		column, missing := table.Column(options.FoldColumn)
 		if err = errors.Join(err, missing); err != nil {
 			return nil, err
 		}
 		if slices.Contains(rest, column.Name()) {
-			columns.Ignore = append(slices.Clone(columns.Ignore), folds.Column)
+			columns.Ignore = append(slices.Clone(columns.Ignore), options.FoldColumn)
 		}
 	}
-	job, f, err := tableJob(t, columns, config)
+	job, f, err := tableJob(table, columns, config)
 	if err != nil {
 		return nil, err
 	}
-	v, err := newCrossValidation(job, folds, f)
+	v, err := newCrossValidation(job, options, f)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func CrossValidateTable(ctx context.Context, t *dataset.Table, columns Columns, 
 	for _, methods := range v.results {
 		predictions = append(predictions, &methods[0].Prediction)
 	}
-	e.Prediction, err = f.answer(job.names, predictions, job.config.edgeTypes(), folds.Level)
+	e.Prediction, err = f.answer(job.names, predictions, job.config.edgeTypes(), options.Level)
 	return e, err
 }
 
@@ -87,13 +87,13 @@ type crossValidation struct {
 	iterations int // for the progress report
 }
 
-func newCrossValidation(j *job, settings Folds, f *frame) (v *crossValidation, err error) {
-	switch _, err := intervalReach(settings.Level); {
+func newCrossValidation(j *job, options CrossValidateOptions, f *frame) (v *crossValidation, err error) {
+	switch _, err := intervalReach(options.Level); {
 	case err != nil:
 		return nil, err
 	case j.config.Checkpoint != "":
 		return nil, errors.New("a cross-validation keeps no model, so it has no checkpoint")
-	case settings.Count != 0 && settings.Column != "":
+	case options.Folds != 0 && options.FoldColumn != "":
 		return nil, errors.New("give the number of folds or their column, not both")
 	}
 	for i, name := range j.names {
@@ -101,7 +101,7 @@ func newCrossValidation(j *job, settings Folds, f *frame) (v *crossValidation, e
 			return nil, err
 		}
 	}
-	v = &crossValidation{job: j, level: settings.Level, byNode: len(j.sequences) == 1, results: make([][3]heldOut, len(j.names))}
+	v = &crossValidation{job: j, level: options.Level, byNode: len(j.sequences) == 1, results: make([][3]heldOut, len(j.names))}
 	if v.corpus, err = stack(j.sequences, 0, edgeTypes{}); err != nil {
 		return nil, err
 	}
@@ -110,10 +110,10 @@ func newCrossValidation(j *job, settings Folds, f *frame) (v *crossValidation, e
 			v.results[target][method].Prediction = Prediction{unknown(v.corpus.rows()), unknown(v.corpus.rows())}
 		}
 	}
-	if settings.Column != "" {
-		return v, v.readFolds(f, settings.Column)
+	if options.FoldColumn != "" {
+		return v, v.readFolds(f, options.FoldColumn)
 	}
-	return v, v.deal(settings.Count)
+	return v, v.deal(options.Folds)
 }
 
 // deal makes folds with about as many labels each.

@@ -27,7 +27,7 @@ func TestCrossValidationEqualsFittingEachFoldByHand(t *testing.T) {
 		lines[i+1] += fmt.Sprintf(",%v", line < "s10")
 	}
 	columns := Columns{Targets: []string{"y"}, Ignore: []string{"z"}, Sequence: "id", Time: "t"}
-	e := must(CrossValidateTable(t.Context(), csvTable(t, lines...), columns, quick, Folds{Column: "part"}))(t)
+	e := must(CrossValidateTable(t.Context(), csvTable(t, lines...), columns, quick, CrossValidateOptions{FoldColumn: "part"}))(t)
 
 	var means, labels []float64
 	logLikelihood := 0.0
@@ -52,7 +52,7 @@ func TestCrossValidationEqualsFittingEachFoldByHand(t *testing.T) {
 	}
 
 	lines[3] = strings.Replace(lines[3], "true", "false", 1)
-	_, err := CrossValidateTable(t.Context(), csvTable(t, lines...), columns, quick, Folds{Column: "part"})
+	_, err := CrossValidateTable(t.Context(), csvTable(t, lines...), columns, quick, CrossValidateOptions{FoldColumn: "part"})
 	wantError(t, err, "line 4", `sequence "s00"`, "never split")
 }
 
@@ -62,7 +62,7 @@ func TestCrossValidationOfOneGraphIsByNode(t *testing.T) {
 	for i := range 400 {
 		s.Y = append(s.Y, math.Sin(float64(i)/8)+0.1*rng.NormFloat64())
 	}
-	e := must(CrossValidate(t.Context(), hideSome(rng, []Sequence{s}, 0.05), quick, Folds{Count: 4}))(t)
+	e := must(CrossValidate(t.Context(), hideSome(rng, []Sequence{s}, 0.05), quick, CrossValidateOptions{Folds: 4}))(t)
 	if !e.ByNode || e.Folds != 4 {
 		t.Errorf("got\n%v", e)
 	}
@@ -73,15 +73,15 @@ func TestCrossValidationOfOneGraphIsByNode(t *testing.T) {
 
 func TestCrossValidationRefusals(t *testing.T) {
 	sequences := chains(1, 3)
-	for want, folds := range map[string]Folds{"4 folds of 3 sequences": {Count: 4}, "1 folds": {Count: 1}, "between 0 and 1": {Level: 2}} {
+	for want, folds := range map[string]CrossValidateOptions{"4 folds of 3 sequences": {Folds: 4}, "1 folds": {Folds: 1}, "between 0 and 1": {Level: 2}} {
 		_, err := CrossValidate(t.Context(), sequences, quick, folds)
 		wantError(t, err, want)
 	}
-	_, err := CrossValidate(t.Context(), []Sequence{{X: sequences[0].X}}, quick, Folds{})
+	_, err := CrossValidate(t.Context(), []Sequence{{X: sequences[0].X}}, quick, CrossValidateOptions{})
 	wantError(t, err, `target "y" has no labels`)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := CrossValidate(ctx, sequences, quick, Folds{}); !errors.Is(err, context.Canceled) {
+	if _, err := CrossValidate(ctx, sequences, quick, CrossValidateOptions{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

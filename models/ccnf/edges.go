@@ -186,7 +186,7 @@ func (r edgeRule) spatial() bool { return r.Kind == knnKind || r.Kind == rbfKind
 func (r edgeRule) onGrid() bool  { return strings.HasPrefix(string(r.Kind), "grid:") }
 func (r edgeRule) listed() bool  { return r.Kind == fileKind || r.Kind == linksKind }
 
-// String spells the type as [ParseEdges] reads it.
+// String names the type. One that came from [ParseEdges] is spelt as that reads it.
 func (e Edges) String() string {
 	r := e.rule
 	columns := slices.Clone(r.Names)

@@ -73,7 +73,7 @@ func ExampleFitTable() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	prediction, err := model.PredictTable(context.Background(), table, ccnf.Query{Given: true})
+	prediction, err := model.PredictTable(context.Background(), table, ccnf.PredictOptions{Given: true})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -83,7 +83,7 @@ func ExampleFitTable() {
 
 func ExampleCrossValidate() {
 	config := ccnf.Config{Similarity: []ccnf.Edges{ccnf.Lag(1)}, Quick: true}
-	evaluation, err := ccnf.CrossValidate(context.Background(), days(30), config, ccnf.Folds{Count: 3})
+	evaluation, err := ccnf.CrossValidate(context.Background(), days(30), config, ccnf.CrossValidateOptions{Folds: 3})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -143,6 +143,6 @@ func TestPredictRefusesBadInput(t *testing.T) {
 		_, _, err = must(model.Predict(s))(t).Interval(level)
 		wantError(t, err, "between 0 and 1")
 	}
-	_, err = model.PredictTable(t.Context(), nil, Query{})
+	_, err = model.PredictTable(t.Context(), nil, PredictOptions{})
 	wantError(t, err, "fitted to matrices")
 }

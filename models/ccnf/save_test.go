@@ -25,7 +25,7 @@ func TestLoadedModelPredictsTheSameBits(t *testing.T) {
 		model, _ := fittedTable(t, table, c.columns, c.config)
 		check(t, model.Save(path))
 		loaded := must(Load(path))(t)
-		want, got := must(model.PredictTable(t.Context(), table, Query{}))(t), must(loaded.PredictTable(t.Context(), table, Query{}))(t)
+		want, got := must(model.PredictTable(t.Context(), table, PredictOptions{}))(t), must(loaded.PredictTable(t.Context(), table, PredictOptions{}))(t)
 		if !reflect.DeepEqual(got.Estimates, want.Estimates) || !reflect.DeepEqual(loaded.Inspect(), model.Inspect()) {
 			t.Errorf("loaded:\n%v\nsaved:\n%v", loaded.Inspect(), model.Inspect())
 		}
@@ -43,7 +43,7 @@ func TestFirstVersionStillLoads(t *testing.T) {
 	table := must(dataset.ReadFile("testdata/v1_data.csv", nil))(t)
 	for _, name := range []string{"v1_model", "v1_checkpoint"} {
 		model := must(Load("testdata/" + name + ".npz"))(t)
-		got := must(model.PredictTable(t.Context(), table, Query{}))(t).Table
+		got := must(model.PredictTable(t.Context(), table, PredictOptions{}))(t).Table
 		want := must(dataset.ReadFile("testdata/"+name+".csv", nil))(t)
 		columns := []string{"crop_mean", "crop_sd"}
 		near(t, name, must(got.Matrix(columns, nil))(t).RawMatrix().Data, must(want.Matrix(columns, nil))(t).RawMatrix().Data, 1e-10)

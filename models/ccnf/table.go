@@ -52,8 +52,8 @@ func (m *Model) Columns() Columns {
 
 // FitTable is [Fit] for a table, with any number of targets, which are fitted
 // side by side. The model remembers the columns, and the edges of any files.
-func FitTable(ctx context.Context, t *dataset.Table, columns Columns, config Config) (*Model, *Result, error) {
-	job, _, err := tableJob(t, columns, config)
+func FitTable(ctx context.Context, table *dataset.Table, columns Columns, config Config) (*Model, *Result, error) {
+	job, _, err := tableJob(table, columns, config)
 	if err != nil {
 		return nil, nil, err
 	}

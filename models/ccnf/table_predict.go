@@ -1,6 +1,7 @@
 package ccnf
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,15 +12,29 @@ import (
 	"github.com/seawhip/seawhip/dataset"
 )
 
-// Query holds the settings for applying a model to a table.
-type Query struct {
+// PredictOptions holds the settings of [Model.PredictTable]. The zero value works.
+type PredictOptions struct {
 	// Given takes the filled cells of the target columns as known, and predicts the
 	// empty ones given them. Without it those columns change no prediction.
 	Given bool
-	// Level is the probability of the intervals. 0: 0.9.
+	// Level is the probability of the intervals; 0 means 0.9.
 	Level float64
 	// EdgeFiles replace, in order, the edge files that the model remembers.
 	EdgeFiles []string
+}
+
+// SampleOptions holds the settings of [Model.SampleTable]. The zero value works.
+type SampleOptions struct {
+	Samples   int // the number of draws; 0 means 1
+	Seed      uint64
+	Given     bool     // as in [PredictOptions]
+	EdgeFiles []string // likewise
+}
+
+// ScoreOptions holds the settings of [Model.ScoreTable]. The zero value works.
+type ScoreOptions struct {
+	Level     float64  // probability of the intervals whose coverage is reported; 0 means 0.9
+	EdgeFiles []string // as in [PredictOptions]
 }
 
 // TablePrediction is a model's answer for a table. Its slices are in the order of that table's rows.
@@ -30,13 +45,16 @@ type TablePrediction struct {
 	Estimates []dataset.Estimate
 	Truth     [][]float64
 	Sequences []dataset.Sequence
+	// Coordinates names the columns of the first knn or rbf type that has several, and so makes a map.
+	Coordinates []string
 
-	// Positions places each row on a map, if anything does: it has the column and
-	// the row of a Grid, or else the first two coordinates of a knn or rbf type. Axes names the two.
-	Positions [][2]float64
-	Axes      [2]string
-	Grid      bool
+	Notes []string // what the user should know, in plain words
+}
 
+// TableSamples is joint draws of the labels of a table.
+type TableSamples struct {
+	// Table has the key columns, then NAME_1, NAME_2, … for each target, in the order of the table's rows.
+	Table *dataset.Table
 	Notes []string // what the user should know, in plain words
 }
 
@@ -44,24 +62,21 @@ type TablePrediction struct {
 type tableQuery struct {
 	*query
 	*frame
-	model *Model // with the query's edge files
+	model *Model // with the new edge files
 }
 
-func (m *Model) tableQuery(t *dataset.Table, settings Query) (*tableQuery, error) {
+func (m *Model) tableQuery(t *dataset.Table, edgeFiles []string) (*tableQuery, error) {
 	if len(m.targets) > 0 && m.schema == nil {
 		return nil, errors.New("the model was fitted to matrices, so it knows no columns: use Predict, or fit it with FitTable")
 	} else if m.schema == nil {
 		return nil, errNotFitted
 	}
-	if _, err := intervalReach(settings.Level); err != nil {
-		return nil, err
-	}
 	f, err := m.schema.frame(t, m.types)
 	if err != nil {
 		return nil, err
 	}
-	lists := make([]*linkList, len(settings.EdgeFiles))
-	for i, path := range settings.EdgeFiles {
+	lists := make([]*linkList, len(edgeFiles))
+	for i, path := range edgeFiles {
 		if lists[i], _, err = f.readLinks(path); err != nil {
 			return nil, err
 		}
@@ -112,29 +127,35 @@ func (q *tableQuery) known(t *target, given bool) ([]float64, error) {
 
 // PredictTable predicts every target for each row of a table, which needs the
 // feature and key columns of training, in any order.
-func (m *Model) PredictTable(ctx context.Context, t *dataset.Table, settings Query) (*TablePrediction, error) {
-	q, err := m.tableQuery(t, settings)
+func (m *Model) PredictTable(ctx context.Context, table *dataset.Table, options PredictOptions) (*TablePrediction, error) {
+	if _, err := intervalReach(options.Level); err != nil {
+		return nil, err
+	}
+	q, err := m.tableQuery(table, options.EdgeFiles)
 	if err != nil {
 		return nil, err
 	}
 	var predictions []*Prediction
 	for _, target := range m.targets {
-		y, err := q.known(target, settings.Given)
+		y, err := q.known(target, options.Given)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		p, err := q.predictEither(target, y, settings.Given)
+		p, err := q.predictEither(target, y, options.Given)
 		if err != nil {
 			return nil, err
 		}
 		predictions = append(predictions, p)
 	}
-	return q.answer(m.Targets(), predictions, m.types, settings.Level)
+	return q.answer(m.Targets(), predictions, m.types, options.Level)
 }
 
 // answer lays out the stacked predictions of some targets.
 func (f *frame) answer(names []string, predictions []*Prediction, types edgeTypes, level float64) (*TablePrediction, error) {
 	out := &TablePrediction{Truth: make([][]float64, len(names)), Sequences: f.series.Sequences, Notes: f.notes}
+	if k := slices.IndexFunc(types.all, func(e Edges) bool { return len(e.rule.Names) >= 2 }); k >= 0 {
+		out.Coordinates = slices.Clone(types.all[k].rule.Names)
+	}
 	for i, name := range names {
 		p := Prediction{f.unstack(predictions[i].Mean), f.unstack(predictions[i].SD)}
 		lo, hi, err := p.Interval(level)
@@ -147,38 +168,15 @@ func (f *frame) answer(names []string, predictions []*Prediction, types edgeType
 			out.Truth[i] = f.unstack(y)
 		}
 	}
-	f.place(out, types)
 	var err error
 	out.Table, err = dataset.Results(f.keys, out.Estimates...)
 	return out, err
 }
 
-// place fills in the positions of a prediction.
-func (f *frame) place(out *TablePrediction, types edgeTypes) {
-	if out.Grid = f.cells != nil; out.Grid {
-		out.Axes = [2]string{f.schema.Grid[1], f.schema.Grid[0]}
-		for _, cell := range f.cells {
-			out.Positions = append(out.Positions, [2]float64{float64(cell[1]), float64(cell[0])})
-		}
-		return
-	}
-	k := slices.IndexFunc(types.all, func(e Edges) bool { return len(e.rule.Names) >= 2 })
-	if k < 0 {
-		return
-	}
-	axes := types.all[k].rule.Names[:2]
-	if points, err := f.table.Matrix(axes, nil); err == nil {
-		out.Axes = [2]string(axes)
-		for row := range f.rows {
-			out.Positions = append(out.Positions, [2]float64(points.RawRowView(row)))
-		}
-	}
-}
-
-// SampleTable draws each target's labels jointly. The result has the key
-// columns, and then NAME_1, NAME_2, … for each target.
-func (m *Model) SampleTable(ctx context.Context, t *dataset.Table, settings Query, samples int, seed uint64) (*dataset.Table, error) {
-	q, err := m.tableQuery(t, settings)
+// SampleTable draws each target's labels jointly, for all the rows of a table.
+func (m *Model) SampleTable(ctx context.Context, table *dataset.Table, options SampleOptions) (*TableSamples, error) {
+	samples := cmp.Or(options.Samples, 1)
+	q, err := m.tableQuery(table, options.EdgeFiles)
 	if err != nil {
 		return nil, err
 	}
@@ -187,11 +185,11 @@ func (m *Model) SampleTable(ctx context.Context, t *dataset.Table, settings Quer
 	}
 	columns := slices.Clone(q.keys)
 	for i, target := range m.targets {
-		y, err := q.known(target, settings.Given)
+		y, err := q.known(target, options.Given)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		draws, err := q.sample(target, y, samples, seed+uint64(i)<<32)
+		draws, err := q.sample(target, y, samples, options.Seed+uint64(i)<<32)
 		if err != nil {
 			return nil, err
 		}
@@ -199,15 +197,19 @@ func (m *Model) SampleTable(ctx context.Context, t *dataset.Table, settings Quer
 			columns = append(columns, dataset.Numbers(fmt.Sprintf("%s_%d", target.Name, j+1), q.unstack(mat.Col(nil, j, draws))))
 		}
 	}
-	return dataset.New(columns...)
+	drawn, err := dataset.New(columns...)
+	if err != nil {
+		return nil, err
+	}
+	return &TableSamples{Table: drawn, Notes: q.notes}, nil
 }
 
 // ScoreTable compares the predictions for a table with the labels in it.
-func (m *Model) ScoreTable(ctx context.Context, t *dataset.Table, settings Query) (*Evaluation, error) {
-	if settings.Given {
-		return nil, errors.New("labels cannot be both given and scored")
+func (m *Model) ScoreTable(ctx context.Context, table *dataset.Table, options ScoreOptions) (*Evaluation, error) {
+	if _, err := intervalReach(options.Level); err != nil {
+		return nil, err
 	}
-	q, err := m.tableQuery(t, settings)
+	q, err := m.tableQuery(table, options.EdgeFiles)
 	if err != nil {
 		return nil, err
 	}
@@ -219,15 +221,15 @@ func (m *Model) ScoreTable(ctx context.Context, t *dataset.Table, settings Query
 			return nil, err
 		}
 		if countKnown(y) == 0 {
-			return nil, fmt.Errorf("%s has no labels to score in column %q", t.Source(), target.Name)
+			return nil, fmt.Errorf("%s has no labels to score in column %q", table.Source(), target.Name)
 		}
 		held, err := q.holdOut(target, y, nil)
 		if err != nil {
 			return nil, err
 		}
 		predictions = append(predictions, &held.Prediction)
-		e.Scores = append(e.Scores, held.score(target.Name, methodName(len(target.field.bias) == 0), y, q.corpus.starts, settings.Level))
+		e.Scores = append(e.Scores, held.score(target.Name, methodName(len(target.field.bias) == 0), y, q.corpus.starts, options.Level))
 	}
-	e.Prediction, err = q.answer(m.Targets(), predictions, m.types, settings.Level)
+	e.Prediction, err = q.answer(m.Targets(), predictions, m.types, options.Level)
 	return e, err
 }

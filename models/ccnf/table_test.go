@@ -63,7 +63,7 @@ func TestTablesGiveWhatSequencesGive(t *testing.T) {
 	order := rng.Perm(len(steps))
 	table := csvTable(t, append(lines[:1:1], take(lines[1:], order)...)...)
 	for given, predict := range map[bool]func(Sequence) (*Prediction, error){false: want.Predict, true: want.PredictGiven} {
-		got, p := must(model.PredictTable(t.Context(), table, Query{Given: given}))(t), must(predict(s))(t)
+		got, p := must(model.PredictTable(t.Context(), table, PredictOptions{Given: given}))(t), must(predict(s))(t)
 		near(t, "mean", got.Estimates[0].Mean, take(p.Mean, order), 0)
 		near(t, "sd", got.Estimates[0].SD, take(p.SD, order), 0)
 		if names := strings.Join(got.Table.Names(), " "); names != "id t y_mean y_sd y_lo y_hi z_mean z_sd z_lo z_hi" {
@@ -73,9 +73,9 @@ func TestTablesGiveWhatSequencesGive(t *testing.T) {
 		near(t, "minus the second target", got.Estimates[1].Mean, got.Estimates[0].Mean, 0.08)
 	}
 
-	draws := must(model.SampleTable(t.Context(), table, Query{Given: true}, 3, 5))(t)
+	draws := must(model.SampleTable(t.Context(), table, SampleOptions{Samples: 3, Seed: 5, Given: true}))(t).Table
 	near(t, "samples", must(draws.Matrix([]string{"y_1", "y_2", "y_3"}, nil))(t).RawRowView(0), must(want.Sample(s, 3, 5))(t).RawRowView(order[0]), 0)
-	score := must(model.ScoreTable(t.Context(), table, Query{}))(t).Scores[0]
+	score := must(model.ScoreTable(t.Context(), table, ScoreOptions{}))(t).Scores[0]
 	near(t, "log-likelihood", []float64{score.LogLikelihood * float64(score.Labels)}, []float64{must(want.LogLikelihood(s))(t)}, 1e-12)
 
 	_, err := model.Predict(s)
@@ -115,22 +115,22 @@ func TestEdgeFiles(t *testing.T) {
 	config := Config{Similarity: []Edges{edgeFile(t, mapEdges...)}, Gates: 2, Quick: true, Iterations: 5}
 	model, _ := fittedTable(t, table, mapColumns, config)
 	check(t, os.Remove(config.Similarity[0].File()))
-	joined := func(table *dataset.Table, query Query) (rows []int, notes string) {
-		p := must(model.PredictTable(t.Context(), table, query))(t)
+	joined := func(table *dataset.Table, options PredictOptions) (rows []int, notes string) {
+		p := must(model.PredictTable(t.Context(), table, options))(t)
 		sd := p.Estimates[0].SD
 		return slices.DeleteFunc(indices(len(sd)), func(i int) bool { return sd[i] > slices.Max(sd)*(1-1e-9) }), fmt.Sprint(p.Notes)
 	}
-	if rows, _ := joined(table, Query{}); !slices.Equal(rows, []int{0, 18, 19, 20, 28, 37}) {
+	if rows, _ := joined(table, PredictOptions{}); !slices.Equal(rows, []int{0, 18, 19, 20, 28, 37}) {
 		t.Errorf("the remembered edges join the rows %v", rows)
 	}
-	if rows, notes := joined(table.Take(indices(37)[19:]), Query{}); !slices.Equal(rows, []int{1, 9}) || !strings.Contains(notes, "2 of the 3 edges") {
+	if rows, notes := joined(table.Take(indices(37)[19:]), PredictOptions{}); !slices.Equal(rows, []int{1, 9}) || !strings.Contains(notes, "2 of the 3 edges") {
 		t.Errorf("without node 0119 they join the rows %v; notes %s", rows, notes)
 	}
-	replaced := Query{EdgeFiles: []string{edgeFile(t, "To;From;wieght", "0102;0103;5").File()}}
+	replaced := PredictOptions{EdgeFiles: []string{edgeFile(t, "To;From;wieght", "0102;0103;5").File()}}
 	if rows, notes := joined(table, replaced); !slices.Equal(rows, []int{2, 3, 21, 22}) || !strings.Contains(notes, "wieght") {
 		t.Errorf("new edges join the rows %v; notes %s", rows, notes)
 	}
-	if rows, _ := joined(table, Query{EdgeFiles: []string{edgeFile(t, "0102,0104", "0104,0102").File()}}); !slices.Equal(rows, []int{2, 4, 21, 23}) {
+	if rows, _ := joined(table, PredictOptions{EdgeFiles: []string{edgeFile(t, "0102,0104", "0104,0102").File()}}); !slices.Equal(rows, []int{2, 4, 21, 23}) {
 		t.Errorf("edges with no header join the rows %v", rows)
 	}
 }
@@ -141,10 +141,10 @@ func TestOrderOfNodesDoesNotMatter(t *testing.T) {
 	var outputs [2]bytes.Buffer
 	for i := range outputs {
 		model, _ := fittedTable(t, csvTable(t, lines...), mapColumns, config)
-		p := must(model.PredictTable(t.Context(), csvTable(t, mapLines()...), Query{}))(t)
+		p := must(model.PredictTable(t.Context(), csvTable(t, mapLines()...), PredictOptions{}))(t)
 		check(t, p.Table.WriteCSV(&outputs[i]))
-		if !p.Grid || p.Axes != [2]string{"col", "row"} || p.Positions[8] != [2]float64{4, 1} {
-			t.Errorf("the map has the axes %v and the positions %v", p.Axes, p.Positions)
+		if !slices.Equal(p.Coordinates, []string{"north", "east"}) {
+			t.Errorf("the coordinates are %q", p.Coordinates)
 		}
 		slices.Reverse(lines[2:])
 	}
@@ -168,7 +168,7 @@ func TestOrderOfRowsAndColumnsDoesNotMatter(t *testing.T) {
 func TestTableWithoutFeatures(t *testing.T) {
 	model, _ := fittedTable(t, csvTable(t, "t,y", "1,1", "2,2", "3,3", "4,4", "5,5", "6,6"), Columns{Targets: []string{"y"}, Time: "t"},
 		Config{Similarity: []Edges{Lag(1)}})
-	p := must(model.PredictTable(t.Context(), csvTable(t, "t,y", "1,5", "2,", "3,6"), Query{Given: true}))(t)
+	p := must(model.PredictTable(t.Context(), csvTable(t, "t,y", "1,5", "2,", "3,6"), PredictOptions{Given: true}))(t)
 	between(t, "the label between 5 and 6", p.Estimates[0].Mean[1], 5, 6)
 }
 
@@ -207,9 +207,9 @@ func TestTablesRefuseBadInput(t *testing.T) {
 	wantError(t, fit(good, Columns{Targets: []string{"y"}, Grid: []string{"r"}}), "two columns")
 
 	model, _ := fittedTable(t, csvTable(t, good...), plain, Config{Iterations: 1})
-	_, err := model.PredictTable(t.Context(), csvTable(t, "x,w", "1,2"), Query{Given: true})
+	_, err := model.PredictTable(t.Context(), csvTable(t, "x,w", "1,2"), PredictOptions{Given: true})
 	wantError(t, err, "known labels", `"y"`)
-	_, err = model.PredictTable(t.Context(), csvTable(t, "w,y", "1,2"), Query{})
+	_, err = model.PredictTable(t.Context(), csvTable(t, "w,y", "1,2"), PredictOptions{})
 	wantError(t, err, `"x"`)
-	must(model.PredictTable(t.Context(), csvTable(t, "x,y", "1,unknown"), Query{}))(t)
+	must(model.PredictTable(t.Context(), csvTable(t, "x,y", "1,unknown"), PredictOptions{}))(t)
 }
