@@ -23,10 +23,9 @@ type Horizon struct {
 	Inputs mat.Matrix
 	// Level is the probability within the intervals. 0 means 0.9.
 	Level float64
-	// Paths is the number of paths that KeepPaths returns; 0 means 1,000. No fewer than that are sampled.
-	Paths     int
-	KeepPaths bool
-	Seed      uint64
+	// Paths is the number of sampled paths to return as well. The estimates rest on 1,000 at least.
+	Paths int
+	Seed  uint64
 }
 
 // An Estimate describes a measurement, noise included, at each step. Its matrices are steps × outputs.
@@ -39,13 +38,15 @@ type Estimate struct {
 // A Forecast sums up sampled paths, which carry the uncertainty of the state, the weights and the noise.
 type Forecast struct {
 	Estimate
-	// Paths, each steps × outputs, is nil unless [Horizon.KeepPaths] is set.
+	// Paths, each steps × outputs, is nil unless [Horizon.Paths] asks for some.
 	Paths []*mat.Dense
 }
 
 const (
-	defaultPaths = 1000
-	bundlePaths  = 8
+	leastPaths = 1000
+	// A wide interval takes more paths, so that this many lie beyond each end.
+	pathsInTail = 5
+	bundlePaths = 8
 )
 
 func newEstimate(steps, outputs int) Estimate {
@@ -110,10 +111,7 @@ func (m *Model) forecastAfter(ctx context.Context, x, u matrix, horizon Horizon)
 // future checks the horizon and returns its inputs in standard units, a row for each step.
 func (h Horizon) future(m *Model) (matrix, error) {
 	rows, cols := dims(h.Inputs)
-	steps, tables := cmp.Or(h.Steps, rows), 4
-	if h.KeepPaths {
-		tables += cmp.Or(h.Paths, defaultPaths)
-	}
+	steps, tables := cmp.Or(h.Steps, rows), 4+h.Paths
 	_, err := tail(h.Level)
 	switch {
 	case err != nil:
@@ -151,13 +149,13 @@ func (f *Filter) Forecast(ctx context.Context, horizon Horizon) (*Forecast, erro
 		return nil, err
 	}
 	below, _ := tail(horizon.Level)
-	bundles := f.bundles(max(horizon.Paths, defaultPaths), horizon.Seed)
+	bundles := f.bundles(max(horizon.Paths, leastPaths, int(min(pathsInTail/below, maxPaths))), horizon.Seed)
 	fan := newFan(len(m.summary.Scaling.Active), len(bundles)*bundlePaths)
 	out := &Forecast{Estimate: newEstimate(u.rows, m.Outputs())}
 	var kept []int
-	if horizon.KeepPaths {
+	if horizon.Paths > 0 {
 		// In random order, so that the first few are a fair sample.
-		kept = rand.New(rand.NewPCG(horizon.Seed, math.MaxUint64)).Perm(fan.values.cols)[:cmp.Or(horizon.Paths, defaultPaths)]
+		kept = rand.New(rand.NewPCG(horizon.Seed, math.MaxUint64)).Perm(fan.values.cols)[:horizon.Paths]
 		for range kept {
 			out.Paths = append(out.Paths, mat.NewDense(u.rows, m.Outputs(), nil))
 		}

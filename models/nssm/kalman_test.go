@@ -218,6 +218,18 @@ func TestForecastMatchesKalman(t *testing.T) {
 	}
 }
 
+func TestWideIntervalsReachTheirLevel(t *testing.T) {
+	const z = 3.891 // of 99.99%; the furthest of 1,000 paths is at about 3.2
+	system := dampedRotation()
+	_, u := system.simulate(3, 0, 4)
+	got, err := system.model(t).Forecast(t.Context(), Sequence{}, Horizon{Inputs: u, Level: 0.9999})
+	noError(t, err)
+	var reach mat.Dense
+	reach.Sub(got.Hi, got.Mean)
+	reach.DivElem(&reach, got.SD)
+	within(t, "the interval's reach, in sds", mat.Sum(&reach)/9, z-0.15, z+0.15)
+}
+
 func TestNoveltyIsTheMarginalDensity(t *testing.T) {
 	m := dampedRotation().model(t)
 	long := m.summary.LongRun[0]

@@ -102,7 +102,7 @@ func TestContinueStartsFromTheTrainingData(t *testing.T) {
 }
 
 func TestPathsMakeUpTheForecast(t *testing.T) {
-	f, err := oscillator(t).Continue(t.Context(), 0, Horizon{Steps: 10, Paths: 700, KeepPaths: true})
+	f, err := oscillator(t).Continue(t.Context(), 0, Horizon{Steps: 10, Paths: 700})
 	noError(t, err)
 	if len(f.Paths) != 700 {
 		t.Fatalf("got %d paths", len(f.Paths))

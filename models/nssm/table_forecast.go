@@ -255,7 +255,7 @@ func placeFutures(futures []future) (sequences, times []string) {
 func (f *future) forecast(ctx context.Context, m *Model, options ForecastOptions, rows int, estimates, sampled columnBlock) error {
 	// Seeding by name keeps sequences independent, whatever else the table holds.
 	seed := options.Seed ^ crc64.Checksum([]byte(f.Key), crc64.MakeTable(crc64.ECMA))
-	horizon := Horizon{Steps: f.span, Level: options.Level, Paths: options.Paths, KeepPaths: options.Paths > 0, Seed: seed}
+	horizon := Horizon{Steps: f.span, Level: options.Level, Paths: options.Paths, Seed: seed}
 	if m.Inputs() > 0 {
 		horizon.Inputs = mat.NewDense(f.span, m.Inputs(), f.FutureInputs)
 	}
