@@ -215,10 +215,20 @@ func (f *future) followTraining(m *Model, trainingByKey map[string]int) error {
 	}
 	f.training, f.Steps, f.span = training, -gap, f.span+gap
 	if m.Inputs() > 0 {
-		last := m.tails.inputs.RawRowView(m.tails.stretches()[training].to - 1)
-		f.FutureInputs = append(slices.Repeat(last, gap), f.FutureInputs...)
+		f.FutureInputs = append(m.inputsAfter(training, gap), f.FutureInputs...)
 	}
 	return nil
+}
+
+// inputsAfter returns the inputs of the steps that follow a training sequence's last output, row-major:
+// those of its trailing rows, and then the last ones held.
+func (m *Model) inputsAfter(training, steps int) []float64 {
+	known, width := m.columns.Ends[training].FutureInputs, m.Inputs()
+	last := m.tails.inputs.RawRowView(m.tails.stretches()[training].to - 1)
+	if len(known) > 0 {
+		last = known[len(known)-width:]
+	}
+	return slices.Concat(known, slices.Repeat(last, steps))[:steps*width]
 }
 
 // extend adds steps after the sequence's last row.

@@ -68,11 +68,18 @@ func TestForecastTableContinuesTraining(t *testing.T) {
 	told, _ := mustForecast(t, roomModel(), onlyInputs, ForecastOptions{Continue: true})
 	checkSameNumbers(t, "with Continue", numbersIn(told, "heat_mean"), got)
 
-	// A skipped month keeps the last inputs of the training data.
-	held := strings.Replace(roomLines("01", 60, 59)[59], "2004-12", "2005-01", 1)
-	filled, _ := mustForecast(t, roomModel(), roomTable([]string{held, lines[61]}), ForecastOptions{})
-	bridged, _ := mustForecast(t, roomModel(), roomTable(lines[61:]), ForecastOptions{})
-	checkSameNumbers(t, "after a gap", numbersIn(bridged, "heat_mean"), numbersIn(filled, "heat_mean")[1:])
+	// Skipped months take the inputs of the training data's trailing rows, and then keep the last ones.
+	room, hall := roomLines("01", 64, 60), roomLines("hall", 50, 47)
+	for _, rows := range [][]string{
+		{room[60], room[61]},
+		{room[60], room[61], strings.Replace(room[61], "2005-02", "2005-03", 1), room[63]},
+		{strings.Replace(hall[47], "2003-12", "2004-01", 1), hall[49]},
+	} {
+		last := len(rows) - 1
+		filled, _ := mustForecast(t, roomModel(), roomTable(rows), ForecastOptions{})
+		bridged, _ := mustForecast(t, roomModel(), roomTable(rows[last:]), ForecastOptions{})
+		checkSameNumbers(t, rows[last], numbersIn(bridged, "heat_mean"), numbersIn(filled, "heat_mean")[last:])
+	}
 
 	noPast, _ := mustForecast(t, roomModel(), roomTable(roomLines("01", 1, 0)), ForecastOptions{})
 	if sd, known := numbersIn(noPast, "heat_sd")[0], numbersIn(remembered, "heat_sd")[0]; sd < 3*known {
