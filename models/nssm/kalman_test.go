@@ -179,6 +179,26 @@ func TestSmoothMatchesKalman(t *testing.T) {
 	}
 }
 
+func TestSmoothingALongGapInWindows(t *testing.T) {
+	const steps = 2*mostWindowRows + 40
+	system := dampedRotation()
+	x, u := system.simulate(steps, 0, 2)
+	hide(x, 20, steps-20)
+	if end := afterObserving(viewOf(x, 0), 0, windowSteps); end != mostWindowRows {
+		t.Errorf("the first window has %d rows", end)
+	}
+	if testing.Short() {
+		return
+	}
+	got, err := system.model(t).Smooth(t.Context(), Sequence{x, u}, 0)
+	noError(t, err)
+	for i, want := range system.kalman(t, x, u) {
+		if !mat.EqualApprox(got.States.RowView(i), want.smoothed, 1e-9) {
+			t.Fatalf("step %d: got %v, want %v", i, got.States.RawRowView(i), want.smoothed.RawVector().Data)
+		}
+	}
+}
+
 // The variational posterior of a linear system has the exact means, though not the exact variances.
 func TestTrainedStatesMatchKalman(t *testing.T) {
 	system := dampedRotation()

@@ -78,7 +78,9 @@ const (
 	// Long sequences are smoothed in windows of this many observed steps, which bounds the covariances kept.
 	windowSteps = 4096
 	// Each window looks this many observed steps further ahead.
-	lookAhead       = 512
+	lookAhead = 512
+	// Neither part spans more rows than this, or a long gap would take all the memory.
+	mostWindowRows  = 8 * windowSteps
 	smoothingPasses = 3
 )
 
@@ -124,9 +126,9 @@ func smooth(ctx context.Context, m *member, x, u matrix) (smoothing, error) {
 	return out, nil
 }
 
-// afterObserving returns the row that follows n observed ones, or the end.
+// afterObserving returns the row that follows n observed ones from t on, or else the furthest that a window may reach.
 func afterObserving(x matrix, t, n int) int {
-	for ; t < x.rows && n > 0; t++ {
+	for end := min(x.rows, t+mostWindowRows); t < end && n > 0; t++ {
 		if anyPresent(x.row(t)) {
 			n--
 		}
