@@ -48,6 +48,7 @@ type task struct {
 	tails           series
 	summary         summary
 	knownNoise      []float64 // of the active outputs, in standard units
+	moved           []string  // the outputs that From holds constant, and these data do not
 	sketch          *sketch
 	course          *course
 	// These are computed when a model is first put together.
@@ -65,7 +66,7 @@ func newTask(sequences []Sequence, config Config) (*task, error) {
 	_, outputs := dims(sequences[0].Outputs)
 	_, inputs := dims(sequences[0].Inputs)
 	if from := config.From; from != nil {
-		outputs, inputs = from.Outputs(), from.Inputs()
+		outputs, inputs, config.Plain = from.Outputs(), from.Inputs(), from.summary.Plain
 		if config.columns == nil {
 			config.columns = from.columns.withoutEnds()
 		}
@@ -74,7 +75,7 @@ func newTask(sequences []Sequence, config Config) (*task, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &task{Config: config, tails: raw.ends()}
+	t := &task{Config: config, tails: raw.ends(), summary: summary{Plain: config.Plain}}
 	raw = raw.reordered(t.columns.trainingOrder(len(sequences)))
 	if err := t.standardise(raw); err != nil {
 		return nil, err
@@ -110,7 +111,7 @@ func (t *task) standardise(raw series) (err error) {
 	if t.From != nil {
 		s.Scaling, s.Trend = t.From.summary.Scaling, t.From.summary.Trend
 		apply()
-		return nil
+		return t.checkNewData(raw)
 	}
 	if s.Scaling, err = newScaling(raw, t.columns); err != nil {
 		return err
@@ -119,6 +120,25 @@ func (t *task) standardise(raw series) (err error) {
 	if !t.Plain {
 		if s.Trend = findTrend(t.standard, &s.Scaling); s.Trend != nil {
 			apply()
+		}
+	}
+	return nil
+}
+
+// checkNewData holds the outputs of more training against the model's scaling. Without a value an output
+// would lose its long-run distribution, and every later step would be novel.
+func (t *task) checkNewData(raw series) error {
+	x, _ := raw.views()
+	s := &t.summary.Scaling
+	for k, scale := range s.Scale {
+		values := presentIn(x, k)
+		switch {
+		case scale > 0 && len(values) == 0:
+			return fmt.Errorf("%s has no value at all", t.columns.outputName(k))
+		case scale == 0:
+			if _, moves := spread(append(values, s.Centre[k])); moves > 0 {
+				t.moved = append(t.moved, t.columns.outputName(k))
+			}
 		}
 	}
 	return nil
@@ -179,6 +199,9 @@ func (t *task) notes() []string {
 	}
 	if constant != nil {
 		notes = append(notes, "Constant, and predicted as such: "+strings.Join(constant, ", ")+".")
+	}
+	if t.moved != nil {
+		notes = append(notes, "No longer constant, which only a new model can learn: "+strings.Join(t.moved, ", ")+".")
 	}
 	if trending != nil {
 		notes = append(notes, "Forecasts carry on the trend in: "+strings.Join(trending, ", ")+".")

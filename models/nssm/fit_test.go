@@ -95,6 +95,13 @@ func TestConstantChannel(t *testing.T) {
 	noError(t, err)
 	within(t, "its share while constant", s.NoveltyShares.At(49, 1), 0, 0)
 	within(t, "its share when it moves", s.NoveltyShares.At(50, 1), 100, 1e6)
+
+	for rows, want := range map[int]bool{50: false, 80: true} {
+		_, result := fitOne(t, rowsOf(x, 0, rows), Config{From: m, Iterations: 4})
+		if strings.Contains(result.String(), "only a new model can learn: output 2") != want {
+			t.Errorf("more training on %d rows says:\n%v", rows, result)
+		}
+	}
 }
 
 func TestPlainModel(t *testing.T) {
@@ -102,6 +109,11 @@ func TestPlainModel(t *testing.T) {
 	p := m.members[0].weights
 	if len(m.members) != 1 || p.f.Linear != nil || p.g.Linear != nil || m.States() != 3 || p.ObservationHidden != 7 || p.DynamicsHidden != 7 {
 		t.Errorf("got %d fits, the first %+v", len(m.members), p.architecture)
+	}
+	loaded, _ := savedAndLoaded(t, m)
+	more, _ := fitOne(t, vanDerPol(80, 5), Config{From: loaded, Iterations: 4})
+	if m.summary.Spread != nil || more.summary.Spread != nil {
+		t.Errorf("the plain model is calibrated by %v, and after more training by %v", m.summary.Spread, more.summary.Spread)
 	}
 }
 
@@ -166,6 +178,7 @@ func TestFitRefusesBadInput(t *testing.T) {
 		"too few steps: 5 have values":           {data: []Sequence{{Outputs: rowsOf(x, 0, 5)}}},
 		"too few steps for the sizes asked":      {[]Sequence{{Outputs: x}}, Config{States: 20}},
 		"output 3 has no value at all":           {data: []Sequence{{Outputs: empty}}},
+		"3 has no value at all":                  {[]Sequence{{empty, mat.NewDense(30, 1, nil)}}, Config{From: dampedRotation().model(t)}},
 		"sequence 1: step 8: input 2 is missing": {data: []Sequence{{x, with(math.NaN(), 7)}}},
 		"step 3: output 2 is +Inf":               {data: []Sequence{{Outputs: with(math.Inf(1), 2)}}},
 		"30 steps of outputs but 5 of inputs":    {data: []Sequence{{x, rowsOf(x, 0, 5)}}},

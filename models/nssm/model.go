@@ -20,6 +20,7 @@ type Model struct {
 type summary struct {
 	Scaling scaling `json:"scaling"`
 	Trend   *trend  `json:"trend,omitempty"`
+	Plain   bool    `json:"plain,omitempty"`
 	// InputRange and LongRun, the distribution of the outputs, are in standard units.
 	InputRange extent  `json:"input_range"`
 	LongRun    mixture `json:"long_run"`
