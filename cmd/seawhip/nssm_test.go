@@ -97,3 +97,12 @@ func TestEmptyRowsAreCounted(t *testing.T) {
 	}
 	f.parse(f.read("out.csv")).expectShape("p_mean,p_sd,p_lo,p_hi", 60)
 }
+
+func TestNSSMFlagsThatConflict(t *testing.T) {
+	f := newFolder(t)
+	for flags, want := range map[string]string{
+		"--from n --states 3": "--states", "--plain --linear on": "--plain", "--quick --fits 2": "--quick",
+	} {
+		f.expect("nssm train d.csv -o m "+flags, exitUsage, want)
+	}
+}

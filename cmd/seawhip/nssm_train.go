@@ -43,8 +43,15 @@ func (cmd nssmTrain) Validate() error {
 			return err
 		}
 	}
-	if cmd.Hold != nil && cmd.From == "" {
+	switch {
+	case cmd.Hold != nil && cmd.From == "":
 		return usagef("--hold needs --from MODEL; for a known noise level, use --noise")
+	case cmd.From != "" && (cmd.States != 0 || cmd.Hidden != 0 || cmd.Linear != nssm.Auto || cmd.Plain || cmd.Taylor):
+		return usagef("--from keeps the model's form, so it takes no --states, --hidden, --linear, --plain or --taylor")
+	case cmd.Plain && (cmd.Linear == nssm.On || cmd.Fits > 1):
+		return usagef("--plain is one fit with no linear term, so it takes neither --linear on nor --fits above 1")
+	case cmd.Quick && cmd.Fits > 1:
+		return usagef("--quick makes one fit, so it takes no --fits above 1")
 	}
 	return nil
 }
