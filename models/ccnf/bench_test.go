@@ -74,7 +74,9 @@ func timeEvaluations(b *testing.B, objective *graph.Objective, scale float64) {
 	}
 	must(objective.Evaluate(x, grad))(b)
 	b.ReportAllocs()
-	for call := 0; b.Loop(); call++ {
+	// Not b.Loop: it times a benchmark's first run, which comes before -cpu has set the number of cores.
+	b.ResetTimer()
+	for call := range b.N {
 		step := []float64{1, 2, -1.5, -1.5}[call%4] * 1e-3
 		for i := range x {
 			x[i] += step
