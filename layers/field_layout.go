@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/internal/sparse"
 )
 
 const (
@@ -65,7 +66,18 @@ func NewFieldLayout(sequences ...*Topology) (*FieldLayout, error) {
 	if err := l.arrange(); err != nil {
 		return nil, err
 	}
+	if err := l.checkSize(sparse.MaxEntries); err != nil {
+		return nil, err
+	}
 	return l, nil
+}
+
+// checkSize holds the groups' factors together to the limit that each has alone.
+func (l *FieldLayout) checkSize(limit int) error {
+	if stored, _ := l.FactorSize(); stored > limit {
+		return fmt.Errorf("field: %d nodes in %d sequences: %w", l.rows, len(l.blocks), graph.ErrTooDense)
+	}
+	return nil
 }
 
 // Rows returns the number of nodes in all the sequences.

@@ -1,6 +1,7 @@
 package layers
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -260,6 +261,18 @@ func TestFieldLayoutSharesFactors(t *testing.T) {
 		if !slices.Equal(copies, want.copies) || (l.order != nil) != want.gathered {
 			t.Errorf("%s: groups of %v copies, gathered %v; want %+v", plan, copies, l.order != nil, want)
 		}
+	}
+}
+
+func TestFieldLayoutLimitsAllItsFactorsTogether(t *testing.T) {
+	twice, once := &Topology{Nodes: 50}, &Topology{Nodes: 40}
+	layout, err := NewFieldLayout(twice, twice, once)
+	if err != nil || len(layout.groups) != 2 {
+		t.Fatalf("got %v and the error %v", layout, err)
+	}
+	both := layout.groups[0].pattern.FactorSize() + layout.groups[1].pattern.FactorSize()
+	if at, past := layout.checkSize(both), layout.checkSize(both-1); at != nil || !errors.Is(past, graph.ErrTooDense) {
+		t.Errorf("got the error %v at the limit, and %v past it", at, past)
 	}
 }
 
