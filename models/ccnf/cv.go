@@ -85,6 +85,8 @@ type crossValidation struct {
 	results [][3]heldOut // by target: the model, the edge-free model and ridge regression
 
 	iterations int // for the progress report
+	unfinished int // the fits that the time limit ended
+	fitNotes   []string
 }
 
 func newCrossValidation(j *job, options CrossValidateOptions, f *frame) (v *crossValidation, err error) {
@@ -176,7 +178,14 @@ func (v *crossValidation) run(ctx context.Context) (*Evaluation, error) {
 			return nil, fmt.Errorf("fold %d: %w", fold+1, err)
 		}
 	}
-	e := &Evaluation{Folds: v.folds, ByNode: v.byNode}
+	e := &Evaluation{Folds: v.folds, ByNode: v.byNode, Notes: v.fitNotes}
+	if v.schema == nil { // a table's notes go with its prediction
+		e.Notes = slices.Concat(v.notes, e.Notes)
+	}
+	if v.unfinished > 0 {
+		e.Notes = append(e.Notes, fmt.Sprintf("The time limit ended %d of the %d fits early, so these are the scores of unfinished models.",
+			v.unfinished, v.folds*len(v.configs(0))))
+	}
 	for target, name := range v.names {
 		for method, held := range v.results[target] {
 			if method != 1 || v.hasEdges() {
@@ -232,10 +241,11 @@ func (v *crossValidation) runFold(ctx context.Context, fold int) error {
 		}
 	}
 	for method, config := range v.configs(fold) {
-		model, _, err := (&job{config: config, sequences: train.sequences, names: v.names, labels: train.labels}).fit(ctx)
+		model, result, err := (&job{config: config, sequences: train.sequences, names: v.names, labels: train.labels}).fit(ctx)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
+		v.note(result)
 		q, err := model.query(test.sequences)
 		if err != nil {
 			return err
@@ -256,6 +266,18 @@ func (v *crossValidation) runFold(ctx context.Context, fold int) error {
 		keep(i, 2, baseline.holdOut(test.x, test.labels[i], given[i]))
 	}
 	return nil
+}
+
+// note keeps what a fold's fit has to say, once for all folds.
+func (v *crossValidation) note(result *Result) {
+	if result.Status == TimeLimit {
+		v.unfinished++
+	}
+	for _, note := range result.Notes {
+		if note = "In at least one fold: " + note; !slices.Contains(v.fitNotes, note) {
+			v.fitNotes = append(v.fitNotes, note)
+		}
+	}
 }
 
 // configs returns the settings of a fold's model and, if that has edges, of the one without.

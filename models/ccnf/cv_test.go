@@ -71,6 +71,19 @@ func TestCrossValidationOfOneGraphIsByNode(t *testing.T) {
 	between(t, "ridge's log-likelihood", e.Scores[2].LogLikelihood, -1.2, -1)
 }
 
+func TestCrossValidationTellsOfItsFits(t *testing.T) {
+	sequences := chains(1, 4)
+	e := must(CrossValidate(t.Context(), sequences, quick, CrossValidateOptions{Folds: 2}))(t)
+	wantNotes(t, e.Notes)
+
+	ended := Config{Similarity: []Edges{Lag(99), Links("list", []Link{{"0", "1", 1, ""}, {"1", "2", 1, "other"}})}, TimeLimit: 1}
+	e = must(CrossValidate(t.Context(), sequences, ended, CrossValidateOptions{Folds: 2}))(t)
+	wantNotes(t, e.Notes, `link 1: the training data have no sequence "other"`, "lag:99 join no nodes", "ended 4 of the 4 fits early")
+	if !strings.HasSuffix(e.String(), "\n"+e.Notes[2]) {
+		t.Errorf("got\n%v", e)
+	}
+}
+
 func TestCrossValidationRefusals(t *testing.T) {
 	sequences := chains(1, 3)
 	for want, folds := range map[string]CrossValidateOptions{"4 folds of 3 sequences": {Folds: 4}, "1 folds": {Folds: 1}, "between 0 and 1": {Level: 2}} {
@@ -79,6 +92,8 @@ func TestCrossValidationRefusals(t *testing.T) {
 	}
 	_, err := CrossValidate(t.Context(), []Sequence{{X: sequences[0].X}}, quick, CrossValidateOptions{})
 	wantError(t, err, `target "y" has no labels`)
+	_, err = CrossValidateTable(t.Context(), csvTable(t, "x,y,z", "1,1,", "2,2,"), Columns{Targets: []string{"y", "z"}}, quick, CrossValidateOptions{})
+	wantError(t, err, `target "z" has no labels`)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := CrossValidate(ctx, sequences, quick, CrossValidateOptions{}); !errors.Is(err, context.Canceled) {

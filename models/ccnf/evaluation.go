@@ -20,6 +20,8 @@ type Evaluation struct {
 	ByNode bool `json:"by_node,omitempty"`
 	// Prediction holds the model's predictions for a table; it is nil for sequences.
 	Prediction *TablePrediction `json:"-"`
+	// Notes says in plain words what the user should know of a cross-validation's fits.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Score is the figures of one method on one target.
@@ -133,7 +135,7 @@ func (e *Evaluation) String() string {
 			s.Target, s.Method, s.Labels, s.RMSE, s.Pearson, s.SequencePearson, s.LogLikelihood, s.Coverage)
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
-	return strings.TrimSpace(text.String())
+	return strings.TrimSpace(text.String() + strings.Join(e.Notes, "\n"))
 }
 
 // Table returns the scores as a table, whose columns are named as in JSON.

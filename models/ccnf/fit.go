@@ -46,15 +46,17 @@ func sequenceJob(sequences []Sequence, config Config) (*job, error) {
 	if _, err := checkShapes(sequences, 0); err != nil {
 		return nil, err
 	}
+	var notes []string
 	for _, e := range types.all {
 		if e.links != nil {
 			if err := e.links.checkNodes(sequences, linkNumber); err != nil {
 				return nil, fmt.Errorf("edges %q: %w", e, err)
 			}
+			notes = append(notes, e.links.noteIdle(sequences, e.linkPlace)...)
 		}
 	}
 	y, err := stackLabels(sequences)
-	return &job{config: config, sequences: sequences, names: []string{"y"}, labels: [][]float64{y}}, err
+	return &job{config: config, sequences: sequences, names: []string{"y"}, labels: [][]float64{y}, notes: notes}, err
 }
 
 // run is what the searches for several targets share.

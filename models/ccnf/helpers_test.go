@@ -3,6 +3,7 @@ package ccnf
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,6 +34,14 @@ func wantError(t *testing.T, err error, parts ...string) {
 		if err == nil || !strings.Contains(err.Error(), part) {
 			t.Errorf("got the error %v, want one with %q", err, part)
 		}
+	}
+}
+
+// wantNotes asks for one note with each part, in order.
+func wantNotes(t *testing.T, notes []string, parts ...string) {
+	t.Helper()
+	if !slices.EqualFunc(notes, parts, strings.Contains) {
+		t.Errorf("got the notes %q, want %q", notes, parts)
 	}
 }
 

@@ -88,7 +88,7 @@ func (m *Model) featureNames() (names []string) {
 }
 
 // importance measures [FeatureInspection.Importance] on the sample's rows.
-func importance(sample *featureSample, w *weights, scaling targetScaling) []float64 {
+func importance(sample *featureSample, w *weights, features featureScaling, scaling targetScaling) []float64 {
 	out, gates, trust := make([]float64, sample.width), len(w.bias), floats.Sum(w.alpha)
 	if gates == 0 {
 		return floats.ScaleTo(out, 1/trust, w.alpha)
@@ -101,7 +101,9 @@ func importance(sample *featureSample, w *weights, scaling targetScaling) []floa
 	changes := make([]float64, sample.width*rows)
 	kernel.Gemm(false, true, sample.width, rows, gates, 1, w.theta, gates, slopes, gates, 0, changes, rows)
 	for j := range out {
-		out[j] = scaling.Width * floats.Norm(changes[j*rows:][:rows], 2) / math.Sqrt(float64(rows))
+		if features.Factor[j] != 0 { // a constant feature's weights are only what is left of their start
+			out[j] = scaling.Width * floats.Norm(changes[j*rows:][:rows], 2) / math.Sqrt(float64(rows))
+		}
 	}
 	return out
 }

@@ -54,6 +54,8 @@ func (l *linkList) original(link Link) int {
 
 func linkNumber(i int) string { return fmt.Sprintf("link %d", i) }
 
+func (e Edges) linkPlace(i int) string { return fmt.Sprintf("edges %q, %s", e, linkNumber(i)) }
+
 // check refuses bad weights; place says where link i was written.
 func (l *linkList) check(place func(i int) string) error {
 	for i, link := range l.links {
@@ -96,6 +98,30 @@ func (l *linkList) checkNodes(sequences []Sequence, place func(i int) string) er
 		return fmt.Errorf("%s: an edge goes to node %q, which no sequence has", place(i), node)
 	}
 	return nil
+}
+
+// noteIdle tells of the links for one sequence that training cannot use. They
+// are no error: the model keeps them, and a later table may have that sequence.
+func (l *linkList) noteIdle(sequences []Sequence, place func(i int) string) []string {
+	if !l.bySequence {
+		return nil
+	}
+	present := map[[2]string]bool{}
+	for _, s := range sequences {
+		for i := range s.len() {
+			present[[2]string{s.Name, s.node(i)}] = true
+		}
+	}
+	idle := slices.DeleteFunc(indices(len(l.links)), func(i int) bool {
+		link := l.links[i]
+		return link.Sequence == "" || present[[2]string{link.Sequence, link.From}] && present[[2]string{link.Sequence, link.To}]
+	})
+	if len(idle) == 0 {
+		return nil
+	}
+	first := l.links[idle[0]]
+	return []string{fmt.Sprintf("%s: the training data have no sequence %q with the nodes %q and %q. Edges skipped for this reason: %d of %d.",
+		place(idle[0]), first.Sequence, first.From, first.To, len(idle), len(l.links))}
 }
 
 func (l *linkList) edges(s *Sequence) iter.Seq[Edge] {

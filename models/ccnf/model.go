@@ -63,22 +63,25 @@ func (m *Model) Target(name string) (*Model, error) {
 // WithLinks returns the same model on a new graph: the lists replace, in
 // order, those of its first types that came from [Links] or from a file.
 func (m *Model) WithLinks(lists ...[]Link) (*Model, error) {
-	replacements := make([]*linkList, len(lists))
+	replacements := make([]Edges, len(lists))
 	for i, links := range lists {
-		replacements[i] = newLinkList(slices.Clone(links))
-		if err := replacements[i].check(linkNumber); err != nil {
+		replacements[i].links = newLinkList(slices.Clone(links))
+		if err := replacements[i].links.check(linkNumber); err != nil {
 			return nil, fmt.Errorf("list %d: %w", i, err)
 		}
 	}
 	return m.withLists(replacements)
 }
 
-func (m *Model) withLists(lists []*linkList) (*Model, error) {
+// withLists replaces the links of the first listed types, and their sources where the new ones have any.
+func (m *Model) withLists(lists []Edges) (*Model, error) {
 	changed, used := *m, 0
 	changed.types.all = slices.Clone(m.types.all)
 	for k, e := range changed.types.all {
 		if e.rule.listed() && used < len(lists) {
-			changed.types.all[k].links = lists[used]
+			if changed.types.all[k] = lists[used]; lists[used].rule.Source == "" {
+				changed.types.all[k].rule = e.rule
+			}
 			used++
 		}
 	}

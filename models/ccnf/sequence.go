@@ -224,7 +224,11 @@ func (c *corpus) layout(sequences []int, edges bool) (*layers.FieldLayout, error
 		}
 		topologies[i] = t
 	}
-	return layers.NewFieldLayout(topologies...)
+	layout, err := layers.NewFieldLayout(topologies...)
+	if errors.Is(err, graph.ErrTooDense) {
+		return nil, fmt.Errorf("%w; use fewer long-range edges, or cut the graph into smaller sequences", err)
+	}
+	return layout, err
 }
 
 // indices returns 0, 1, …, n−1.

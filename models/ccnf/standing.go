@@ -91,7 +91,7 @@ func (s *search) outcome() *target {
 		t.field = t.field.scaledBy(1 / held.inflation())
 		t.Spread = math.Sqrt(mean.alone.pair.meanSquare() / (held.inflation() * held.variances / held.labels))
 	}
-	t.Importance = importance(s.sample, t.predictor(), s.scaling)
+	t.Importance = importance(s.sample, t.predictor(), s.shell.features, s.scaling)
 	t.Training.Gates, t.Training.Penalty = chosen.Gates, chosen.Theta
 	if t.Training.Iterations = len(leading.curve); len(leading.curve) > 0 {
 		t.Training.Curve, t.Training.Cost = slices.Clone(leading.curve), leading.curve[len(leading.curve)-1]

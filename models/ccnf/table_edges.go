@@ -10,7 +10,7 @@ import (
 
 // loadLinks reads a type's file, if it has one, and checks its links for training.
 func (f *frame) loadLinks(e *Edges) (err error) {
-	place := func(i int) string { return fmt.Sprintf("edges %q, %s", e, linkNumber(i)) }
+	place := e.linkPlace
 	switch e.rule.Kind {
 	case fileKind:
 		e.links, place, err = f.readLinks(e.rule.Source)
@@ -22,6 +22,7 @@ func (f *frame) loadLinks(e *Edges) (err error) {
 	if err != nil {
 		return err
 	}
+	f.notes = append(f.notes, e.links.noteIdle(f.sequences, place)...)
 	return e.links.checkNodes(f.sequences, place)
 }
 

@@ -75,9 +75,10 @@ func (m *Model) tableQuery(t *dataset.Table, edgeFiles []string) (*tableQuery, e
 	if err != nil {
 		return nil, err
 	}
-	lists := make([]*linkList, len(edgeFiles))
+	lists := make([]Edges, len(edgeFiles))
 	for i, path := range edgeFiles {
-		if lists[i], _, err = f.readLinks(path); err != nil {
+		lists[i].rule = edgeRule{Kind: fileKind, Source: path}
+		if lists[i].links, _, err = f.readLinks(path); err != nil {
 			return nil, err
 		}
 	}
@@ -88,17 +89,21 @@ func (m *Model) tableQuery(t *dataset.Table, edgeFiles []string) (*tableQuery, e
 	if err != nil {
 		return nil, err
 	}
-	f.noteSkippedEdges(m, q.corpus)
+	f.noteEdges(m, q.corpus)
 	return &tableQuery{q, f, m}, nil
 }
 
-func (f *frame) noteSkippedEdges(m *Model, c *corpus) {
+// noteEdges tells where a table's graph is not what the user may expect.
+func (f *frame) noteEdges(m *Model, c *corpus) {
 	for k, degree := range degrees(c.topologies) {
 		e, skipped := m.types.all[k], 0
 		if e.links != nil {
 			for range e.links.strays(f.sequences) {
 				skipped++
 			}
+		}
+		if degree > 0 && m.degrees[k] == 0 {
+			f.notes = append(f.notes, fmt.Sprintf("The edges %v join nodes of %s, but joined none in training, so their weight is a guess.", e, f.table.Source()))
 		}
 		if degree == 0 && m.degrees[k] > 0 {
 			f.notes = append(f.notes, fmt.Sprintf("The edges %v join no nodes of %s, though they did in training.", e, f.table.Source()))

@@ -135,6 +135,30 @@ func TestEdgeFiles(t *testing.T) {
 	}
 }
 
+func TestNotesTellOfEdgesThatDoNotApply(t *testing.T) {
+	table := csvTable(t, mapLines()...)
+	file := edgeFile(t, "from,to,year", "0100,0101,2020", "0100,0101,1999", "0102,0103,", "0100,0119,2021")
+	config := Config{Similarity: []Edges{file, Lag(19)}, Gates: 2, Quick: true, Iterations: 1}
+	model, result := fittedTable(t, table.Take(indices(37)), mapColumns, config)
+	wantNotes(t, result.Notes, `line 3: the training data have no sequence "1999" with the nodes "0100" and "0101". Edges skipped for this reason: 2 of 4.`,
+		"lag:19 join no nodes")
+
+	filled := csvTable(t, append(mapLines(), "2021,0107,1,2,2,1,clay,0,3")...)
+	other := edgeFile(t, "from,to", "0100,0101", "0100,zz")
+	draws := must(model.SampleTable(t.Context(), filled, SampleOptions{EdgeFiles: []string{other.File()}}))(t)
+	wantNotes(t, draws.Notes, "1 of the 2 edges in "+other.String(), "lag:19 join nodes of data.csv, but joined none in training")
+	if names := strings.Join(draws.Table.Names(), " "); names != "year name row col crop_1" {
+		t.Errorf("the columns are %s", names)
+	}
+}
+
+func TestAConstantFeatureHasNoImportance(t *testing.T) {
+	model, _ := fittedTable(t, csvTable(t, "k,x,y", "7,1,1", "7,2,2", "7,3,4"), Columns{Targets: []string{"y"}}, Config{Iterations: 2})
+	if features := model.Inspect().Targets[0].Features; features[0] != (FeatureInspection{Name: "k"}) || features[1].Importance <= 0 {
+		t.Errorf("got %v", features)
+	}
+}
+
 func TestOrderOfNodesDoesNotMatter(t *testing.T) {
 	lines, config := mapLines(), mapConfig(t, edgeFile(t, mapEdges...))
 	config.Similarity = config.Similarity[:5]
