@@ -31,6 +31,28 @@ func TestIntervalsCover(t *testing.T) {
 	within(t, "error of forecasts", forecasts.rmse(), 0.1, 0.3)
 }
 
+// In these gaps the system may change wings more than once, so a smoother must not settle on one path.
+func TestIntervalsCoverLongGapsInChaos(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains on 800 steps")
+	}
+	const gap, period, count = 50, 80, 80
+	m, _ := fitOne(t, lorenz(800, 1), Config{Quick: true, States: 5, Iterations: 1000})
+	x := lorenz(period*count, 2)
+	holed := mat.DenseCopyOf(x)
+	for i := range count {
+		hide(holed, i*period+15, i*period+15+gap)
+	}
+	smoothed, err := m.Smooth(t.Context(), Sequence{Outputs: holed}, 0)
+	noError(t, err)
+	var c tally
+	for i := range count {
+		c.add(smoothed.Estimate, x, i*period+15, i*period+15+gap, 8.5, 8.5, 8.5)
+	}
+	within(t, "coverage", c.coverage(), 0.8, 0.97)
+	within(t, "the error", c.rmse(), 0.1, 1) // the mean has 1
+}
+
 func TestScoresDependOnThePastAlone(t *testing.T) {
 	m, x := oscillator(t), vanDerPol(60, 7)
 	before, err := m.Score(t.Context(), Sequence{Outputs: x})

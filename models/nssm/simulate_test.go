@@ -60,6 +60,23 @@ func vanDerPol(steps int, seed uint64) *mat.Dense {
 	return x
 }
 
+// lorenz is Lorenz's chaotic system every 0.05 units of time, with unit noise. Each channel's spread is about 8.5.
+func lorenz(steps int, seed uint64) *mat.Dense {
+	const substeps, dt = 100, 0.05 / 100
+	random := rand.New(rand.NewPCG(seed, 3))
+	out := mat.NewDense(steps, 3, nil)
+	x, y, z := 1+random.Float64(), 1.0, 1.0
+	for t := -400; t < steps; t++ {
+		for range substeps {
+			x, y, z = x+dt*10*(y-x), y+dt*(x*(28-z)-y), z+dt*(x*y-8*z/3)
+		}
+		if t >= 0 {
+			out.SetRow(t, []float64{x + random.NormFloat64(), y + random.NormFloat64(), z + random.NormFloat64()})
+		}
+	}
+	return out
+}
+
 var oscillatorFit = sync.OnceValues(func() (*Model, error) {
 	m, _, err := Fit(context.Background(), []Sequence{{Outputs: vanDerPol(250, 1)}, {Outputs: vanDerPol(150, 2)}}, Config{Seed: 1, Iterations: 600, Fits: 2})
 	return m, err

@@ -109,10 +109,12 @@ func smooth(ctx context.Context, m *member, x, u matrix) (smoothing, error) {
 			}
 			if pass == 0 {
 				s.forward(first, false)
+				s.backward()
 			} else {
 				s.forward(prior, true)
+				s.backward()
+				s.damp()
 			}
-			s.backward()
 		}
 		for i := from; i < to; i++ {
 			s.describe(out, i, s.beliefs[i-from], u.row(i))
@@ -141,6 +143,7 @@ type smoother struct {
 	x, u      matrix
 	predicted []belief
 	beliefs   []belief // filtered after forward, smoothed after backward
+	around    []belief // where the last forward linearised the dynamics
 	gains     []matrix // the covariance of each state with the next
 }
 
@@ -148,10 +151,11 @@ func (s *smoother) forward(prior belief, again bool) {
 	n := s.width()
 	for len(s.beliefs) < s.x.rows {
 		s.predicted, s.beliefs, s.gains = append(s.predicted, newBelief(n)), append(s.beliefs, newBelief(n)), append(s.gains, newMatrix(n, n))
+		s.around = append(s.around, newBelief(n))
 	}
-	b, around := prior.clone(), newBelief(n)
+	b := prior.clone()
 	for t := range s.x.rows {
-		x, u := s.x.row(t), s.u.row(t)
+		x, u, around := s.x.row(t), s.u.row(t), &s.around[t]
 		s.predicted[t].set(b)
 		switch {
 		case !anyPresent(x):
@@ -167,7 +171,7 @@ func (s *smoother) forward(prior belief, again bool) {
 			around.set(b)
 		}
 		s.beliefs[t].set(b)
-		s.advance(&b, around, u)
+		s.advance(&b, *around, u)
 		s.gains[t].mulT(s.beliefs[t].cov, s.transition, 0)
 	}
 }
@@ -185,6 +189,16 @@ func (s *smoother) backward() {
 		kernel.Sub(s.gram.data, next.cov.data, predicted.cov.data)
 		s.product.mul(gain, s.gram, 0)
 		b.cov.mulT(s.product, gain, 1)
+	}
+}
+
+// damp mixes a later pass with the one before, wherever a value is missing. Left alone in a long gap, each pass is
+// surer than the last of a path that may be wrong. The mixture stays wide where they disagree.
+func (s *smoother) damp() {
+	for t := range s.x.rows {
+		if countPresent(s.x.row(t)) < s.x.cols {
+			s.beliefs[t] = blend([]belief{s.around[t], s.beliefs[t]}, []float64{0.5, 0.5})
+		}
 	}
 }
 
