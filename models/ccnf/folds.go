@@ -33,6 +33,20 @@ func dealFolds(sizes []int, folds int, rng *rand.Rand) []int {
 	return fold
 }
 
+// dealRuns is dealFolds for sequences, in runs of neighbours with up to so many
+// labels each. Neighbours are often alike: one day and the next, or two views of one thing.
+func dealRuns(sizes []int, most int, rng *rand.Rand) []int {
+	runOf, totals := make([]int, len(sizes)), []int{0}
+	for i, size := range sizes {
+		if total := totals[len(totals)-1]; total > 0 && total+size > most {
+			totals = append(totals, 0)
+		}
+		runOf[i] = len(totals) - 1
+		totals[runOf[i]] += size
+	}
+	return take(dealFolds(totals, validationFolds, rng), runOf)
+}
+
 // dealPatches is dealFolds for a corpus's nodes, in patches of neighbours with so many labels each.
 func dealPatches(c *corpus, y []float64, size int, rng *rand.Rand) []int {
 	patchOf, sizes := slices.Repeat([]int{noFold}, len(y)), []int{0}
@@ -116,11 +130,11 @@ func newSplit(c *corpus, whole *layers.FieldLayout, y []float64, judged int, rng
 	if judged == 0 || labels < fewestValidated {
 		return s
 	}
+	patch := max(labels*judged/(validationFolds*judgedPatches), 1)
 	if s.byNode = len(s.labelled) < validationFolds || 3*slices.Max(sizes) > labels; s.byNode {
-		s.foldOf = dealPatches(c, y, 1, rng)
-		s.patchFoldOf = dealPatches(c, y, max(labels*judged/(validationFolds*judgedPatches), 1), rng)
+		s.foldOf, s.patchFoldOf = dealPatches(c, y, 1, rng), dealPatches(c, y, patch, rng)
 	} else {
-		s.foldOf = dealFolds(sizes, validationFolds, rng)
+		s.foldOf = dealRuns(sizes, patch, rng)
 	}
 	return s
 }

@@ -199,6 +199,10 @@ func (s *search) moves() (moves []move) {
 	if s.config.Gates == 0 {
 		moves = append(moves, move{2, 1, clearGain}, move{0.5, 1, clearGain / 2})
 	}
+	if s.config.Penalty.Theta == nil {
+		// Among penalties that all overfit, or all flatten the gates, neighbours differ only by chance.
+		moves = append(moves, move{1, 256, clearGain}, move{1, 1.0 / 64, clearGain})
+	}
 	return moves
 }
 
