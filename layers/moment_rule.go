@@ -2,6 +2,7 @@ package layers
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/seawhip/seawhip/graph"
@@ -18,13 +19,17 @@ const (
 	Taylor
 	// LinearActivation has units that pass their input on, so the moments are exact.
 	LinearActivation
+	// Probit has tanh units and integrates them as if they were error functions.
+	// It is less exact than GaussHermite where the variance is small, but holds at
+	// any variance, which leaves an optimiser no error of quadrature to exploit.
+	Probit
 )
 
-var momentRuleNames = []string{"gauss-hermite", "taylor", "linear"}
+var momentRuleNames = []string{"gauss-hermite", "taylor", "linear", "probit"}
 
 func (r MomentRule) valid() bool { return r >= 0 && int(r) < len(momentRuleNames) }
 
-// String returns "gauss-hermite", "taylor" or "linear".
+// String returns "gauss-hermite", "taylor", "linear" or "probit".
 func (r MomentRule) String() string {
 	if !r.valid() {
 		return fmt.Sprintf("MomentRule(%d)", int(r))
@@ -61,6 +66,12 @@ func (r MomentRule) linearise(mean, variance *graph.Node) (value, slope, rest *g
 		return h.Sub(h.Mul(slope).Mul(variance)), slope, nil
 	case LinearActivation:
 		return mean, mean.Scale(0).AddConst(1), nil
+	case Probit:
+		// A sign function leaves 1 − 2/π of its variance unexplained; rest grows to that from order variance².
+		shrink := variance.Scale(math.Pi / 2).AddConst(1).Sqrt().Reciprocal()
+		h := mean.Mul(shrink).Tanh()
+		room := h.Square().Neg().AddConst(1)
+		return h, room.Mul(shrink), room.Mul(shrink.AddConst(-1).Square()).Scale(1 - 2/math.Pi)
 	default:
 		reach := variance.Scale(3).Sqrt()
 		h, above, below := mean.Tanh(), mean.Add(reach).Tanh(), mean.Sub(reach).Tanh()

@@ -150,7 +150,7 @@ func (s spreadByLead) check() error {
 // spread finds the factors that would have made 90% intervals on the course cover 90%, pooling neighbouring leads.
 // It leans wide, because new data are harder than the training data.
 func (c *course) spread(out outlook) spreadByLead {
-	const z90, caution, least, most = 1.645, 1.1, 0.75, 5
+	const z90, caution, least, most = 1.645, 1.15, 0.85, 5
 	var s spreadByLead
 	cells := len(c.origins) * c.x.cols
 	for l, lead := range c.leads {

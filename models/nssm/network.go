@@ -11,6 +11,7 @@ import (
 // outer · [tanh(inner · z); z], so biases, the linear term and the "s +" of g are all columns.
 type network struct {
 	states, hidden     int
+	probit             bool
 	inner, outer       matrix // posterior means
 	innerVar, outerVar matrix
 	outerSquared       matrix // of the hidden units' columns
@@ -19,7 +20,7 @@ type network struct {
 func newNetwork(mlp *layers.MomentMLP, states, inputs, hidden, outputs int) *network {
 	width := states + inputs + 1
 	n := &network{
-		states: states, hidden: hidden,
+		states: states, hidden: hidden, probit: mlp.Rule == layers.Probit,
 		inner: newMatrix(hidden, width), innerVar: newMatrix(hidden, width),
 		outer: newMatrix(outputs, hidden+width), outerVar: newMatrix(outputs, hidden+width),
 	}
@@ -50,8 +51,8 @@ func (p *posterior) networks() (f, g *network) {
 }
 
 // A tangent is the best affine stand-in for a network over a Gaussian belief about the state:
-// out ≈ mean + slope (s − belief's mean) + N(0, diag(rest)). This is statistical linearisation, with the
-// three-point Gauss-Hermite rule for each hidden unit.
+// out ≈ mean + slope (s − belief's mean) + N(0, diag(rest)). This is statistical linearisation, unit by unit:
+// by the probit rule if the network was trained with it, and otherwise by Gauss-Hermite.
 type tangent struct {
 	net   *network
 	mean  []float64
@@ -60,9 +61,9 @@ type tangent struct {
 	bend  []float64 // the part owed to curvature
 
 	features, squares []float64 // mean and second moment of [hidden units; z]
-	points            []float64 // the rule's three points for each unit
-	reach, noise      []float64
-	curvature         []float64
+	points            []float64 // where each unit is evaluated, up to three times
+	variance, noise   []float64 // of each unit's input: in all, and owed to the weights
+	gain, curvature   []float64 // each unit's slope, and the variance that it leaves unexplained
 	scaled            matrix
 }
 
@@ -72,7 +73,8 @@ func newTangent(n *network) *tangent {
 	return &tangent{
 		net: n, mean: vector(outputs), slope: newMatrix(outputs, n.states), rest: vector(outputs), bend: vector(outputs),
 		features: vector(n.outer.cols), squares: vector(n.outer.cols), points: vector(3 * n.hidden),
-		reach: vector(n.hidden), noise: vector(n.hidden), curvature: vector(n.hidden), scaled: newMatrix(n.hidden, n.states),
+		variance: vector(n.hidden), gain: vector(n.hidden),
+		noise: vector(n.hidden), curvature: vector(n.hidden), scaled: newMatrix(n.hidden, n.states),
 	}
 }
 
@@ -106,22 +108,50 @@ func (t *tangent) fit(around belief, inputs []float64) {
 func (t *tangent) fitHidden(cov matrix) {
 	n, h := t.net, t.net.hidden
 	weights := n.inner.block(0, 0, h, n.states)
-	centre, above, below := t.points[:h], t.points[h:2*h], t.points[2*h:]
-	n.inner.apply(centre, t.features[h:])
+	n.inner.apply(t.points, t.features[h:])
 	n.innerVar.apply(t.noise, t.squares[h:])
 	t.scaled.mul(weights, cov, 0)
 	for i := range h {
-		t.reach[i] = math.Sqrt(3 * max(t.noise[i]+dot(t.scaled.row(i), weights.row(i)), 1e-12))
+		t.variance[i] = max(t.noise[i]+dot(t.scaled.row(i), weights.row(i)), 1e-12)
 	}
-	kernel.Add(above, centre, t.reach)
-	kernel.Sub(below, centre, t.reach)
+	if n.probit {
+		t.probit()
+	} else {
+		t.gaussHermite()
+	}
+	for i, gain := range t.gain {
+		t.squares[i] = square(t.features[i]) + gain*gain*t.variance[i] + t.curvature[i]
+		t.noise[i] *= gain * gain
+		kernel.Affine(t.scaled.row(i), weights.row(i), gain, 0)
+	}
+}
+
+// probit and gaussHermite are the rules of [layers.MomentRule]. From the mean in points and the variance of each
+// unit's input, they find the mean, the gain and the curvature of its output.
+func (t *tangent) probit() {
+	units := t.features[:len(t.gain)]
+	for i, v := range t.variance {
+		t.gain[i] = 1 / math.Sqrt(1+math.Pi/2*v)
+		units[i] = t.points[i] * t.gain[i]
+	}
+	kernel.Tanh(units, units)
+	for i, h := range units {
+		t.curvature[i] = (1 - 2/math.Pi) * (1 - h*h) * square(1-t.gain[i])
+		t.gain[i] *= 1 - h*h
+	}
+}
+
+func (t *tangent) gaussHermite() {
+	h := len(t.gain)
+	centre, above, below, reach := t.points[:h], t.points[h:2*h], t.points[2*h:], t.gain
+	for i, v := range t.variance {
+		reach[i] = math.Sqrt(3 * v)
+	}
+	kernel.Add(above, centre, reach)
+	kernel.Sub(below, centre, reach)
 	kernel.Tanh(t.points, t.points)
 	for i := range h {
-		q, rise := (above[i]+below[i]-2*centre[i])/6, above[i]-below[i]
-		slope := rise / (2 * t.reach[i])
-		t.features[i], t.curvature[i] = centre[i]+q, 2*q*q
-		t.squares[i] = square(t.features[i]) + rise*rise/12 + t.curvature[i]
-		t.noise[i] *= slope * slope
-		kernel.Affine(t.scaled.row(i), weights.row(i), slope, 0)
+		q := (above[i] + below[i] - 2*centre[i]) / 6
+		t.features[i], t.curvature[i], t.gain[i] = centre[i]+q, 2*q*q, (above[i]-below[i])/(2*reach[i])
 	}
 }

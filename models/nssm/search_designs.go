@@ -22,6 +22,8 @@ const (
 	bothTerms form = iota
 	hiddenOnly
 	linearOnly
+	// linearOutputs has both terms in g. So has f, unless the outputs far outnumber the states: then it is linear.
+	linearOutputs
 )
 
 // recipes are tried in this order, as far as the budget goes. They differ in kind, because no one of them
@@ -36,11 +38,11 @@ var recipes = []struct {
 	{hiddenOnly, 1, false, false},
 	{linearOnly, 2, false, true},
 	{hiddenOnly, 0.8, true, false},
-	{bothTerms, 1, false, true},
+	{linearOutputs, 1, false, true},
 	{hiddenOnly, 1.3, true, false},
 	{linearOnly, 1, true, false},
 	{hiddenOnly, 1, false, true},
-	{bothTerms, 1.5, true, false},
+	{linearOutputs, 1.5, true, false},
 	{hiddenOnly, 1.3, false, false},
 	{bothTerms, 0.6, true, false},
 	{hiddenOnly, 1, true, true},
@@ -95,8 +97,15 @@ func (t *task) architecture(states, hidden int, f form) architecture {
 		ObservationHidden: hidden, DynamicsHidden: hidden, ObservationLinear: f != hiddenOnly, DynamicsLinear: f != hiddenOnly,
 		KnownNoise: t.knownNoise, NoiseFloor: noiseFloor, ProcessFloor: processFloor,
 	}
+	if f == linearOutputs && t.Hidden == 0 && a.Outputs >= 2*states {
+		a.ObservationHidden = 0
+	}
+	// Training exploits the three points of Gauss-Hermite: a state too uncertain for them can steer
+	// a unit's mean at no cost, and then the model that is sampled is not the one that was fitted.
 	if t.Taylor {
 		a.Rule = layers.Taylor
+	} else if !t.Plain {
+		a.Rule = layers.Probit
 	}
 	return a
 }

@@ -59,13 +59,13 @@ func (t *task) effort(a architecture) float64 {
 	return (100 + step*float64(t.course.x.rows)) * 1e-6
 }
 
-// budget is the effort of a whole search, given that of one iteration. It grows more slowly than the data.
-func budget(effort float64) float64 {
-	const reference, atReference, most = 0.006, 65, 330
-	if effort < reference {
-		return atReference * math.Sqrt(effort/reference)
-	}
-	return min(atReference*math.Pow(effort/reference, 0.8), most)
+// budget returns the iterations of a whole search, and the most for one trial, given the effort of each.
+// The total effort grows more slowly than the data, and then not at all.
+func budget(effort float64) (all, one float64) {
+	const reference, atReference, most = 0.006, 65, 260
+	size := effort / reference
+	all = min(atReference*max(math.Sqrt(size), math.Pow(size, 0.8)), most) / effort
+	return all, all / 2.4 / max(math.Pow(size, 0.35), 1)
 }
 
 func (t *task) newPlan() plan {
@@ -78,19 +78,19 @@ func (t *task) newPlan() plan {
 	designs := t.designs(max(mostTrials, t.Fits))
 	first := designs[0].Architecture
 	effort := t.effort(first)
-	afforded := budget(effort) / effort
+	afforded, longest := budget(effort)
 	p := plan{
 		leg: min(max(int(10/effort), 50), 1000), fits: cmp.Or(t.Fits, usualFits),
 		sideBySide: max(sharedCells/(t.course.x.rows*first.States), 1),
 	}
-	iterations := min(afforded/2.4, float64(min(max(500*first.States, 2500), 6000)))
+	iterations := min(max(longest, leastIterations), float64(min(max(500*first.States, 2500), 6000)))
 	trials := min(max(int(afforded/iterations/0.55), 4), mostTrials)
 	switch {
 	case t.Quick:
 		iterations, trials = min(afforded/6, 1500), 1
 	case t.From != nil:
 		iterations, trials = min(iterations, afforded/float64(2*len(designs))), len(designs)
-	case iterations < leastIterations:
+	case afforded < 2*leastIterations:
 		trials = 2
 	case t.Fits > 0 || t.Plain:
 		trials = min(trials, max(2*t.Fits, 4))

@@ -59,7 +59,7 @@ type entrant struct {
 // shortlist calibrates the best trials, a few more than the model may take, and orders them by their error.
 func (t *task) shortlist(trials []trial, fits int) ([]entrant, error) {
 	// A fit whose error is this many times the lowest has missed something, and stays out.
-	const tolerance = 1.6
+	const tolerance = 2
 	var list []entrant
 	for i := range trials {
 		if trials[i].Best != nil {
@@ -90,7 +90,7 @@ func (t *task) shortlist(trials []trial, fits int) ([]entrant, error) {
 // the entrant that most improves the average (Caruana's ensemble selection). The first few go to the best entrants
 // regardless: the course is in the training data, and would otherwise trust one fit too far.
 func (c *course) elect(list []entrant, fits int) []entrant {
-	const votes, seeded, nearlyBest = 12, 3, 1.3
+	const votes, seeded, nearlyBest = 12, 6, 1.5
 	sum, mean, elected := c.table(), c.table(), 0
 	for vote := range votes {
 		choice, lowest := 0, math.Inf(1)
