@@ -149,7 +149,7 @@ func (r *run) newSearch(name string, y []float64, c *corpus, whole *layers.Field
 	s := &search{
 		run: r, name: name, scaling: scaling, charged: map[fitKey]bool{},
 		split:   newSplit(c, whole, y, r.budget.probed, rand.New(rand.NewPCG(r.config.Seed, 0))),
-		starter: newStarter(c.features(), y, scaling, r.shell.degrees, r.types.similarity),
+		starter: newStarter(c.x, y, scaling, r.shell.degrees, r.config),
 	}
 	usual := s.usualSetting()
 	if !s.fitsInMemory(usual.Gates) {

@@ -10,6 +10,7 @@ const (
 	maxRay          = 1000
 	maxCoordinate   = 1 << 60 // of a step or a cell, so that sums of them don't overflow
 	maxMagnitude    = 1e150   // of a feature or a label, so that squares of them don't
+	maxEdgeWeight   = 1e50    // so that the type's own weight, which falls as this grows, stays far above leastWeight
 	maxSamples      = 100_000
 	maxSampleValues = 50_000_000 // nodes × samples
 	maxFolds        = 10_000

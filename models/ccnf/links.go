@@ -59,9 +59,9 @@ func (e Edges) linkPlace(i int) string { return fmt.Sprintf("edges %q, %s", e, l
 // check refuses bad weights; place says where link i was written.
 func (l *linkList) check(place func(i int) string) error {
 	for i, link := range l.links {
-		if !(link.Weight >= 0 && link.Weight <= maxMagnitude) {
-			return fmt.Errorf("%s: the edge between %q and %q has weight %v; a weight must be finite and not negative",
-				place(i), link.From, link.To, link.Weight)
+		if !(link.Weight >= 0 && link.Weight <= maxEdgeWeight) {
+			return fmt.Errorf("%s: the edge between %q and %q has weight %v; a weight must be finite, not negative, and at most %g",
+				place(i), link.From, link.To, link.Weight, maxEdgeWeight)
 		}
 		if j := l.original(link); l.links[j].Weight != link.Weight {
 			return fmt.Errorf("%s: nodes %q and %q are listed with two weights: %v here, and %v at %s",

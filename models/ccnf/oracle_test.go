@@ -146,7 +146,7 @@ func TestSquaredErrorCostIsALikelihood(t *testing.T) {
 // The average of some fits has the mean of their precisions, and of their vectors d = P μ.
 func TestAverageOfFits(t *testing.T) {
 	rng := rand.New(rand.NewPCG(4, 4))
-	s := starter{features: 3, mean: 0.4, variance: 0.1, degrees: []float64{2, 2}, similarity: 1}
+	s := starter{features: 3, mean: 0.4, variance: 0.1, degrees: []float64{2, 2}, similarity: 1, shares: []float64{0.5, 0.3, 0.2}}
 	x, types := randomMatrix(rng, 5, 3), [][]Edge{chainEdges(5, 1), chainEdges(5, 3)}
 	score := func(w *weights, y []float64) []float64 { return newDense(w, x, 0, types).ScoreInput(nil, y) } // d − P y
 	for _, gates := range []int{0, 2} {

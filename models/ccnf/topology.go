@@ -97,7 +97,7 @@ func (e Edges) join(s *Sequence, room int) ([]Edge, error) {
 	case r.Kind == ownKind && r.K >= len(s.Edges):
 		return nil, fmt.Errorf("Sequence.Edges has %d lists", len(s.Edges))
 	case r.Kind == ownKind:
-		return distinct(slices.Clone(s.Edges[r.K])), nil
+		return ownEdges(s.Edges[r.K])
 	}
 	tree, err := newTree(s.coordinates(), r.Columns)
 	if err != nil {
@@ -111,6 +111,16 @@ func (e Edges) join(s *Sequence, room int) ([]Edge, error) {
 		return nil, errTooManyEdges
 	}
 	return distinct(tree.knnEdges(k)), nil
+}
+
+// ownEdges leaves all other faults of a list to [layers.NewFieldLayout].
+func ownEdges(edges []Edge) ([]Edge, error) {
+	for _, e := range edges {
+		if e.Weight > maxEdgeWeight {
+			return nil, fmt.Errorf("the edge between nodes %d and %d has weight %v, past the limit of %g", e.From, e.To, e.Weight, maxEdgeWeight)
+		}
+	}
+	return distinct(slices.Clone(edges)), nil
 }
 
 // collect counts the edges before it stores them.

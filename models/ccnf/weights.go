@@ -139,11 +139,34 @@ type starter struct {
 	floor          float64
 	degrees        []float64
 	similarity     int
+	shares         []float64 // of the CCRF's trust, by feature
 }
 
-func newStarter(features int, y []float64, scaling targetScaling, degrees []float64, similarity int) starter {
+func newStarter(x *graph.Array, y []float64, scaling targetScaling, degrees []float64, config *Config) starter {
 	mean, variance := stat.PopMeanVariance(slices.DeleteFunc(slices.Clone(y), math.IsNaN), nil)
-	return starter{features, mean, variance, scaling.Floor, degrees, similarity}
+	s := starter{x.Shape()[1], mean, variance, scaling.Floor, degrees, len(config.Similarity), nil}
+	if config.CCRF {
+		s.shares = predictorShares(x, y, scaling, variance)
+	}
+	return s
+}
+
+// predictorShares trusts the CCRF's features equally, but for those that are worse than the
+// labels' mean. One that is far off would swamp the start, and the fit would lose its edges.
+func predictorShares(x *graph.Array, y []float64, scaling targetScaling, variance float64) []float64 {
+	width, labels := x.Shape()[1], float64(countKnown(y))
+	shares := make([]float64, width)
+	for i, label := range y {
+		for j := 0; j < width && !math.IsNaN(label); j++ {
+			miss := (x.Data()[i*width+j]-scaling.Origin)/scaling.Width - label
+			shares[j] += miss * miss / labels
+		}
+	}
+	for j, meanSquare := range shares {
+		shares[j] = max(min(variance/meanSquare, 1), leastWeight)
+	}
+	floats.Scale(1/floats.Sum(shares), shares)
+	return shares
 }
 
 // draw returns a start with the given number of gates, which is 0 for the CCRF.
@@ -160,14 +183,14 @@ func (s starter) draw(gates int, edges bool, rng *rand.Rand) *weights {
 	if gates > 0 {
 		w.alpha = slices.Repeat([]float64{trust / float64(gates)}, gates)
 	}
-	for len(w.alpha) < s.features && gates == 0 {
-		w.alpha = append(w.alpha, trust/float64(s.features)*math.Exp(rng.NormFloat64()/2))
+	for j := 0; gates == 0 && j < s.features; j++ {
+		w.alpha = append(w.alpha, trust*s.shares[j]*math.Exp(rng.NormFloat64()/2))
 	}
 	for k := 0; edges && k < len(s.degrees); k++ {
 		// Each type starts with a tenth of the gates' say over a typical node.
 		weight := trust / 10
 		if s.degrees[k] > 0 {
-			weight /= s.degrees[k]
+			weight /= max(s.degrees[k], 1/maxEdgeWeight)
 		}
 		if k < s.similarity {
 			w.beta = append(w.beta, weight)
