@@ -25,7 +25,7 @@ type nssmTrain struct {
 	Horizon count       `group:"model" placeholder:"H" help:"Judge fits by their error this many steps ahead."`
 	Noise   []float64   `group:"model" placeholder:"SD" help:"The known sd of each output's noise, in order; 0 to learn it."`
 	Plain   bool        `group:"model" help:"Fit the model as published: one fit, with no linear term, trend or calibration."`
-	Taylor  bool        `group:"model" help:"Propagate moments by Taylor's rule instead of Gauss-Hermite quadrature."`
+	Taylor  bool        `group:"model" help:"Train with Taylor's rule for moments, not the probit rule (with --plain, Gauss-Hermite)."`
 
 	From string   `group:"training" placeholder:"MODEL" help:"Train this saved model further. Its columns and sizes stay."`
 	Hold []string `group:"training" placeholder:"GROUP" help:"What stays as it is in --from: observation, dynamics, observation-noise, process-noise, priors."`

@@ -21,7 +21,8 @@ type Config struct {
 	Fits int
 	// Plain fits the model of Honkela's thesis: one fit, with no linear term, no trend and no calibration.
 	Plain bool
-	// Taylor propagates moments by the thesis's rule while training, in place of Gauss-Hermite.
+	// Taylor propagates moments by the thesis's rule while training, in place of the probit rule,
+	// or of the plain model's Gauss-Hermite.
 	Taylor bool
 	// Horizon is how many steps ahead fits are judged. 0: chosen.
 	Horizon int

@@ -149,9 +149,9 @@ var costForms = map[string]architecture{
 
 func TestCostMatchesHandDerivedGradient(t *testing.T) {
 	for name, a := range costForms {
-		for _, a.Rule = range []layers.MomentRule{layers.GaussHermite, layers.Taylor, layers.LinearActivation} {
+		for _, a.Rule = range []layers.MomentRule{layers.GaussHermite, layers.Taylor, layers.LinearActivation, layers.Probit} {
 			for i, gaps := range []gapPattern{noGaps, missingRows, missingCells} {
-				if testing.Short() && i != int(a.Rule) {
+				if testing.Short() && i != int(a.Rule)%3 {
 					continue
 				}
 				t.Run(fmt.Sprintf("%s/%v/%s", name, a.Rule, gaps), func(t *testing.T) {
@@ -175,7 +175,7 @@ func TestCostMatchesFiniteDifferences(t *testing.T) {
 		if testing.Short() && name != "thesis" {
 			continue
 		}
-		for _, a.Rule = range []layers.MomentRule{layers.GaussHermite, layers.Taylor} {
+		for _, a.Rule = range []layers.MomentRule{layers.GaussHermite, layers.Taylor, layers.Probit} {
 			c := newCostProblem(t, a, []int{5, 3}, missingRows, 4)
 			if _, err := gradcheck.Check(c.compile(t), nil); err != nil {
 				t.Errorf("%s, %v: %v", name, a.Rule, err)

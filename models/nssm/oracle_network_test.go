@@ -18,6 +18,8 @@ func activationByHand(rule layers.MomentRule, y, variance float64) (mean, slope,
 		return partials{y, 1, 0}, partials{value: 1}, partials{}
 	case layers.Taylor:
 		return partials{h - h*d*variance, d - variance*d*(1-3*h*h), -h * d}, partials{d, -2 * h * d, 0}, partials{}
+	case layers.Probit:
+		return probitByHand(y, variance)
 	}
 	w := math.Sqrt(3 * variance)
 	wByVariance := 1.5 / w
@@ -28,6 +30,19 @@ func activationByHand(rule layers.MomentRule, y, variance float64) (mean, slope,
 	return partials{h + q.value, d + q.byMean, q.byVariance},
 		partials{secant, (dUp - dDown) / (2 * w), ((dUp+dDown)/2 - secant) / w * wByVariance},
 		partials{2 * q.value * q.value, 4 * q.value * q.byMean, 4 * q.value * q.byVariance}
+}
+
+func probitByHand(y, variance float64) (mean, slope, rest partials) {
+	const unexplained = 1 - 2/math.Pi
+	k := 1 / math.Sqrt(1+math.Pi/2*variance)
+	kByVariance := -math.Pi / 4 * k * k * k
+	h := math.Tanh(k * y)
+	mean = partials{h, (1 - h*h) * k, (1 - h*h) * y * kByVariance}
+	d := partials{1 - h*h, -2 * h * mean.byMean, -2 * h * mean.byVariance}
+	c := unexplained * (1 - k) * (1 - k)
+	return mean,
+		partials{k * d.value, k * d.byMean, k*d.byVariance + kByVariance*d.value},
+		partials{c * d.value, c * d.byMean, c*d.byVariance - 2*unexplained*(1-k)*kByVariance*d.value}
 }
 
 type unitByHand struct {
