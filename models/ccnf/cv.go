@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -84,6 +83,8 @@ type crossValidation struct {
 	foldOf  []int        // by sequence, or by row
 	results [][3]heldOut // by target: the model, the edge-free model and ridge regression
 
+	foldNames []string // nil unless a column gives the folds
+
 	iterations int // for the progress report
 	unfinished int // the fits that the time limit ended
 	fitNotes   []string
@@ -113,69 +114,21 @@ func newCrossValidation(j *job, options CrossValidateOptions, f *frame) (v *cros
 		}
 	}
 	if options.FoldColumn != "" {
-		return v, v.readFolds(f, options.FoldColumn)
+		err = v.readFolds(f, options.FoldColumn)
+	} else {
+		err = v.deal(options.Folds)
 	}
-	return v, v.deal(options.Folds)
-}
-
-// deal makes folds with about as many labels each.
-func (v *crossValidation) deal(count int) error {
-	bounds, unit := v.corpus.starts, "sequences"
-	if v.byNode {
-		bounds, unit = indices(v.corpus.rows()+1), "nodes"
-	}
-	sizes, labelled := make([]int, len(bounds)-1), 0
-	for i := range sizes {
-		for _, y := range v.labels {
-			sizes[i] += countKnown(y[bounds[i]:bounds[i+1]])
-		}
-		labelled += min(sizes[i], 1)
-	}
-	if v.folds = count; count == 0 {
-		v.folds = max(min(labelled, validationFolds), 2)
-	}
-	if v.folds < 2 || v.folds > min(labelled, maxFolds) {
-		return fmt.Errorf("cannot make %d folds of %d %s with labels: there must be 2 to %d, and none empty", v.folds, labelled, unit, maxFolds)
-	}
-	v.foldOf = dealFolds(sizes, v.folds, rand.New(rand.NewPCG(v.config.Seed, 1)))
-	for i, fold := range v.foldOf {
-		v.foldOf[i] = max(fold, 0) // what has no label is predicted with the first fold
-	}
-	return nil
-}
-
-func (v *crossValidation) readFolds(f *frame, name string) error {
-	column, err := f.table.Column(name)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	levels, codes, err := column.Levels()
-	if err != nil {
-		return err
-	}
-	if v.folds = len(levels); v.folds < 2 || v.folds > maxFolds {
-		return fmt.Errorf("column %q names %d folds; there must be 2 to %d", name, v.folds, maxFolds)
-	}
-	if codes = take(codes, f.rows); v.byNode {
-		v.foldOf = codes
-		return nil
-	}
-	for i, sequence := range v.sequences {
-		start := v.corpus.starts[i]
-		if at := slices.IndexFunc(codes[start:v.corpus.starts[i+1]], func(code int) bool { return code != codes[start] }); at >= 0 {
-			return fmt.Errorf("%s: sequence %q is in the folds %q and %q, but a sequence is never split",
-				column.Place(f.rows[start+at]), sequence.Name, levels[codes[start]], levels[codes[start+at]])
-		}
-		v.foldOf = append(v.foldOf, codes[start])
-	}
-	return nil
+	return v, v.checkFolds()
 }
 
 func (v *crossValidation) run(ctx context.Context) (*Evaluation, error) {
 	methods := []string{methodName(v.config.CCRF), "edge-free", "ridge"}
 	for fold := range v.folds {
 		if err := v.runFold(ctx, fold); err != nil {
-			return nil, fmt.Errorf("fold %d: %w", fold+1, err)
+			return nil, fmt.Errorf("%s: %w", v.describe(fold), err)
 		}
 	}
 	e := &Evaluation{Folds: v.folds, ByNode: v.byNode, Notes: v.fitNotes}

@@ -86,7 +86,7 @@ func TestCrossValidationTellsOfItsFits(t *testing.T) {
 
 func TestCrossValidationRefusals(t *testing.T) {
 	sequences := chains(1, 3)
-	for want, folds := range map[string]CrossValidateOptions{"4 folds of 3 sequences": {Folds: 4}, "1 folds": {Folds: 1}, "between 0 and 1": {Level: 2}} {
+	for want, folds := range map[string]CrossValidateOptions{"4 folds of 3 sequences with labels: ask for 2 to 3": {Folds: 4}, "1 folds": {Folds: 1}, "between 0 and 1": {Level: 2}} {
 		_, err := CrossValidate(t.Context(), sequences, quick, folds)
 		wantError(t, err, want)
 	}
@@ -126,4 +126,22 @@ func TestRidgeApproachesLeastSquares(t *testing.T) {
 	held := must(fitRidge(features, y))(t).holdOut(features, y, nil)
 	near(t, "mean", held.Mean, want.RawVector().Data, 1e-3)
 	between(t, "sd", held.SD[0], 0.09, 0.11)
+}
+
+func TestCrossValidationRefusesFoldsThatLeaveNothingToLearn(t *testing.T) {
+	table := csvTable(t, "s,part,x,full,lone,flat", "a,9,1,1,1,1", "a,9,2,2,2,2", "b,4,3,3,,5", "b,4,4,4,,5")
+	for _, c := range []struct {
+		targets, column, want string
+	}{
+		{"lone", "", "only one of the 2 sequences has labels"},
+		{"full lone", "", `all the labels of target "lone" are in fold`},
+		{"lone", "part", `all the labels of target "lone" are in fold "9"`},
+		{"flat", "part", `outside fold "9" target "flat" is constant (5)`},
+		{"full", "Full", `"Full" is a target`},
+	} {
+		columns := Columns{Targets: strings.Fields(c.targets), Features: []string{"x"}, Sequence: "s"}
+		config := Config{Quick: true, Progress: func(Progress) { t.Error("a fit began") }}
+		_, err := CrossValidateTable(t.Context(), table, columns, config, CrossValidateOptions{FoldColumn: c.column})
+		wantError(t, err, c.want)
+	}
 }
