@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // Link joins two nodes by name. It has no direction, and a pair that is listed
@@ -95,9 +97,28 @@ func (l *linkList) strays(sequences []Sequence) iter.Seq2[int, string] {
 // checkNodes refuses, for training, a link to a node that no sequence has.
 func (l *linkList) checkNodes(sequences []Sequence, place func(i int) string) error {
 	for i, node := range l.strays(sequences) {
-		return fmt.Errorf("%s: an edge goes to node %q, which no sequence has", place(i), node)
+		return fmt.Errorf("%s: an edge goes to node %q, which no sequence has%s", place(i), node, otherSpelling(node, sequences))
 	}
 	return nil
+}
+
+// otherSpelling points to a node whose name differs from this one only in case, or as 1001, 01001
+// and 1001.0 do. Names must match exactly, but a spreadsheet often rewrites one of two files.
+func otherSpelling(name string, sequences []Sequence) string {
+	number, notNumber := strconv.ParseFloat(name, 64)
+	for _, s := range sequences {
+		for _, node := range s.Nodes {
+			same := strings.EqualFold(node, name)
+			if !same && notNumber == nil {
+				other, err := strconv.ParseFloat(node, 64)
+				same = err == nil && other == number
+			}
+			if same {
+				return fmt.Sprintf("; there is %q, but names must be spelt alike", node)
+			}
+		}
+	}
+	return ""
 }
 
 // noteIdle tells of the links for one sequence that training cannot use. They

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/seawhip/seawhip/dataset"
 )
 
@@ -65,7 +67,7 @@ func (f *frame) readLinks(path string) (*linkList, func(i int) string, error) {
 		used = append(used, name)
 		owners := column(name)
 		for i := range links {
-			links[i].Sequence = owners.Text(i)
+			links[i].Sequence = norm.NFC.String(owners.Text(i)) // as a sequence's key is
 		}
 	}
 	if unused, err := t.Rest(used...); err == nil && len(unused) > 0 {

@@ -237,3 +237,21 @@ func TestTablesRefuseBadInput(t *testing.T) {
 	wantError(t, err, `"x"`)
 	must(model.PredictTable(t.Context(), csvTable(t, "x,y", "1,unknown"), PredictOptions{}))(t)
 }
+
+func TestAStrayEdgePointsToAnotherSpelling(t *testing.T) {
+	table := csvTable(t, "n,x,y", "01001,1,1", "2.0,2,2", "Kent,3,4")
+	for stray, want := range map[string]string{"1001": `there is "01001"`, "2": `there is "2.0"`, "kent": `there is "Kent"`} {
+		config := Config{Similarity: []Edges{edgeFile(t, "from,to", "Kent,"+stray)}}
+		_, _, err := FitTable(t.Context(), table, Columns{Targets: []string{"y"}, Node: "n"}, config)
+		wantError(t, err, want)
+	}
+}
+
+// macOS writes an accent as a character of its own.
+func TestEdgesFindASequenceWithAnAccent(t *testing.T) {
+	const name = "Jose\u0301"
+	table := csvTable(t, "s,n,x,y", name+",p,1,1", name+",q,2,2")
+	config := Config{Similarity: []Edges{edgeFile(t, "from,to,s", "p,q,"+name)}, Quick: true, Iterations: 1}
+	model, _ := fittedTable(t, table, Columns{Targets: []string{"y"}, Sequence: "s", Node: "n"}, config)
+	near(t, "the mean degree", model.degrees, []float64{1}, 0)
+}
