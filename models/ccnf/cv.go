@@ -108,6 +108,10 @@ func newCrossValidation(j *job, options CrossValidateOptions, f *frame) (v *cros
 	if v.corpus, err = stack(j.sequences, 0, edgeTypes{}); err != nil {
 		return nil, err
 	}
+	// A fold would find a fault in a graph late, and would number the sequences in its own way.
+	if _, err := j.config.edgeTypes().topologies(j.sequences); err != nil {
+		return nil, err
+	}
 	for target := range v.results {
 		for method := range v.results[target] {
 			v.results[target][method].Prediction = Prediction{unknown(v.corpus.rows()), unknown(v.corpus.rows())}

@@ -94,6 +94,11 @@ func TestCrossValidationRefusals(t *testing.T) {
 	wantError(t, err, `target "y" has no labels`)
 	_, err = CrossValidateTable(t.Context(), csvTable(t, "x,y,z", "1,1,", "2,2,"), Columns{Targets: []string{"y", "z"}}, quick, CrossValidateOptions{})
 	wantError(t, err, `target "z" has no labels`)
+	for i := range sequences {
+		sequences[i].Edges = [][]Edge{{{From: 0, To: 1, Weight: float64(1 - i)}}}
+	}
+	_, err = CrossValidate(t.Context(), sequences, Config{Similarity: []Edges{Own(0)}, Quick: true}, CrossValidateOptions{})
+	wantError(t, err, `sequence 2, edges "own:0": edge 0 joins nodes 0 and 1 with weight -1`)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := CrossValidate(ctx, sequences, quick, CrossValidateOptions{}); !errors.Is(err, context.Canceled) {

@@ -291,7 +291,7 @@ func TestFitRefusesBadInput(t *testing.T) {
 		"cell [0 1] is repeated: nodes 0 and 2":       {second: Sequence{X: x, Cells: [][2]int{{0, 1}, {1, 1}, {0, 1}}}},
 		`node "a" is repeated`:                        {second: Sequence{X: x, Nodes: []string{"a", "a", "b"}}},
 		"Sequence.Edges has 0 lists":                  {Sequence{X: x}, own},
-		"sequence 1: similarity type 0 joins nodes":   {Sequence{X: x, Edges: [][]Edge{{{From: 0, To: 3, Weight: 1}}}}, own},
+		`sequence 1, edges "own:0": edge 0 joins`:     {Sequence{X: x, Edges: [][]Edge{{{From: 0, To: 3, Weight: 1}}}}, own},
 		"nodes 0 and 1 with weight -2":                {Sequence{X: x, Edges: [][]Edge{{{From: 0, To: 1, Weight: -2}}}}, own},
 		"nodes 0 and 1 with two weights":              {Sequence{X: x, Edges: [][]Edge{{{From: 0, To: 1, Weight: 1}, {From: 1, Weight: 2}}}}, own},
 		`link 0: an edge goes to node "7"`:            {good, with(Links("a", []Link{{"0", "7", 1, ""}}))},

@@ -97,7 +97,7 @@ func (e Edges) join(s *Sequence, room int) ([]Edge, error) {
 	case r.Kind == ownKind && r.K >= len(s.Edges):
 		return nil, fmt.Errorf("Sequence.Edges has %d lists", len(s.Edges))
 	case r.Kind == ownKind:
-		return ownEdges(s.Edges[r.K])
+		return ownEdges(s.Edges[r.K], s.len())
 	}
 	tree, err := newTree(s.coordinates(), r.Columns)
 	if err != nil {
@@ -113,14 +113,24 @@ func (e Edges) join(s *Sequence, room int) ([]Edge, error) {
 	return distinct(tree.knnEdges(k)), nil
 }
 
-// ownEdges leaves all other faults of a list to [layers.NewFieldLayout].
-func ownEdges(edges []Edge) ([]Edge, error) {
-	for _, e := range edges {
-		if e.Weight > maxEdgeWeight {
-			return nil, fmt.Errorf("the edge between nodes %d and %d has weight %v, past the limit of %g", e.From, e.To, e.Weight, maxEdgeWeight)
+// ownEdges checks a list here, since [layers.NewFieldLayout] knows the name of neither its sequence nor its type.
+func ownEdges(edges []Edge, nodes int) ([]Edge, error) {
+	for i, e := range edges {
+		if min(e.From, e.To) < 0 || max(e.From, e.To) >= nodes {
+			return nil, fmt.Errorf("edge %d joins nodes %d and %d, but the nodes are 0 to %d", i, e.From, e.To, nodes-1)
+		}
+		if !(e.Weight >= 0 && e.Weight <= maxEdgeWeight) {
+			return nil, fmt.Errorf("edge %d joins nodes %d and %d with weight %v; a weight must be finite, not negative, and at most %g",
+				i, e.From, e.To, e.Weight, maxEdgeWeight)
 		}
 	}
-	return distinct(slices.Clone(edges)), nil
+	edges = distinct(slices.Clone(edges))
+	for i := 1; i < len(edges); i++ {
+		if a, b := edges[i-1], edges[i]; a.From == b.From && a.To == b.To {
+			return nil, fmt.Errorf("it joins nodes %d and %d with two weights, %v and %v", a.From, a.To, a.Weight, b.Weight)
+		}
+	}
+	return edges, nil
 }
 
 // collect counts the edges before it stores them.
