@@ -85,6 +85,9 @@ func (m *Model) withLists(lists []Edges) (*Model, error) {
 			used++
 		}
 	}
+	if used == 0 && len(lists) > 0 {
+		return nil, errors.New("the model was trained with no edge file or list of links, so there is none to replace")
+	}
 	if used < len(lists) {
 		return nil, fmt.Errorf("there are %d new edge files or lists, but the model was trained with %d", len(lists), used)
 	}

@@ -127,7 +127,17 @@ func (q *tableQuery) known(t *target, given bool) ([]float64, error) {
 		q.notes = append(q.notes, fmt.Sprintf("%s has no column %q, so none of those labels is given.", q.table.Source(), t.Name))
 		return unknown(len(q.rows)), nil
 	}
-	return q.labels(t.Name)
+	y, err := q.labels(t.Name)
+	if err != nil {
+		return nil, err
+	}
+	switch countKnown(y) {
+	case 0:
+		q.notes = append(q.notes, fmt.Sprintf("%s: column %q is empty, so none of those labels is given.", q.table.Source(), t.Name))
+	case len(y):
+		q.notes = append(q.notes, fmt.Sprintf("%s: column %q has no empty cell to predict, so the result repeats its labels.", q.table.Source(), t.Name))
+	}
+	return y, nil
 }
 
 // PredictTable predicts every target for each row of a table, which needs the

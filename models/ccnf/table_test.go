@@ -235,7 +235,19 @@ func TestTablesRefuseBadInput(t *testing.T) {
 	wantError(t, err, "known labels", `"y"`)
 	_, err = model.PredictTable(t.Context(), csvTable(t, "w,y", "1,2"), PredictOptions{})
 	wantError(t, err, `"x"`)
+	_, err = model.WithLinks(nil)
+	wantError(t, err, "none to replace")
 	must(model.PredictTable(t.Context(), csvTable(t, "x,y", "1,unknown"), PredictOptions{}))(t)
+}
+
+func TestNotesTellWhenAllLabelsOrNoneAreGiven(t *testing.T) {
+	model, _ := fittedTable(t, csvTable(t, "x,y", "1,1", "2,3"), Columns{Targets: []string{"y"}}, Config{Iterations: 1})
+	notes := func(rows ...string) []string {
+		return must(model.PredictTable(t.Context(), csvTable(t, append([]string{"x,y"}, rows...)...), PredictOptions{Given: true}))(t).Notes
+	}
+	wantNotes(t, notes("1,1", "2,"))
+	wantNotes(t, notes("1,", "2,"), `column "y" is empty`)
+	wantNotes(t, notes("1,1", "2,2"), "no empty cell to predict")
 }
 
 func TestAStrayEdgePointsToAnotherSpelling(t *testing.T) {
