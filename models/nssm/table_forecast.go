@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc64"
-	"math"
 	"slices"
-	"sort"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -191,44 +189,6 @@ func (m *Model) tableFutures(table *dataset.Table, onlyFuture bool) ([]future, e
 		futures[i] = f
 	}
 	return futures, nil
-}
-
-// maxBridgedSteps is the longest gap between the training data and a future that continues it.
-const maxBridgedSteps = 10_000
-
-// followTraining makes f the future of the training sequence of its name, or says why it cannot be.
-func (f *future) followTraining(m *Model, trainingByKey map[string]int) error {
-	training, isKnown := trainingByKey[f.Key]
-	if !isKnown {
-		return fmt.Errorf("it had no sequence %q", f.Key)
-	}
-	if f.Steps > 0 {
-		return errors.New("this sequence has outputs of its own")
-	}
-	end, gap := m.columns.Ends[training], 0
-	if m.columns.Layout.Time != "" {
-		first, slack := f.Clock.Value(0), (f.Clock.Value(1)-f.Clock.Value(0))/100
-		gap = sort.Search(maxBridgedSteps, func(gap int) bool { return end.Clock.Value(end.Steps+gap) >= first-slack })
-		if math.Abs(end.Clock.Value(end.Steps+gap)-first) > slack {
-			return fmt.Errorf("its next time is %s, and %s is neither that nor up to %d steps later", end.Clock.Text(end.Steps), f.Clock.Text(0), maxBridgedSteps)
-		}
-	}
-	f.training, f.Steps, f.span = training, -gap, f.span+gap
-	if m.Inputs() > 0 {
-		f.FutureInputs = append(m.inputsAfter(training, gap), f.FutureInputs...)
-	}
-	return nil
-}
-
-// inputsAfter returns the inputs of the steps that follow a training sequence's last output, row-major:
-// those of its trailing rows, and then the last ones held.
-func (m *Model) inputsAfter(training, steps int) []float64 {
-	known, width := m.columns.Ends[training].FutureInputs, m.Inputs()
-	last := m.tails.inputs.RawRowView(m.tails.stretches()[training].to - 1)
-	if len(known) > 0 {
-		last = known[len(known)-width:]
-	}
-	return slices.Concat(known, slices.Repeat(last, steps))[:steps*width]
 }
 
 // extend adds steps after the sequence's last row.
