@@ -44,7 +44,7 @@ func TestTheUnitOfEdgeWeights(t *testing.T) {
 	}
 	near(t, "the costs with vanishing weights", must(fit(1e-320))(t).Targets[0].Curve, must(fit(0))(t).Targets[0].Curve, 1e-6)
 	_, err := fit(1e51)
-	wantError(t, err, "nodes 0 and 1", "past the limit of 1e+50")
+	wantError(t, err, "nodes 0 and 1", "at most 1e+50")
 	_, _, err = Fit(t.Context(), []Sequence{s}, Config{Similarity: []Edges{Links("list", []Link{{From: "0", To: "1", Weight: 1e51}})}})
 	wantError(t, err, "link 0", "at most 1e+50")
 }
