@@ -51,7 +51,9 @@ type Config struct {
 	// Progress, if not nil, is called after each iteration, and never concurrently.
 	Progress func(Progress)
 
-	columns *columns
+	// These come from a table.
+	columns       *columns
+	skipsWeekends bool
 }
 
 // Progress describes a running fit.

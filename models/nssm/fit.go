@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 )
 
@@ -35,7 +33,11 @@ func Fit(ctx context.Context, sequences []Sequence, config Config) (*Model, *Res
 			status = TimeLimit
 		}
 	}
-	return s.conclude(status)
+	m, result, err := s.conclude(status)
+	if err == nil && t.From != nil {
+		t.noteSetback(m, result)
+	}
+	return m, result, err
 }
 
 var errTimeLimit = errors.New("time limit")
@@ -49,6 +51,7 @@ type task struct {
 	summary         summary
 	knownNoise      []float64 // of the active outputs, in standard units
 	moved           []string  // the outputs that From holds constant, and these data do not
+	single, idle    []string  // the outputs with one value, and the inputs that never change
 	sketch          *sketch
 	course          *course
 	// These are computed when a model is first put together.
@@ -116,6 +119,7 @@ func (t *task) standardise(raw series) (err error) {
 	if s.Scaling, err = newScaling(raw, t.columns); err != nil {
 		return err
 	}
+	t.findUninformative(raw)
 	apply()
 	if !t.Plain {
 		if s.Trend = findTrend(t.standard, &s.Scaling); s.Trend != nil {
@@ -184,27 +188,4 @@ func (t *task) scaleNoise() error {
 		t.knownNoise = append(t.knownNoise, sd)
 	}
 	return nil
-}
-
-// notes tells the user how the channels were treated.
-func (t *task) notes() []string {
-	s := &t.summary
-	var constant, trending, notes []string
-	for k := range s.Scaling.Scale {
-		if i := slices.Index(s.Scaling.Active, k); i < 0 {
-			constant = append(constant, t.columns.outputName(k))
-		} else if slices.Contains(s.Trend.channels(), i) {
-			trending = append(trending, t.columns.outputName(k))
-		}
-	}
-	if constant != nil {
-		notes = append(notes, "Constant, and predicted as such: "+strings.Join(constant, ", ")+".")
-	}
-	if t.moved != nil {
-		notes = append(notes, "No longer constant, which only a new model can learn: "+strings.Join(t.moved, ", ")+".")
-	}
-	if trending != nil {
-		notes = append(notes, "Forecasts carry on the trend in: "+strings.Join(trending, ", ")+".")
-	}
-	return notes
 }

@@ -42,7 +42,7 @@ func (c *columns) fit(ctx context.Context, table *dataset.Table, config Config) 
 		return nil, nil, err
 	}
 	config.columns = c.withoutEnds()
-	config.columns.Layout = series.Layout
+	config.columns.Layout, config.skipsWeekends = series.Layout, skipsWeekends(series)
 	var sequences []Sequence
 	for _, sequence := range all {
 		// Steps after the last output teach nothing. They are kept as the future to forecast.
