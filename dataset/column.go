@@ -64,13 +64,8 @@ func (c *Column) Len() int {
 	return c.store.n
 }
 
-// Rename returns the same cells under another name.
-func (c *Column) Rename(name string) *Column {
-	return &Column{name: name, store: c.store, rows: c.rows}
-}
-
-// Take returns a view of the given rows. Row −1 is an empty cell.
-func (c *Column) Take(rows []int) *Column {
+// take returns a view of the given rows. Row −1 is an empty cell.
+func (c *Column) take(rows []int) *Column {
 	view := *c
 	view.rows = make([]int, len(rows))
 	for i, row := range rows {

@@ -90,7 +90,7 @@ func (c *Column) categories() ([]string, error) {
 	counts, cells, first := map[string]int{}, 0, -1
 	for row := range c.Len() {
 		if text := c.Text(row); !isMissing(text) {
-			if counts[text]++; len(counts) > MaxCategories {
+			if counts[text]++; len(counts) > maxCategories {
 				break
 			}
 			if cells++; first < 0 {
@@ -112,8 +112,8 @@ func (c *Column) categories() ([]string, error) {
 		return nil, c.errorAt(first, "%s is a date or a time, which cannot be a feature; name the column with --time, or %s", example, leaveOut)
 	case most(decoratedNumber.MatchString):
 		return nil, c.errorAt(first, "%s is not a plain number; remove the units or signs from the column", example)
-	case len(counts) > MaxCategories:
-		return nil, c.errorAt(first, "the column is text, such as %s, with more than the limit of %d categories; %s", example, MaxCategories, leaveOut)
+	case len(counts) > maxCategories:
+		return nil, c.errorAt(first, "the column is text, such as %s, with more than the limit of %d categories; %s", example, maxCategories, leaveOut)
 	case len(counts) == cells && cells >= 20:
 		return nil, c.errorAt(first, "the column is text, such as %s, that differs in every row and cannot be a feature; %s", example, leaveOut)
 	}

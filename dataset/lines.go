@@ -32,7 +32,7 @@ type lineReader struct {
 
 func newLineReader(r io.Reader, name string) *lineReader {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	scanner.Buffer(make([]byte, 1<<16), MaxLineBytes)
+	scanner.Buffer(make([]byte, 1<<16), maxLineBytes)
 	lines := &lineReader{name: name, scanner: scanner}
 	scanner.Split(lines.split)
 	return lines
@@ -83,7 +83,7 @@ func (r *lineReader) next() (line, error) {
 	}
 	switch err := r.scanner.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return line{}, r.errorAt(r.scanned+1, fmt.Errorf("the line is longer than the limit of %d MiB", MaxLineBytes>>20))
+		return line{}, r.errorAt(r.scanned+1, fmt.Errorf("the line is longer than the limit of %d MiB", maxLineBytes>>20))
 	case err != nil:
 		return line{}, cannotRead(r.name, err)
 	}
@@ -92,7 +92,7 @@ func (r *lineReader) next() (line, error) {
 
 // sample returns the first lines, and leaves them to be read again.
 func (r *lineReader) sample() ([]line, error) {
-	const mostLines, mostBytes = 200, MaxLineBytes
+	const mostLines, mostBytes = 200, maxLineBytes
 	var lines []line
 	for size := 0; len(lines) < mostLines && size < mostBytes; {
 		next, err := r.next()
@@ -161,7 +161,7 @@ func (r *recordReader) Read(p []byte) (int, error) {
 		}
 		if len(r.text) == 0 {
 			r.current.first, r.current.quoted = next.number, next.text[0] == '"'
-		} else if len(r.text)+len(next.text) > MaxLineBytes {
+		} else if len(r.text)+len(next.text) > maxLineBytes {
 			return 0, r.lines.errorAt(r.current.first, errQuote)
 		}
 		r.text, r.current.last = append(append(r.text, next.text...), '\n'), next.number

@@ -87,7 +87,7 @@ func rowMajor(fortran []float64, sequences, steps, channels int) []float64 {
 }
 
 func readNPZ(r io.Reader, from *origin) (*Table, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxTableBytes))
+	data, err := io.ReadAll(io.LimitReader(r, maxTableBytes))
 	if err != nil {
 		return nil, cannotRead(from.label(), err)
 	}
@@ -184,7 +184,7 @@ func joinArrays(members []*zip.File, names []string, from *origin) (*Table, erro
 			if len(part.columns) > 1 {
 				name += strconv.Itoa(j + 1)
 			}
-			columns = append(columns, c.Rename(name))
+			columns = append(columns, &Column{name: name, store: c.store})
 		}
 	}
 	return New(columns...)

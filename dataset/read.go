@@ -98,10 +98,10 @@ func checkSize(rows, columns int, bytes int64) error {
 	switch {
 	case rows > MaxRows:
 		return fmt.Errorf("there are more rows than the limit of %d", MaxRows)
-	case columns > MaxColumns:
-		return fmt.Errorf("there are %d columns, and the limit is %d", columns, MaxColumns)
-	case bytes >= MaxTableBytes:
-		return fmt.Errorf("the table is larger than the limit of %d GiB", MaxTableBytes>>30)
+	case columns > maxColumns:
+		return fmt.Errorf("there are %d columns, and the limit is %d", columns, maxColumns)
+	case bytes >= maxTableBytes:
+		return fmt.Errorf("the table is larger than the limit of %d GiB", maxTableBytes>>30)
 	}
 	return nil
 }

@@ -305,14 +305,14 @@ func TestLimits(t *testing.T) {
 	for want, r := range map[string]io.Reader{
 		"line 2: the line is longer": io.MultiReader(strings.NewReader("a\n"), endless("1")),
 		"line 3: a quote":            io.MultiReader(strings.NewReader("a,b\n1,2\n3,\""), endless(strings.Repeat("x", 99)+"\n")),
-		"the limit is 50000":         strings.NewReader(strings.Repeat("1,", MaxColumns) + "1\n"),
+		"the limit is 50000":         strings.NewReader(strings.Repeat("1,", maxColumns) + "1\n"),
 	} {
 		_, err := Read(r, "f.csv", nil)
 		wantError(t, err, want)
 	}
 	full := textReader{table: &Table{origin: &origin{}}, builders: make([]textBuilder, 2), least: 2, rows: MaxRows}
 	wantError(t, full.add(record{cells: []string{"1", "2"}}), "more rows than the limit")
-	full.rows, full.bytes = 1, MaxTableBytes-1
+	full.rows, full.bytes = 1, maxTableBytes-1
 	wantError(t, full.add(record{cells: []string{"1", "2"}}), "larger than the limit")
 }
 

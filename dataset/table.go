@@ -112,7 +112,7 @@ func (t *Table) Take(rows []int) *Table {
 		if j > 0 && sameView(c.rows, t.columns[j-1].rows) {
 			columns[j] = &Column{name: c.name, unnamed: c.unnamed, store: c.store, rows: columns[j-1].rows}
 		} else {
-			columns[j] = c.Take(rows)
+			columns[j] = c.take(rows)
 		}
 	}
 	view := &Table{origin: t.origin, sequence: t.sequence, notes: t.notes}
@@ -150,8 +150,8 @@ func (t *Table) newMatrix(rows []int, width int) (*mat.Dense, error) {
 	if n == 0 || width == 0 {
 		return nil, nil
 	}
-	if 8*int64(n)*int64(width) > MaxTableBytes {
-		return nil, fmt.Errorf("%s: %d rows of %d numbers are more than the limit of %d GiB", t.Source(), n, width, MaxTableBytes>>30)
+	if 8*int64(n)*int64(width) > maxTableBytes {
+		return nil, fmt.Errorf("%s: %d rows of %d numbers are more than the limit of %d GiB", t.Source(), n, width, maxTableBytes>>30)
 	}
 	return mat.NewDense(n, width, nil), nil
 }

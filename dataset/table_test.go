@@ -112,7 +112,7 @@ func TestColumnsThatAreNotCategories(t *testing.T) {
 		"12%|15%":                         "not a plain number",
 		"$1,200.50|$3.00":                 "not a plain number",
 		numbered(20, 1):                   "differs in every row",
-		numbered(MaxCategories+1, 2):      "limit of 1000 categories",
+		numbered(maxCategories+1, 2):      "limit of 1000 categories",
 	} {
 		table := mustRead(t, timeFile(strings.TrimSuffix(cells, "|")), nil)
 		e, err := NewEncoder(table, []string{"t"})

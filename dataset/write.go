@@ -71,16 +71,13 @@ func defuse(text string) string {
 	return "'" + text
 }
 
-// WriteFile is [Table.WriteCSV] through [WriteAtomic].
-func (t *Table) WriteFile(path string) error { return WriteAtomic(path, t.WriteCSV) }
-
-// WriteAtomic replaces the file at path with what write produces. If that fails
+// WriteFile replaces the file at path with what [Table.WriteCSV] writes. If that fails
 // or the program is killed, the old file stays whole. The path "-" is standard output.
-func WriteAtomic(path string, write func(io.Writer) error) error {
+func (t *Table) WriteFile(path string) error {
 	if path == "-" {
-		return write(os.Stdout)
+		return t.WriteCSV(os.Stdout)
 	}
-	return atomicfile.Write(path, write)
+	return atomicfile.Write(path, t.WriteCSV)
 }
 
 // CheckOutput returns an error if path could not be written, or is, under any

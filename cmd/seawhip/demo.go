@@ -12,7 +12,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/internal/atomicfile"
 	"github.com/seawhip/seawhip/internal/report"
 )
 
@@ -114,7 +114,7 @@ func (cmd demo) writeSamples(c *console) error {
 		if old, err := os.ReadFile(path); err == nil && !bytes.Equal(old, content) {
 			return fmt.Errorf("%s is in the way of the sample file of that name: choose another folder with -o", path)
 		}
-		if err := c.wrote(path, dataset.WriteAtomic(path, func(w io.Writer) error {
+		if err := c.wrote(path, atomicfile.Write(path, func(w io.Writer) error {
 			_, err := w.Write(content)
 			return err
 		})); err != nil {

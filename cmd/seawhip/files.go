@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/internal/atomicfile"
 	"github.com/seawhip/seawhip/internal/report"
 )
 
@@ -105,5 +106,5 @@ func (c *console) writePlot(path plotPath, draw drawing) error {
 	if err != nil {
 		return err
 	}
-	return c.wrote(string(path), dataset.WriteAtomic(string(path), func(w io.Writer) error { return figure.Write(w, format) }))
+	return c.wrote(string(path), atomicfile.Write(string(path), func(w io.Writer) error { return figure.Write(w, format) }))
 }
