@@ -9,8 +9,9 @@ import (
 
 const secondsPerDay = 24 * 60 * 60
 
-// compactDate matches 20200131 and 202001, for the years 1700 to 2199.
-var compactDate = regexp.MustCompile(`^(1[7-9]|2[01])\d\d(0[1-9]|1[0-2])(\d\d)?$`)
+// compactDate matches 202001 and 20200131 for the years 1700 to 2199. With a time, as in
+// 202001311430, it matches only 1900 to 2099: today's Unix seconds start with 17 or 18.
+var compactDate = regexp.MustCompile(`^(?:(?:1[7-9]|2[01])\d{4}(?:\d\d)?|(?:19|20)\d{6}(?:\d\d){1,3})$`)
 
 // A dateReader reads a column's cells as times, in one date order.
 type dateReader struct {
@@ -151,7 +152,7 @@ func (d *dateReader) checkCentury(values []float64) error {
 	return nil
 }
 
-// holdsCompactDates reports whether every cell is a date such as 20200131 or 202001.
+// holdsCompactDates reports whether every cell is a date such as 202001, 20200131 or 202001311430.
 func (c *Column) holdsCompactDates() bool {
 	width := len(c.Text(0))
 	for row := range c.Len() {
@@ -159,7 +160,7 @@ func (c *Column) holdsCompactDates() bool {
 		if len(text) != width || !compactDate.MatchString(text) {
 			return false
 		}
-		if _, err := time.Parse("20060102"[:width], text); err != nil {
+		if _, err := time.Parse(compactLayout[:width], text); err != nil {
 			return false
 		}
 	}

@@ -17,11 +17,15 @@ const (
 	shortHour   = "{h}" // at the start: the hour has no leading zero
 )
 
+// compactLayout is cut to the length of a date or a time that is all digits.
+const compactLayout = "20060102150405"
+
 var (
 	clockPart   = regexp.MustCompile(`(?i)(^|T|,? +|_)(\d\d?):\d\d(:\d\d([.,]\d{1,9})?)?( ?[AP]M)?( ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?))?$`)
 	dateToken   = regexp.MustCompile(`\d+|[A-Za-z]+|[-/., 年月日]+`)
 	quarterDate = regexp.MustCompile(`^(?:(\d{4})([- ]?[Qq])([1-4])|([Qq])([1-4])([- /])(\d{4}))$`)
 	weekDate    = regexp.MustCompile(`^(\d{4})(-?W)(\d\d)$`)
+	basicTime   = regexp.MustCompile(`^\d{8}([T_ ])(\d{4}|\d{6})(Z|[-+]\d{4})?$`) // ISO 8601 without punctuation
 	paddedHour  = regexp.MustCompile(`(^| )0(\d:)`)
 )
 
@@ -37,6 +41,9 @@ func spellingOf(text string, order DateOrder) (spelling, bool) {
 	}
 	if m := weekDate.FindStringSubmatch(text); m != nil {
 		return spelling("2006" + m[2] + weekMark), true
+	}
+	if m := basicTime.FindStringSubmatch(text); m != nil {
+		return spelling("20060102" + m[1] + "150405"[:len(m[2])] + zoneLayout(m[3])), true
 	}
 	m := clockPart.FindStringSubmatch(text)
 	if m == nil {
@@ -155,7 +162,7 @@ func numberRoles(numbers []*string, monthNamed bool, order DateOrder) string {
 func numberLayout(role rune, digits int, padded bool) (string, bool) {
 	switch role {
 	case 'c':
-		return "20060102"[:min(digits, 8)], digits == 6 || digits == 8
+		return compactLayout[:min(digits, len(compactLayout))], 6 <= digits && digits <= len(compactLayout) && digits%2 == 0
 	case 'y':
 		return "2006"[max(0, 4-digits):], digits == 2 || digits == 4
 	}
