@@ -15,6 +15,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// sampledLines is how many lines show a file's separator and header.
+const sampledLines = 200
+
 // A line is one that is not blank, without its ending.
 type line struct {
 	text   []byte
@@ -92,9 +95,8 @@ func (r *lineReader) next() (line, error) {
 
 // sample returns the first lines, and leaves them to be read again.
 func (r *lineReader) sample() ([]line, error) {
-	const mostLines, mostBytes = 200, maxLineBytes
 	var lines []line
-	for size := 0; len(lines) < mostLines && size < mostBytes; {
+	for size := 0; len(lines) < sampledLines && size < maxLineBytes; {
 		next, err := r.next()
 		if errors.Is(err, io.EOF) {
 			break

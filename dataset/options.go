@@ -6,17 +6,6 @@ import (
 	"strings"
 )
 
-// MaxRows is the most rows that a table may have. docs/files.md lists the other limits.
-const MaxRows = 50_000_000
-
-// Input past these limits is refused before it exhausts memory.
-const (
-	maxColumns    = 50_000
-	maxLineBytes  = 4 << 20
-	maxTableBytes = 4 << 30 // a text cell takes its length plus 4, and a NumPy element 8
-	maxCategories = 1000    // in one feature
-)
-
 // Options settle what a file leaves ambiguous. The zero value detects everything.
 type Options struct {
 	Separator rune // between cells; a space stands for any run of spaces

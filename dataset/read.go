@@ -55,8 +55,13 @@ func Read(r io.Reader, name string, options *Options) (*Table, error) {
 	if err := from.options.check(); err != nil {
 		return nil, err
 	}
+	file := unread(r)
+	if err := checkSize(0, 0, file.Size()); err != nil {
+		return nil, fmt.Errorf("%s: %w", from.label(), err)
+	}
 	in, start, err := peek(r)
-	if strings.HasPrefix(start, gzipMagic) {
+	compressed := strings.HasPrefix(start, gzipMagic)
+	if compressed {
 		if r, err = gzip.NewReader(in); err == nil {
 			in, start, err = peek(r)
 		}
@@ -72,6 +77,11 @@ func Read(r io.Reader, name string, options *Options) (*Table, error) {
 	for _, format := range unsupported {
 		if strings.HasPrefix(start, format.magic) {
 			return nil, fmt.Errorf("%s is %s; save the table as CSV", from.label(), format.what)
+		}
+	}
+	if !compressed {
+		if err := checkLines(file, from.label()); err != nil {
+			return nil, err
 		}
 	}
 	return readText(in, from)
@@ -91,17 +101,4 @@ func cannotRead(name string, err error) error {
 		return fmt.Errorf("cannot read %s: it is cut short (%w)", name, err)
 	}
 	return fmt.Errorf("cannot read %s: %w", name, atomicfile.Cause(err))
-}
-
-// checkSize holds a table, or the part of it read so far, to the limits.
-func checkSize(rows, columns int, bytes int64) error {
-	switch {
-	case rows > MaxRows:
-		return fmt.Errorf("there are more rows than the limit of %d", MaxRows)
-	case columns > maxColumns:
-		return fmt.Errorf("there are %d columns, and the limit is %d", columns, maxColumns)
-	case bytes >= maxTableBytes:
-		return fmt.Errorf("the table is larger than the limit of %d GiB", maxTableBytes>>30)
-	}
-	return nil
 }

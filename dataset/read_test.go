@@ -316,6 +316,28 @@ func TestLimits(t *testing.T) {
 	wantError(t, full.add(record{cells: []string{"1", "2"}}), "larger than the limit")
 }
 
+func TestOversizedFileIsRefusedUnread(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "big.csv")
+	// Reading rows would stop at the second line, which is not text.
+	if err := os.WriteFile(path, append([]byte("a\n\xff"), bytes.Repeat([]byte{'\n'}, MaxRows+1000)...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, test := range []struct {
+		size int64
+		want string
+	}{
+		{MaxRows + 1000, "more lines than the limit"},
+		{MaxRows, "line 2"},
+		{maxTableBytes, "larger than the limit of 4 GiB"},
+	} {
+		if err := os.Truncate(path, test.size); err != nil {
+			t.Fatal(err)
+		}
+		_, err := ReadFile(path, nil)
+		wantError(t, err, path, test.want)
+	}
+}
+
 func TestReadFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "data.csv")
 	_, err := ReadFile(path, nil)
