@@ -30,6 +30,7 @@ type Config struct {
 	Noise []float64
 
 	// From is a model to train further, which is left unchanged. Its sizes and scaling carry over.
+	// With Quick, only its leading fit is kept.
 	From *Model
 	// Hold names the groups of parameters that keep the values that they have in From.
 	Hold Group

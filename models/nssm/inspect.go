@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/seawhip/seawhip/layers"
 )
 
 // Inspection says what a model has learned.
@@ -30,12 +32,20 @@ type Channel struct {
 
 // FitInspection describes one of a model's fits.
 type FitInspection struct {
-	FitSummary
-	Weight            float64   `json:"weight"` // its share in the average
-	Rule              string    `json:"rule"`   // how moments pass through the hidden units
-	ObservationLinear bool      `json:"observation_linear"`
-	DynamicsLinear    bool      `json:"dynamics_linear"`
-	ProcessNoise      []float64 `json:"process_noise"` // sd for each state
+	Steps int       `json:"steps"` // that it was trained on
+	Terms CostTerms `json:"terms"`
+
+	// A state is in use if its path varies by more than its uncertainty, and some network reads it.
+	States Usage `json:"states"`
+	// A hidden unit is in use if its outgoing weights are larger than their uncertainty.
+	ObservationUnits Usage `json:"observation_units"`
+	DynamicsUnits    Usage `json:"dynamics_units"`
+
+	Weight            float64           `json:"weight"` // its share in the average
+	Rule              layers.MomentRule `json:"rule"`   // how moments pass through the hidden units
+	ObservationLinear bool              `json:"observation_linear"`
+	DynamicsLinear    bool              `json:"dynamics_linear"`
+	ProcessNoise      []float64         `json:"process_noise"` // sd for each state
 }
 
 // Inspect reports the cost term by term, the noise of each output, and how many
@@ -50,9 +60,10 @@ func (m *Model) Inspect() *Inspection {
 		}
 	}
 	for _, fit := range m.members {
-		p := fit.weights
+		p, s := fit.weights, fit.tuning.Summary
 		in.Fits = append(in.Fits, FitInspection{
-			FitSummary: fit.tuning.Summary, Weight: fit.tuning.Weight, Rule: p.Rule.String(),
+			Steps: s.Steps, Terms: s.Terms, States: s.States, ObservationUnits: s.ObservationUnits, DynamicsUnits: s.DynamicsUnits,
+			Weight: fit.tuning.Weight, Rule: p.Rule,
 			ObservationLinear: p.ObservationLinear, DynamicsLinear: p.DynamicsLinear, ProcessNoise: p.processSD(),
 		})
 	}

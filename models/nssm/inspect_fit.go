@@ -8,16 +8,13 @@ import (
 	"github.com/seawhip/seawhip/layers"
 )
 
-// FitSummary describes one fit at the end of its training.
-type FitSummary struct {
-	Steps int       `json:"steps"` // that it was trained on
-	Terms CostTerms `json:"terms"`
-
-	// A state is in use if its path varies by more than its uncertainty, and some network reads it.
-	States Usage `json:"states"`
-	// A hidden unit is in use if its outgoing weights are larger than their uncertainty.
-	ObservationUnits Usage `json:"observation_units"`
-	DynamicsUnits    Usage `json:"dynamics_units"`
+// A fitSummary is the part of a [FitInspection] that needs the training states, and so is saved.
+type fitSummary struct {
+	Steps            int       `json:"steps"`
+	Terms            CostTerms `json:"terms"`
+	States           Usage     `json:"states"`
+	ObservationUnits Usage     `json:"observation_units"`
+	DynamicsUnits    Usage     `json:"dynamics_units"`
 }
 
 // Usage says how many of a fit's states or hidden units training kept. The priors switch off the rest.
@@ -26,12 +23,12 @@ type Usage struct {
 	Total int `json:"total"`
 }
 
-func (p *posterior) describe(data series, states *layers.MarkovChain) (FitSummary, error) {
+func (p *posterior) describe(data series, states *layers.MarkovChain) (fitSummary, error) {
 	terms, err := p.terms(data, states)
 	if err != nil {
-		return FitSummary{}, err
+		return fitSummary{}, err
 	}
-	return FitSummary{
+	return fitSummary{
 		Steps:            states.Mean.Shape()[0],
 		Terms:            terms,
 		States:           p.stateUsage(states),

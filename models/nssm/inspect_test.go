@@ -20,6 +20,9 @@ func TestInspectFindsTheNoise(t *testing.T) {
 	if fit.States != (Usage{2, 2}) || fit.Steps != 100 {
 		t.Errorf("%v states are in use over %d steps, but a wave of 100 steps needs two", fit.States, fit.Steps)
 	}
+	if fit.Rule != layers.Probit {
+		t.Errorf("the default rule is %v", fit.Rule)
+	}
 }
 
 func TestInspectionText(t *testing.T) {

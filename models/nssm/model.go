@@ -44,7 +44,7 @@ type member struct {
 // A tuning is what is settled about a fit after its cost has been minimised.
 type tuning struct {
 	Weight  float64    `json:"weight"`
-	Summary FitSummary `json:"summary"`
+	Summary fitSummary `json:"summary"`
 	// Visited and Regions are the range and the distribution of the training states.
 	Visited extent  `json:"visited"`
 	Regions mixture `json:"regions"`

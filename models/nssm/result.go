@@ -59,9 +59,10 @@ type Result struct {
 
 // A Candidate is one fit of the search.
 type Candidate struct {
-	States     int     `json:"states"`
-	Hidden     int     `json:"hidden"`
-	Linear     bool    `json:"linear"`
+	States int  `json:"states"`
+	Hidden int  `json:"hidden"` // units in the dynamics
+	Linear bool `json:"linear"`
+	// Iterations is when the fit forecast best. It is kept as it was then, with that Cost and Error.
 	Iterations int     `json:"iterations"`
 	Cost       float64 `json:"cost"`
 	Error      float64 `json:"error"`
