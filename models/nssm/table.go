@@ -175,7 +175,11 @@ func resultTable(keys []*dataset.Column, blocks ...columnBlock) (*dataset.Table,
 			all = append(all, dataset.Numbers(name, block.values[c]))
 		}
 	}
-	return dataset.New(all...)
+	table, err := dataset.New(all...)
+	if err != nil {
+		return nil, fmt.Errorf("in the results, %w; they are named after the training table's columns, so rename one of those and train again", err)
+	}
+	return table, nil
 }
 
 // unusedName lengthens a name of ours until it differs from all the user's.

@@ -284,3 +284,10 @@ func TestSeriesOfTheTrainingEnds(t *testing.T) {
 		t.Errorf("the last remembered row is %q, at step %d", got, last.Len())
 	}
 }
+
+func TestClashOfResultNamesIsExplained(t *testing.T) {
+	model, names := *waveModel(), *waveModel().columns
+	model.columns, names.Layout.Time = &names, "surprise"
+	_, err := model.ScoreTable(t.Context(), csvTable("run,surprise,path", "a,0,1"), ScoreOptions{})
+	checkErrorNames(t, err, `"surprise"`, "in the results", "rename")
+}
