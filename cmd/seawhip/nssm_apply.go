@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,7 +89,7 @@ type nssmForecast struct {
 	Steps    uint32 `placeholder:"H" help:"The number of steps to add after the last row."`
 	Continue bool   `help:"The table has only the future of the training data, such as its next inputs."`
 	Paths    string `placeholder:"FILE" help:"Also write sampled paths to this CSV file."`
-	Samples  count  `default:"100" placeholder:"N" help:"The number of paths in that file (default ${default})."`
+	Samples  count  `placeholder:"N" help:"The number of paths in that file (default 100)."`
 	Seed     uint64 `placeholder:"N" help:"Seed of the random numbers."`
 	levelFlag
 }
@@ -99,6 +100,16 @@ func (nssmForecast) Help() string {
 		writeSamples, trainCarbon, "seawhip nssm forecast co2.npz --steps 104 --plot forecast.png")
 }
 
+// usualSamples is not the flag's default, so that Validate can tell whether it was given.
+const usualSamples = 100
+
+func (cmd nssmForecast) Validate() error {
+	if cmd.Samples != 0 && cmd.Paths == "" {
+		return usagef("--samples needs --paths FILE; the forecast itself always rests on 1,000 paths or more")
+	}
+	return nil
+}
+
 func (cmd nssmForecast) Run(ctx context.Context, c *console) error {
 	view, err := cmd.open(c, cmd.Data, cmd.Paths)
 	if err != nil {
@@ -106,7 +117,7 @@ func (cmd nssmForecast) Run(ctx context.Context, c *console) error {
 	}
 	options := nssm.ForecastOptions{Steps: int(cmd.Steps), Level: float64(cmd.Level), Seed: cmd.Seed, Continue: cmd.Continue}
 	if cmd.Paths != "" {
-		options.Paths = int(cmd.Samples)
+		options.Paths = cmp.Or(int(cmd.Samples), usualSamples)
 	}
 	forecast, paths, err := view.model.ForecastTable(ctx, view.table, options)
 	if errors.Is(err, nssm.ErrNoFuture) {

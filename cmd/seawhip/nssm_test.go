@@ -51,7 +51,8 @@ func TestNSSM(t *testing.T) {
 		f.expectPlot("fan.svg", "50% interval", "90% interval", "observed", "draws", "1920")
 
 		f.write("future.csv", f.read("waves.csv")+"1920,,\n1921,,\n")
-		f.parse(f.run("nssm forecast model future.csv --steps 1").stdout).expectShape(estimates, 3)
+		f.parse(f.run("nssm forecast model future.csv --steps 1 --paths paths.csv").stdout).expectShape(estimates, 3)
+		f.parse(f.read("paths.csv")).expectShape("year,path,p,q", 300)
 	})
 	t.Run("score", func(t *testing.T) {
 		edited("spike.csv", "1860,0.9,5")
@@ -73,6 +74,7 @@ func TestNSSM(t *testing.T) {
 			return []float64{s.Result.Outputs[0].Noise, s.Result.Outputs[1].Noise}
 		}
 		f.waves("more.csv", 60)
+		f.expect("nssm train more.csv --from model --ignore q -o held", exitUsage, `uses the column "q"`)
 		f.run("nssm train more.csv --from model --iterations 150 --hold observation-noise -o held")
 		f.run("nssm train more.csv --from model --iterations 150 -o free")
 		if old := noise("model"); !slices.Equal(noise("held"), old) || slices.Equal(noise("free"), old) {
@@ -105,4 +107,5 @@ func TestNSSMFlagsThatConflict(t *testing.T) {
 	} {
 		f.expect("nssm train d.csv -o m "+flags, exitUsage, want)
 	}
+	f.expect("nssm forecast m --steps 1 --samples 5", exitUsage, "--paths")
 }

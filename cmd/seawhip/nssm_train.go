@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -87,6 +88,11 @@ func (cmd nssmTrain) checkColumns(saved nssm.Columns) error {
 	} {
 		if role.given != "" && !strings.EqualFold(role.given, role.saved) {
 			return usagef("%s: %s has %q, and more training cannot change that to %q", role.flag, cmd.From, role.saved, role.given)
+		}
+	}
+	for _, used := range slices.Concat(saved.Outputs, saved.Inputs, []string{saved.Sequence, saved.Time}) {
+		if slices.ContainsFunc(cmd.Ignore, func(name string) bool { return used != "" && strings.EqualFold(name, used) }) {
+			return usagef("--ignore: %s uses the column %q, and more training cannot drop it", cmd.From, used)
 		}
 	}
 	return nil
