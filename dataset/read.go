@@ -19,14 +19,24 @@ const (
 )
 
 // unsupported lists, by their first bytes, the formats that users might expect to work.
-var unsupported = []struct{ magic, what string }{
-	{"\xd0\xcf\x11\xe0", "an Excel workbook"},
-	{"PAR1\x15", "a Parquet file"},
-	{"\x89HDF", "an HDF5 file"},
-	{"MATLAB 5.0", "a MATLAB file"},
-	{"MATLAB 7.3", "a MATLAB file"},
-	{gzipMagic, "compressed twice"},
+var unsupported = []struct{ magic, what, advice string }{
+	{"\xd0\xcf\x11\xe0", "an Excel workbook", saveAsCSV},
+	{"PAR1\x15", "a Parquet file", saveAsCSV},
+	{"ARROW1\x00", "a Feather file", saveAsCSV},
+	{"\x89HDF", "an HDF5 file", saveAsCSV},
+	{"MATLAB 5.0", "a MATLAB file", saveAsCSV},
+	{"MATLAB 7.3", "a MATLAB file", saveAsCSV},
+	{"[{\"", "JSON", saveAsCSV},
+	{gzipMagic, "compressed twice", unpack},
+	{"BZh91AY&SY", "compressed with bzip2", unpack},
+	{"\xfd7zXZ\x00", "compressed with xz", unpack},
+	{"\x28\xb5\x2f\xfd", "compressed with zstd", unpack},
 }
+
+const (
+	saveAsCSV = "save the table as CSV"
+	unpack    = "unpack it first"
+)
 
 // ReadFile is [Read] on a file, or on standard input if path is "-".
 func ReadFile(path string, options *Options) (*Table, error) {
@@ -76,7 +86,7 @@ func Read(r io.Reader, name string, options *Options) (*Table, error) {
 	}
 	for _, format := range unsupported {
 		if strings.HasPrefix(start, format.magic) {
-			return nil, fmt.Errorf("%s is %s; save the table as CSV", from.label(), format.what)
+			return nil, fmt.Errorf("%s is %s; %s", from.label(), format.what, format.advice)
 		}
 	}
 	if !compressed {

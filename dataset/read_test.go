@@ -338,6 +338,19 @@ func TestOversizedFileIsRefusedUnread(t *testing.T) {
 	}
 }
 
+func TestOtherFormatsAreNamed(t *testing.T) {
+	for start, want := range map[string]string{
+		"BZh91AY&SY\xc1\x00":      "bzip2; unpack it",
+		"\xfd7zXZ\x00\x00\x04":    "xz; unpack it",
+		"(\xb5/\xfd\x04X":         "zstd; unpack it",
+		"ARROW1\x00\x00\xff":      "Feather file; save the table as CSV",
+		`[{"a":1,"b":2},{"a":3}]`: "JSON; save the table as CSV",
+	} {
+		_, err := Read(strings.NewReader(start), "f", nil)
+		wantError(t, err, want)
+	}
+}
+
 func TestReadFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "data.csv")
 	_, err := ReadFile(path, nil)
