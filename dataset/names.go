@@ -63,7 +63,7 @@ func suggest(name string, known []string, what string) string {
 		if len(key) > longest || len(name) > longest {
 			continue
 		}
-		if d := levenshtein.ComputeDistance(name, key); d < bestDistance && d < max(len(name), len(key)) {
+		if d := levenshtein.ComputeDistance(name, key); d < bestDistance && isSlip(name, key, d) {
 			best, bestDistance = candidate, d
 		}
 	}
@@ -78,6 +78,14 @@ func suggest(name string, known []string, what string) string {
 		list = append(list, fmt.Sprintf("and %d more", len(known)-listed))
 	}
 	return fmt.Sprintf("the %s are %s", what, strings.Join(list, ", "))
+}
+
+// isSlip reports whether names that many edits apart are one word mistyped, as
+// tmep and temp are. Site and date are as near, but they are two words.
+func isSlip(a, b string, edits int) bool {
+	letters := func(s string) []rune { return slices.Sorted(slices.Values([]rune(s))) }
+	longest := max(len(a), len(b))
+	return edits == 1 && longest > 1 || 2*edits < longest || slices.Equal(letters(a), letters(b))
 }
 
 func (t *Table) lookUp(names []string) ([]*Column, error) {

@@ -18,6 +18,8 @@ func TestNames(t *testing.T) {
 
 	_, err = table.Rest("temprature")
 	wantError(t, err, `f.csv has no column "temprature"`, `did you mean "temperature"?`)
+	wantText(t, suggest("tmep", []string{"date", "temp"}, "columns"), `did you mean "temp"?`)
+	wantText(t, suggest("site", []string{"date", "temp"}, "columns"), `the columns are "date", "temp"`)
 	_, err = table.Column("z")
 	wantError(t, err, `the columns are "index", "Wind  Speed"`)
 	_, err = table.Column("Ab")
