@@ -60,7 +60,7 @@ func TestGallery(t *testing.T) {
 		"forecast":    {"observed", "mean", "sensor 6"},
 		"grids":       {"run 4: sensor 1, observed", "east", "north"},
 		"nodes":       {"sensor 1, interval width"},
-		"scores":      {"surprise", "novelty", "sensor 5", "1000"},
+		"scores":      {"surprise", "novelty", "sensor 5", "1000", "−log density (log scale)"},
 		"scores-wide": {"sensor 1", "sensor 49", "sensor 50"},
 	}
 	for name, build := range gallery() {
@@ -109,6 +109,24 @@ func TestGridCellsTakeTheirColours(t *testing.T) {
 	}
 	if x[1]/area[1] <= x[0]/area[0] || y[1]/area[1] <= y[0]/area[0] {
 		t.Error("the last cell is not at the bottom right")
+	}
+}
+
+func TestSharesDoNotDependOnUnits(t *testing.T) {
+	draw := func(offset float64) []byte {
+		calm := Curve{"calm", []float64{1 + offset, 2 + offset, 0, 1 + offset, 1 + offset}}
+		faulty := Curve{"faulty", []float64{1, 1, 1, 9, 1}}
+		return render(t, Scores("", timeline(1, 5), []Curve{faulty}, []Curve{calm, faulty}), SVG)
+	}
+	if want := draw(0); !bytes.Equal(draw(16), want) || !bytes.Equal(draw(-16), want) {
+		t.Error("a channel's unit changed the picture")
+	}
+}
+
+func TestEachColumnOfPanelsNamesTheTime(t *testing.T) {
+	found := texts(t, render(t, Smoothed("", timeline(1, 10), waves(13, 10, nil)), SVG))
+	if labels := slices.DeleteFunc(found, func(text string) bool { return text != "time" }); len(labels) != gridColumns(13) {
+		t.Errorf("%d of %d columns are labelled", len(labels), gridColumns(13))
 	}
 }
 

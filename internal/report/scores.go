@@ -17,20 +17,21 @@ type Curve struct {
 }
 
 // Scores draws each score over time, and under them the part that each channel has in the first.
+// A share of exactly zero stands for a missing value.
 func Scores(title string, t Timeline, scores, shares []Curve) *Figure {
 	f := &Figure{title: title}
 	k := t.track()
 	var panels []*panel
 	for i, s := range scores {
 		values := k.along(s.Values)
-		p := k.panel(s.Name, heavyTailed("negative log density", values).padded())
+		p := k.panel(s.Name, heavyTailed("−log density", values).padded())
 		p.add(line{paint{"", hues[i%len(hues)]}, k.x, values, 1})
 		f.addGrid(170, 1, p)
 		panels = append(panels, p)
 	}
 	if len(shares) > 1 {
 		p := f.sharesPanel(k, shares)
-		p.title = "Each channel's share of the " + scores[0].Name
+		p.title = "Each channel's share of the " + scores[0].Name + ", above its median"
 		f.addGrid(max(110, 50+12*vg.Length(len(p.y.names))), 1, p)
 		panels = append(panels, p)
 	}
@@ -57,13 +58,14 @@ func heavyTailed(label string, values []float64) axis {
 	for v := math.Pow(10, math.Floor(math.Log10(usual))); v <= a.max; v *= 10 {
 		ticks = append(ticks, plot.Tick{Value: squeeze(v), Label: strconv.FormatFloat(v, 'g', 5, 64)})
 	}
-	a = spanning(label, values)
+	a = spanning(label+" (log scale)", values)
 	a.names = ticks
 	return a
 }
 
 // sharesPanel colours a row for each channel, or for those with the largest shares.
 func (f *Figure) sharesPanel(k track, shares []Curve) *panel {
+	shares = aboveMedians(shares)
 	if len(shares) > mostChannels {
 		f.Note("the %d of %d channels with the largest shares", mostChannels, len(shares))
 		peaks := map[string]float64{}
@@ -94,12 +96,32 @@ func (f *Figure) sharesPanel(k track, shares []Curve) *panel {
 		names = append(names, s.Name)
 	}
 	grid.scale = &colourScale{heavyTailed("", grid.values), amountRamp}
-	if low := quantiles(grid.values, 0.2)[0]; grid.scale.min < low && low < grid.scale.max {
+	if low := max(0, quantiles(grid.values, 0.2)[0]); grid.scale.min < low && low < grid.scale.max {
 		grid.scale.min = low // Ordinary shares stay pale, whatever lies below them.
 	}
 	p := k.panel("", listing(names))
 	p.marks, p.colours = slices.Insert(p.marks, 0, mark(grid)), grid.scale
 	return p
+}
+
+// aboveMedians takes each channel's median from its shares. A log density moves
+// with the unit of measurement, so a channel in grams would outshine one in tonnes.
+func aboveMedians(shares []Curve) []Curve {
+	out := make([]Curve, len(shares))
+	for i, s := range shares {
+		values := slices.Clone(s.Values)
+		for row, v := range values {
+			if v == 0 {
+				values[row] = math.NaN()
+			}
+		}
+		median := quantiles(values, 0.5)[0]
+		for row := range values {
+			values[row] -= median
+		}
+		out[i] = Curve{s.Name, values}
+	}
+	return out
 }
 
 // listing returns an axis with a named place for each integer from 0, running downward.

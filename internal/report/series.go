@@ -127,7 +127,7 @@ func (f *Figure) addChannels(t Timeline, channels []Channel, shadeGaps bool) {
 		}
 	}
 	lowest := (len(panels) - 1) / columns * columns
-	for _, p := range panels[:lowest] {
+	for _, p := range panels[:max(0, len(panels)-columns)] { // those with another below them
 		p.x.label = ""
 	}
 	f.addGrid(height, columns, panels[:lowest]...)
