@@ -46,7 +46,7 @@ type levelFlag struct {
 
 // resultFlags say where the results of a command go.
 type resultFlags struct {
-	Output string   `short:"o" default:"-" placeholder:"FILE" help:"Write the results to this CSV file instead of standard output."`
+	Output string   `short:"o" default:"-" type:"csv" placeholder:"FILE" help:"Write the results to this CSV file instead of standard output."`
 	Plot   plotPath `placeholder:"FILE" help:"Plot the results in this .png or .svg file."`
 }
 
@@ -68,6 +68,9 @@ func (f resultFlags) deliver(c *console, results *dataset.Table, draw drawing) e
 // checkOutputs refuses, before any work is done, an output that cannot be
 // written or that would overwrite an input or another output.
 func checkOutputs(outputs, inputs []string) error {
+	if i := slices.Index(inputs, standardStream); i >= 0 && slices.Contains(inputs[i+1:], standardStream) {
+		return usagef("only one file can come from standard input")
+	}
 	for i, path := range outputs {
 		if path == standardStream && slices.Contains(outputs[:i], path) {
 			return usagef("only one result can go to standard output: name a file with -o")

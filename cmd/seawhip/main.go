@@ -78,6 +78,7 @@ func run(args []string, stdout, stderr io.Writer) (status int) {
 		kong.Name("seawhip"),
 		kong.Description("Seawhip fits probabilistic models to tables and time series. Start with \"seawhip demo\"."),
 		kong.Vars{"version": version()},
+		csvPaths,
 		kong.ExplicitGroups(flagGroups),
 		kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 110},
 		kong.Writers(stdout, stderr),

@@ -29,6 +29,8 @@ func TestWrongUsage(t *testing.T) {
 		"nssm train d.csv -o m --plot a.pdf": ".png or .svg",
 		"nssm smooth m d.csv --level 90":     "between 0 and 1",
 		"nssm forecast m --paths -":          "only one result",
+		"nssm smooth m d.csv -o other.npz":   "results are CSV",
+		"ccnf predict m - --edges -":         "only one file",
 
 		"nssm train d.csv -o m --hold dynamics":            "--from",
 		"nssm train d.csv -o m --from n --hold everything": "everything",
@@ -104,7 +106,7 @@ func TestVersion(t *testing.T) {
 func TestEveryHelpExampleRuns(t *testing.T) {
 	f := newFolder(t)
 	done := map[string]bool{}
-	for _, command := range kong.Must(&commandLine{}, kong.Vars{"version": ""}).Model.Leaves(false) {
+	for _, command := range kong.Must(&commandLine{}, kong.Vars{"version": ""}, csvPaths).Model.Leaves(false) {
 		help := f.run(command.Path() + " --help").stdout
 		if f.run("help "+command.Path()).stdout != help {
 			t.Errorf("help %s differs from its --help", command.Path())

@@ -3,7 +3,11 @@ package main
 import (
 	"fmt"
 	"math"
+	"path/filepath"
+	"reflect"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -61,6 +65,22 @@ func (p *plotPath) UnmarshalText(text []byte) error {
 	_, err := report.FormatOf(string(text))
 	return err
 }
+
+// otherFormats are extensions that promise something other than CSV.
+var otherFormats = []string{".gz", ".json", ".npy", ".npz", ".parquet", ".png", ".svg", ".tsv", ".xls", ".xlsx", ".zip"}
+
+// csvPaths decodes the flags tagged type:"csv". It refuses a name that would mislead, or that may be a model's.
+var csvPaths = kong.NamedMapper("csv", kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
+	var path string
+	if err := ctx.Scan.PopValueInto("file", &path); err != nil {
+		return err
+	}
+	if extension := filepath.Ext(path); slices.Contains(otherFormats, strings.ToLower(extension)) {
+		return fmt.Errorf("results are CSV, so %s must not end in %s", path, extension)
+	}
+	target.SetString(path)
+	return nil
+}))
 
 // A separator is the character between cells.
 type separator rune
