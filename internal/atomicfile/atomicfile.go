@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -57,7 +58,7 @@ func replace(path string, write func(io.Writer) error) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(buffered(stream, write), stream.Close())
+		return cmp.Or(buffered(stream, write), stream.Close())
 	}
 	temp, target, err := createBeside(path)
 	if err != nil {
@@ -68,7 +69,7 @@ func replace(path string, write func(io.Writer) error) error {
 	if err := buffered(temp, write); err != nil {
 		return err
 	}
-	if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
+	if err := cmp.Or(temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
 	return atomic.ReplaceFile(temp.Name(), target)

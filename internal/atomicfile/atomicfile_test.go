@@ -88,3 +88,12 @@ func TestPipesAreWrittenInPlace(t *testing.T) {
 	wantFile(t, "pipe", "through", fs.ModeNamedPipe|0o600)
 	must(t, <-done)
 }
+
+func TestFullDeviceIsNamedOnce(t *testing.T) {
+	if !isStream("/dev/full") {
+		t.Skip("this system has no /dev/full")
+	}
+	if err := Write("/dev/full", text("x", nil)); !errors.Is(err, syscall.ENOSPC) || strings.Count(err.Error(), "/dev/full") != 1 {
+		t.Errorf("got %v", err)
+	}
+}
