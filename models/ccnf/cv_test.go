@@ -74,7 +74,7 @@ func TestCrossValidationOfOneGraphIsByNode(t *testing.T) {
 func TestCrossValidationTellsOfItsFits(t *testing.T) {
 	sequences := chains(1, 4)
 	e := must(CrossValidate(t.Context(), sequences, quick, CrossValidateOptions{Folds: 2}))(t)
-	wantNotes(t, e.Notes)
+	wantNotes(t, e.Notes, "In at least one fold: y has fewer than 50 labels")
 
 	ended := Config{Similarity: []Edges{Lag(99), Links("list", []Link{{"0", "1", 1, ""}, {"1", "2", 1, "other"}})}, TimeLimit: 1}
 	e = must(CrossValidate(t.Context(), sequences, ended, CrossValidateOptions{Folds: 2}))(t)

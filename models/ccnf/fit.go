@@ -224,16 +224,3 @@ func (r *run) model() *Model {
 	}
 	return &m
 }
-
-func (s *search) notes() (notes []string) {
-	if s.split.foldOf == nil && !s.config.Quick {
-		notes = append(notes, fmt.Sprintf("%s has fewer than %d labels, too few to validate: its settings are the usual ones, and its intervals may be too narrow.",
-			s.name, fewestValidated))
-	}
-	for k, degree := range s.shell.degrees {
-		if degree == 0 && s == s.searches[0] {
-			notes = append(notes, fmt.Sprintf("The edges %v join no nodes in the training data, so their weight was not learned.", s.types.all[k]))
-		}
-	}
-	return notes
-}

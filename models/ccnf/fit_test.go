@@ -332,3 +332,13 @@ func TestFitRefusesAFactorThatIsTooLarge(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestNotesTellOfFewLabelsAndOfWeightsLeftOut(t *testing.T) {
+	config := Config{Quick: true, Iterations: 1}
+	_, result := fitted(t, chains(1, 6), config)
+	wantNotes(t, result.Notes, "y has fewer than 50 labels for each feature")
+
+	config.Similarity = []Edges{Links("list", []Link{{From: "0", To: "1"}})}
+	_, result = fitted(t, chains(1, 7), config)
+	wantNotes(t, result.Notes, "Weight is left at 0")
+}

@@ -141,7 +141,7 @@ func TestNotesTellOfEdgesThatDoNotApply(t *testing.T) {
 	config := Config{Similarity: []Edges{file, Lag(19)}, Gates: 2, Quick: true, Iterations: 1}
 	model, result := fittedTable(t, table.Take(indices(37)), mapColumns, config)
 	wantNotes(t, result.Notes, `line 3: the training data have no sequence "1999" with the nodes "0100" and "0101". Edges skipped for this reason: 2 of 4.`,
-		"lag:19 join no nodes")
+		"crop has fewer than 50 labels", "lag:19 join no nodes")
 
 	filled := csvTable(t, append(mapLines(), "2021,0107,1,2,2,1,clay,0,3")...)
 	other := edgeFile(t, "from,to", "0100,0101", "0100,zz")
