@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -77,6 +78,9 @@ func newTask(sequences []Sequence, config Config) (*task, error) {
 	raw, err := join(sequences, outputs, inputs, config.columns)
 	if err != nil {
 		return nil, err
+	}
+	if slices.Max(raw.lengths) == 1 {
+		return nil, errors.New("too few steps: no sequence has more than one (a step is a row)")
 	}
 	t := &task{Config: config, tails: raw.ends(), summary: summary{Plain: config.Plain}}
 	raw = raw.reordered(t.columns.trainingOrder(len(sequences)))

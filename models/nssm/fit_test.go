@@ -176,6 +176,7 @@ func TestFitRefusesBadInput(t *testing.T) {
 		"no sequences":                           {},
 		"sequence 2: there are no steps":         {data: []Sequence{{Outputs: x}, {}}},
 		"too few steps: 5 have values":           {data: []Sequence{{Outputs: rowsOf(x, 0, 5)}}},
+		"a step is a row":                        {data: []Sequence{{Outputs: x.ColView(0).T()}}},
 		"too few steps for the sizes asked":      {[]Sequence{{Outputs: x}}, Config{States: 20}},
 		"output 3 has no value at all":           {data: []Sequence{{Outputs: empty}}},
 		"3 has no value at all":                  {[]Sequence{{empty, mat.NewDense(30, 1, nil)}}, Config{From: dampedRotation().model(t)}},

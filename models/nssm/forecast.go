@@ -75,6 +75,9 @@ func tail(level float64) (float64, error) {
 // distribution of the state.
 func (m *Model) Forecast(ctx context.Context, history Sequence, horizon Horizon) (*Forecast, error) {
 	if steps, _ := dims(history.Outputs); steps == 0 {
+		if inputSteps, _ := dims(history.Inputs); inputSteps > 0 {
+			return nil, fmt.Errorf("history: there are %d steps of inputs but no outputs: mark those as missing with NaN", inputSteps)
+		}
 		return m.NewFilter().Forecast(ctx, horizon)
 	}
 	x, u, err := history.read(m.Outputs(), m.Inputs(), m.columns)
@@ -260,7 +263,7 @@ func (f *fan) describe(e Estimate, t int, below float64, s *scaling) {
 	for k := range f.mean {
 		values := f.values.row(k)
 		slices.Sort(values)
-		outside := int(below * float64(len(values)))
+		outside := min(int(below*float64(len(values))), (len(values)-1)/2)
 		f.lo[k], f.hi[k] = values[outside], values[len(values)-1-outside]
 	}
 	s.restore(e.Mean.RawRowView(t), f.mean)

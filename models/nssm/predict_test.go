@@ -2,6 +2,7 @@ package nssm
 
 import (
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -168,10 +169,25 @@ func TestPredictionsRefuseBadInput(t *testing.T) {
 		"1 outputs where 3":                       errorOf(m.Smooth(ctx, Sequence{u, u}, 0)),
 		"0 inputs where 1":                        errorOf(m.Score(ctx, Sequence{Outputs: x})),
 		"step 4: input 1 is missing":              errorOf(m.Score(ctx, Sequence{x, holed})),
+		"are 0 inputs where":                      errorOf(m.Score(ctx, Sequence{x, (*mat.VecDense)(nil)})),
+		"10 steps of inputs but no outputs":       errorOf(m.Forecast(ctx, Sequence{Inputs: u}, Horizon{Inputs: u})),
+		"the model is empty":                      new(Model).Save(filepath.Join(t.TempDir(), "empty.npz")),
 		"no training sequence 1":                  errorOf(m.Continue(ctx, 1, Horizon{Inputs: u})),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want one with %q", err, want)
+		}
+	}
+}
+
+func TestExtremeLevelsGiveIntervals(t *testing.T) {
+	m := dampedRotation().model(t)
+	x, u := dampedRotation().simulate(3, 0, 6)
+	widest := must(m.Smooth(t.Context(), Sequence{x, u}, math.Nextafter(1, 0)))
+	narrowest := must(m.Forecast(t.Context(), Sequence{}, Horizon{Inputs: u, Level: 1e-17}))
+	for _, e := range []Estimate{widest.Estimate, narrowest.Estimate} {
+		if lo, hi := e.Lo.At(0, 0), e.Hi.At(0, 0); !(lo <= hi) {
+			t.Errorf("an interval runs from %v to %v", lo, hi)
 		}
 	}
 }

@@ -31,6 +31,9 @@ type memberManifest struct {
 // Save writes the model to a file, which is replaced atomically. A loaded
 // model gives the same bits as this one.
 func (m *Model) Save(path string) error {
+	if len(m.members) == 0 {
+		return fmt.Errorf("cannot save %s: the model is empty", path)
+	}
 	content, arrays := m.pack()
 	return archive.Save(path, modelKind, content, arrays)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -35,9 +36,9 @@ type Sequence struct {
 	Inputs mat.Matrix
 }
 
-// dims is the shape of a matrix that may be nil.
+// dims is the shape of a matrix that may be nil, or a nil pointer.
 func dims(m mat.Matrix) (rows, cols int) {
-	if d, ok := m.(*mat.Dense); m == nil || (ok && d == nil) {
+	if v := reflect.ValueOf(m); m == nil || (v.Kind() == reflect.Pointer && v.IsNil()) {
 		return 0, 0
 	}
 	return m.Dims()

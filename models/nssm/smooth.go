@@ -58,7 +58,7 @@ func (m *Model) Smooth(ctx context.Context, sequence Sequence, level float64) (*
 			noise[k] += w * sd * sd
 		}
 	}
-	z := distuv.UnitNormal.Quantile(1 - below)
+	z := -distuv.UnitNormal.Quantile(below)
 	for t := range x.rows {
 		centre, sd := out.Mean.RawRowView(t), out.SD.RawRowView(t)
 		scaling.restore(centre, mean.row(t))
