@@ -114,7 +114,7 @@ func (s *search) resume() (resumed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	reason := ""
+	var reason string
 	switch found := saved.Search; {
 	case found == nil:
 		reason = "it is a model, not a checkpoint"

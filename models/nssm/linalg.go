@@ -65,30 +65,24 @@ func (a matrix) clone() matrix {
 	return c
 }
 
-func (a matrix) transposed() matrix {
-	t := newMatrix(a.cols, a.rows)
-	kernel.Transpose(t.data, t.stride, a.data, a.stride, a.rows, a.cols)
-	return t
-}
-
 func (a matrix) addDiagonal(v float64) {
 	for i := range a.rows {
 		a.row(i)[i] += v
 	}
 }
 
-// mul sets c to a b + beta c.
-func (c matrix) mul(a, b matrix, beta float64) { c.gemm(false, false, a, b, a.cols, beta) }
+// mul sets a to x y + beta a.
+func (a matrix) mul(x, y matrix, beta float64) { a.gemm(false, false, x, y, x.cols, beta) }
 
-// mulT sets c to a bᵀ + beta c.
-func (c matrix) mulT(a, b matrix, beta float64) { c.gemm(false, true, a, b, a.cols, beta) }
+// mulT sets a to x yᵀ + beta a.
+func (a matrix) mulT(x, y matrix, beta float64) { a.gemm(false, true, x, y, x.cols, beta) }
 
-// tMul sets c to aᵀ b + beta c.
-func (c matrix) tMul(a, b matrix, beta float64) { c.gemm(true, false, a, b, a.rows, beta) }
+// tMul sets a to xᵀ y + beta a.
+func (a matrix) tMul(x, y matrix, beta float64) { a.gemm(true, false, x, y, x.rows, beta) }
 
-func (c matrix) gemm(transA, transB bool, a, b matrix, inner int, beta float64) {
-	if c.rows > 0 && c.cols > 0 {
-		kernel.Gemm(transA, transB, c.rows, c.cols, inner, 1, a.data, a.stride, b.data, b.stride, beta, c.data, c.stride)
+func (a matrix) gemm(transX, transY bool, x, y matrix, inner int, beta float64) {
+	if a.rows > 0 && a.cols > 0 {
+		kernel.Gemm(transX, transY, a.rows, a.cols, inner, 1, x.data, x.stride, y.data, y.stride, beta, a.data, a.stride)
 	}
 }
 
