@@ -20,9 +20,20 @@ type dateReader struct {
 	spellings []spelling // those met so far, the latest first
 }
 
+// endOfDay matches the 24:00 with which meters stamp a day's last interval. Package time refuses it.
+var endOfDay = regexp.MustCompile(`(^|[T _])24(:00(?::00)?(?:$|[ Z+-]))`)
+
 func (d *dateReader) at(row int) (time.Time, bool) {
-	const remembered = 16
 	text := d.column.Text(row)
+	if strings.Contains(text, "24:00") && endOfDay.MatchString(text) {
+		t, ok := d.parse(endOfDay.ReplaceAllString(text, "${1}00$2"))
+		return t.Add(24 * time.Hour), ok
+	}
+	return d.parse(text)
+}
+
+func (d *dateReader) parse(text string) (time.Time, bool) {
+	const remembered = 16
 	for i, s := range d.spellings {
 		if t, ok := s.parse(text); ok {
 			d.spellings[0], d.spellings[i] = s, d.spellings[0]
