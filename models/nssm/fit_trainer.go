@@ -88,7 +88,7 @@ func (r *trainer) leg(ctx context.Context, until int, report func(cost float64))
 	r.fit.Cost = result.Cost
 	if ctx.Err() != nil {
 		r.fit.Iterations += result.Iterations
-		return false, nil
+		return false, nil //nolint:nilerr // A cancelled fit still serves.
 	}
 	r.fit.Iterations = until
 	return true, nil

@@ -57,7 +57,7 @@ func (s *search) run(ctx context.Context) error {
 	}
 	for !s.finished() && ctx.Err() == nil {
 		s.progress.Stage = "fitting"
-		if n := len(s.plan.rounds); n > 1 {
+		if n := len(s.plan.rounds); n > 1 && len(s.race.Trials) > 1 {
 			s.progress.Stage = fmt.Sprintf("round %d of %d, %d fits", s.race.Round+1, n, len(s.race.Running))
 		}
 		group, groupCtx := errgroup.WithContext(ctx)

@@ -114,6 +114,10 @@ func (p *plan) schedule(t *task, n int) {
 		p.phases = phases{{to: min(50, n/4), hold: ^Group(0)}, {}}
 	}
 	tighten := !t.Plain && t.Hold&(Dynamics|ProcessNoise|ObservationNoise) == 0
+	// The start is judged too. On short data the cost prunes states that a forecast needs, and more training may do harm.
+	if opening := p.phases[0].to; opening > 0 && !t.Plain && (n >= shortest || t.From != nil) {
+		p.rounds = append(p.rounds, round{len(p.designs), opening})
+	}
 	done := 0
 	for _, stage := range stages {
 		if n < shortest && stage.end < 1 {
@@ -129,7 +133,9 @@ func (p *plan) schedule(t *task, n int) {
 			p.phases = append(p.phases, phase{hold: ProcessNoise, floor: stage.floor, tighten: stage.tighten})
 		}
 		done = int(stage.end * float64(n))
-		p.rounds = append(p.rounds, round{fits, done})
+		if len(p.rounds) == 0 || done > p.rounds[0].iterations {
+			p.rounds = append(p.rounds, round{fits, done})
+		}
 	}
 	p.phases[len(p.phases)-1].to = math.MaxInt
 	from := 0
