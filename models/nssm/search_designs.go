@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/layers"
@@ -22,8 +23,6 @@ const (
 	bothTerms form = iota
 	hiddenOnly
 	linearOnly
-	// linearOutputs has both terms in g. So has f, unless the outputs far outnumber the states: then it is linear.
-	linearOutputs
 )
 
 // recipes are tried in this order, as far as the budget goes. They differ in kind, because no one of them
@@ -38,15 +37,21 @@ var recipes = []struct {
 	{hiddenOnly, 1, false, false},
 	{linearOnly, 2, false, true},
 	{hiddenOnly, 0.8, true, false},
-	{linearOutputs, 1, false, true},
+	{bothTerms, 1, false, true},
 	{hiddenOnly, 1.3, true, false},
 	{linearOnly, 1, true, false},
 	{hiddenOnly, 1, false, true},
-	{linearOutputs, 1.5, true, false},
+	{bothTerms, 1.5, true, false},
 	{hiddenOnly, 1.3, false, false},
 	{bothTerms, 0.6, true, false},
 	{hiddenOnly, 1, true, true},
 }
+
+// delayRecipes start as autoregressions. They take these places in the order, if the channels are few enough.
+var delayRecipes = []struct {
+	place, states int
+	form          form
+}{{5, 16, linearOnly}, {13, 8, bothTerms}, {14, 8, linearOnly}}
 
 // designs returns n designs, or in more training one for each fit of the model.
 func (t *task) designs(n int) []design {
@@ -66,6 +71,9 @@ func (t *task) designs(n int) []design {
 	usual, memory := t.sketch.usualStates(), t.sketch.memory(min(length/4, 200))
 	for i := range n {
 		recipe := recipes[i%len(recipes)]
+		if i >= len(recipes) && recipe.form == linearOnly {
+			recipe.form = bothTerms // a linear fit draws nothing at random, so it would only repeat itself
+		}
 		states := cmp.Or(t.States, min(int(math.Round(recipe.size*float64(usual))), max(steps/10, 2)))
 		a := t.architecture(states, cmp.Or(t.Hidden, min(4*states, 30, steps/2)), recipe.form)
 		start := embedding{Taps: max((states-1)/t.sketch.x.cols+1, 2), Predictive: recipe.predictive}
@@ -79,7 +87,26 @@ func (t *task) designs(n int) []design {
 		}
 		all = append(all, design{Architecture: a, Start: start, Seed: random.Uint64()})
 	}
+	for _, extra := range delayRecipes {
+		if d, ok := t.delayDesign(min(extra.states, steps/10, length/2), extra.form); ok && extra.place < n {
+			d.Seed = random.Uint64()
+			all = slices.Insert(all, extra.place, d)[:n]
+		}
+	}
 	return all
+}
+
+// delayDesign starts from an autoregression with at most so many states, if they can hold two steps.
+func (t *task) delayDesign(most int, f form) (d design, ok bool) {
+	outputs, both := t.sketch.x.cols, t.sketch.x.cols+t.sketch.u.cols
+	taps := (most - outputs) / both
+	if taps < 1 || t.States > 0 || t.Plain {
+		return d, false
+	}
+	states := outputs + taps*both
+	d.Architecture = t.architecture(states, cmp.Or(t.Hidden, 2*states), f)
+	d.Start = embedding{Taps: taps, Spacing: 1, Predictive: true, Delays: true}
+	return d, true
 }
 
 // architecture comes as near to a form as the settings allow.
@@ -96,9 +123,6 @@ func (t *task) architecture(states, hidden int, f form) architecture {
 		Outputs: t.course.x.cols, Inputs: t.course.u.cols, States: states,
 		ObservationHidden: hidden, DynamicsHidden: hidden, ObservationLinear: f != hiddenOnly, DynamicsLinear: f != hiddenOnly,
 		KnownNoise: t.knownNoise, NoiseFloor: noiseFloor, ProcessFloor: processFloor,
-	}
-	if f == linearOutputs && t.Hidden == 0 && a.Outputs >= 2*states {
-		a.ObservationHidden = 0
 	}
 	// Training exploits the three points of Gauss-Hermite: a state too uncertain for them can steer
 	// a unit's mean at no cost, and then the model that is sampled is not the one that was fitted.

@@ -19,6 +19,9 @@ type plan struct {
 	fits int
 }
 
+// For so many iterations a new fit's states stay where they start.
+const openingIterations = 20
+
 // In a round so many fits are trained up to an iteration.
 type round struct{ fits, iterations int }
 
@@ -62,7 +65,7 @@ func (t *task) effort(a architecture) float64 {
 // budget returns the iterations of a whole search, and the most for one trial, given the effort of each.
 // The total effort grows more slowly than the data, and then not at all.
 func budget(effort float64) (all, one float64) {
-	const reference, atReference, most = 0.006, 65, 260
+	const reference, atReference, most = 0.006, 65, 360
 	size := effort / reference
 	all = min(atReference*max(math.Sqrt(size), math.Pow(size, 0.8)), most) / effort
 	return all, all / 2.4 / max(math.Pow(size, 0.35), 1)
@@ -109,14 +112,17 @@ func (p *plan) schedule(t *task, n int) {
 	const shortest = 100
 	// A new fit holds its states, and for longer its priors, while the weights catch up with them.
 	// In more training it is the states that must catch up.
-	p.phases = phases{{to: min(20, n/10), hold: Priors, holdStates: true}, {to: min(100, n/4), hold: Priors}, {}}
+	p.phases = phases{{to: min(openingIterations, n/10), hold: Priors, holdStates: true}, {to: min(100, n/4), hold: Priors}, {}}
 	if t.From != nil {
 		p.phases = phases{{to: min(50, n/4), hold: ^Group(0)}, {}}
 	}
 	tighten := !t.Plain && t.Hold&(Dynamics|ProcessNoise|ObservationNoise) == 0
 	// The start is judged too. On short data the cost prunes states that a forecast needs, and more training may do harm.
-	if opening := p.phases[0].to; opening > 0 && !t.Plain && (n >= shortest || t.From != nil) {
-		p.rounds = append(p.rounds, round{len(p.designs), opening})
+	switch opening := (round{len(p.designs), p.phases[0].to}); {
+	case t.From != nil && opening.iterations > 0:
+		p.rounds = []round{opening}
+	case n >= shortest && !t.Plain && !t.Quick:
+		p.rounds = []round{{opening.fits, 1}, opening}
 	}
 	done := 0
 	for _, stage := range stages {
@@ -133,7 +139,7 @@ func (p *plan) schedule(t *task, n int) {
 			p.phases = append(p.phases, phase{hold: ProcessNoise, floor: stage.floor, tighten: stage.tighten})
 		}
 		done = int(stage.end * float64(n))
-		if len(p.rounds) == 0 || done > p.rounds[0].iterations {
+		if len(p.rounds) == 0 || done > p.rounds[len(p.rounds)-1].iterations {
 			p.rounds = append(p.rounds, round{fits, done})
 		}
 	}

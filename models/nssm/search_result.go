@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/seawhip/seawhip/internal/kernel"
 )
 
 // conclude makes the model and its report.
@@ -41,7 +39,7 @@ func (s *search) conclude(status Status) (*Model, *Result, error) {
 func (t *task) consider(fit *trial) error {
 	now, err := t.snapshot(*fit)
 	if err == nil {
-		if fit.Error = now.Error; fit.Best == nil || now.Error <= fit.Best.Error {
+		if fit.Error = now.Error; fit.Best == nil || now.handicapped(now.Error) <= fit.Best.handicapped(fit.Best.Error) {
 			fit.Best = now
 		}
 	}
@@ -53,68 +51,64 @@ type entrant struct {
 	trial   *trial
 	member  *member
 	outlook outlook
+	error   float64
 	weight  float64
 }
 
-// shortlist calibrates the best trials, a few more than the model may take, and orders them by their error.
-func (t *task) shortlist(trials []trial, fits int) ([]entrant, error) {
-	// A fit whose error is this many times the lowest has missed something, and stays out.
-	const tolerance = 2
+// handicapped is the error by which a snapshot is ranked. One from the opening has pruned nothing yet, so the
+// training data flatter it, and it denoises less well.
+func (s *snapshot) handicapped(err float64) float64 {
+	const handicap = 1.15
+	if s.Iterations <= openingIterations {
+		return err * handicap
+	}
+	return err
+}
+
+// elect calibrates the best trials, and weighs at most so many by a power of their errors.
+// Weights fitted to the course would trust one fit too far, since it is in the training data.
+func (t *task) elect(trials []trial, fits int) ([]entrant, error) {
 	var list []entrant
 	for i := range trials {
-		if trials[i].Best != nil {
-			list = append(list, entrant{trial: &trials[i]})
+		if best := trials[i].Best; best != nil {
+			list = append(list, entrant{trial: &trials[i], error: best.handicapped(best.Error)})
 		}
 	}
-	slices.SortStableFunc(list, func(a, b entrant) int { return cmp.Compare(a.trial.Best.Error, b.trial.Best.Error) })
-	limit := tolerance * list[0].trial.Best.Error
-	list = slices.DeleteFunc(list[:min(len(list), fits+fits/2)], func(e entrant) bool { return e.trial.Best.Error > limit })
+	list = leading(list, fits+fits/2)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range list {
 		group.Go(func() (err error) {
-			list[i].member, list[i].outlook, err = t.calibrate(list[i].trial.Best)
+			e := &list[i]
+			if e.member, e.outlook, err = t.calibrate(e.trial.Best); err == nil {
+				e.error = e.trial.Best.handicapped(t.course.rmse(e.outlook.mean))
+			}
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(list, func(a, b entrant) int {
-		return cmp.Compare(t.course.rmse(a.outlook.mean), t.course.rmse(b.outlook.mean))
-	})
+	list = leading(list, fits)
+	// The more values there are, the less a difference in error can be chance.
+	power, total := 4*math.Pow(float64(countPresent(t.course.x.data))/1000, 0.25), 0.0
+	for i := range list {
+		list[i].weight = math.Pow(max(list[0].error, 1e-9)/max(list[i].error, 1e-9), power)
+		total += list[i].weight
+	}
+	for i := range list {
+		list[i].weight /= total
+	}
 	return list, nil
 }
 
-// elect hands out equal votes, and returns the entrants that got any, with their shares as weights. Each vote goes to
-// the entrant that most improves the average (Caruana's ensemble selection). The first few go to the best entrants
-// regardless: the course is in the training data, and would otherwise trust one fit too far.
-func (c *course) elect(list []entrant, fits int) []entrant {
-	const votes, seeded, nearlyBest = 12, 6, 1.5
-	sum, mean, elected := c.table(), c.table(), 0
-	for vote := range votes {
-		choice, lowest := 0, math.Inf(1)
-		for i, e := range list {
-			kernel.Linear(mean.data, sum.data, e.outlook.mean.data, 1/float64(vote+1), 1/float64(vote+1))
-			if err := c.rmse(mean); err < lowest && (e.weight > 0 || elected < fits) {
-				choice, lowest = i, err
-			}
-		}
-		if vote < min(seeded, fits, len(list)) && c.rmse(list[vote].outlook.mean) <= nearlyBest*c.rmse(list[0].outlook.mean) {
-			choice = vote
-		}
-		if list[choice].weight == 0 {
-			elected++
-		}
-		list[choice].weight++
-		kernel.Add(sum.data, sum.data, list[choice].outlook.mean.data)
-	}
-	list = slices.DeleteFunc(list, func(e entrant) bool { return e.weight == 0 })
-	for i := range list {
-		list[i].weight /= votes
-	}
-	slices.SortStableFunc(list, func(a, b entrant) int { return cmp.Compare(b.weight, a.weight) })
-	return list
+// leading returns the best entrants in order, n at most.
+func leading(list []entrant, n int) []entrant {
+	// A fit whose error is this many times the lowest has missed something, and stays out.
+	const tolerance = 2
+	slices.SortStableFunc(list, func(a, b entrant) int { return cmp.Compare(a.error, b.error) })
+	limit := tolerance * list[0].error
+	return slices.DeleteFunc(list[:min(len(list), n)], func(e entrant) bool { return e.error > limit })
 }
 
 // average is the outlook of the mixture of the entrants.
@@ -133,11 +127,10 @@ func (c *course) average(list []entrant) outlook {
 
 // assemble makes a model of at most so many of the trials, of which one at least has been judged.
 func (t *task) assemble(trials []trial, fits int, status Status) (*Model, *Result, error) {
-	list, err := t.shortlist(trials, fits)
+	list, err := t.elect(trials, fits)
 	if err != nil {
 		return nil, nil, err
 	}
-	list = t.course.elect(list, fits)
 	m := &Model{columns: t.columns, tails: t.tails, summary: t.summary}
 	for _, e := range list {
 		e.member.tuning.Weight = e.weight

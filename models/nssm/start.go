@@ -20,6 +20,8 @@ type embedding struct {
 	// Predictive takes the part of the future that the past predicts (subspace identification).
 	// Otherwise the states are the window's principal components.
 	Predictive bool `json:"predictive"`
+	// Delays takes that past whole, so the fit starts as an autoregression.
+	Delays bool `json:"delays,omitempty"`
 }
 
 // A sketch is the training data as the starts see it: complete, and with a bounded number of channels.
@@ -109,6 +111,11 @@ func (e embedding) features(dst []float64, s *sketch, rows stretch, t int) []flo
 // projection returns the map from features to at most n states.
 func (e embedding) projection(s *sketch, n int) matrix {
 	past, driven, future := len(e.features(nil, s, s.stretches[0], 0)), 0, 0
+	if e.Delays {
+		identity := newMatrix(past, past)
+		identity.addDiagonal(1)
+		return identity
+	}
 	if e.Predictive {
 		driven, future = (e.Taps+1)*s.u.cols, (e.Taps+1)*s.x.cols
 	}
