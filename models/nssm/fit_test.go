@@ -72,6 +72,17 @@ func TestTrendAndSeasonCarryOn(t *testing.T) {
 	}
 }
 
+func TestShortSeasonIsLearned(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	season := []float64{0, -1, 2, 1, 1, 4, 6, 6, 3, 0, -3, -1}
+	x := mat.NewDense(144, 1, nil)
+	x.Apply(func(i, _ int, _ float64) float64 { return season[i%12] + 0.3*random.NormFloat64() }, x)
+	m, _ := fitOne(t, rowsOf(x, 0, 120), Config{Iterations: 100})
+	var c tally
+	c.add(onward(t, m, 24).Estimate, rowsOf(x, 120, 144), 0, 24, 1)
+	within(t, "the forecast's error", c.rmse(), 0.2, 0.7) // the noise has 0.3, and the mean 2.7
+}
+
 func TestNoiseIsReportedAsUnpredictable(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	x := mat.NewDense(200, 2, nil)
@@ -128,6 +139,15 @@ func TestMoreTrainingHoldsGroups(t *testing.T) {
 	within(t, "the known noise", b.noiseSD[0]*second.summary.Scaling.Scale[0], 150-1e-9, 150+1e-9)
 	if !mat.Equal(before.Mean, onward(t, first, 3).Mean) {
 		t.Error("more training changed the first model")
+	}
+}
+
+func TestShortMoreTrainingKeepsTheDynamics(t *testing.T) {
+	x := vanDerPol(120, 3)
+	first, before := fitOne(t, x, Config{Quick: true, Iterations: 400})
+	for _, iterations := range []int{8, 30} {
+		_, after := fitOne(t, x, Config{From: first, Iterations: iterations})
+		within(t, "the error after more training", after.Error, 0.05, 1.15*before.Error)
 	}
 }
 
