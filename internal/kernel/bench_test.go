@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"fmt"
+	"runtime"
 	"sync"
 	"testing"
 )
@@ -33,7 +34,7 @@ func perNanosecond(b *testing.B, name string, work int, unit string, run func())
 func BenchmarkPeak(b *testing.B) {
 	const n = 96_000
 	atEachLevel(b, func(b *testing.B) {
-		perNanosecond(b, "FMA", 2*n, "GFLOP/s", func() { multiplyAdds(n) })
+		perNanosecond(b, "FMA", 2*n, "GFLOP/s", func() { runtime.KeepAlive(multiplyAdds(n)) })
 	})
 }
 
