@@ -136,19 +136,25 @@ func TestIntervalsFromOneChainHoldOnTheNext(t *testing.T) {
 
 func TestSearchFindsThePenalty(t *testing.T) {
 	skipIfShort(t)
-	rng := rand.New(rand.NewPCG(4, 4))
-	noise := Sequence{X: randomMatrix(rng, 100, 20), Y: randomMatrix(rng, 1, 100).RawRowView(0)}
-	wave := Sequence{X: randomMatrix(rng, 200, 1)}
-	for i := range 200 {
-		wave.Y = append(wave.Y, math.Sin(3*wave.X.At(i, 0))+0.1*rng.NormFloat64())
+	// Validation on 100 labels is itself noisy, so one sample in six may mislead it.
+	var forNoise, forWave []float64
+	for seed := range uint64(6) {
+		rng := rand.New(rand.NewPCG(seed, seed))
+		noise := Sequence{X: randomMatrix(rng, 100, 20), Y: randomMatrix(rng, 1, 100).RawRowView(0)}
+		wave := Sequence{X: randomMatrix(rng, 200, 1)}
+		for i := range 200 {
+			wave.Y = append(wave.Y, math.Sin(3*wave.X.At(i, 0))+0.1*rng.NormFloat64())
+		}
+		_, result := fitted(t, []Sequence{noise}, Config{Gates: 3, Iterations: 20})
+		if forNoise = append(forNoise, result.Targets[0].Penalty); result.Targets[0].Validation != "node" {
+			t.Errorf("one sequence was validated by %q", result.Targets[0].Validation)
+		}
+		_, result = fitted(t, []Sequence{wave}, Config{Gates: 8, Iterations: 60})
+		forWave = append(forWave, result.Targets[0].Penalty)
 	}
-	_, result := fitted(t, []Sequence{noise}, Config{Gates: 3, Iterations: 20})
-	between(t, "the penalty for pure noise", result.Targets[0].Penalty, 50, math.Inf(1))
-	if result.Targets[0].Validation != "node" {
-		t.Errorf("one sequence was validated by %q", result.Targets[0].Validation)
-	}
-	_, result = fitted(t, []Sequence{wave}, Config{Gates: 8, Iterations: 60})
-	between(t, "the penalty for a clear wave", result.Targets[0].Penalty, 0, 1)
+	slices.Sort(forNoise)
+	between(t, "the second lowest penalty for pure noise", forNoise[1], 50, math.Inf(1))
+	between(t, "the highest penalty for a clear wave", slices.Max(forWave), 0, 1)
 }
 
 func TestCCRFTrustsTheBetterPredictor(t *testing.T) {
