@@ -10,13 +10,11 @@ import (
 )
 
 const (
-	// blockLength elements of two vectors fit the first-level cache.
-	blockLength = 2048
-	// A task is a fixed run of blocks, so the order of sums is the same for any
-	// number of threads.
-	taskLength = 2 * blockLength
+	// A short block stays in the first-level cache. A long one suits vectors that
+	// come from main memory, since the processor's prefetching starts anew in each.
+	shortBlock, longBlock = 2048, 16384
 	// threadLength is the least number of elements that repays waking a thread.
-	threadLength = 2 * taskLength
+	threadLength = 8192
 )
 
 // A space does arithmetic on vectors of one length. That is bound by memory, so
@@ -24,12 +22,13 @@ const (
 // on one block before the next, and each vector is fetched once.
 type space struct {
 	dim     int
+	block   int // follows from dim alone, so the order of sums is the same for any number of threads
 	pool    *parallel.Pool
-	scratch [][blockLength]float64 // for each worker
+	scratch []float64 // a block for each worker
 
 	queue   []operation
 	results int       // of the queue
-	partial []float64 // those results for each task
+	partial []float64 // those results for each block
 }
 
 // An operation is one of three kinds.
@@ -50,7 +49,8 @@ const (
 
 func newSpace(dim, threads int) *space {
 	threads = min(cmp.Or(threads, runtime.GOMAXPROCS(0)), max(1, dim/threadLength))
-	return &space{dim: dim, pool: parallel.NewPool(threads), scratch: make([][blockLength]float64, threads)}
+	block := min(shortBlock*max(dim/(16*shortBlock), 1), longBlock)
+	return &space{dim: dim, block: block, pool: parallel.NewPool(threads), scratch: make([]float64, threads*block)}
 }
 
 func (s *space) vector() []float64 { return make([]float64, s.dim) }
@@ -88,9 +88,8 @@ func (s *space) flush() {
 	if len(s.queue) == 0 {
 		return
 	}
-	tasks := (s.dim-1)/taskLength + 1
+	tasks := (s.dim-1)/s.block + 1
 	s.partial = slices.Grow(s.partial[:0], tasks*s.results)[:tasks*s.results]
-	clear(s.partial)
 	s.pool.Run(s, tasks)
 	partial := s.partial
 	for _, op := range s.queue {
@@ -110,31 +109,26 @@ func (s *space) flush() {
 	s.queue, s.results = s.queue[:0], 0
 }
 
-// Do runs the queue on the blocks of one task.
+// Do runs the queue on one block.
 func (s *space) Do(task, worker int) {
-	end := min(s.dim, (task+1)*taskLength)
-	for lo := task * taskLength; lo < end; lo += blockLength {
-		hi, out := min(end, lo+blockLength), s.partial[task*s.results:]
-		for i := range s.queue {
-			switch op := &s.queue[i]; {
-			case op.kind == dotKind:
-				out[0] += kernel.Dot(op.a[lo:hi], op.b[lo:hi])
-				out = out[1:]
-			case op.kind == maxAbsKind:
-				out[0] = foldMaxAbs(out[0], op.a[lo:hi], s.scratch[worker][:])
-				out = out[1:]
-			case op.b == nil:
-				kernel.Affine(op.dst[lo:hi], op.a[lo:hi], op.alpha, 0)
-			default:
-				kernel.Linear(op.dst[lo:hi], op.a[lo:hi], op.b[lo:hi], op.alpha, op.beta)
-			}
+	lo, hi, out := task*s.block, min(s.dim, (task+1)*s.block), s.partial[task*s.results:]
+	for i := range s.queue {
+		switch op := &s.queue[i]; {
+		case op.kind == dotKind:
+			out[0], out = kernel.Dot(op.a[lo:hi], op.b[lo:hi]), out[1:]
+		case op.kind == maxAbsKind:
+			out[0], out = foldMaxAbs(op.a[lo:hi], s.scratch[worker*s.block:]), out[1:]
+		case op.b == nil:
+			kernel.Affine(op.dst[lo:hi], op.a[lo:hi], op.alpha, 0)
+		default:
+			kernel.Linear(op.dst[lo:hi], op.a[lo:hi], op.b[lo:hi], op.alpha, op.beta)
 		}
 	}
 }
 
-// foldMaxAbs returns the larger of largest and the magnitudes in a. It halves
+// foldMaxAbs returns the largest magnitude in a. It halves
 // the block with vector instructions until little is left.
-func foldMaxAbs(largest float64, a, scratch []float64) float64 {
+func foldMaxAbs(a, scratch []float64) (largest float64) {
 	scratch = scratch[:len(a)]
 	kernel.Abs(scratch, a)
 	for len(scratch) >= 32 {
