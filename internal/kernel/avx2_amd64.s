@@ -6205,7 +6205,7 @@ next2:
 
 // func gemmDotsAVX2(p *gemmProblem)
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·gemmDotsAVX2(SB), NOSPLIT, $56-8
+TEXT ·gemmDotsAVX2(SB), NOSPLIT, $128-8
 	MOVQ p+0(FP), AX
 	MOVQ 112(AX), AX
 	SHLQ $0x03, AX
@@ -6489,15 +6489,71 @@ skip5:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
+	MOVQ    p+0(FP), R8
+	MOVQ    160(R8), R8
+	TESTQ   R8, R8
+	JZ      skip19
+	IMUL3Q  $0x0000000c, R8, R8
+	ADDQ    $+65535, R8
+	SHRQ    $0x10, R8
+	MOVQ    R8, 40(SP)
+	MOVQ    p+0(FP), R8
+	MOVQ    152(R8), R8
+	MOVQ    (SP), R9
+	MOVQ    BX, R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+4
+	JLT     skip20
+	PCALIGN $+32
+
+loop21:
+	PREFETCHT1  (R8)
+	ADDQ        40(SP), R8
+	VMOVUPD     (R10), Y3
+	VFMADD231PD (R9), Y3, Y0
+	VFMADD231PD (R9)(AX*1), Y3, Y1
+	VFMADD231PD (R9)(AX*2), Y3, Y2
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	SUBQ        $+4, R11
+	CMPQ        R11, $+4
+	JGE         loop21
+
+skip20:
+	TESTQ       R11, R11
+	JZ          skip22
+	MOVQ        R11, R12
+	LEAQ        tailMasks<>+32(SB), R11
+	SHLQ        $0x03, R12
+	SUBQ        R12, R11
+	VMOVUPD     (R11), Y3
+	VMASKMOVPD  (R10), Y3, Y3
+	VMOVUPD     (R11), Y4
+	VMASKMOVPD  (R9), Y4, Y4
+	VFMADD231PD Y4, Y3, Y0
+	VMOVUPD     (R11), Y4
+	VMASKMOVPD  (R9)(AX*1), Y4, Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     (R11), Y4
+	VMASKMOVPD  (R9)(AX*2), Y4, Y4
+	VFMADD231PD Y4, Y3, Y2
+
+skip22:
+	MOVQ p+0(FP), R9
+	MOVQ R8, 152(R9)
+	JMP  done18
+
+skip19:
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip18
+	JLT     skip23
 	PCALIGN $+32
 
-loop19:
+loop24:
 	VMOVUPD     (R9), Y3
 	VFMADD231PD (R8), Y3, Y0
 	VFMADD231PD (R8)(AX*1), Y3, Y1
@@ -6506,11 +6562,11 @@ loop19:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop19
+	JGE         loop24
 
-skip18:
+skip23:
 	TESTQ       R10, R10
-	JZ          skip20
+	JZ          skip25
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -6527,7 +6583,8 @@ skip18:
 	VMASKMOVPD  (R8)(AX*2), Y4, Y4
 	VFMADD231PD Y4, Y3, Y2
 
-skip20:
+skip25:
+done18:
 	VUNPCKLPD    Y0, Y0, Y3
 	VUNPCKHPD    Y0, Y0, Y0
 	VADDPD       Y0, Y3, Y0
@@ -6549,21 +6606,21 @@ skip20:
 	MOVQ         $0x3ff0000000000000, R8
 	MOVQ         p+0(FP), R9
 	CMPQ         R8, 24(R9)
-	JEQ          skip21
+	JEQ          skip26
 	MOVQ         p+0(FP), R8
 	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y3, Y3
 	VMULPD       Y0, Y1, Y1
 	VMULPD       Y0, Y2, Y2
 
-skip21:
+skip26:
 	MOVQ         p+0(FP), R8
 	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
 	MOVQ         p+0(FP), R9
 	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip22
+	JZ           skip27
 	MOVQ         p+0(FP), R9
 	VBROADCASTSD 32(R9), Y0
 	VBROADCASTSD (SI), Y4
@@ -6576,7 +6633,7 @@ skip21:
 	VBROADCASTSD (R9), Y4
 	VFMADD231PD  Y4, Y0, Y2
 
-skip22:
+skip27:
 	VMOVSD X3, (SI)
 	MOVQ   SI, R9
 	ADDQ   R8, R9
@@ -6586,22 +6643,90 @@ skip22:
 
 skip17:
 	CMPQ    DI, $+2
-	JNE     skip23
+	JNE     skip28
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	VXORPD  Y4, Y4, Y4
 	VXORPD  Y5, Y5, Y5
+	MOVQ    p+0(FP), R8
+	MOVQ    160(R8), R8
+	TESTQ   R8, R8
+	JZ      skip30
+	IMUL3Q  $0x00000018, R8, R8
+	ADDQ    $+65535, R8
+	SHRQ    $0x10, R8
+	MOVQ    R8, 48(SP)
+	MOVQ    p+0(FP), R8
+	MOVQ    152(R8), R8
+	MOVQ    (SP), R9
+	MOVQ    BX, R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+4
+	JLT     skip31
+	PCALIGN $+32
+
+loop32:
+	PREFETCHT1  (R8)
+	ADDQ        48(SP), R8
+	VMOVUPD     (R10), Y6
+	VMOVUPD     (R10)(CX*1), Y7
+	VMOVUPD     (R9), Y8
+	VFMADD231PD Y8, Y6, Y0
+	VFMADD231PD Y8, Y7, Y1
+	VMOVUPD     (R9)(AX*1), Y8
+	VFMADD231PD Y8, Y6, Y2
+	VFMADD231PD Y8, Y7, Y3
+	VMOVUPD     (R9)(AX*2), Y8
+	VFMADD231PD Y8, Y6, Y4
+	VFMADD231PD Y8, Y7, Y5
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	SUBQ        $+4, R11
+	CMPQ        R11, $+4
+	JGE         loop32
+
+skip31:
+	TESTQ       R11, R11
+	JZ          skip33
+	MOVQ        R11, R12
+	LEAQ        tailMasks<>+32(SB), R11
+	SHLQ        $0x03, R12
+	SUBQ        R12, R11
+	VMOVUPD     (R11), Y6
+	VMASKMOVPD  (R10), Y6, Y6
+	VMOVUPD     (R11), Y7
+	VMASKMOVPD  (R10)(CX*1), Y7, Y7
+	VMOVUPD     (R11), Y8
+	VMASKMOVPD  (R9), Y8, Y8
+	VFMADD231PD Y8, Y6, Y0
+	VFMADD231PD Y8, Y7, Y1
+	VMOVUPD     (R11), Y8
+	VMASKMOVPD  (R9)(AX*1), Y8, Y8
+	VFMADD231PD Y8, Y6, Y2
+	VFMADD231PD Y8, Y7, Y3
+	VMOVUPD     (R11), Y8
+	VMASKMOVPD  (R9)(AX*2), Y8, Y8
+	VFMADD231PD Y8, Y6, Y4
+	VFMADD231PD Y8, Y7, Y5
+
+skip33:
+	MOVQ p+0(FP), R9
+	MOVQ R8, 152(R9)
+	JMP  done29
+
+skip30:
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip24
+	JLT     skip34
 	PCALIGN $+32
 
-loop25:
+loop35:
 	VMOVUPD     (R9), Y6
 	VMOVUPD     (R9)(CX*1), Y7
 	VMOVUPD     (R8), Y8
@@ -6617,11 +6742,11 @@ loop25:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop25
+	JGE         loop35
 
-skip24:
+skip34:
 	TESTQ       R10, R10
-	JZ          skip26
+	JZ          skip36
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -6643,7 +6768,8 @@ skip24:
 	VFMADD231PD Y8, Y6, Y4
 	VFMADD231PD Y8, Y7, Y5
 
-skip26:
+skip36:
+done29:
 	VUNPCKLPD    Y1, Y0, Y6
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y6, Y0
@@ -6665,21 +6791,21 @@ skip26:
 	MOVQ         $0x3ff0000000000000, R8
 	MOVQ         p+0(FP), R9
 	CMPQ         R8, 24(R9)
-	JEQ          skip27
+	JEQ          skip37
 	MOVQ         p+0(FP), R8
 	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y1, Y1
 	VMULPD       Y0, Y2, Y2
 	VMULPD       Y0, Y3, Y3
 
-skip27:
+skip37:
 	MOVQ         p+0(FP), R8
 	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
 	MOVQ         p+0(FP), R9
 	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip28
+	JZ           skip38
 	MOVQ         p+0(FP), R9
 	VBROADCASTSD 32(R9), Y0
 	VBROADCASTSD 8(SI), Y4
@@ -6695,7 +6821,7 @@ skip27:
 	VINSERTF128  $0x00, (R9), Y4, Y4
 	VFMADD231PD  Y4, Y0, Y3
 
-skip28:
+skip38:
 	VMOVUPD X1, (SI)
 	MOVQ    SI, R9
 	ADDQ    R8, R9
@@ -6703,9 +6829,9 @@ skip28:
 	ADDQ    R8, R9
 	VMOVUPD X3, (R9)
 
-skip23:
+skip28:
 	CMPQ    DI, $+3
-	JNE     skip29
+	JNE     skip39
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -6715,14 +6841,91 @@ skip23:
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
 	VXORPD  Y8, Y8, Y8
+	MOVQ    p+0(FP), DI
+	MOVQ    160(DI), DI
+	TESTQ   DI, DI
+	JZ      skip41
+	IMUL3Q  $0x00000024, DI, DI
+	ADDQ    $+65535, DI
+	SHRQ    $0x10, DI
+	MOVQ    DI, 56(SP)
+	MOVQ    p+0(FP), DI
+	MOVQ    152(DI), DI
+	MOVQ    (SP), R8
+	MOVQ    p+0(FP), R9
+	MOVQ    16(R9), R9
+	CMPQ    R9, $+4
+	JLT     skip42
+	PCALIGN $+32
+
+loop43:
+	PREFETCHT1  (DI)
+	PREFETCHT1  64(DI)
+	ADDQ        56(SP), DI
+	VMOVUPD     (BX), Y9
+	VMOVUPD     (BX)(CX*1), Y10
+	VMOVUPD     (BX)(CX*2), Y11
+	VMOVUPD     (R8), Y12
+	VFMADD231PD Y12, Y9, Y0
+	VFMADD231PD Y12, Y10, Y1
+	VFMADD231PD Y12, Y11, Y2
+	VMOVUPD     (R8)(AX*1), Y12
+	VFMADD231PD Y12, Y9, Y3
+	VFMADD231PD Y12, Y10, Y4
+	VFMADD231PD Y12, Y11, Y5
+	VMOVUPD     (R8)(AX*2), Y12
+	VFMADD231PD Y12, Y9, Y6
+	VFMADD231PD Y12, Y10, Y7
+	VFMADD231PD Y12, Y11, Y8
+	ADDQ        $+32, R8
+	ADDQ        $+32, BX
+	SUBQ        $+4, R9
+	CMPQ        R9, $+4
+	JGE         loop43
+
+skip42:
+	TESTQ       R9, R9
+	JZ          skip44
+	MOVQ        R9, R10
+	LEAQ        tailMasks<>+32(SB), R9
+	SHLQ        $0x03, R10
+	SUBQ        R10, R9
+	VMOVUPD     (R9), Y9
+	VMASKMOVPD  (BX), Y9, Y9
+	VMOVUPD     (R9), Y10
+	VMASKMOVPD  (BX)(CX*1), Y10, Y10
+	VMOVUPD     (R9), Y11
+	VMASKMOVPD  (BX)(CX*2), Y11, Y11
+	VMOVUPD     (R9), Y12
+	VMASKMOVPD  (R8), Y12, Y12
+	VFMADD231PD Y12, Y9, Y0
+	VFMADD231PD Y12, Y10, Y1
+	VFMADD231PD Y12, Y11, Y2
+	VMOVUPD     (R9), Y12
+	VMASKMOVPD  (R8)(AX*1), Y12, Y12
+	VFMADD231PD Y12, Y9, Y3
+	VFMADD231PD Y12, Y10, Y4
+	VFMADD231PD Y12, Y11, Y5
+	VMOVUPD     (R9), Y12
+	VMASKMOVPD  (R8)(AX*2), Y12, Y12
+	VFMADD231PD Y12, Y9, Y6
+	VFMADD231PD Y12, Y10, Y7
+	VFMADD231PD Y12, Y11, Y8
+
+skip44:
+	MOVQ p+0(FP), BX
+	MOVQ DI, 152(BX)
+	JMP  done40
+
+skip41:
 	MOVQ    (SP), DI
 	MOVQ    p+0(FP), R8
 	MOVQ    16(R8), R8
 	CMPQ    R8, $+4
-	JLT     skip30
+	JLT     skip45
 	PCALIGN $+32
 
-loop31:
+loop46:
 	VMOVUPD     (BX), Y9
 	VMOVUPD     (BX)(CX*1), Y10
 	VMOVUPD     (BX)(CX*2), Y11
@@ -6742,11 +6945,11 @@ loop31:
 	ADDQ        $+32, BX
 	SUBQ        $+4, R8
 	CMPQ        R8, $+4
-	JGE         loop31
+	JGE         loop46
 
-skip30:
+skip45:
 	TESTQ       R8, R8
-	JZ          skip32
+	JZ          skip47
 	MOVQ        R8, R9
 	LEAQ        tailMasks<>+32(SB), R8
 	SHLQ        $0x03, R9
@@ -6773,7 +6976,8 @@ skip30:
 	VFMADD231PD Y12, Y10, Y7
 	VFMADD231PD Y12, Y11, Y8
 
-skip32:
+skip47:
+done40:
 	VUNPCKLPD    Y1, Y0, Y9
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y9, Y0
@@ -6804,21 +7008,21 @@ skip32:
 	MOVQ         $0x3ff0000000000000, BX
 	MOVQ         p+0(FP), DI
 	CMPQ         BX, 24(DI)
-	JEQ          skip33
+	JEQ          skip48
 	MOVQ         p+0(FP), BX
 	VBROADCASTSD 24(BX), Y0
 	VMULPD       Y0, Y2, Y2
 	VMULPD       Y0, Y3, Y3
 	VMULPD       Y0, Y4, Y4
 
-skip33:
+skip48:
 	MOVQ         p+0(FP), BX
 	MOVQ         136(BX), BX
 	SHLQ         $0x03, BX
 	MOVQ         p+0(FP), DI
 	MOVQ         32(DI), DI
 	ADDQ         DI, DI
-	JZ           skip34
+	JZ           skip49
 	MOVQ         p+0(FP), DI
 	VBROADCASTSD 32(DI), Y0
 	VBROADCASTSD 16(SI), Y1
@@ -6834,7 +7038,7 @@ skip33:
 	VINSERTF128  $0x00, (DI), Y1, Y1
 	VFMADD231PD  Y1, Y0, Y4
 
-skip34:
+skip49:
 	VMOVUPD      X2, (SI)
 	VEXTRACTF128 $0x01, Y2, X0
 	VMOVSD       X0, 16(SI)
@@ -6847,22 +7051,22 @@ skip34:
 	VEXTRACTF128 $0x01, Y4, X0
 	VMOVSD       X0, 16(SI)
 
-skip29:
+skip39:
 	JMP next2
 
 skip4:
 	CMPQ    BX, $+2
-	JNE     skip35
+	JNE     skip50
 	MOVQ    p+0(FP), BX
 	MOVQ    64(BX), BX
 	MOVQ    8(SP), SI
 	MOVQ    p+0(FP), DI
 	MOVQ    8(DI), DI
 	CMPQ    DI, $+4
-	JLT     skip36
+	JLT     skip51
 	PCALIGN $+32
 
-loop37:
+loop52:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -6874,11 +7078,11 @@ loop37:
 	MOVQ    p+0(FP), R8
 	MOVQ    160(R8), R8
 	TESTQ   R8, R8
-	JZ      skip39
+	JZ      skip54
 	IMUL3Q  $0x00000020, R8, R8
 	ADDQ    $+65535, R8
 	SHRQ    $0x10, R8
-	MOVQ    R8, 40(SP)
+	MOVQ    R8, 64(SP)
 	MOVQ    p+0(FP), R8
 	MOVQ    152(R8), R8
 	MOVQ    (SP), R9
@@ -6886,13 +7090,13 @@ loop37:
 	MOVQ    p+0(FP), R11
 	MOVQ    16(R11), R11
 	CMPQ    R11, $+4
-	JLT     skip40
+	JLT     skip55
 	PCALIGN $+32
 
-loop41:
+loop56:
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
-	ADDQ        40(SP), R8
+	ADDQ        64(SP), R8
 	VMOVUPD     (R9), Y8
 	VMOVUPD     (R9)(AX*1), Y9
 	VMOVUPD     (R10), Y10
@@ -6911,11 +7115,11 @@ loop41:
 	ADDQ        $+32, R10
 	SUBQ        $+4, R11
 	CMPQ        R11, $+4
-	JGE         loop41
+	JGE         loop56
 
-skip40:
+skip55:
 	TESTQ       R11, R11
-	JZ          skip42
+	JZ          skip57
 	MOVQ        R11, R12
 	LEAQ        tailMasks<>+32(SB), R11
 	SHLQ        $0x03, R12
@@ -6941,21 +7145,21 @@ skip40:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 
-skip42:
+skip57:
 	MOVQ p+0(FP), R9
 	MOVQ R8, 152(R9)
-	JMP  done38
+	JMP  done53
 
-skip39:
+skip54:
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip43
+	JLT     skip58
 	PCALIGN $+32
 
-loop44:
+loop59:
 	VMOVUPD     (R8), Y8
 	VMOVUPD     (R8)(AX*1), Y9
 	VMOVUPD     (R9), Y10
@@ -6974,11 +7178,11 @@ loop44:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop44
+	JGE         loop59
 
-skip43:
+skip58:
 	TESTQ       R10, R10
-	JZ          skip45
+	JZ          skip60
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -7004,8 +7208,8 @@ skip43:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 
-skip45:
-done38:
+skip60:
+done53:
 	VUNPCKLPD    Y1, Y0, Y8
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y8, Y0
@@ -7027,20 +7231,20 @@ done38:
 	MOVQ         $0x3ff0000000000000, R8
 	MOVQ         p+0(FP), R9
 	CMPQ         R8, 24(R9)
-	JEQ          skip46
+	JEQ          skip61
 	MOVQ         p+0(FP), R8
 	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y2, Y2
 	VMULPD       Y0, Y3, Y3
 
-skip46:
+skip61:
 	MOVQ         p+0(FP), R8
 	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
 	MOVQ         p+0(FP), R9
 	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip47
+	JZ           skip62
 	MOVQ         p+0(FP), R9
 	VBROADCASTSD 32(R9), Y0
 	VFMADD231PD  (SI), Y0, Y2
@@ -7048,7 +7252,7 @@ skip46:
 	ADDQ         R8, R9
 	VFMADD231PD  (R9), Y0, Y3
 
-skip47:
+skip62:
 	VMOVUPD Y2, (SI)
 	MOVQ    SI, R9
 	ADDQ    R8, R9
@@ -7057,22 +7261,74 @@ skip47:
 	ADDQ    $+32, SI
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     loop37
+	JGE     loop52
 
-skip36:
+skip51:
 	CMPQ    DI, $+1
-	JNE     skip48
+	JNE     skip63
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
+	MOVQ    p+0(FP), R8
+	MOVQ    160(R8), R8
+	TESTQ   R8, R8
+	JZ      skip65
+	IMUL3Q  $0x00000008, R8, R8
+	ADDQ    $+65535, R8
+	SHRQ    $0x10, R8
+	MOVQ    R8, 72(SP)
+	MOVQ    p+0(FP), R8
+	MOVQ    152(R8), R8
+	MOVQ    (SP), R9
+	MOVQ    BX, R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+4
+	JLT     skip66
+	PCALIGN $+32
+
+loop67:
+	PREFETCHT1  (R8)
+	ADDQ        72(SP), R8
+	VMOVUPD     (R10), Y2
+	VFMADD231PD (R9), Y2, Y0
+	VFMADD231PD (R9)(AX*1), Y2, Y1
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	SUBQ        $+4, R11
+	CMPQ        R11, $+4
+	JGE         loop67
+
+skip66:
+	TESTQ       R11, R11
+	JZ          skip68
+	MOVQ        R11, R12
+	LEAQ        tailMasks<>+32(SB), R11
+	SHLQ        $0x03, R12
+	SUBQ        R12, R11
+	VMOVUPD     (R11), Y2
+	VMASKMOVPD  (R10), Y2, Y2
+	VMOVUPD     (R11), Y3
+	VMASKMOVPD  (R9), Y3, Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     (R11), Y3
+	VMASKMOVPD  (R9)(AX*1), Y3, Y3
+	VFMADD231PD Y3, Y2, Y1
+
+skip68:
+	MOVQ p+0(FP), R9
+	MOVQ R8, 152(R9)
+	JMP  done64
+
+skip65:
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip49
+	JLT     skip69
 	PCALIGN $+32
 
-loop50:
+loop70:
 	VMOVUPD     (R9), Y2
 	VFMADD231PD (R8), Y2, Y0
 	VFMADD231PD (R8)(AX*1), Y2, Y1
@@ -7080,11 +7336,11 @@ loop50:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop50
+	JGE         loop70
 
-skip49:
+skip69:
 	TESTQ       R10, R10
-	JZ          skip51
+	JZ          skip71
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -7098,7 +7354,8 @@ skip49:
 	VMASKMOVPD  (R8)(AX*1), Y3, Y3
 	VFMADD231PD Y3, Y2, Y1
 
-skip51:
+skip71:
+done64:
 	VUNPCKLPD    Y0, Y0, Y2
 	VUNPCKHPD    Y0, Y0, Y0
 	VADDPD       Y0, Y2, Y0
@@ -7114,20 +7371,20 @@ skip51:
 	MOVQ         $0x3ff0000000000000, R8
 	MOVQ         p+0(FP), R9
 	CMPQ         R8, 24(R9)
-	JEQ          skip52
+	JEQ          skip72
 	MOVQ         p+0(FP), R8
 	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y2, Y2
 	VMULPD       Y0, Y1, Y1
 
-skip52:
+skip72:
 	MOVQ         p+0(FP), R8
 	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
 	MOVQ         p+0(FP), R9
 	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip53
+	JZ           skip73
 	MOVQ         p+0(FP), R9
 	VBROADCASTSD 32(R9), Y0
 	VBROADCASTSD (SI), Y3
@@ -7137,28 +7394,89 @@ skip52:
 	VBROADCASTSD (R9), Y3
 	VFMADD231PD  Y3, Y0, Y1
 
-skip53:
+skip73:
 	VMOVSD X2, (SI)
 	MOVQ   SI, R9
 	ADDQ   R8, R9
 	VMOVSD X1, (R9)
 
-skip48:
+skip63:
 	CMPQ    DI, $+2
-	JNE     skip54
+	JNE     skip74
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
+	MOVQ    p+0(FP), R8
+	MOVQ    160(R8), R8
+	TESTQ   R8, R8
+	JZ      skip76
+	IMUL3Q  $0x00000010, R8, R8
+	ADDQ    $+65535, R8
+	SHRQ    $0x10, R8
+	MOVQ    R8, 80(SP)
+	MOVQ    p+0(FP), R8
+	MOVQ    152(R8), R8
+	MOVQ    (SP), R9
+	MOVQ    BX, R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+4
+	JLT     skip77
+	PCALIGN $+32
+
+loop78:
+	PREFETCHT1  (R8)
+	ADDQ        80(SP), R8
+	VMOVUPD     (R10), Y4
+	VMOVUPD     (R10)(CX*1), Y5
+	VMOVUPD     (R9), Y6
+	VFMADD231PD Y6, Y4, Y0
+	VFMADD231PD Y6, Y5, Y1
+	VMOVUPD     (R9)(AX*1), Y6
+	VFMADD231PD Y6, Y4, Y2
+	VFMADD231PD Y6, Y5, Y3
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	SUBQ        $+4, R11
+	CMPQ        R11, $+4
+	JGE         loop78
+
+skip77:
+	TESTQ       R11, R11
+	JZ          skip79
+	MOVQ        R11, R12
+	LEAQ        tailMasks<>+32(SB), R11
+	SHLQ        $0x03, R12
+	SUBQ        R12, R11
+	VMOVUPD     (R11), Y4
+	VMASKMOVPD  (R10), Y4, Y4
+	VMOVUPD     (R11), Y5
+	VMASKMOVPD  (R10)(CX*1), Y5, Y5
+	VMOVUPD     (R11), Y6
+	VMASKMOVPD  (R9), Y6, Y6
+	VFMADD231PD Y6, Y4, Y0
+	VFMADD231PD Y6, Y5, Y1
+	VMOVUPD     (R11), Y6
+	VMASKMOVPD  (R9)(AX*1), Y6, Y6
+	VFMADD231PD Y6, Y4, Y2
+	VFMADD231PD Y6, Y5, Y3
+
+skip79:
+	MOVQ p+0(FP), R9
+	MOVQ R8, 152(R9)
+	JMP  done75
+
+skip76:
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip55
+	JLT     skip80
 	PCALIGN $+32
 
-loop56:
+loop81:
 	VMOVUPD     (R9), Y4
 	VMOVUPD     (R9)(CX*1), Y5
 	VMOVUPD     (R8), Y6
@@ -7171,11 +7489,11 @@ loop56:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop56
+	JGE         loop81
 
-skip55:
+skip80:
 	TESTQ       R10, R10
-	JZ          skip57
+	JZ          skip82
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -7193,7 +7511,8 @@ skip55:
 	VFMADD231PD Y6, Y4, Y2
 	VFMADD231PD Y6, Y5, Y3
 
-skip57:
+skip82:
+done75:
 	VUNPCKLPD    Y1, Y0, Y4
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y4, Y0
@@ -7209,20 +7528,20 @@ skip57:
 	MOVQ         $0x3ff0000000000000, R8
 	MOVQ         p+0(FP), R9
 	CMPQ         R8, 24(R9)
-	JEQ          skip58
+	JEQ          skip83
 	MOVQ         p+0(FP), R8
 	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y1, Y1
 	VMULPD       Y0, Y2, Y2
 
-skip58:
+skip83:
 	MOVQ         p+0(FP), R8
 	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
 	MOVQ         p+0(FP), R9
 	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip59
+	JZ           skip84
 	MOVQ         p+0(FP), R9
 	VBROADCASTSD 32(R9), Y0
 	VBROADCASTSD 8(SI), Y3
@@ -7234,29 +7553,97 @@ skip58:
 	VINSERTF128  $0x00, (R9), Y3, Y3
 	VFMADD231PD  Y3, Y0, Y2
 
-skip59:
+skip84:
 	VMOVUPD X1, (SI)
 	MOVQ    SI, R9
 	ADDQ    R8, R9
 	VMOVUPD X2, (R9)
 
-skip54:
+skip74:
 	CMPQ    DI, $+3
-	JNE     skip60
+	JNE     skip85
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	VXORPD  Y4, Y4, Y4
 	VXORPD  Y5, Y5, Y5
+	MOVQ    p+0(FP), DI
+	MOVQ    160(DI), DI
+	TESTQ   DI, DI
+	JZ      skip87
+	IMUL3Q  $0x00000018, DI, DI
+	ADDQ    $+65535, DI
+	SHRQ    $0x10, DI
+	MOVQ    DI, 88(SP)
+	MOVQ    p+0(FP), DI
+	MOVQ    152(DI), DI
+	MOVQ    (SP), R8
+	MOVQ    p+0(FP), R9
+	MOVQ    16(R9), R9
+	CMPQ    R9, $+4
+	JLT     skip88
+	PCALIGN $+32
+
+loop89:
+	PREFETCHT1  (DI)
+	PREFETCHT1  64(DI)
+	ADDQ        88(SP), DI
+	VMOVUPD     (R8), Y6
+	VMOVUPD     (R8)(AX*1), Y7
+	VMOVUPD     (BX), Y8
+	VFMADD231PD Y8, Y6, Y0
+	VFMADD231PD Y8, Y7, Y3
+	VMOVUPD     (BX)(CX*1), Y8
+	VFMADD231PD Y8, Y6, Y1
+	VFMADD231PD Y8, Y7, Y4
+	VMOVUPD     (BX)(CX*2), Y8
+	VFMADD231PD Y8, Y6, Y2
+	VFMADD231PD Y8, Y7, Y5
+	ADDQ        $+32, R8
+	ADDQ        $+32, BX
+	SUBQ        $+4, R9
+	CMPQ        R9, $+4
+	JGE         loop89
+
+skip88:
+	TESTQ       R9, R9
+	JZ          skip90
+	MOVQ        R9, R10
+	LEAQ        tailMasks<>+32(SB), R9
+	SHLQ        $0x03, R10
+	SUBQ        R10, R9
+	VMOVUPD     (R9), Y6
+	VMASKMOVPD  (R8), Y6, Y6
+	VMOVUPD     (R9), Y7
+	VMASKMOVPD  (R8)(AX*1), Y7, Y7
+	VMOVUPD     (R9), Y8
+	VMASKMOVPD  (BX), Y8, Y8
+	VFMADD231PD Y8, Y6, Y0
+	VFMADD231PD Y8, Y7, Y3
+	VMOVUPD     (R9), Y8
+	VMASKMOVPD  (BX)(CX*1), Y8, Y8
+	VFMADD231PD Y8, Y6, Y1
+	VFMADD231PD Y8, Y7, Y4
+	VMOVUPD     (R9), Y8
+	VMASKMOVPD  (BX)(CX*2), Y8, Y8
+	VFMADD231PD Y8, Y6, Y2
+	VFMADD231PD Y8, Y7, Y5
+
+skip90:
+	MOVQ p+0(FP), BX
+	MOVQ DI, 152(BX)
+	JMP  done86
+
+skip87:
 	MOVQ    (SP), DI
 	MOVQ    p+0(FP), R8
 	MOVQ    16(R8), R8
 	CMPQ    R8, $+4
-	JLT     skip61
+	JLT     skip91
 	PCALIGN $+32
 
-loop62:
+loop92:
 	VMOVUPD     (DI), Y6
 	VMOVUPD     (DI)(AX*1), Y7
 	VMOVUPD     (BX), Y8
@@ -7272,11 +7659,11 @@ loop62:
 	ADDQ        $+32, BX
 	SUBQ        $+4, R8
 	CMPQ        R8, $+4
-	JGE         loop62
+	JGE         loop92
 
-skip61:
+skip91:
 	TESTQ       R8, R8
-	JZ          skip63
+	JZ          skip93
 	MOVQ        R8, R9
 	LEAQ        tailMasks<>+32(SB), R8
 	SHLQ        $0x03, R9
@@ -7298,7 +7685,8 @@ skip61:
 	VFMADD231PD Y8, Y6, Y2
 	VFMADD231PD Y8, Y7, Y5
 
-skip63:
+skip93:
+done86:
 	VUNPCKLPD    Y1, Y0, Y6
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y6, Y0
@@ -7320,20 +7708,20 @@ skip63:
 	MOVQ         $0x3ff0000000000000, BX
 	MOVQ         p+0(FP), DI
 	CMPQ         BX, 24(DI)
-	JEQ          skip64
+	JEQ          skip94
 	MOVQ         p+0(FP), BX
 	VBROADCASTSD 24(BX), Y0
 	VMULPD       Y0, Y2, Y2
 	VMULPD       Y0, Y3, Y3
 
-skip64:
+skip94:
 	MOVQ         p+0(FP), BX
 	MOVQ         136(BX), BX
 	SHLQ         $0x03, BX
 	MOVQ         p+0(FP), DI
 	MOVQ         32(DI), DI
 	ADDQ         DI, DI
-	JZ           skip65
+	JZ           skip95
 	MOVQ         p+0(FP), DI
 	VBROADCASTSD 32(DI), Y0
 	VBROADCASTSD 16(SI), Y1
@@ -7345,7 +7733,7 @@ skip64:
 	VINSERTF128  $0x00, (DI), Y1, Y1
 	VFMADD231PD  Y1, Y0, Y3
 
-skip65:
+skip95:
 	VMOVUPD      X2, (SI)
 	VEXTRACTF128 $0x01, Y2, X0
 	VMOVSD       X0, 16(SI)
@@ -7354,22 +7742,22 @@ skip65:
 	VEXTRACTF128 $0x01, Y3, X0
 	VMOVSD       X0, 16(SI)
 
-skip60:
+skip85:
 	JMP next2
 
-skip35:
+skip50:
 	CMPQ    BX, $+1
-	JNE     skip66
+	JNE     skip96
 	MOVQ    p+0(FP), BX
 	MOVQ    64(BX), BX
 	MOVQ    8(SP), SI
 	MOVQ    p+0(FP), DI
 	MOVQ    8(DI), DI
 	CMPQ    DI, $+4
-	JLT     skip67
+	JLT     skip97
 	PCALIGN $+32
 
-loop68:
+loop98:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -7377,11 +7765,11 @@ loop68:
 	MOVQ    p+0(FP), R8
 	MOVQ    160(R8), R8
 	TESTQ   R8, R8
-	JZ      skip70
+	JZ      skip100
 	IMUL3Q  $0x00000010, R8, R8
 	ADDQ    $+65535, R8
 	SHRQ    $0x10, R8
-	MOVQ    R8, 48(SP)
+	MOVQ    R8, 96(SP)
 	MOVQ    p+0(FP), R8
 	MOVQ    152(R8), R8
 	MOVQ    (SP), R9
@@ -7389,13 +7777,13 @@ loop68:
 	MOVQ    p+0(FP), R11
 	MOVQ    16(R11), R11
 	CMPQ    R11, $+4
-	JLT     skip71
+	JLT     skip101
 	PCALIGN $+32
 
-loop72:
+loop102:
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
-	ADDQ        48(SP), R8
+	ADDQ        96(SP), R8
 	VMOVUPD     (R9), Y4
 	VFMADD231PD (R10), Y4, Y0
 	VFMADD231PD (R10)(CX*1), Y4, Y1
@@ -7405,11 +7793,11 @@ loop72:
 	ADDQ        $+32, R10
 	SUBQ        $+4, R11
 	CMPQ        R11, $+4
-	JGE         loop72
+	JGE         loop102
 
-skip71:
+skip101:
 	TESTQ       R11, R11
-	JZ          skip73
+	JZ          skip103
 	MOVQ        R11, R12
 	LEAQ        tailMasks<>+32(SB), R11
 	SHLQ        $0x03, R12
@@ -7429,21 +7817,21 @@ skip71:
 	VMASKMOVPD  (R10)(DX*1), Y5, Y5
 	VFMADD231PD Y5, Y4, Y3
 
-skip73:
+skip103:
 	MOVQ p+0(FP), R9
 	MOVQ R8, 152(R9)
-	JMP  done69
+	JMP  done99
 
-skip70:
+skip100:
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip74
+	JLT     skip104
 	PCALIGN $+32
 
-loop75:
+loop105:
 	VMOVUPD     (R8), Y4
 	VFMADD231PD (R9), Y4, Y0
 	VFMADD231PD (R9)(CX*1), Y4, Y1
@@ -7453,11 +7841,11 @@ loop75:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop75
+	JGE         loop105
 
-skip74:
+skip104:
 	TESTQ       R10, R10
-	JZ          skip76
+	JZ          skip106
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -7477,8 +7865,8 @@ skip74:
 	VMASKMOVPD  (R9)(DX*1), Y5, Y5
 	VFMADD231PD Y5, Y4, Y3
 
-skip76:
-done69:
+skip106:
+done99:
 	VUNPCKLPD    Y1, Y0, Y4
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y4, Y0
@@ -7491,55 +7879,103 @@ done69:
 	MOVQ         $0x3ff0000000000000, R8
 	MOVQ         p+0(FP), R9
 	CMPQ         R8, 24(R9)
-	JEQ          skip77
+	JEQ          skip107
 	MOVQ         p+0(FP), R8
 	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y2, Y2
 
-skip77:
+skip107:
 	MOVQ         p+0(FP), R8
 	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
 	MOVQ         p+0(FP), R8
 	MOVQ         32(R8), R8
 	ADDQ         R8, R8
-	JZ           skip78
+	JZ           skip108
 	MOVQ         p+0(FP), R8
 	VBROADCASTSD 32(R8), Y0
 	VFMADD231PD  (SI), Y0, Y2
 
-skip78:
+skip108:
 	VMOVUPD Y2, (SI)
 	LEAQ    (BX)(CX*4), BX
 	ADDQ    $+32, SI
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     loop68
+	JGE     loop98
 
-skip67:
+skip97:
 	CMPQ    DI, $+1
-	JNE     skip79
+	JNE     skip109
 	VXORPD  Y0, Y0, Y0
+	MOVQ    p+0(FP), R8
+	MOVQ    160(R8), R8
+	TESTQ   R8, R8
+	JZ      skip111
+	IMUL3Q  $0x00000004, R8, R8
+	ADDQ    $+65535, R8
+	SHRQ    $0x10, R8
+	MOVQ    R8, 104(SP)
+	MOVQ    p+0(FP), R8
+	MOVQ    152(R8), R8
+	MOVQ    (SP), R9
+	MOVQ    BX, R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+4
+	JLT     skip112
+	PCALIGN $+32
+
+loop113:
+	PREFETCHT1  (R8)
+	ADDQ        104(SP), R8
+	VMOVUPD     (R10), Y1
+	VFMADD231PD (R9), Y1, Y0
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	SUBQ        $+4, R11
+	CMPQ        R11, $+4
+	JGE         loop113
+
+skip112:
+	TESTQ       R11, R11
+	JZ          skip114
+	MOVQ        R11, R12
+	LEAQ        tailMasks<>+32(SB), R11
+	SHLQ        $0x03, R12
+	SUBQ        R12, R11
+	VMOVUPD     (R11), Y1
+	VMASKMOVPD  (R10), Y1, Y1
+	VMOVUPD     (R11), Y2
+	VMASKMOVPD  (R9), Y2, Y2
+	VFMADD231PD Y2, Y1, Y0
+
+skip114:
+	MOVQ p+0(FP), R9
+	MOVQ R8, 152(R9)
+	JMP  done110
+
+skip111:
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip80
+	JLT     skip115
 	PCALIGN $+32
 
-loop81:
+loop116:
 	VMOVUPD     (R9), Y1
 	VFMADD231PD (R8), Y1, Y0
 	ADDQ        $+32, R8
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop81
+	JGE         loop116
 
-skip80:
+skip115:
 	TESTQ       R10, R10
-	JZ          skip82
+	JZ          skip117
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -7550,7 +7986,8 @@ skip80:
 	VMASKMOVPD  (R8), Y2, Y2
 	VFMADD231PD Y2, Y1, Y0
 
-skip82:
+skip117:
+done110:
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
 	VADDPD       Y0, Y1, Y0
@@ -7560,41 +7997,93 @@ skip82:
 	MOVQ         $0x3ff0000000000000, R8
 	MOVQ         p+0(FP), R9
 	CMPQ         R8, 24(R9)
-	JEQ          skip83
+	JEQ          skip118
 	MOVQ         p+0(FP), R8
 	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y1, Y1
 
-skip83:
+skip118:
 	MOVQ         p+0(FP), R8
 	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
 	MOVQ         p+0(FP), R8
 	MOVQ         32(R8), R8
 	ADDQ         R8, R8
-	JZ           skip84
+	JZ           skip119
 	MOVQ         p+0(FP), R8
 	VBROADCASTSD 32(R8), Y0
 	VBROADCASTSD (SI), Y2
 	VFMADD231PD  Y2, Y0, Y1
 
-skip84:
+skip119:
 	VMOVSD X1, (SI)
 
-skip79:
+skip109:
 	CMPQ    DI, $+2
-	JNE     skip85
+	JNE     skip120
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
+	MOVQ    p+0(FP), R8
+	MOVQ    160(R8), R8
+	TESTQ   R8, R8
+	JZ      skip122
+	IMUL3Q  $0x00000008, R8, R8
+	ADDQ    $+65535, R8
+	SHRQ    $0x10, R8
+	MOVQ    R8, 112(SP)
+	MOVQ    p+0(FP), R8
+	MOVQ    152(R8), R8
+	MOVQ    (SP), R9
+	MOVQ    BX, R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+4
+	JLT     skip123
+	PCALIGN $+32
+
+loop124:
+	PREFETCHT1  (R8)
+	ADDQ        112(SP), R8
+	VMOVUPD     (R9), Y2
+	VFMADD231PD (R10), Y2, Y0
+	VFMADD231PD (R10)(CX*1), Y2, Y1
+	ADDQ        $+32, R9
+	ADDQ        $+32, R10
+	SUBQ        $+4, R11
+	CMPQ        R11, $+4
+	JGE         loop124
+
+skip123:
+	TESTQ       R11, R11
+	JZ          skip125
+	MOVQ        R11, R12
+	LEAQ        tailMasks<>+32(SB), R11
+	SHLQ        $0x03, R12
+	SUBQ        R12, R11
+	VMOVUPD     (R11), Y2
+	VMASKMOVPD  (R9), Y2, Y2
+	VMOVUPD     (R11), Y3
+	VMASKMOVPD  (R10), Y3, Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPD     (R11), Y3
+	VMASKMOVPD  (R10)(CX*1), Y3, Y3
+	VFMADD231PD Y3, Y2, Y1
+
+skip125:
+	MOVQ p+0(FP), R9
+	MOVQ R8, 152(R9)
+	JMP  done121
+
+skip122:
 	MOVQ    (SP), R8
 	MOVQ    BX, R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+4
-	JLT     skip86
+	JLT     skip126
 	PCALIGN $+32
 
-loop87:
+loop127:
 	VMOVUPD     (R8), Y2
 	VFMADD231PD (R9), Y2, Y0
 	VFMADD231PD (R9)(CX*1), Y2, Y1
@@ -7602,11 +8091,11 @@ loop87:
 	ADDQ        $+32, R9
 	SUBQ        $+4, R10
 	CMPQ        R10, $+4
-	JGE         loop87
+	JGE         loop127
 
-skip86:
+skip126:
 	TESTQ       R10, R10
-	JZ          skip88
+	JZ          skip128
 	MOVQ        R10, R11
 	LEAQ        tailMasks<>+32(SB), R10
 	SHLQ        $0x03, R11
@@ -7620,7 +8109,8 @@ skip86:
 	VMASKMOVPD  (R9)(CX*1), Y3, Y3
 	VFMADD231PD Y3, Y2, Y1
 
-skip88:
+skip128:
+done121:
 	VUNPCKLPD    Y1, Y0, Y2
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y2, Y0
@@ -7630,42 +8120,98 @@ skip88:
 	MOVQ         $0x3ff0000000000000, R8
 	MOVQ         p+0(FP), R9
 	CMPQ         R8, 24(R9)
-	JEQ          skip89
+	JEQ          skip129
 	MOVQ         p+0(FP), R8
 	VBROADCASTSD 24(R8), Y0
 	VMULPD       Y0, Y1, Y1
 
-skip89:
+skip129:
 	MOVQ         p+0(FP), R8
 	MOVQ         136(R8), R8
 	SHLQ         $0x03, R8
 	MOVQ         p+0(FP), R8
 	MOVQ         32(R8), R8
 	ADDQ         R8, R8
-	JZ           skip90
+	JZ           skip130
 	MOVQ         p+0(FP), R8
 	VBROADCASTSD 32(R8), Y0
 	VBROADCASTSD 8(SI), Y2
 	VINSERTF128  $0x00, (SI), Y2, Y2
 	VFMADD231PD  Y2, Y0, Y1
 
-skip90:
+skip130:
 	VMOVUPD X1, (SI)
 
-skip85:
+skip120:
 	CMPQ    DI, $+3
-	JNE     skip91
+	JNE     skip131
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
+	MOVQ    p+0(FP), DI
+	MOVQ    160(DI), DI
+	TESTQ   DI, DI
+	JZ      skip133
+	IMUL3Q  $0x0000000c, DI, DI
+	ADDQ    $+65535, DI
+	SHRQ    $0x10, DI
+	MOVQ    DI, 120(SP)
+	MOVQ    p+0(FP), DI
+	MOVQ    152(DI), DI
+	MOVQ    (SP), R8
+	MOVQ    p+0(FP), R9
+	MOVQ    16(R9), R9
+	CMPQ    R9, $+4
+	JLT     skip134
+	PCALIGN $+32
+
+loop135:
+	PREFETCHT1  (DI)
+	PREFETCHT1  64(DI)
+	ADDQ        120(SP), DI
+	VMOVUPD     (R8), Y3
+	VFMADD231PD (BX), Y3, Y0
+	VFMADD231PD (BX)(CX*1), Y3, Y1
+	VFMADD231PD (BX)(CX*2), Y3, Y2
+	ADDQ        $+32, R8
+	ADDQ        $+32, BX
+	SUBQ        $+4, R9
+	CMPQ        R9, $+4
+	JGE         loop135
+
+skip134:
+	TESTQ       R9, R9
+	JZ          skip136
+	MOVQ        R9, R10
+	LEAQ        tailMasks<>+32(SB), R9
+	SHLQ        $0x03, R10
+	SUBQ        R10, R9
+	VMOVUPD     (R9), Y3
+	VMASKMOVPD  (R8), Y3, Y3
+	VMOVUPD     (R9), Y4
+	VMASKMOVPD  (BX), Y4, Y4
+	VFMADD231PD Y4, Y3, Y0
+	VMOVUPD     (R9), Y4
+	VMASKMOVPD  (BX)(CX*1), Y4, Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPD     (R9), Y4
+	VMASKMOVPD  (BX)(CX*2), Y4, Y4
+	VFMADD231PD Y4, Y3, Y2
+
+skip136:
+	MOVQ p+0(FP), BX
+	MOVQ DI, 152(BX)
+	JMP  done132
+
+skip133:
 	MOVQ    (SP), DI
 	MOVQ    p+0(FP), R8
 	MOVQ    16(R8), R8
 	CMPQ    R8, $+4
-	JLT     skip92
+	JLT     skip137
 	PCALIGN $+32
 
-loop93:
+loop138:
 	VMOVUPD     (DI), Y3
 	VFMADD231PD (BX), Y3, Y0
 	VFMADD231PD (BX)(CX*1), Y3, Y1
@@ -7674,11 +8220,11 @@ loop93:
 	ADDQ        $+32, BX
 	SUBQ        $+4, R8
 	CMPQ        R8, $+4
-	JGE         loop93
+	JGE         loop138
 
-skip92:
+skip137:
 	TESTQ       R8, R8
-	JZ          skip94
+	JZ          skip139
 	MOVQ        R8, R9
 	LEAQ        tailMasks<>+32(SB), R8
 	SHLQ        $0x03, R9
@@ -7695,7 +8241,8 @@ skip92:
 	VMASKMOVPD  (BX)(CX*2), Y4, Y4
 	VFMADD231PD Y4, Y3, Y2
 
-skip94:
+skip139:
+done132:
 	VUNPCKLPD    Y1, Y0, Y3
 	VUNPCKHPD    Y1, Y0, Y0
 	VADDPD       Y0, Y3, Y0
@@ -7708,34 +8255,34 @@ skip94:
 	MOVQ         $0x3ff0000000000000, BX
 	MOVQ         p+0(FP), DI
 	CMPQ         BX, 24(DI)
-	JEQ          skip95
+	JEQ          skip140
 	MOVQ         p+0(FP), BX
 	VBROADCASTSD 24(BX), Y0
 	VMULPD       Y0, Y2, Y2
 
-skip95:
+skip140:
 	MOVQ         p+0(FP), BX
 	MOVQ         136(BX), BX
 	SHLQ         $0x03, BX
 	MOVQ         p+0(FP), BX
 	MOVQ         32(BX), BX
 	ADDQ         BX, BX
-	JZ           skip96
+	JZ           skip141
 	MOVQ         p+0(FP), BX
 	VBROADCASTSD 32(BX), Y0
 	VBROADCASTSD 16(SI), Y1
 	VINSERTF128  $0x00, (SI), Y1, Y1
 	VFMADD231PD  Y1, Y0, Y2
 
-skip96:
+skip141:
 	VMOVUPD      X2, (SI)
 	VEXTRACTF128 $0x01, Y2, X0
 	VMOVSD       X0, 16(SI)
 
-skip91:
+skip131:
 	JMP next2
 
-skip66:
+skip96:
 next2:
 	MOVQ  24(SP), BX
 	MOVQ  p+0(FP), SI

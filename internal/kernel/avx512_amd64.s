@@ -6951,7 +6951,7 @@ next2:
 
 // func gemmDotsAVX512(p *gemmProblem)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3, MMX+
-TEXT ·gemmDotsAVX512(SB), NOSPLIT, $80-8
+TEXT ·gemmDotsAVX512(SB), NOSPLIT, $224-8
 	MOVQ p+0(FP), AX
 	MOVQ 112(AX), AX
 	SHLQ $0x03, AX
@@ -7360,15 +7360,76 @@ skip5:
 	VXORPD  Z3, Z3, Z3
 	VXORPD  Z4, Z4, Z4
 	VXORPD  Z5, Z5, Z5
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip19
+	IMUL3Q  $0x00000030, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 40(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip20
+	PCALIGN $+32
+
+loop21:
+	PREFETCHT1  (R10)
+	ADDQ        40(SP), R10
+	VMOVUPD     (R12), Z6
+	VFMADD231PD (R11), Z6, Z0
+	VFMADD231PD (R11)(AX*1), Z6, Z1
+	VFMADD231PD (R11)(AX*2), Z6, Z2
+	VFMADD231PD (R11)(CX*1), Z6, Z3
+	VFMADD231PD (R11)(AX*4), Z6, Z4
+	VFMADD231PD (R11)(DX*1), Z6, Z5
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop21
+
+skip20:
+	TESTQ       R13, R13
+	JZ          skip22
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z6
+	VMOVUPD.Z   (R11), K1, Z7
+	VFMADD231PD Z7, Z6, Z0
+	VMOVUPD.Z   (R11)(AX*1), K1, Z7
+	VFMADD231PD Z7, Z6, Z1
+	VMOVUPD.Z   (R11)(AX*2), K1, Z7
+	VFMADD231PD Z7, Z6, Z2
+	VMOVUPD.Z   (R11)(CX*1), K1, Z7
+	VFMADD231PD Z7, Z6, Z3
+	VMOVUPD.Z   (R11)(AX*4), K1, Z7
+	VFMADD231PD Z7, Z6, Z4
+	VMOVUPD.Z   (R11)(DX*1), K1, Z7
+	VFMADD231PD Z7, Z6, Z5
+
+skip22:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done18
+
+skip19:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip18
+	JLT     skip23
 	PCALIGN $+32
 
-loop19:
+loop24:
 	VMOVUPD     (R11), Z6
 	VFMADD231PD (R10), Z6, Z0
 	VFMADD231PD (R10)(AX*1), Z6, Z1
@@ -7380,11 +7441,11 @@ loop19:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop19
+	JGE         loop24
 
-skip18:
+skip23:
 	TESTQ       R12, R12
-	JZ          skip20
+	JZ          skip25
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -7403,7 +7464,8 @@ skip18:
 	VMOVUPD.Z   (R10)(DX*1), K1, Z7
 	VFMADD231PD Z7, Z6, Z5
 
-skip20:
+skip25:
+done18:
 	VUNPCKLPD    Z0, Z0, Z6
 	VUNPCKHPD    Z0, Z0, Z0
 	VADDPD       Z0, Z6, Z0
@@ -7461,7 +7523,7 @@ skip20:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip21
+	JEQ          skip26
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z6
 	VMULPD       Y6, Y0, Y0
@@ -7471,14 +7533,14 @@ skip20:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip21:
+skip26:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip22
+	JZ           skip27
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z6
 	VBROADCASTSD (R8), Y7
@@ -7500,7 +7562,7 @@ skip21:
 	VBROADCASTSD (R11), Y7
 	VFMADD231PD  Y7, Y6, Y5
 
-skip22:
+skip27:
 	VMOVSD X0, (R8)
 	MOVQ   R8, R11
 	ADDQ   R10, R11
@@ -7516,7 +7578,7 @@ skip22:
 
 skip17:
 	CMPQ    R9, $+2
-	JNE     skip23
+	JNE     skip28
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -7529,15 +7591,97 @@ skip17:
 	VXORPD  Z9, Z9, Z9
 	VXORPD  Z10, Z10, Z10
 	VXORPD  Z11, Z11, Z11
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip30
+	IMUL3Q  $0x00000060, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 48(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip31
+	PCALIGN $+32
+
+loop32:
+	PREFETCHT1  (R10)
+	PREFETCHT1  64(R10)
+	ADDQ        48(SP), R10
+	VMOVUPD     (R12), Z12
+	VMOVUPD     (R12)(BX*1), Z13
+	VMOVUPD     (R11), Z14
+	VFMADD231PD Z14, Z12, Z0
+	VFMADD231PD Z14, Z13, Z1
+	VMOVUPD     (R11)(AX*1), Z14
+	VFMADD231PD Z14, Z12, Z2
+	VFMADD231PD Z14, Z13, Z3
+	VMOVUPD     (R11)(AX*2), Z14
+	VFMADD231PD Z14, Z12, Z4
+	VFMADD231PD Z14, Z13, Z5
+	VMOVUPD     (R11)(CX*1), Z14
+	VFMADD231PD Z14, Z12, Z6
+	VFMADD231PD Z14, Z13, Z7
+	VMOVUPD     (R11)(AX*4), Z14
+	VFMADD231PD Z14, Z12, Z8
+	VFMADD231PD Z14, Z13, Z9
+	VMOVUPD     (R11)(DX*1), Z14
+	VFMADD231PD Z14, Z12, Z10
+	VFMADD231PD Z14, Z13, Z11
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop32
+
+skip31:
+	TESTQ       R13, R13
+	JZ          skip33
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z12
+	VMOVUPD.Z   (R12)(BX*1), K1, Z13
+	VMOVUPD.Z   (R11), K1, Z14
+	VFMADD231PD Z14, Z12, Z0
+	VFMADD231PD Z14, Z13, Z1
+	VMOVUPD.Z   (R11)(AX*1), K1, Z14
+	VFMADD231PD Z14, Z12, Z2
+	VFMADD231PD Z14, Z13, Z3
+	VMOVUPD.Z   (R11)(AX*2), K1, Z14
+	VFMADD231PD Z14, Z12, Z4
+	VFMADD231PD Z14, Z13, Z5
+	VMOVUPD.Z   (R11)(CX*1), K1, Z14
+	VFMADD231PD Z14, Z12, Z6
+	VFMADD231PD Z14, Z13, Z7
+	VMOVUPD.Z   (R11)(AX*4), K1, Z14
+	VFMADD231PD Z14, Z12, Z8
+	VFMADD231PD Z14, Z13, Z9
+	VMOVUPD.Z   (R11)(DX*1), K1, Z14
+	VFMADD231PD Z14, Z12, Z10
+	VFMADD231PD Z14, Z13, Z11
+
+skip33:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done29
+
+skip30:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip24
+	JLT     skip34
 	PCALIGN $+32
 
-loop25:
+loop35:
 	VMOVUPD     (R11), Z12
 	VMOVUPD     (R11)(BX*1), Z13
 	VMOVUPD     (R10), Z14
@@ -7562,11 +7706,11 @@ loop25:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop25
+	JGE         loop35
 
-skip24:
+skip34:
 	TESTQ       R12, R12
-	JZ          skip26
+	JZ          skip36
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -7592,7 +7736,8 @@ skip24:
 	VFMADD231PD Z14, Z12, Z10
 	VFMADD231PD Z14, Z13, Z11
 
-skip26:
+skip36:
+done29:
 	VUNPCKLPD    Z1, Z0, Z12
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z12, Z0
@@ -7650,7 +7795,7 @@ skip26:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip27
+	JEQ          skip37
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z6
 	VMULPD       Y6, Y0, Y0
@@ -7660,14 +7805,14 @@ skip26:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip27:
+skip37:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip28
+	JZ           skip38
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z6
 	VBROADCASTSD 8(R8), Y7
@@ -7695,7 +7840,7 @@ skip27:
 	VINSERTF64X2 $0x00, (R11), Y7, Y7
 	VFMADD231PD  Y7, Y6, Y5
 
-skip28:
+skip38:
 	VMOVUPD X0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -7709,9 +7854,9 @@ skip28:
 	ADDQ    R10, R11
 	VMOVUPD X5, (R11)
 
-skip23:
+skip28:
 	CMPQ    R9, $+3
-	JNE     skip29
+	JNE     skip39
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -7730,14 +7875,110 @@ skip23:
 	VXORPD  Z15, Z15, Z15
 	VXORPD  Z16, Z16, Z16
 	VXORPD  Z17, Z17, Z17
+	MOVQ    p+0(FP), R9
+	MOVQ    160(R9), R9
+	TESTQ   R9, R9
+	JZ      skip41
+	IMUL3Q  $0x00000090, R9, R9
+	ADDQ    $+65535, R9
+	SHRQ    $0x10, R9
+	MOVQ    R9, 56(SP)
+	MOVQ    p+0(FP), R9
+	MOVQ    152(R9), R9
+	MOVQ    (SP), R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+8
+	JLT     skip42
+	PCALIGN $+32
+
+loop43:
+	PREFETCHT1  (R9)
+	PREFETCHT1  64(R9)
+	PREFETCHT1  128(R9)
+	ADDQ        56(SP), R9
+	VMOVUPD     (DI), Z18
+	VMOVUPD     (DI)(BX*1), Z19
+	VMOVUPD     (DI)(BX*2), Z20
+	VMOVUPD     (R10), Z21
+	VFMADD231PD Z21, Z18, Z0
+	VFMADD231PD Z21, Z19, Z1
+	VFMADD231PD Z21, Z20, Z2
+	VMOVUPD     (R10)(AX*1), Z21
+	VFMADD231PD Z21, Z18, Z3
+	VFMADD231PD Z21, Z19, Z4
+	VFMADD231PD Z21, Z20, Z5
+	VMOVUPD     (R10)(AX*2), Z21
+	VFMADD231PD Z21, Z18, Z6
+	VFMADD231PD Z21, Z19, Z7
+	VFMADD231PD Z21, Z20, Z8
+	VMOVUPD     (R10)(CX*1), Z21
+	VFMADD231PD Z21, Z18, Z9
+	VFMADD231PD Z21, Z19, Z10
+	VFMADD231PD Z21, Z20, Z11
+	VMOVUPD     (R10)(AX*4), Z21
+	VFMADD231PD Z21, Z18, Z12
+	VFMADD231PD Z21, Z19, Z13
+	VFMADD231PD Z21, Z20, Z14
+	VMOVUPD     (R10)(DX*1), Z21
+	VFMADD231PD Z21, Z18, Z15
+	VFMADD231PD Z21, Z19, Z16
+	VFMADD231PD Z21, Z20, Z17
+	ADDQ        $+64, R10
+	ADDQ        $+64, DI
+	SUBQ        $+8, R11
+	CMPQ        R11, $+8
+	JGE         loop43
+
+skip42:
+	TESTQ       R11, R11
+	JZ          skip44
+	MOVQ        $+0, R12
+	BTSQ        R11, R12
+	DECQ        R12
+	KMOVW       R12, K1
+	VMOVUPD.Z   (DI), K1, Z18
+	VMOVUPD.Z   (DI)(BX*1), K1, Z19
+	VMOVUPD.Z   (DI)(BX*2), K1, Z20
+	VMOVUPD.Z   (R10), K1, Z21
+	VFMADD231PD Z21, Z18, Z0
+	VFMADD231PD Z21, Z19, Z1
+	VFMADD231PD Z21, Z20, Z2
+	VMOVUPD.Z   (R10)(AX*1), K1, Z21
+	VFMADD231PD Z21, Z18, Z3
+	VFMADD231PD Z21, Z19, Z4
+	VFMADD231PD Z21, Z20, Z5
+	VMOVUPD.Z   (R10)(AX*2), K1, Z21
+	VFMADD231PD Z21, Z18, Z6
+	VFMADD231PD Z21, Z19, Z7
+	VFMADD231PD Z21, Z20, Z8
+	VMOVUPD.Z   (R10)(CX*1), K1, Z21
+	VFMADD231PD Z21, Z18, Z9
+	VFMADD231PD Z21, Z19, Z10
+	VFMADD231PD Z21, Z20, Z11
+	VMOVUPD.Z   (R10)(AX*4), K1, Z21
+	VFMADD231PD Z21, Z18, Z12
+	VFMADD231PD Z21, Z19, Z13
+	VFMADD231PD Z21, Z20, Z14
+	VMOVUPD.Z   (R10)(DX*1), K1, Z21
+	VFMADD231PD Z21, Z18, Z15
+	VFMADD231PD Z21, Z19, Z16
+	VFMADD231PD Z21, Z20, Z17
+
+skip44:
+	MOVQ p+0(FP), DI
+	MOVQ R9, 152(DI)
+	JMP  done40
+
+skip41:
 	MOVQ    (SP), R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+8
-	JLT     skip30
+	JLT     skip45
 	PCALIGN $+32
 
-loop31:
+loop46:
 	VMOVUPD     (DI), Z18
 	VMOVUPD     (DI)(BX*1), Z19
 	VMOVUPD     (DI)(BX*2), Z20
@@ -7769,11 +8010,11 @@ loop31:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop31
+	JGE         loop46
 
-skip30:
+skip45:
 	TESTQ       R10, R10
-	JZ          skip32
+	JZ          skip47
 	MOVQ        $+0, R11
 	BTSQ        R10, R11
 	DECQ        R11
@@ -7806,7 +8047,8 @@ skip30:
 	VFMADD231PD Z21, Z19, Z16
 	VFMADD231PD Z21, Z20, Z17
 
-skip32:
+skip47:
+done40:
 	VUNPCKLPD    Z1, Z0, Z18
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z18, Z0
@@ -7882,7 +8124,7 @@ skip32:
 	MOVQ         $0x3ff0000000000000, DI
 	MOVQ         p+0(FP), R9
 	CMPQ         DI, 24(R9)
-	JEQ          skip33
+	JEQ          skip48
 	MOVQ         p+0(FP), DI
 	VBROADCASTSD 24(DI), Z6
 	VMULPD       Y6, Y0, Y0
@@ -7892,14 +8134,14 @@ skip32:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip33:
+skip48:
 	MOVQ         p+0(FP), DI
 	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         p+0(FP), R9
 	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip34
+	JZ           skip49
 	MOVQ         p+0(FP), R9
 	VBROADCASTSD 32(R9), Z6
 	VBROADCASTSD 16(R8), Y7
@@ -7927,7 +8169,7 @@ skip33:
 	VINSERTF64X2 $0x00, (R9), Y7, Y7
 	VFMADD231PD  Y7, Y6, Y5
 
-skip34:
+skip49:
 	VMOVUPD       X0, (R8)
 	VEXTRACTF64X2 $0x01, Y0, X0
 	VMOVSD        X0, 16(R8)
@@ -7952,22 +8194,22 @@ skip34:
 	VEXTRACTF64X2 $0x01, Y5, X0
 	VMOVSD        X0, 16(R8)
 
-skip29:
+skip39:
 	JMP next2
 
 skip4:
 	CMPQ    DI, $+5
-	JNE     skip35
+	JNE     skip50
 	MOVQ    p+0(FP), DI
 	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
 	MOVQ    p+0(FP), R9
 	MOVQ    8(R9), R9
 	CMPQ    R9, $+4
-	JLT     skip36
+	JLT     skip51
 	PCALIGN $+32
 
-loop37:
+loop52:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -7991,11 +8233,11 @@ loop37:
 	MOVQ    p+0(FP), R10
 	MOVQ    160(R10), R10
 	TESTQ   R10, R10
-	JZ      skip39
+	JZ      skip54
 	IMUL3Q  $0x000000a0, R10, R10
 	ADDQ    $+65535, R10
 	SHRQ    $0x10, R10
-	MOVQ    R10, 40(SP)
+	MOVQ    R10, 64(SP)
 	MOVQ    p+0(FP), R10
 	MOVQ    152(R10), R10
 	MOVQ    (SP), R11
@@ -8003,15 +8245,15 @@ loop37:
 	MOVQ    p+0(FP), R13
 	MOVQ    16(R13), R13
 	CMPQ    R13, $+8
-	JLT     skip40
+	JLT     skip55
 	PCALIGN $+32
 
-loop41:
+loop56:
 	PREFETCHT1  (R10)
 	PREFETCHT1  64(R10)
 	PREFETCHT1  128(R10)
 	PREFETCHT1  192(R10)
-	ADDQ        40(SP), R10
+	ADDQ        64(SP), R10
 	VMOVUPD     (R12), Z20
 	VMOVUPD     (R12)(BX*1), Z21
 	VMOVUPD     (R12)(BX*2), Z22
@@ -8045,11 +8287,11 @@ loop41:
 	ADDQ        $+64, R12
 	SUBQ        $+8, R13
 	CMPQ        R13, $+8
-	JGE         loop41
+	JGE         loop56
 
-skip40:
+skip55:
 	TESTQ       R13, R13
-	JZ          skip42
+	JZ          skip57
 	MOVQ        $+0, R14
 	BTSQ        R13, R14
 	DECQ        R14
@@ -8084,21 +8326,21 @@ skip40:
 	VFMADD231PD Z24, Z22, Z18
 	VFMADD231PD Z24, Z23, Z19
 
-skip42:
+skip57:
 	MOVQ p+0(FP), R11
 	MOVQ R10, 152(R11)
-	JMP  done38
+	JMP  done53
 
-skip39:
+skip54:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip43
+	JLT     skip58
 	PCALIGN $+32
 
-loop44:
+loop59:
 	VMOVUPD     (R11), Z20
 	VMOVUPD     (R11)(BX*1), Z21
 	VMOVUPD     (R11)(BX*2), Z22
@@ -8132,11 +8374,11 @@ loop44:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop44
+	JGE         loop59
 
-skip43:
+skip58:
 	TESTQ       R12, R12
-	JZ          skip45
+	JZ          skip60
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -8171,8 +8413,8 @@ skip43:
 	VFMADD231PD Z24, Z22, Z18
 	VFMADD231PD Z24, Z23, Z19
 
-skip45:
-done38:
+skip60:
+done53:
 	VUNPCKLPD    Z1, Z0, Z20
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z20, Z0
@@ -8236,7 +8478,7 @@ done38:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip46
+	JEQ          skip61
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z5
 	VMULPD       Y5, Y0, Y0
@@ -8245,14 +8487,14 @@ done38:
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip46:
+skip61:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip47
+	JZ           skip62
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z5
 	VFMADD231PD  (R8), Y5, Y0
@@ -8266,7 +8508,7 @@ skip46:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y5, Y4
 
-skip47:
+skip62:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -8281,25 +8523,83 @@ skip47:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop37
+	JGE     loop52
 
-skip36:
+skip51:
 	CMPQ    R9, $+1
-	JNE     skip48
+	JNE     skip63
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	VXORPD  Z4, Z4, Z4
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip65
+	IMUL3Q  $0x00000028, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 72(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip66
+	PCALIGN $+32
+
+loop67:
+	PREFETCHT1  (R10)
+	ADDQ        72(SP), R10
+	VMOVUPD     (R12), Z5
+	VFMADD231PD (R11), Z5, Z0
+	VFMADD231PD (R11)(AX*1), Z5, Z1
+	VFMADD231PD (R11)(AX*2), Z5, Z2
+	VFMADD231PD (R11)(CX*1), Z5, Z3
+	VFMADD231PD (R11)(AX*4), Z5, Z4
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop67
+
+skip66:
+	TESTQ       R13, R13
+	JZ          skip68
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z5
+	VMOVUPD.Z   (R11), K1, Z6
+	VFMADD231PD Z6, Z5, Z0
+	VMOVUPD.Z   (R11)(AX*1), K1, Z6
+	VFMADD231PD Z6, Z5, Z1
+	VMOVUPD.Z   (R11)(AX*2), K1, Z6
+	VFMADD231PD Z6, Z5, Z2
+	VMOVUPD.Z   (R11)(CX*1), K1, Z6
+	VFMADD231PD Z6, Z5, Z3
+	VMOVUPD.Z   (R11)(AX*4), K1, Z6
+	VFMADD231PD Z6, Z5, Z4
+
+skip68:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done64
+
+skip65:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip49
+	JLT     skip69
 	PCALIGN $+32
 
-loop50:
+loop70:
 	VMOVUPD     (R11), Z5
 	VFMADD231PD (R10), Z5, Z0
 	VFMADD231PD (R10)(AX*1), Z5, Z1
@@ -8310,11 +8610,11 @@ loop50:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop50
+	JGE         loop70
 
-skip49:
+skip69:
 	TESTQ       R12, R12
-	JZ          skip51
+	JZ          skip71
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -8331,7 +8631,8 @@ skip49:
 	VMOVUPD.Z   (R10)(AX*4), K1, Z6
 	VFMADD231PD Z6, Z5, Z4
 
-skip51:
+skip71:
+done64:
 	VUNPCKLPD    Z0, Z0, Z5
 	VUNPCKHPD    Z0, Z0, Z0
 	VADDPD       Z0, Z5, Z0
@@ -8380,7 +8681,7 @@ skip51:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip52
+	JEQ          skip72
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z5
 	VMULPD       Y5, Y0, Y0
@@ -8389,14 +8690,14 @@ skip51:
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip52:
+skip72:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip53
+	JZ           skip73
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z5
 	VBROADCASTSD (R8), Y6
@@ -8415,7 +8716,7 @@ skip52:
 	VBROADCASTSD (R11), Y6
 	VFMADD231PD  Y6, Y5, Y4
 
-skip53:
+skip73:
 	VMOVSD X0, (R8)
 	MOVQ   R8, R11
 	ADDQ   R10, R11
@@ -8427,9 +8728,9 @@ skip53:
 	ADDQ   R10, R11
 	VMOVSD X4, (R11)
 
-skip48:
+skip63:
 	CMPQ    R9, $+2
-	JNE     skip54
+	JNE     skip74
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -8440,15 +8741,91 @@ skip48:
 	VXORPD  Z7, Z7, Z7
 	VXORPD  Z8, Z8, Z8
 	VXORPD  Z9, Z9, Z9
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip76
+	IMUL3Q  $0x00000050, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 80(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip77
+	PCALIGN $+32
+
+loop78:
+	PREFETCHT1  (R10)
+	PREFETCHT1  64(R10)
+	ADDQ        80(SP), R10
+	VMOVUPD     (R12), Z10
+	VMOVUPD     (R12)(BX*1), Z11
+	VMOVUPD     (R11), Z12
+	VFMADD231PD Z12, Z10, Z0
+	VFMADD231PD Z12, Z11, Z1
+	VMOVUPD     (R11)(AX*1), Z12
+	VFMADD231PD Z12, Z10, Z2
+	VFMADD231PD Z12, Z11, Z3
+	VMOVUPD     (R11)(AX*2), Z12
+	VFMADD231PD Z12, Z10, Z4
+	VFMADD231PD Z12, Z11, Z5
+	VMOVUPD     (R11)(CX*1), Z12
+	VFMADD231PD Z12, Z10, Z6
+	VFMADD231PD Z12, Z11, Z7
+	VMOVUPD     (R11)(AX*4), Z12
+	VFMADD231PD Z12, Z10, Z8
+	VFMADD231PD Z12, Z11, Z9
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop78
+
+skip77:
+	TESTQ       R13, R13
+	JZ          skip79
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z10
+	VMOVUPD.Z   (R12)(BX*1), K1, Z11
+	VMOVUPD.Z   (R11), K1, Z12
+	VFMADD231PD Z12, Z10, Z0
+	VFMADD231PD Z12, Z11, Z1
+	VMOVUPD.Z   (R11)(AX*1), K1, Z12
+	VFMADD231PD Z12, Z10, Z2
+	VFMADD231PD Z12, Z11, Z3
+	VMOVUPD.Z   (R11)(AX*2), K1, Z12
+	VFMADD231PD Z12, Z10, Z4
+	VFMADD231PD Z12, Z11, Z5
+	VMOVUPD.Z   (R11)(CX*1), K1, Z12
+	VFMADD231PD Z12, Z10, Z6
+	VFMADD231PD Z12, Z11, Z7
+	VMOVUPD.Z   (R11)(AX*4), K1, Z12
+	VFMADD231PD Z12, Z10, Z8
+	VFMADD231PD Z12, Z11, Z9
+
+skip79:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done75
+
+skip76:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip55
+	JLT     skip80
 	PCALIGN $+32
 
-loop56:
+loop81:
 	VMOVUPD     (R11), Z10
 	VMOVUPD     (R11)(BX*1), Z11
 	VMOVUPD     (R10), Z12
@@ -8470,11 +8847,11 @@ loop56:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop56
+	JGE         loop81
 
-skip55:
+skip80:
 	TESTQ       R12, R12
-	JZ          skip57
+	JZ          skip82
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -8497,7 +8874,8 @@ skip55:
 	VFMADD231PD Z12, Z10, Z8
 	VFMADD231PD Z12, Z11, Z9
 
-skip57:
+skip82:
+done75:
 	VUNPCKLPD    Z1, Z0, Z10
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z10, Z0
@@ -8546,7 +8924,7 @@ skip57:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip58
+	JEQ          skip83
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z5
 	VMULPD       Y5, Y0, Y0
@@ -8555,14 +8933,14 @@ skip57:
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip58:
+skip83:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip59
+	JZ           skip84
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z5
 	VBROADCASTSD 8(R8), Y6
@@ -8586,7 +8964,7 @@ skip58:
 	VINSERTF64X2 $0x00, (R11), Y6, Y6
 	VFMADD231PD  Y6, Y5, Y4
 
-skip59:
+skip84:
 	VMOVUPD X0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -8598,9 +8976,9 @@ skip59:
 	ADDQ    R10, R11
 	VMOVUPD X4, (R11)
 
-skip54:
+skip74:
 	CMPQ    R9, $+3
-	JNE     skip60
+	JNE     skip85
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -8616,14 +8994,102 @@ skip54:
 	VXORPD  Z12, Z12, Z12
 	VXORPD  Z13, Z13, Z13
 	VXORPD  Z14, Z14, Z14
+	MOVQ    p+0(FP), R9
+	MOVQ    160(R9), R9
+	TESTQ   R9, R9
+	JZ      skip87
+	IMUL3Q  $0x00000078, R9, R9
+	ADDQ    $+65535, R9
+	SHRQ    $0x10, R9
+	MOVQ    R9, 88(SP)
+	MOVQ    p+0(FP), R9
+	MOVQ    152(R9), R9
+	MOVQ    (SP), R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+8
+	JLT     skip88
+	PCALIGN $+32
+
+loop89:
+	PREFETCHT1  (R9)
+	PREFETCHT1  64(R9)
+	PREFETCHT1  128(R9)
+	ADDQ        88(SP), R9
+	VMOVUPD     (DI), Z15
+	VMOVUPD     (DI)(BX*1), Z16
+	VMOVUPD     (DI)(BX*2), Z17
+	VMOVUPD     (R10), Z18
+	VFMADD231PD Z18, Z15, Z0
+	VFMADD231PD Z18, Z16, Z1
+	VFMADD231PD Z18, Z17, Z2
+	VMOVUPD     (R10)(AX*1), Z18
+	VFMADD231PD Z18, Z15, Z3
+	VFMADD231PD Z18, Z16, Z4
+	VFMADD231PD Z18, Z17, Z5
+	VMOVUPD     (R10)(AX*2), Z18
+	VFMADD231PD Z18, Z15, Z6
+	VFMADD231PD Z18, Z16, Z7
+	VFMADD231PD Z18, Z17, Z8
+	VMOVUPD     (R10)(CX*1), Z18
+	VFMADD231PD Z18, Z15, Z9
+	VFMADD231PD Z18, Z16, Z10
+	VFMADD231PD Z18, Z17, Z11
+	VMOVUPD     (R10)(AX*4), Z18
+	VFMADD231PD Z18, Z15, Z12
+	VFMADD231PD Z18, Z16, Z13
+	VFMADD231PD Z18, Z17, Z14
+	ADDQ        $+64, R10
+	ADDQ        $+64, DI
+	SUBQ        $+8, R11
+	CMPQ        R11, $+8
+	JGE         loop89
+
+skip88:
+	TESTQ       R11, R11
+	JZ          skip90
+	MOVQ        $+0, R12
+	BTSQ        R11, R12
+	DECQ        R12
+	KMOVW       R12, K1
+	VMOVUPD.Z   (DI), K1, Z15
+	VMOVUPD.Z   (DI)(BX*1), K1, Z16
+	VMOVUPD.Z   (DI)(BX*2), K1, Z17
+	VMOVUPD.Z   (R10), K1, Z18
+	VFMADD231PD Z18, Z15, Z0
+	VFMADD231PD Z18, Z16, Z1
+	VFMADD231PD Z18, Z17, Z2
+	VMOVUPD.Z   (R10)(AX*1), K1, Z18
+	VFMADD231PD Z18, Z15, Z3
+	VFMADD231PD Z18, Z16, Z4
+	VFMADD231PD Z18, Z17, Z5
+	VMOVUPD.Z   (R10)(AX*2), K1, Z18
+	VFMADD231PD Z18, Z15, Z6
+	VFMADD231PD Z18, Z16, Z7
+	VFMADD231PD Z18, Z17, Z8
+	VMOVUPD.Z   (R10)(CX*1), K1, Z18
+	VFMADD231PD Z18, Z15, Z9
+	VFMADD231PD Z18, Z16, Z10
+	VFMADD231PD Z18, Z17, Z11
+	VMOVUPD.Z   (R10)(AX*4), K1, Z18
+	VFMADD231PD Z18, Z15, Z12
+	VFMADD231PD Z18, Z16, Z13
+	VFMADD231PD Z18, Z17, Z14
+
+skip90:
+	MOVQ p+0(FP), DI
+	MOVQ R9, 152(DI)
+	JMP  done86
+
+skip87:
 	MOVQ    (SP), R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+8
-	JLT     skip61
+	JLT     skip91
 	PCALIGN $+32
 
-loop62:
+loop92:
 	VMOVUPD     (DI), Z15
 	VMOVUPD     (DI)(BX*1), Z16
 	VMOVUPD     (DI)(BX*2), Z17
@@ -8651,11 +9117,11 @@ loop62:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop62
+	JGE         loop92
 
-skip61:
+skip91:
 	TESTQ       R10, R10
-	JZ          skip63
+	JZ          skip93
 	MOVQ        $+0, R11
 	BTSQ        R10, R11
 	DECQ        R11
@@ -8684,7 +9150,8 @@ skip61:
 	VFMADD231PD Z18, Z16, Z13
 	VFMADD231PD Z18, Z17, Z14
 
-skip63:
+skip93:
+done86:
 	VUNPCKLPD    Z1, Z0, Z15
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z15, Z0
@@ -8748,7 +9215,7 @@ skip63:
 	MOVQ         $0x3ff0000000000000, DI
 	MOVQ         p+0(FP), R9
 	CMPQ         DI, 24(R9)
-	JEQ          skip64
+	JEQ          skip94
 	MOVQ         p+0(FP), DI
 	VBROADCASTSD 24(DI), Z5
 	VMULPD       Y5, Y0, Y0
@@ -8757,14 +9224,14 @@ skip63:
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip64:
+skip94:
 	MOVQ         p+0(FP), DI
 	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         p+0(FP), R9
 	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip65
+	JZ           skip95
 	MOVQ         p+0(FP), R9
 	VBROADCASTSD 32(R9), Z5
 	VBROADCASTSD 16(R8), Y6
@@ -8788,7 +9255,7 @@ skip64:
 	VINSERTF64X2 $0x00, (R9), Y6, Y6
 	VFMADD231PD  Y6, Y5, Y4
 
-skip65:
+skip95:
 	VMOVUPD       X0, (R8)
 	VEXTRACTF64X2 $0x01, Y0, X0
 	VMOVSD        X0, 16(R8)
@@ -8809,22 +9276,22 @@ skip65:
 	VEXTRACTF64X2 $0x01, Y4, X0
 	VMOVSD        X0, 16(R8)
 
-skip60:
+skip85:
 	JMP next2
 
-skip35:
+skip50:
 	CMPQ    DI, $+4
-	JNE     skip66
+	JNE     skip96
 	MOVQ    p+0(FP), DI
 	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
 	MOVQ    p+0(FP), R9
 	MOVQ    8(R9), R9
 	CMPQ    R9, $+4
-	JLT     skip67
+	JLT     skip97
 	PCALIGN $+32
 
-loop68:
+loop98:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -8844,11 +9311,11 @@ loop68:
 	MOVQ    p+0(FP), R10
 	MOVQ    160(R10), R10
 	TESTQ   R10, R10
-	JZ      skip70
+	JZ      skip100
 	IMUL3Q  $0x00000080, R10, R10
 	ADDQ    $+65535, R10
 	SHRQ    $0x10, R10
-	MOVQ    R10, 48(SP)
+	MOVQ    R10, 96(SP)
 	MOVQ    p+0(FP), R10
 	MOVQ    152(R10), R10
 	MOVQ    (SP), R11
@@ -8856,15 +9323,15 @@ loop68:
 	MOVQ    p+0(FP), R13
 	MOVQ    16(R13), R13
 	CMPQ    R13, $+8
-	JLT     skip71
+	JLT     skip101
 	PCALIGN $+32
 
-loop72:
+loop102:
 	PREFETCHT1  (R10)
 	PREFETCHT1  64(R10)
 	PREFETCHT1  128(R10)
 	PREFETCHT1  192(R10)
-	ADDQ        48(SP), R10
+	ADDQ        96(SP), R10
 	VMOVUPD     (R12), Z16
 	VMOVUPD     (R12)(BX*1), Z17
 	VMOVUPD     (R12)(BX*2), Z18
@@ -8893,11 +9360,11 @@ loop72:
 	ADDQ        $+64, R12
 	SUBQ        $+8, R13
 	CMPQ        R13, $+8
-	JGE         loop72
+	JGE         loop102
 
-skip71:
+skip101:
 	TESTQ       R13, R13
-	JZ          skip73
+	JZ          skip103
 	MOVQ        $+0, R14
 	BTSQ        R13, R14
 	DECQ        R14
@@ -8927,21 +9394,21 @@ skip71:
 	VFMADD231PD Z20, Z18, Z14
 	VFMADD231PD Z20, Z19, Z15
 
-skip73:
+skip103:
 	MOVQ p+0(FP), R11
 	MOVQ R10, 152(R11)
-	JMP  done69
+	JMP  done99
 
-skip70:
+skip100:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip74
+	JLT     skip104
 	PCALIGN $+32
 
-loop75:
+loop105:
 	VMOVUPD     (R11), Z16
 	VMOVUPD     (R11)(BX*1), Z17
 	VMOVUPD     (R11)(BX*2), Z18
@@ -8970,11 +9437,11 @@ loop75:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop75
+	JGE         loop105
 
-skip74:
+skip104:
 	TESTQ       R12, R12
-	JZ          skip76
+	JZ          skip106
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -9004,8 +9471,8 @@ skip74:
 	VFMADD231PD Z20, Z18, Z14
 	VFMADD231PD Z20, Z19, Z15
 
-skip76:
-done69:
+skip106:
+done99:
 	VUNPCKLPD    Z1, Z0, Z16
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z16, Z0
@@ -9057,7 +9524,7 @@ done69:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip77
+	JEQ          skip107
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z4
 	VMULPD       Y4, Y0, Y0
@@ -9065,14 +9532,14 @@ done69:
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip77:
+skip107:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip78
+	JZ           skip108
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z4
 	VFMADD231PD  (R8), Y4, Y0
@@ -9084,7 +9551,7 @@ skip77:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y4, Y3
 
-skip78:
+skip108:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -9097,24 +9564,79 @@ skip78:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop68
+	JGE     loop98
 
-skip67:
+skip97:
 	CMPQ    R9, $+1
-	JNE     skip79
+	JNE     skip109
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip111
+	IMUL3Q  $0x00000020, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 104(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip112
+	PCALIGN $+32
+
+loop113:
+	PREFETCHT1  (R10)
+	ADDQ        104(SP), R10
+	VMOVUPD     (R12), Z4
+	VFMADD231PD (R11), Z4, Z0
+	VFMADD231PD (R11)(AX*1), Z4, Z1
+	VFMADD231PD (R11)(AX*2), Z4, Z2
+	VFMADD231PD (R11)(CX*1), Z4, Z3
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop113
+
+skip112:
+	TESTQ       R13, R13
+	JZ          skip114
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z4
+	VMOVUPD.Z   (R11), K1, Z5
+	VFMADD231PD Z5, Z4, Z0
+	VMOVUPD.Z   (R11)(AX*1), K1, Z5
+	VFMADD231PD Z5, Z4, Z1
+	VMOVUPD.Z   (R11)(AX*2), K1, Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVUPD.Z   (R11)(CX*1), K1, Z5
+	VFMADD231PD Z5, Z4, Z3
+
+skip114:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done110
+
+skip111:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip80
+	JLT     skip115
 	PCALIGN $+32
 
-loop81:
+loop116:
 	VMOVUPD     (R11), Z4
 	VFMADD231PD (R10), Z4, Z0
 	VFMADD231PD (R10)(AX*1), Z4, Z1
@@ -9124,11 +9646,11 @@ loop81:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop81
+	JGE         loop116
 
-skip80:
+skip115:
 	TESTQ       R12, R12
-	JZ          skip82
+	JZ          skip117
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -9143,7 +9665,8 @@ skip80:
 	VMOVUPD.Z   (R10)(CX*1), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
 
-skip82:
+skip117:
+done110:
 	VUNPCKLPD    Z0, Z0, Z4
 	VUNPCKHPD    Z0, Z0, Z0
 	VADDPD       Z0, Z4, Z0
@@ -9183,7 +9706,7 @@ skip82:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip83
+	JEQ          skip118
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z4
 	VMULPD       Y4, Y0, Y0
@@ -9191,14 +9714,14 @@ skip82:
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip83:
+skip118:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip84
+	JZ           skip119
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z4
 	VBROADCASTSD (R8), Y5
@@ -9214,7 +9737,7 @@ skip83:
 	VBROADCASTSD (R11), Y5
 	VFMADD231PD  Y5, Y4, Y3
 
-skip84:
+skip119:
 	VMOVSD X0, (R8)
 	MOVQ   R8, R11
 	ADDQ   R10, R11
@@ -9224,9 +9747,9 @@ skip84:
 	ADDQ   R10, R11
 	VMOVSD X3, (R11)
 
-skip79:
+skip109:
 	CMPQ    R9, $+2
-	JNE     skip85
+	JNE     skip120
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -9235,15 +9758,85 @@ skip79:
 	VXORPD  Z5, Z5, Z5
 	VXORPD  Z6, Z6, Z6
 	VXORPD  Z7, Z7, Z7
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip122
+	IMUL3Q  $0x00000040, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 112(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip123
+	PCALIGN $+32
+
+loop124:
+	PREFETCHT1  (R10)
+	PREFETCHT1  64(R10)
+	ADDQ        112(SP), R10
+	VMOVUPD     (R12), Z8
+	VMOVUPD     (R12)(BX*1), Z9
+	VMOVUPD     (R11), Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z1
+	VMOVUPD     (R11)(AX*1), Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z9, Z3
+	VMOVUPD     (R11)(AX*2), Z10
+	VFMADD231PD Z10, Z8, Z4
+	VFMADD231PD Z10, Z9, Z5
+	VMOVUPD     (R11)(CX*1), Z10
+	VFMADD231PD Z10, Z8, Z6
+	VFMADD231PD Z10, Z9, Z7
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop124
+
+skip123:
+	TESTQ       R13, R13
+	JZ          skip125
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z8
+	VMOVUPD.Z   (R12)(BX*1), K1, Z9
+	VMOVUPD.Z   (R11), K1, Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z1
+	VMOVUPD.Z   (R11)(AX*1), K1, Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z9, Z3
+	VMOVUPD.Z   (R11)(AX*2), K1, Z10
+	VFMADD231PD Z10, Z8, Z4
+	VFMADD231PD Z10, Z9, Z5
+	VMOVUPD.Z   (R11)(CX*1), K1, Z10
+	VFMADD231PD Z10, Z8, Z6
+	VFMADD231PD Z10, Z9, Z7
+
+skip125:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done121
+
+skip122:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip86
+	JLT     skip126
 	PCALIGN $+32
 
-loop87:
+loop127:
 	VMOVUPD     (R11), Z8
 	VMOVUPD     (R11)(BX*1), Z9
 	VMOVUPD     (R10), Z10
@@ -9262,11 +9855,11 @@ loop87:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop87
+	JGE         loop127
 
-skip86:
+skip126:
 	TESTQ       R12, R12
-	JZ          skip88
+	JZ          skip128
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -9286,7 +9879,8 @@ skip86:
 	VFMADD231PD Z10, Z8, Z6
 	VFMADD231PD Z10, Z9, Z7
 
-skip88:
+skip128:
+done121:
 	VUNPCKLPD    Z1, Z0, Z8
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z8, Z0
@@ -9326,7 +9920,7 @@ skip88:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip89
+	JEQ          skip129
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z4
 	VMULPD       Y4, Y0, Y0
@@ -9334,14 +9928,14 @@ skip88:
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip89:
+skip129:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip90
+	JZ           skip130
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z4
 	VBROADCASTSD 8(R8), Y5
@@ -9361,7 +9955,7 @@ skip89:
 	VINSERTF64X2 $0x00, (R11), Y5, Y5
 	VFMADD231PD  Y5, Y4, Y3
 
-skip90:
+skip130:
 	VMOVUPD X0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -9371,9 +9965,9 @@ skip90:
 	ADDQ    R10, R11
 	VMOVUPD X3, (R11)
 
-skip85:
+skip120:
 	CMPQ    R9, $+3
-	JNE     skip91
+	JNE     skip131
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -9386,14 +9980,94 @@ skip85:
 	VXORPD  Z9, Z9, Z9
 	VXORPD  Z10, Z10, Z10
 	VXORPD  Z11, Z11, Z11
+	MOVQ    p+0(FP), R9
+	MOVQ    160(R9), R9
+	TESTQ   R9, R9
+	JZ      skip133
+	IMUL3Q  $0x00000060, R9, R9
+	ADDQ    $+65535, R9
+	SHRQ    $0x10, R9
+	MOVQ    R9, 120(SP)
+	MOVQ    p+0(FP), R9
+	MOVQ    152(R9), R9
+	MOVQ    (SP), R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+8
+	JLT     skip134
+	PCALIGN $+32
+
+loop135:
+	PREFETCHT1  (R9)
+	PREFETCHT1  64(R9)
+	PREFETCHT1  128(R9)
+	ADDQ        120(SP), R9
+	VMOVUPD     (DI), Z12
+	VMOVUPD     (DI)(BX*1), Z13
+	VMOVUPD     (DI)(BX*2), Z14
+	VMOVUPD     (R10), Z15
+	VFMADD231PD Z15, Z12, Z0
+	VFMADD231PD Z15, Z13, Z1
+	VFMADD231PD Z15, Z14, Z2
+	VMOVUPD     (R10)(AX*1), Z15
+	VFMADD231PD Z15, Z12, Z3
+	VFMADD231PD Z15, Z13, Z4
+	VFMADD231PD Z15, Z14, Z5
+	VMOVUPD     (R10)(AX*2), Z15
+	VFMADD231PD Z15, Z12, Z6
+	VFMADD231PD Z15, Z13, Z7
+	VFMADD231PD Z15, Z14, Z8
+	VMOVUPD     (R10)(CX*1), Z15
+	VFMADD231PD Z15, Z12, Z9
+	VFMADD231PD Z15, Z13, Z10
+	VFMADD231PD Z15, Z14, Z11
+	ADDQ        $+64, R10
+	ADDQ        $+64, DI
+	SUBQ        $+8, R11
+	CMPQ        R11, $+8
+	JGE         loop135
+
+skip134:
+	TESTQ       R11, R11
+	JZ          skip136
+	MOVQ        $+0, R12
+	BTSQ        R11, R12
+	DECQ        R12
+	KMOVW       R12, K1
+	VMOVUPD.Z   (DI), K1, Z12
+	VMOVUPD.Z   (DI)(BX*1), K1, Z13
+	VMOVUPD.Z   (DI)(BX*2), K1, Z14
+	VMOVUPD.Z   (R10), K1, Z15
+	VFMADD231PD Z15, Z12, Z0
+	VFMADD231PD Z15, Z13, Z1
+	VFMADD231PD Z15, Z14, Z2
+	VMOVUPD.Z   (R10)(AX*1), K1, Z15
+	VFMADD231PD Z15, Z12, Z3
+	VFMADD231PD Z15, Z13, Z4
+	VFMADD231PD Z15, Z14, Z5
+	VMOVUPD.Z   (R10)(AX*2), K1, Z15
+	VFMADD231PD Z15, Z12, Z6
+	VFMADD231PD Z15, Z13, Z7
+	VFMADD231PD Z15, Z14, Z8
+	VMOVUPD.Z   (R10)(CX*1), K1, Z15
+	VFMADD231PD Z15, Z12, Z9
+	VFMADD231PD Z15, Z13, Z10
+	VFMADD231PD Z15, Z14, Z11
+
+skip136:
+	MOVQ p+0(FP), DI
+	MOVQ R9, 152(DI)
+	JMP  done132
+
+skip133:
 	MOVQ    (SP), R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+8
-	JLT     skip92
+	JLT     skip137
 	PCALIGN $+32
 
-loop93:
+loop138:
 	VMOVUPD     (DI), Z12
 	VMOVUPD     (DI)(BX*1), Z13
 	VMOVUPD     (DI)(BX*2), Z14
@@ -9417,11 +10091,11 @@ loop93:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop93
+	JGE         loop138
 
-skip92:
+skip137:
 	TESTQ       R10, R10
-	JZ          skip94
+	JZ          skip139
 	MOVQ        $+0, R11
 	BTSQ        R10, R11
 	DECQ        R11
@@ -9446,7 +10120,8 @@ skip92:
 	VFMADD231PD Z15, Z13, Z10
 	VFMADD231PD Z15, Z14, Z11
 
-skip94:
+skip139:
+done132:
 	VUNPCKLPD    Z1, Z0, Z12
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z12, Z0
@@ -9498,7 +10173,7 @@ skip94:
 	MOVQ         $0x3ff0000000000000, DI
 	MOVQ         p+0(FP), R9
 	CMPQ         DI, 24(R9)
-	JEQ          skip95
+	JEQ          skip140
 	MOVQ         p+0(FP), DI
 	VBROADCASTSD 24(DI), Z4
 	VMULPD       Y4, Y0, Y0
@@ -9506,14 +10181,14 @@ skip94:
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip95:
+skip140:
 	MOVQ         p+0(FP), DI
 	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         p+0(FP), R9
 	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip96
+	JZ           skip141
 	MOVQ         p+0(FP), R9
 	VBROADCASTSD 32(R9), Z4
 	VBROADCASTSD 16(R8), Y5
@@ -9533,7 +10208,7 @@ skip95:
 	VINSERTF64X2 $0x00, (R9), Y5, Y5
 	VFMADD231PD  Y5, Y4, Y3
 
-skip96:
+skip141:
 	VMOVUPD       X0, (R8)
 	VEXTRACTF64X2 $0x01, Y0, X0
 	VMOVSD        X0, 16(R8)
@@ -9550,22 +10225,22 @@ skip96:
 	VEXTRACTF64X2 $0x01, Y3, X0
 	VMOVSD        X0, 16(R8)
 
-skip91:
+skip131:
 	JMP next2
 
-skip66:
+skip96:
 	CMPQ    DI, $+3
-	JNE     skip97
+	JNE     skip142
 	MOVQ    p+0(FP), DI
 	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
 	MOVQ    p+0(FP), R9
 	MOVQ    8(R9), R9
 	CMPQ    R9, $+4
-	JLT     skip98
+	JLT     skip143
 	PCALIGN $+32
 
-loop99:
+loop144:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -9581,11 +10256,11 @@ loop99:
 	MOVQ    p+0(FP), R10
 	MOVQ    160(R10), R10
 	TESTQ   R10, R10
-	JZ      skip101
+	JZ      skip146
 	IMUL3Q  $0x00000060, R10, R10
 	ADDQ    $+65535, R10
 	SHRQ    $0x10, R10
-	MOVQ    R10, 56(SP)
+	MOVQ    R10, 128(SP)
 	MOVQ    p+0(FP), R10
 	MOVQ    152(R10), R10
 	MOVQ    (SP), R11
@@ -9593,15 +10268,15 @@ loop99:
 	MOVQ    p+0(FP), R13
 	MOVQ    16(R13), R13
 	CMPQ    R13, $+8
-	JLT     skip102
+	JLT     skip147
 	PCALIGN $+32
 
-loop103:
+loop148:
 	PREFETCHT1  (R10)
 	PREFETCHT1  64(R10)
 	PREFETCHT1  128(R10)
 	PREFETCHT1  192(R10)
-	ADDQ        56(SP), R10
+	ADDQ        128(SP), R10
 	VMOVUPD     (R11), Z12
 	VMOVUPD     (R11)(AX*1), Z13
 	VMOVUPD     (R11)(AX*2), Z14
@@ -9625,11 +10300,11 @@ loop103:
 	ADDQ        $+64, R12
 	SUBQ        $+8, R13
 	CMPQ        R13, $+8
-	JGE         loop103
+	JGE         loop148
 
-skip102:
+skip147:
 	TESTQ       R13, R13
-	JZ          skip104
+	JZ          skip149
 	MOVQ        $+0, R14
 	BTSQ        R13, R14
 	DECQ        R14
@@ -9654,21 +10329,21 @@ skip102:
 	VFMADD231PD Z15, Z13, Z7
 	VFMADD231PD Z15, Z14, Z11
 
-skip104:
+skip149:
 	MOVQ p+0(FP), R11
 	MOVQ R10, 152(R11)
-	JMP  done100
+	JMP  done145
 
-skip101:
+skip146:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip105
+	JLT     skip150
 	PCALIGN $+32
 
-loop106:
+loop151:
 	VMOVUPD     (R10), Z12
 	VMOVUPD     (R10)(AX*1), Z13
 	VMOVUPD     (R10)(AX*2), Z14
@@ -9692,11 +10367,11 @@ loop106:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop106
+	JGE         loop151
 
-skip105:
+skip150:
 	TESTQ       R12, R12
-	JZ          skip107
+	JZ          skip152
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -9721,8 +10396,8 @@ skip105:
 	VFMADD231PD Z15, Z13, Z7
 	VFMADD231PD Z15, Z14, Z11
 
-skip107:
-done100:
+skip152:
+done145:
 	VUNPCKLPD    Z1, Z0, Z12
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z12, Z0
@@ -9762,21 +10437,21 @@ done100:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip108
+	JEQ          skip153
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip108:
+skip153:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip109
+	JZ           skip154
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z3
 	VFMADD231PD  (R8), Y3, Y0
@@ -9786,7 +10461,7 @@ skip108:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y3, Y2
 
-skip109:
+skip154:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -9797,23 +10472,75 @@ skip109:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop99
+	JGE     loop144
 
-skip98:
+skip143:
 	CMPQ    R9, $+1
-	JNE     skip110
+	JNE     skip155
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip157
+	IMUL3Q  $0x00000018, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 136(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip158
+	PCALIGN $+32
+
+loop159:
+	PREFETCHT1  (R10)
+	ADDQ        136(SP), R10
+	VMOVUPD     (R12), Z3
+	VFMADD231PD (R11), Z3, Z0
+	VFMADD231PD (R11)(AX*1), Z3, Z1
+	VFMADD231PD (R11)(AX*2), Z3, Z2
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop159
+
+skip158:
+	TESTQ       R13, R13
+	JZ          skip160
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z3
+	VMOVUPD.Z   (R11), K1, Z4
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD.Z   (R11)(AX*1), K1, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPD.Z   (R11)(AX*2), K1, Z4
+	VFMADD231PD Z4, Z3, Z2
+
+skip160:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done156
+
+skip157:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip111
+	JLT     skip161
 	PCALIGN $+32
 
-loop112:
+loop162:
 	VMOVUPD     (R11), Z3
 	VFMADD231PD (R10), Z3, Z0
 	VFMADD231PD (R10)(AX*1), Z3, Z1
@@ -9822,11 +10549,11 @@ loop112:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop112
+	JGE         loop162
 
-skip111:
+skip161:
 	TESTQ       R12, R12
-	JZ          skip113
+	JZ          skip163
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -9839,7 +10566,8 @@ skip111:
 	VMOVUPD.Z   (R10)(AX*2), K1, Z4
 	VFMADD231PD Z4, Z3, Z2
 
-skip113:
+skip163:
+done156:
 	VUNPCKLPD    Z0, Z0, Z3
 	VUNPCKHPD    Z0, Z0, Z0
 	VADDPD       Z0, Z3, Z0
@@ -9870,21 +10598,21 @@ skip113:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip114
+	JEQ          skip164
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip114:
+skip164:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip115
+	JZ           skip165
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z3
 	VBROADCASTSD (R8), Y4
@@ -9897,7 +10625,7 @@ skip114:
 	VBROADCASTSD (R11), Y4
 	VFMADD231PD  Y4, Y3, Y2
 
-skip115:
+skip165:
 	VMOVSD X0, (R8)
 	MOVQ   R8, R11
 	ADDQ   R10, R11
@@ -9905,24 +10633,88 @@ skip115:
 	ADDQ   R10, R11
 	VMOVSD X2, (R11)
 
-skip110:
+skip155:
 	CMPQ    R9, $+2
-	JNE     skip116
+	JNE     skip166
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	VXORPD  Z4, Z4, Z4
 	VXORPD  Z5, Z5, Z5
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip168
+	IMUL3Q  $0x00000030, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 144(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip169
+	PCALIGN $+32
+
+loop170:
+	PREFETCHT1  (R10)
+	PREFETCHT1  64(R10)
+	ADDQ        144(SP), R10
+	VMOVUPD     (R12), Z6
+	VMOVUPD     (R12)(BX*1), Z7
+	VMOVUPD     (R11), Z8
+	VFMADD231PD Z8, Z6, Z0
+	VFMADD231PD Z8, Z7, Z1
+	VMOVUPD     (R11)(AX*1), Z8
+	VFMADD231PD Z8, Z6, Z2
+	VFMADD231PD Z8, Z7, Z3
+	VMOVUPD     (R11)(AX*2), Z8
+	VFMADD231PD Z8, Z6, Z4
+	VFMADD231PD Z8, Z7, Z5
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop170
+
+skip169:
+	TESTQ       R13, R13
+	JZ          skip171
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z6
+	VMOVUPD.Z   (R12)(BX*1), K1, Z7
+	VMOVUPD.Z   (R11), K1, Z8
+	VFMADD231PD Z8, Z6, Z0
+	VFMADD231PD Z8, Z7, Z1
+	VMOVUPD.Z   (R11)(AX*1), K1, Z8
+	VFMADD231PD Z8, Z6, Z2
+	VFMADD231PD Z8, Z7, Z3
+	VMOVUPD.Z   (R11)(AX*2), K1, Z8
+	VFMADD231PD Z8, Z6, Z4
+	VFMADD231PD Z8, Z7, Z5
+
+skip171:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done167
+
+skip168:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip117
+	JLT     skip172
 	PCALIGN $+32
 
-loop118:
+loop173:
 	VMOVUPD     (R11), Z6
 	VMOVUPD     (R11)(BX*1), Z7
 	VMOVUPD     (R10), Z8
@@ -9938,11 +10730,11 @@ loop118:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop118
+	JGE         loop173
 
-skip117:
+skip172:
 	TESTQ       R12, R12
-	JZ          skip119
+	JZ          skip174
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -9959,7 +10751,8 @@ skip117:
 	VFMADD231PD Z8, Z6, Z4
 	VFMADD231PD Z8, Z7, Z5
 
-skip119:
+skip174:
+done167:
 	VUNPCKLPD    Z1, Z0, Z6
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z6, Z0
@@ -9990,21 +10783,21 @@ skip119:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip120
+	JEQ          skip175
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip120:
+skip175:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip121
+	JZ           skip176
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z3
 	VBROADCASTSD 8(R8), Y4
@@ -10020,7 +10813,7 @@ skip120:
 	VINSERTF64X2 $0x00, (R11), Y4, Y4
 	VFMADD231PD  Y4, Y3, Y2
 
-skip121:
+skip176:
 	VMOVUPD X0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -10028,9 +10821,9 @@ skip121:
 	ADDQ    R10, R11
 	VMOVUPD X2, (R11)
 
-skip116:
+skip166:
 	CMPQ    R9, $+3
-	JNE     skip122
+	JNE     skip177
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -10040,14 +10833,86 @@ skip116:
 	VXORPD  Z6, Z6, Z6
 	VXORPD  Z7, Z7, Z7
 	VXORPD  Z8, Z8, Z8
+	MOVQ    p+0(FP), R9
+	MOVQ    160(R9), R9
+	TESTQ   R9, R9
+	JZ      skip179
+	IMUL3Q  $0x00000048, R9, R9
+	ADDQ    $+65535, R9
+	SHRQ    $0x10, R9
+	MOVQ    R9, 152(SP)
+	MOVQ    p+0(FP), R9
+	MOVQ    152(R9), R9
+	MOVQ    (SP), R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+8
+	JLT     skip180
+	PCALIGN $+32
+
+loop181:
+	PREFETCHT1  (R9)
+	PREFETCHT1  64(R9)
+	PREFETCHT1  128(R9)
+	ADDQ        152(SP), R9
+	VMOVUPD     (DI), Z9
+	VMOVUPD     (DI)(BX*1), Z10
+	VMOVUPD     (DI)(BX*2), Z11
+	VMOVUPD     (R10), Z12
+	VFMADD231PD Z12, Z9, Z0
+	VFMADD231PD Z12, Z10, Z1
+	VFMADD231PD Z12, Z11, Z2
+	VMOVUPD     (R10)(AX*1), Z12
+	VFMADD231PD Z12, Z9, Z3
+	VFMADD231PD Z12, Z10, Z4
+	VFMADD231PD Z12, Z11, Z5
+	VMOVUPD     (R10)(AX*2), Z12
+	VFMADD231PD Z12, Z9, Z6
+	VFMADD231PD Z12, Z10, Z7
+	VFMADD231PD Z12, Z11, Z8
+	ADDQ        $+64, R10
+	ADDQ        $+64, DI
+	SUBQ        $+8, R11
+	CMPQ        R11, $+8
+	JGE         loop181
+
+skip180:
+	TESTQ       R11, R11
+	JZ          skip182
+	MOVQ        $+0, R12
+	BTSQ        R11, R12
+	DECQ        R12
+	KMOVW       R12, K1
+	VMOVUPD.Z   (DI), K1, Z9
+	VMOVUPD.Z   (DI)(BX*1), K1, Z10
+	VMOVUPD.Z   (DI)(BX*2), K1, Z11
+	VMOVUPD.Z   (R10), K1, Z12
+	VFMADD231PD Z12, Z9, Z0
+	VFMADD231PD Z12, Z10, Z1
+	VFMADD231PD Z12, Z11, Z2
+	VMOVUPD.Z   (R10)(AX*1), K1, Z12
+	VFMADD231PD Z12, Z9, Z3
+	VFMADD231PD Z12, Z10, Z4
+	VFMADD231PD Z12, Z11, Z5
+	VMOVUPD.Z   (R10)(AX*2), K1, Z12
+	VFMADD231PD Z12, Z9, Z6
+	VFMADD231PD Z12, Z10, Z7
+	VFMADD231PD Z12, Z11, Z8
+
+skip182:
+	MOVQ p+0(FP), DI
+	MOVQ R9, 152(DI)
+	JMP  done178
+
+skip179:
 	MOVQ    (SP), R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+8
-	JLT     skip123
+	JLT     skip183
 	PCALIGN $+32
 
-loop124:
+loop184:
 	VMOVUPD     (DI), Z9
 	VMOVUPD     (DI)(BX*1), Z10
 	VMOVUPD     (DI)(BX*2), Z11
@@ -10067,11 +10932,11 @@ loop124:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop124
+	JGE         loop184
 
-skip123:
+skip183:
 	TESTQ       R10, R10
-	JZ          skip125
+	JZ          skip185
 	MOVQ        $+0, R11
 	BTSQ        R10, R11
 	DECQ        R11
@@ -10092,7 +10957,8 @@ skip123:
 	VFMADD231PD Z12, Z10, Z7
 	VFMADD231PD Z12, Z11, Z8
 
-skip125:
+skip185:
+done178:
 	VUNPCKLPD    Z1, Z0, Z9
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z9, Z0
@@ -10132,21 +10998,21 @@ skip125:
 	MOVQ         $0x3ff0000000000000, DI
 	MOVQ         p+0(FP), R9
 	CMPQ         DI, 24(R9)
-	JEQ          skip126
+	JEQ          skip186
 	MOVQ         p+0(FP), DI
 	VBROADCASTSD 24(DI), Z3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip126:
+skip186:
 	MOVQ         p+0(FP), DI
 	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         p+0(FP), R9
 	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip127
+	JZ           skip187
 	MOVQ         p+0(FP), R9
 	VBROADCASTSD 32(R9), Z3
 	VBROADCASTSD 16(R8), Y4
@@ -10162,7 +11028,7 @@ skip126:
 	VINSERTF64X2 $0x00, (R9), Y4, Y4
 	VFMADD231PD  Y4, Y3, Y2
 
-skip127:
+skip187:
 	VMOVUPD       X0, (R8)
 	VEXTRACTF64X2 $0x01, Y0, X0
 	VMOVSD        X0, 16(R8)
@@ -10175,22 +11041,22 @@ skip127:
 	VEXTRACTF64X2 $0x01, Y2, X0
 	VMOVSD        X0, 16(R8)
 
-skip122:
+skip177:
 	JMP next2
 
-skip97:
+skip142:
 	CMPQ    DI, $+2
-	JNE     skip128
+	JNE     skip188
 	MOVQ    p+0(FP), DI
 	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
 	MOVQ    p+0(FP), R9
 	MOVQ    8(R9), R9
 	CMPQ    R9, $+4
-	JLT     skip129
+	JLT     skip189
 	PCALIGN $+32
 
-loop130:
+loop190:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -10202,11 +11068,11 @@ loop130:
 	MOVQ    p+0(FP), R10
 	MOVQ    160(R10), R10
 	TESTQ   R10, R10
-	JZ      skip132
+	JZ      skip192
 	IMUL3Q  $0x00000040, R10, R10
 	ADDQ    $+65535, R10
 	SHRQ    $0x10, R10
-	MOVQ    R10, 64(SP)
+	MOVQ    R10, 160(SP)
 	MOVQ    p+0(FP), R10
 	MOVQ    152(R10), R10
 	MOVQ    (SP), R11
@@ -10214,15 +11080,15 @@ loop130:
 	MOVQ    p+0(FP), R13
 	MOVQ    16(R13), R13
 	CMPQ    R13, $+8
-	JLT     skip133
+	JLT     skip193
 	PCALIGN $+32
 
-loop134:
+loop194:
 	PREFETCHT1  (R10)
 	PREFETCHT1  64(R10)
 	PREFETCHT1  128(R10)
 	PREFETCHT1  192(R10)
-	ADDQ        64(SP), R10
+	ADDQ        160(SP), R10
 	VMOVUPD     (R11), Z8
 	VMOVUPD     (R11)(AX*1), Z9
 	VMOVUPD     (R12), Z10
@@ -10241,11 +11107,11 @@ loop134:
 	ADDQ        $+64, R12
 	SUBQ        $+8, R13
 	CMPQ        R13, $+8
-	JGE         loop134
+	JGE         loop194
 
-skip133:
+skip193:
 	TESTQ       R13, R13
-	JZ          skip135
+	JZ          skip195
 	MOVQ        $+0, R14
 	BTSQ        R13, R14
 	DECQ        R14
@@ -10265,21 +11131,21 @@ skip133:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 
-skip135:
+skip195:
 	MOVQ p+0(FP), R11
 	MOVQ R10, 152(R11)
-	JMP  done131
+	JMP  done191
 
-skip132:
+skip192:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip136
+	JLT     skip196
 	PCALIGN $+32
 
-loop137:
+loop197:
 	VMOVUPD     (R10), Z8
 	VMOVUPD     (R10)(AX*1), Z9
 	VMOVUPD     (R11), Z10
@@ -10298,11 +11164,11 @@ loop137:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop137
+	JGE         loop197
 
-skip136:
+skip196:
 	TESTQ       R12, R12
-	JZ          skip138
+	JZ          skip198
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -10322,8 +11188,8 @@ skip136:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 
-skip138:
-done131:
+skip198:
+done191:
 	VUNPCKLPD    Z1, Z0, Z8
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z8, Z0
@@ -10351,20 +11217,20 @@ done131:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip139
+	JEQ          skip199
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip139:
+skip199:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip140
+	JZ           skip200
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z2
 	VFMADD231PD  (R8), Y2, Y0
@@ -10372,7 +11238,7 @@ skip139:
 	ADDQ         R10, R11
 	VFMADD231PD  (R11), Y2, Y1
 
-skip140:
+skip200:
 	VMOVUPD Y0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
@@ -10381,22 +11247,71 @@ skip140:
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop130
+	JGE     loop190
 
-skip129:
+skip189:
 	CMPQ    R9, $+1
-	JNE     skip141
+	JNE     skip201
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip203
+	IMUL3Q  $0x00000010, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 168(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip204
+	PCALIGN $+32
+
+loop205:
+	PREFETCHT1  (R10)
+	ADDQ        168(SP), R10
+	VMOVUPD     (R12), Z2
+	VFMADD231PD (R11), Z2, Z0
+	VFMADD231PD (R11)(AX*1), Z2, Z1
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop205
+
+skip204:
+	TESTQ       R13, R13
+	JZ          skip206
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z2
+	VMOVUPD.Z   (R11), K1, Z3
+	VFMADD231PD Z3, Z2, Z0
+	VMOVUPD.Z   (R11)(AX*1), K1, Z3
+	VFMADD231PD Z3, Z2, Z1
+
+skip206:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done202
+
+skip203:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip142
+	JLT     skip207
 	PCALIGN $+32
 
-loop143:
+loop208:
 	VMOVUPD     (R11), Z2
 	VFMADD231PD (R10), Z2, Z0
 	VFMADD231PD (R10)(AX*1), Z2, Z1
@@ -10404,11 +11319,11 @@ loop143:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop143
+	JGE         loop208
 
-skip142:
+skip207:
 	TESTQ       R12, R12
-	JZ          skip144
+	JZ          skip209
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -10419,7 +11334,8 @@ skip142:
 	VMOVUPD.Z   (R10)(AX*1), K1, Z3
 	VFMADD231PD Z3, Z2, Z1
 
-skip144:
+skip209:
+done202:
 	VUNPCKLPD    Z0, Z0, Z2
 	VUNPCKHPD    Z0, Z0, Z0
 	VADDPD       Z0, Z2, Z0
@@ -10441,20 +11357,20 @@ skip144:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip145
+	JEQ          skip210
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip145:
+skip210:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip146
+	JZ           skip211
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z2
 	VBROADCASTSD (R8), Y3
@@ -10464,28 +11380,86 @@ skip145:
 	VBROADCASTSD (R11), Y3
 	VFMADD231PD  Y3, Y2, Y1
 
-skip146:
+skip211:
 	VMOVSD X0, (R8)
 	MOVQ   R8, R11
 	ADDQ   R10, R11
 	VMOVSD X1, (R11)
 
-skip141:
+skip201:
 	CMPQ    R9, $+2
-	JNE     skip147
+	JNE     skip212
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip214
+	IMUL3Q  $0x00000020, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 176(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip215
+	PCALIGN $+32
+
+loop216:
+	PREFETCHT1  (R10)
+	PREFETCHT1  64(R10)
+	ADDQ        176(SP), R10
+	VMOVUPD     (R12), Z4
+	VMOVUPD     (R12)(BX*1), Z5
+	VMOVUPD     (R11), Z6
+	VFMADD231PD Z6, Z4, Z0
+	VFMADD231PD Z6, Z5, Z1
+	VMOVUPD     (R11)(AX*1), Z6
+	VFMADD231PD Z6, Z4, Z2
+	VFMADD231PD Z6, Z5, Z3
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop216
+
+skip215:
+	TESTQ       R13, R13
+	JZ          skip217
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z4
+	VMOVUPD.Z   (R12)(BX*1), K1, Z5
+	VMOVUPD.Z   (R11), K1, Z6
+	VFMADD231PD Z6, Z4, Z0
+	VFMADD231PD Z6, Z5, Z1
+	VMOVUPD.Z   (R11)(AX*1), K1, Z6
+	VFMADD231PD Z6, Z4, Z2
+	VFMADD231PD Z6, Z5, Z3
+
+skip217:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done213
+
+skip214:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip148
+	JLT     skip218
 	PCALIGN $+32
 
-loop149:
+loop219:
 	VMOVUPD     (R11), Z4
 	VMOVUPD     (R11)(BX*1), Z5
 	VMOVUPD     (R10), Z6
@@ -10498,11 +11472,11 @@ loop149:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop149
+	JGE         loop219
 
-skip148:
+skip218:
 	TESTQ       R12, R12
-	JZ          skip150
+	JZ          skip220
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -10516,7 +11490,8 @@ skip148:
 	VFMADD231PD Z6, Z4, Z2
 	VFMADD231PD Z6, Z5, Z3
 
-skip150:
+skip220:
+done213:
 	VUNPCKLPD    Z1, Z0, Z4
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z4, Z0
@@ -10538,20 +11513,20 @@ skip150:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip151
+	JEQ          skip221
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip151:
+skip221:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R11
 	MOVQ         32(R11), R11
 	ADDQ         R11, R11
-	JZ           skip152
+	JZ           skip222
 	MOVQ         p+0(FP), R11
 	VBROADCASTSD 32(R11), Z2
 	VBROADCASTSD 8(R8), Y3
@@ -10563,29 +11538,93 @@ skip151:
 	VINSERTF64X2 $0x00, (R11), Y3, Y3
 	VFMADD231PD  Y3, Y2, Y1
 
-skip152:
+skip222:
 	VMOVUPD X0, (R8)
 	MOVQ    R8, R11
 	ADDQ    R10, R11
 	VMOVUPD X1, (R11)
 
-skip147:
+skip212:
 	CMPQ    R9, $+3
-	JNE     skip153
+	JNE     skip223
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	VXORPD  Z4, Z4, Z4
 	VXORPD  Z5, Z5, Z5
+	MOVQ    p+0(FP), R9
+	MOVQ    160(R9), R9
+	TESTQ   R9, R9
+	JZ      skip225
+	IMUL3Q  $0x00000030, R9, R9
+	ADDQ    $+65535, R9
+	SHRQ    $0x10, R9
+	MOVQ    R9, 184(SP)
+	MOVQ    p+0(FP), R9
+	MOVQ    152(R9), R9
+	MOVQ    (SP), R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+8
+	JLT     skip226
+	PCALIGN $+32
+
+loop227:
+	PREFETCHT1  (R9)
+	PREFETCHT1  64(R9)
+	PREFETCHT1  128(R9)
+	ADDQ        184(SP), R9
+	VMOVUPD     (R10), Z6
+	VMOVUPD     (R10)(AX*1), Z7
+	VMOVUPD     (DI), Z8
+	VFMADD231PD Z8, Z6, Z0
+	VFMADD231PD Z8, Z7, Z3
+	VMOVUPD     (DI)(BX*1), Z8
+	VFMADD231PD Z8, Z6, Z1
+	VFMADD231PD Z8, Z7, Z4
+	VMOVUPD     (DI)(BX*2), Z8
+	VFMADD231PD Z8, Z6, Z2
+	VFMADD231PD Z8, Z7, Z5
+	ADDQ        $+64, R10
+	ADDQ        $+64, DI
+	SUBQ        $+8, R11
+	CMPQ        R11, $+8
+	JGE         loop227
+
+skip226:
+	TESTQ       R11, R11
+	JZ          skip228
+	MOVQ        $+0, R12
+	BTSQ        R11, R12
+	DECQ        R12
+	KMOVW       R12, K1
+	VMOVUPD.Z   (R10), K1, Z6
+	VMOVUPD.Z   (R10)(AX*1), K1, Z7
+	VMOVUPD.Z   (DI), K1, Z8
+	VFMADD231PD Z8, Z6, Z0
+	VFMADD231PD Z8, Z7, Z3
+	VMOVUPD.Z   (DI)(BX*1), K1, Z8
+	VFMADD231PD Z8, Z6, Z1
+	VFMADD231PD Z8, Z7, Z4
+	VMOVUPD.Z   (DI)(BX*2), K1, Z8
+	VFMADD231PD Z8, Z6, Z2
+	VFMADD231PD Z8, Z7, Z5
+
+skip228:
+	MOVQ p+0(FP), DI
+	MOVQ R9, 152(DI)
+	JMP  done224
+
+skip225:
 	MOVQ    (SP), R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+8
-	JLT     skip154
+	JLT     skip229
 	PCALIGN $+32
 
-loop155:
+loop230:
 	VMOVUPD     (R9), Z6
 	VMOVUPD     (R9)(AX*1), Z7
 	VMOVUPD     (DI), Z8
@@ -10601,11 +11640,11 @@ loop155:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop155
+	JGE         loop230
 
-skip154:
+skip229:
 	TESTQ       R10, R10
-	JZ          skip156
+	JZ          skip231
 	MOVQ        $+0, R11
 	BTSQ        R10, R11
 	DECQ        R11
@@ -10622,7 +11661,8 @@ skip154:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z5
 
-skip156:
+skip231:
+done224:
 	VUNPCKLPD    Z1, Z0, Z6
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z6, Z0
@@ -10650,20 +11690,20 @@ skip156:
 	MOVQ         $0x3ff0000000000000, DI
 	MOVQ         p+0(FP), R9
 	CMPQ         DI, 24(R9)
-	JEQ          skip157
+	JEQ          skip232
 	MOVQ         p+0(FP), DI
 	VBROADCASTSD 24(DI), Z2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip157:
+skip232:
 	MOVQ         p+0(FP), DI
 	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         p+0(FP), R9
 	MOVQ         32(R9), R9
 	ADDQ         R9, R9
-	JZ           skip158
+	JZ           skip233
 	MOVQ         p+0(FP), R9
 	VBROADCASTSD 32(R9), Z2
 	VBROADCASTSD 16(R8), Y3
@@ -10675,7 +11715,7 @@ skip157:
 	VINSERTF64X2 $0x00, (R9), Y3, Y3
 	VFMADD231PD  Y3, Y2, Y1
 
-skip158:
+skip233:
 	VMOVUPD       X0, (R8)
 	VEXTRACTF64X2 $0x01, Y0, X0
 	VMOVSD        X0, 16(R8)
@@ -10684,22 +11724,22 @@ skip158:
 	VEXTRACTF64X2 $0x01, Y1, X0
 	VMOVSD        X0, 16(R8)
 
-skip153:
+skip223:
 	JMP next2
 
-skip128:
+skip188:
 	CMPQ    DI, $+1
-	JNE     skip159
+	JNE     skip234
 	MOVQ    p+0(FP), DI
 	MOVQ    64(DI), DI
 	MOVQ    8(SP), R8
 	MOVQ    p+0(FP), R9
 	MOVQ    8(R9), R9
 	CMPQ    R9, $+4
-	JLT     skip160
+	JLT     skip235
 	PCALIGN $+32
 
-loop161:
+loop236:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -10707,11 +11747,11 @@ loop161:
 	MOVQ    p+0(FP), R10
 	MOVQ    160(R10), R10
 	TESTQ   R10, R10
-	JZ      skip163
+	JZ      skip238
 	IMUL3Q  $0x00000020, R10, R10
 	ADDQ    $+65535, R10
 	SHRQ    $0x10, R10
-	MOVQ    R10, 72(SP)
+	MOVQ    R10, 192(SP)
 	MOVQ    p+0(FP), R10
 	MOVQ    152(R10), R10
 	MOVQ    (SP), R11
@@ -10719,15 +11759,15 @@ loop161:
 	MOVQ    p+0(FP), R13
 	MOVQ    16(R13), R13
 	CMPQ    R13, $+8
-	JLT     skip164
+	JLT     skip239
 	PCALIGN $+32
 
-loop165:
+loop240:
 	PREFETCHT1  (R10)
 	PREFETCHT1  64(R10)
 	PREFETCHT1  128(R10)
 	PREFETCHT1  192(R10)
-	ADDQ        72(SP), R10
+	ADDQ        192(SP), R10
 	VMOVUPD     (R11), Z4
 	VFMADD231PD (R12), Z4, Z0
 	VFMADD231PD (R12)(BX*1), Z4, Z1
@@ -10737,11 +11777,11 @@ loop165:
 	ADDQ        $+64, R12
 	SUBQ        $+8, R13
 	CMPQ        R13, $+8
-	JGE         loop165
+	JGE         loop240
 
-skip164:
+skip239:
 	TESTQ       R13, R13
-	JZ          skip166
+	JZ          skip241
 	MOVQ        $+0, R14
 	BTSQ        R13, R14
 	DECQ        R14
@@ -10756,21 +11796,21 @@ skip164:
 	VMOVUPD.Z   (R12)(SI*1), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
 
-skip166:
+skip241:
 	MOVQ p+0(FP), R11
 	MOVQ R10, 152(R11)
-	JMP  done162
+	JMP  done237
 
-skip163:
+skip238:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip167
+	JLT     skip242
 	PCALIGN $+32
 
-loop168:
+loop243:
 	VMOVUPD     (R10), Z4
 	VFMADD231PD (R11), Z4, Z0
 	VFMADD231PD (R11)(BX*1), Z4, Z1
@@ -10780,11 +11820,11 @@ loop168:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop168
+	JGE         loop243
 
-skip167:
+skip242:
 	TESTQ       R12, R12
-	JZ          skip169
+	JZ          skip244
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -10799,8 +11839,8 @@ skip167:
 	VMOVUPD.Z   (R11)(SI*1), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
 
-skip169:
-done162:
+skip244:
+done237:
 	VUNPCKLPD    Z1, Z0, Z4
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z4, Z0
@@ -10816,55 +11856,101 @@ done162:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip170
+	JEQ          skip245
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z1
 	VMULPD       Y1, Y0, Y0
 
-skip170:
+skip245:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R10
 	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip171
+	JZ           skip246
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 32(R10), Z1
 	VFMADD231PD  (R8), Y1, Y0
 
-skip171:
+skip246:
 	VMOVUPD Y0, (R8)
 	LEAQ    (DI)(BX*4), DI
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
 	CMPQ    R9, $+4
-	JGE     loop161
+	JGE     loop236
 
-skip160:
+skip235:
 	CMPQ    R9, $+1
-	JNE     skip172
+	JNE     skip247
 	VXORPD  Z0, Z0, Z0
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip249
+	IMUL3Q  $0x00000008, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 200(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip250
+	PCALIGN $+32
+
+loop251:
+	PREFETCHT1  (R10)
+	ADDQ        200(SP), R10
+	VMOVUPD     (R12), Z1
+	VFMADD231PD (R11), Z1, Z0
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop251
+
+skip250:
+	TESTQ       R13, R13
+	JZ          skip252
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R12), K1, Z1
+	VMOVUPD.Z   (R11), K1, Z2
+	VFMADD231PD Z2, Z1, Z0
+
+skip252:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done248
+
+skip249:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip173
+	JLT     skip253
 	PCALIGN $+32
 
-loop174:
+loop254:
 	VMOVUPD     (R11), Z1
 	VFMADD231PD (R10), Z1, Z0
 	ADDQ        $+64, R10
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop174
+	JGE         loop254
 
-skip173:
+skip253:
 	TESTQ       R12, R12
-	JZ          skip175
+	JZ          skip255
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -10873,7 +11959,8 @@ skip173:
 	VMOVUPD.Z   (R10), K1, Z2
 	VFMADD231PD Z2, Z1, Z0
 
-skip175:
+skip255:
+done248:
 	VUNPCKLPD    Z0, Z0, Z1
 	VUNPCKHPD    Z0, Z0, Z0
 	VADDPD       Z0, Z1, Z0
@@ -10886,41 +11973,91 @@ skip175:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip176
+	JEQ          skip256
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z1
 	VMULPD       Y1, Y0, Y0
 
-skip176:
+skip256:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R10
 	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip177
+	JZ           skip257
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 32(R10), Z1
 	VBROADCASTSD (R8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 
-skip177:
+skip257:
 	VMOVSD X0, (R8)
 
-skip172:
+skip247:
 	CMPQ    R9, $+2
-	JNE     skip178
+	JNE     skip258
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
+	MOVQ    p+0(FP), R10
+	MOVQ    160(R10), R10
+	TESTQ   R10, R10
+	JZ      skip260
+	IMUL3Q  $0x00000010, R10, R10
+	ADDQ    $+65535, R10
+	SHRQ    $0x10, R10
+	MOVQ    R10, 208(SP)
+	MOVQ    p+0(FP), R10
+	MOVQ    152(R10), R10
+	MOVQ    (SP), R11
+	MOVQ    DI, R12
+	MOVQ    p+0(FP), R13
+	MOVQ    16(R13), R13
+	CMPQ    R13, $+8
+	JLT     skip261
+	PCALIGN $+32
+
+loop262:
+	PREFETCHT1  (R10)
+	PREFETCHT1  64(R10)
+	ADDQ        208(SP), R10
+	VMOVUPD     (R11), Z2
+	VFMADD231PD (R12), Z2, Z0
+	VFMADD231PD (R12)(BX*1), Z2, Z1
+	ADDQ        $+64, R11
+	ADDQ        $+64, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop262
+
+skip261:
+	TESTQ       R13, R13
+	JZ          skip263
+	MOVQ        $+0, R14
+	BTSQ        R13, R14
+	DECQ        R14
+	KMOVW       R14, K1
+	VMOVUPD.Z   (R11), K1, Z2
+	VMOVUPD.Z   (R12), K1, Z3
+	VFMADD231PD Z3, Z2, Z0
+	VMOVUPD.Z   (R12)(BX*1), K1, Z3
+	VFMADD231PD Z3, Z2, Z1
+
+skip263:
+	MOVQ p+0(FP), R11
+	MOVQ R10, 152(R11)
+	JMP  done259
+
+skip260:
 	MOVQ    (SP), R10
 	MOVQ    DI, R11
 	MOVQ    p+0(FP), R12
 	MOVQ    16(R12), R12
 	CMPQ    R12, $+8
-	JLT     skip179
+	JLT     skip264
 	PCALIGN $+32
 
-loop180:
+loop265:
 	VMOVUPD     (R10), Z2
 	VFMADD231PD (R11), Z2, Z0
 	VFMADD231PD (R11)(BX*1), Z2, Z1
@@ -10928,11 +12065,11 @@ loop180:
 	ADDQ        $+64, R11
 	SUBQ        $+8, R12
 	CMPQ        R12, $+8
-	JGE         loop180
+	JGE         loop265
 
-skip179:
+skip264:
 	TESTQ       R12, R12
-	JZ          skip181
+	JZ          skip266
 	MOVQ        $+0, R13
 	BTSQ        R12, R13
 	DECQ        R13
@@ -10943,7 +12080,8 @@ skip179:
 	VMOVUPD.Z   (R11)(BX*1), K1, Z3
 	VFMADD231PD Z3, Z2, Z1
 
-skip181:
+skip266:
+done259:
 	VUNPCKLPD    Z1, Z0, Z2
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z2, Z0
@@ -10956,42 +12094,95 @@ skip181:
 	MOVQ         $0x3ff0000000000000, R10
 	MOVQ         p+0(FP), R11
 	CMPQ         R10, 24(R11)
-	JEQ          skip182
+	JEQ          skip267
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 24(R10), Z1
 	VMULPD       Y1, Y0, Y0
 
-skip182:
+skip267:
 	MOVQ         p+0(FP), R10
 	MOVQ         136(R10), R10
 	SHLQ         $0x03, R10
 	MOVQ         p+0(FP), R10
 	MOVQ         32(R10), R10
 	ADDQ         R10, R10
-	JZ           skip183
+	JZ           skip268
 	MOVQ         p+0(FP), R10
 	VBROADCASTSD 32(R10), Z1
 	VBROADCASTSD 8(R8), Y2
 	VINSERTF64X2 $0x00, (R8), Y2, Y2
 	VFMADD231PD  Y2, Y1, Y0
 
-skip183:
+skip268:
 	VMOVUPD X0, (R8)
 
-skip178:
+skip258:
 	CMPQ    R9, $+3
-	JNE     skip184
+	JNE     skip269
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
+	MOVQ    p+0(FP), R9
+	MOVQ    160(R9), R9
+	TESTQ   R9, R9
+	JZ      skip271
+	IMUL3Q  $0x00000018, R9, R9
+	ADDQ    $+65535, R9
+	SHRQ    $0x10, R9
+	MOVQ    R9, 216(SP)
+	MOVQ    p+0(FP), R9
+	MOVQ    152(R9), R9
+	MOVQ    (SP), R10
+	MOVQ    p+0(FP), R11
+	MOVQ    16(R11), R11
+	CMPQ    R11, $+8
+	JLT     skip272
+	PCALIGN $+32
+
+loop273:
+	PREFETCHT1  (R9)
+	PREFETCHT1  64(R9)
+	PREFETCHT1  128(R9)
+	ADDQ        216(SP), R9
+	VMOVUPD     (R10), Z3
+	VFMADD231PD (DI), Z3, Z0
+	VFMADD231PD (DI)(BX*1), Z3, Z1
+	VFMADD231PD (DI)(BX*2), Z3, Z2
+	ADDQ        $+64, R10
+	ADDQ        $+64, DI
+	SUBQ        $+8, R11
+	CMPQ        R11, $+8
+	JGE         loop273
+
+skip272:
+	TESTQ       R11, R11
+	JZ          skip274
+	MOVQ        $+0, R12
+	BTSQ        R11, R12
+	DECQ        R12
+	KMOVW       R12, K1
+	VMOVUPD.Z   (R10), K1, Z3
+	VMOVUPD.Z   (DI), K1, Z4
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD.Z   (DI)(BX*1), K1, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPD.Z   (DI)(BX*2), K1, Z4
+	VFMADD231PD Z4, Z3, Z2
+
+skip274:
+	MOVQ p+0(FP), DI
+	MOVQ R9, 152(DI)
+	JMP  done270
+
+skip271:
 	MOVQ    (SP), R9
 	MOVQ    p+0(FP), R10
 	MOVQ    16(R10), R10
 	CMPQ    R10, $+8
-	JLT     skip185
+	JLT     skip275
 	PCALIGN $+32
 
-loop186:
+loop276:
 	VMOVUPD     (R9), Z3
 	VFMADD231PD (DI), Z3, Z0
 	VFMADD231PD (DI)(BX*1), Z3, Z1
@@ -11000,11 +12191,11 @@ loop186:
 	ADDQ        $+64, DI
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop186
+	JGE         loop276
 
-skip185:
+skip275:
 	TESTQ       R10, R10
-	JZ          skip187
+	JZ          skip277
 	MOVQ        $+0, R11
 	BTSQ        R10, R11
 	DECQ        R11
@@ -11017,7 +12208,8 @@ skip185:
 	VMOVUPD.Z   (DI)(BX*2), K1, Z4
 	VFMADD231PD Z4, Z3, Z2
 
-skip187:
+skip277:
+done270:
 	VUNPCKLPD    Z1, Z0, Z3
 	VUNPCKHPD    Z1, Z0, Z0
 	VADDPD       Z0, Z3, Z0
@@ -11033,34 +12225,34 @@ skip187:
 	MOVQ         $0x3ff0000000000000, DI
 	MOVQ         p+0(FP), R9
 	CMPQ         DI, 24(R9)
-	JEQ          skip188
+	JEQ          skip278
 	MOVQ         p+0(FP), DI
 	VBROADCASTSD 24(DI), Z1
 	VMULPD       Y1, Y0, Y0
 
-skip188:
+skip278:
 	MOVQ         p+0(FP), DI
 	MOVQ         136(DI), DI
 	SHLQ         $0x03, DI
 	MOVQ         p+0(FP), DI
 	MOVQ         32(DI), DI
 	ADDQ         DI, DI
-	JZ           skip189
+	JZ           skip279
 	MOVQ         p+0(FP), DI
 	VBROADCASTSD 32(DI), Z1
 	VBROADCASTSD 16(R8), Y2
 	VINSERTF64X2 $0x00, (R8), Y2, Y2
 	VFMADD231PD  Y2, Y1, Y0
 
-skip189:
+skip279:
 	VMOVUPD       X0, (R8)
 	VEXTRACTF64X2 $0x01, Y0, X0
 	VMOVSD        X0, 16(R8)
 
-skip184:
+skip269:
 	JMP next2
 
-skip159:
+skip234:
 next2:
 	MOVQ  24(SP), DI
 	MOVQ  p+0(FP), R8

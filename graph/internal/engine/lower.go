@@ -16,6 +16,7 @@ type lowering struct {
 	readings map[origin]int // within the stretch
 	bases    map[window]int
 	fetched  map[int]bool // bases whose next tile some product prefetches
+	arrays   []stream     // read or written row by row
 	borrowed []*buffer    // one entry for each reading by the current node
 	idle     []*buffer
 	arena    int
@@ -52,6 +53,7 @@ func lower(a *assembler, s *stretch, nodes []*op.Node) (arenaSize, operands int)
 		}
 		l.borrowed = l.borrowed[:0]
 	}
+	l.prefetchStreams()
 	return l.arena, l.arity
 }
 
@@ -93,6 +95,7 @@ func (l *lowering) load(o origin) view {
 		return packed(l.window(l.slots[o.node], o.width*lanes), dims, nil)
 	}
 	tile, array := l.scratch(dims), l.window(l.slots[o.node], 0)
+	l.arrays = append(l.arrays, stream{array.base, o.width, true})
 	l.emit(func(f *frame) { loadTile(f.at(tile.place), f.at(array), o.width, f.first-o.lag, f.count) })
 	return tile
 }
@@ -127,6 +130,7 @@ func (l *lowering) define(n *op.Node, v view) {
 	} else if !l.staysTiled(n) {
 		tile, width := l.pack(v).place, n.Shape.Width()
 		array := l.window(l.allocate(n, n.Shape.Size()), 0)
+		l.arrays = append(l.arrays, stream{array.base, width, true})
 		l.emit(func(f *frame) { storeTile(f.at(array), f.at(tile), width, f.first, f.count) })
 	}
 }

@@ -114,7 +114,7 @@ func (l *lowering) copy(dst, src view) { l.arithmetic(dst, op.Arithmetic{Alpha: 
 func (l *lowering) project(n *op.Node, p op.Project, x, w view) view {
 	dst := l.destination(n)
 	k, m, stride := n.In[0].Shape.Last(), n.Shape.Last(), n.In[1].Shape.Last()
-	vectors, next := x.width()/k, l.lookAhead(x, k)
+	vectors, next := x.width()/k, l.lookAhead(x, k, m)
 	l.emit(func(f *frame) {
 		to, from, matrix := f.at(dst.place), f.at(x.place), f.at(w.place)
 		for i := range vectors {

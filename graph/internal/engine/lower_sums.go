@@ -29,9 +29,9 @@ func (l *lowering) rowTotal(n *op.Node, in []view) {
 }
 
 func (l *lowering) contract(partial place, x, y view, k, m int) {
-	vectors, next := x.width()/k, l.lookAhead(x, k)
+	vectors, next := x.width()/k, l.lookAhead(x, k, m)
 	if next.size == 0 {
-		next = l.lookAhead(y, m)
+		next = l.lookAhead(y, m, k)
 	}
 	l.emit(func(f *frame) {
 		sums, left, right := f.at(partial), f.at(x.place), f.at(y.place)

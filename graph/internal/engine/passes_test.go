@@ -25,7 +25,7 @@ type fixture struct {
 	data  *op.Source
 }
 
-func newFixture(t *testing.T) fixture {
+func newFixture(t *testing.T, steps int) fixture {
 	t.Helper()
 	rng, b := rand.New(rand.NewPCG(1, 2)), op.NewBuilder(nil)
 	leaf := func(kind op.Kind, rows bool, dims ...int) *op.Node {
@@ -35,7 +35,7 @@ func newFixture(t *testing.T) fixture {
 		}
 		return b.Leaf(&op.Source{Kind: kind, Values: values}, op.Shape{Dims: dims, Rows: rows})
 	}
-	y, drive := leaf(op.Data, true, testRows, testStates), leaf(op.Parameter, true, testRows, testStates)
+	y, drive := leaf(op.Data, true, steps, testStates), leaf(op.Parameter, true, steps, testStates)
 	in, out := leaf(op.Parameter, false, testStates, testHidden), leaf(op.Parameter, false, testHidden, testStates)
 	scale := leaf(op.Parameter, false, testStates)
 
@@ -101,7 +101,7 @@ func count(roots []*op.Node, match func(*op.Node) bool) int {
 }
 
 func TestSimplifyChangesNoResult(t *testing.T) {
-	roots := newFixture(t).roots
+	roots := newFixture(t, testRows).roots
 	simplified := simplify(roots)
 	wantSame(t, plainly(t, simplified), plainly(t, roots))
 	isBroadcast := func(n *op.Node) bool { _, ok := n.Prim.(op.Broadcast); return ok }
@@ -120,7 +120,7 @@ func TestSimplifyKeepsExtremeFactorsApart(t *testing.T) {
 }
 
 func TestFuseChangesNoResult(t *testing.T) {
-	roots := simplify(newFixture(t).roots)
+	roots := simplify(newFixture(t, testRows).roots)
 	fused := fuse(roots)
 	wantSame(t, plainly(t, fused), plainly(t, roots))
 	if before, after := count(roots, isTiled), count(fused, isTiled); after >= before {
@@ -129,7 +129,7 @@ func TestFuseChangesNoResult(t *testing.T) {
 }
 
 func TestFoldChangesNoResult(t *testing.T) {
-	roots := newFixture(t).roots
+	roots := newFixture(t, testRows).roots
 	folded, constants, values := fold(roots)
 	for i, value := range plainly(t, constants) {
 		copy(values[i], value)
@@ -141,14 +141,31 @@ func TestFoldChangesNoResult(t *testing.T) {
 }
 
 func TestTilesAndMemoryReuseChangeNoResult(t *testing.T) {
-	roots := newFixture(t).roots
+	roots := newFixture(t, testRows).roots
 	want := plainly(t, roots)
 	wantSame(t, run(t, assemble(roots, func(*op.Node) bool { return false }, nil, false), roots), want)
 	wantSame(t, run(t, assemble(roots, isTiled, parallel.NewPool(2), false), roots), want)
 }
 
+func TestPrefetchChangesNoResult(t *testing.T) {
+	instructions := func(rows int) (n int) {
+		roots := newFixture(t, rows).roots
+		plan := assemble(roots, isTiled, parallel.NewPool(2), false)
+		wantSame(t, run(t, plan, roots), plainly(t, roots))
+		for _, step := range plan.steps {
+			if s, ok := step.(*stretch); ok {
+				n += len(s.code)
+			}
+		}
+		return n
+	}
+	if cached, streamed := instructions(testRows), instructions(100_001); streamed <= cached {
+		t.Errorf("long data has %d instructions and short data %d, so nothing is prefetched", streamed, cached)
+	}
+}
+
 func TestScheduleKeepsWideValuesInOneStretch(t *testing.T) {
-	s := newSchedule(fuse(simplify(newFixture(t).roots)), isTiled)
+	s := newSchedule(fuse(simplify(newFixture(t, testRows).roots)), isTiled)
 	if s.stages != 4 {
 		t.Errorf("%d stages, want three stretches around the two recurrences, and the end", s.stages)
 	}
@@ -162,7 +179,7 @@ func TestScheduleKeepsWideValuesInOneStretch(t *testing.T) {
 }
 
 func TestPlanFollowsItsData(t *testing.T) {
-	f := newFixture(t)
+	f := newFixture(t, testRows)
 	p := New(f.roots, nil, true)
 	wantSame(t, run(t, p, f.roots), plainly(t, f.roots))
 	slices.Reverse(f.data.Values)

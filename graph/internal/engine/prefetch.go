@@ -1,16 +1,27 @@
 package engine
 
+import "github.com/seawhip/seawhip/internal/kernel"
+
+// A stream is memory that a stretch reads or writes in order, some elements for each row.
+// Fetching its next tile ahead of time hides the wait for main memory.
+type stream struct {
+	base, width int
+	rowMajor    bool // its base stays at the first row, where a window's moves with the tile
+}
+
 // A prefetch is an operand's place in the next tile. A matrix product fetches it
-// while it computes, which hides the wait for memory. The zero value fetches nothing.
+// while it computes. The zero value fetches nothing.
 type prefetch struct {
 	place
 	size int // of each vector
 }
 
-// lookAhead returns the prefetch for a packed operand of a product, whose vectors have
-// the given length, if it comes from memory and no earlier product fetches it.
-func (l *lowering) lookAhead(v view, length int) prefetch {
-	if v.base < firstWindowBase || l.fetched[v.base] {
+// lookAhead returns the prefetch for a packed operand of a product, whose vectors have the given
+// length and are used so many times, if it comes from memory and no earlier product fetches it.
+func (l *lowering) lookAhead(v view, length, uses int) prefetch {
+	// A product with fewer uses is over before its fetches arrive.
+	const leastUses = 4
+	if v.base < firstWindowBase || l.fetched[v.base] || uses < leastUses {
 		return prefetch{}
 	}
 	l.fetched[v.base] = true
@@ -24,4 +35,43 @@ func (p prefetch) part(f *frame, vector int) []float64 {
 		return nil
 	}
 	return memory[from : from+p.size]
+}
+
+// prefetchStreams fetches the streams that no product does, in pieces spread evenly among the instructions.
+func (l *lowering) prefetchStreams() {
+	// Up to so many elements are likely to be in the cache already.
+	const cached, pieceWidth = 1 << 19, 8
+	s, streams, width := l.stretch, l.arrays, 0
+	for _, array := range l.arrays {
+		width += array.width
+	}
+	for i, w := range s.windows {
+		if width += w.stride / lanes; w.stride > 0 && !l.fetched[firstWindowBase+i] {
+			streams = append(streams, stream{base: firstWindowBase + i, width: w.stride / lanes})
+		}
+	}
+	if s.rows*width <= cached {
+		return
+	}
+	var fetches, code []instruction
+	for _, st := range streams {
+		for from := 0; from < st.width; from += pieceWidth {
+			fetches = append(fetches, st.fetch(from, min(pieceWidth, st.width-from)))
+		}
+	}
+	for i, run := range s.code {
+		code = append(append(code, fetches[i*len(fetches)/len(s.code):(i+1)*len(fetches)/len(s.code)]...), run)
+	}
+	s.code = code
+}
+
+// fetch returns the instruction that fetches a piece of the next tile, counted in vectors of lanes.
+func (st stream) fetch(from, vectors int) instruction {
+	return func(f *frame) {
+		next := prefetch{place{st.base, (st.width + from) * lanes}, vectors * lanes}
+		if st.rowMajor {
+			next.offset += f.first * st.width
+		}
+		kernel.Prefetch(next.part(f, 0))
+	}
 }

@@ -17,7 +17,7 @@ func gemmDots(e *emitter) {
 		bTile, cTile, left := e.pointer("b"), e.clone(cPanel), e.integer("n")
 		emitTile := func(width int) {
 			tile := e.group(width).zeroTile(height)
-			e.prefetching(tile, width == dotsWidth, func(prefetch func()) {
+			e.prefetching(tile, true, func(prefetch func()) {
 				a, b := e.clone(aPanel), e.clone(bTile)
 				e.sweep(e.integer("k"), []int{1}, []register{a, b}, func(g group) {
 					if g.mask == nil {

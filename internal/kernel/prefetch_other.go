@@ -1,0 +1,6 @@
+//go:build purego || !amd64
+
+package kernel
+
+// Prefetch is a hint that plain Go cannot give.
+func Prefetch([]float64) {}
