@@ -87,7 +87,8 @@ func (t *task) newPlan() plan {
 		sideBySide: max(sharedCells/(t.course.x.rows*first.States), 1),
 	}
 	iterations := min(max(longest, leastIterations), float64(min(max(500*first.States, 2500), 6000)))
-	trials := min(max(int(afforded/iterations/0.55), 4), mostTrials)
+	// Short fits differ little, so many of them would add only time.
+	trials := min(max(int(afforded/iterations/0.55), 4), int(iterations/50), mostTrials)
 	switch {
 	case t.Quick:
 		iterations, trials = min(afforded/6, 1500), 1
