@@ -33,7 +33,7 @@ func newBudget(layout *layers.FieldLayout, features int, config *Config) budget 
 	// fits. Sparse algebra counts only in part: it makes a fit dearer without giving it more to learn.
 	usual := b.evaluation(setting{Mean: FieldMean, Gates: usualGates})
 	gates := usual - b.solving
-	b.total = max(8.5e9*math.Pow((gates+min(b.solving/2, 6*gates))/1e6, 2.0/3), 5e9)
+	b.total = max(8.5e9*math.Pow((gates+min(b.solving/2, 3*gates))/1e6, 2.0/3), 5e9)
 	evaluations := b.total / usual
 	if b.iterations == 0 {
 		b.iterations = min(max(int(evaluations/25), 100), 500)
