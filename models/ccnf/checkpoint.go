@@ -15,7 +15,7 @@ import (
 
 // searchVersion goes up with any change to the search or to a fit, after which
 // old checkpoints no longer resume. They still load as models.
-const searchVersion = 1
+const searchVersion = 2
 
 // checkpointInterval is the least time between two checkpoints. The clock
 // decides only when one is written, never what a search does.

@@ -14,7 +14,7 @@ import (
 )
 
 // searchVersion changes whenever a search would take other steps. An older checkpoint still opens as a model.
-const searchVersion = 2
+const searchVersion = 3
 
 // A checkpoint is a model file, of the best model so far, that also holds the race.
 type checkpoint struct {

@@ -88,7 +88,12 @@ func (t *task) designs(n int) []design {
 		all = append(all, design{Architecture: a, Start: start, Seed: random.Uint64()})
 	}
 	for _, extra := range delayRecipes {
-		if d, ok := t.delayDesign(min(extra.states, steps/10, length/2), extra.form); ok && extra.place < n {
+		d, ok := t.delayDesign(min(extra.states, steps/10, length/2), extra.form)
+		// Short data can cut two recipes to the same size.
+		repeats := func(other design) bool {
+			return other.Start == d.Start && other.Architecture.DynamicsHidden == d.Architecture.DynamicsHidden
+		}
+		if ok && extra.place < n && !slices.ContainsFunc(all, repeats) {
 			d.Seed = random.Uint64()
 			all = slices.Insert(all, extra.place, d)[:n]
 		}

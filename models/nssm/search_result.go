@@ -39,7 +39,7 @@ func (s *search) conclude(status Status) (*Model, *Result, error) {
 func (t *task) consider(fit *trial) error {
 	now, err := t.snapshot(*fit)
 	if err == nil {
-		if fit.Error = now.Error; fit.Best == nil || now.handicapped(now.Error) <= fit.Best.handicapped(fit.Best.Error) {
+		if fit.Error = now.Error; fit.Best == nil || now.Error*t.handicap(now) <= fit.Best.Error*t.handicap(fit.Best) {
 			fit.Best = now
 		}
 	}
@@ -55,14 +55,13 @@ type entrant struct {
 	weight  float64
 }
 
-// handicapped is the error by which a snapshot is ranked. One from the opening has pruned nothing yet, so the
-// training data flatter it, and it denoises less well.
-func (s *snapshot) handicapped(err float64) float64 {
-	const handicap = 1.15
-	if s.Iterations <= openingIterations {
-		return err * handicap
+// handicap multiplies a snapshot's error when it is ranked. One from a new fit's opening has pruned nothing yet,
+// so the training data flatter it, and it denoises less well.
+func (t *task) handicap(s *snapshot) float64 {
+	if t.From == nil && s.Iterations <= openingIterations {
+		return 1.15
 	}
-	return err
+	return 1
 }
 
 // elect calibrates the best trials, and weighs at most so many by a power of their errors.
@@ -71,7 +70,7 @@ func (t *task) elect(trials []trial, fits int) ([]entrant, error) {
 	var list []entrant
 	for i := range trials {
 		if best := trials[i].Best; best != nil {
-			list = append(list, entrant{trial: &trials[i], error: best.handicapped(best.Error)})
+			list = append(list, entrant{trial: &trials[i], error: best.Error * t.handicap(best)})
 		}
 	}
 	list = leading(list, fits+fits/2)
@@ -81,7 +80,7 @@ func (t *task) elect(trials []trial, fits int) ([]entrant, error) {
 		group.Go(func() (err error) {
 			e := &list[i]
 			if e.member, e.outlook, err = t.calibrate(e.trial.Best); err == nil {
-				e.error = e.trial.Best.handicapped(t.course.rmse(e.outlook.mean))
+				e.error = t.course.rmse(e.outlook.mean) * t.handicap(e.trial.Best)
 			}
 			return err
 		})
