@@ -25,6 +25,9 @@ func (p *Prediction) Interval(level float64) (lo, hi []float64, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(p.SD) < len(p.Mean) {
+		return nil, nil, fmt.Errorf("the prediction has %d means but %d standard deviations", len(p.Mean), len(p.SD))
+	}
 	lo, hi = make([]float64, len(p.Mean)), make([]float64, len(p.Mean))
 	for i, mean := range p.Mean {
 		lo[i], hi[i] = mean-reach*p.SD[i], mean+reach*p.SD[i]

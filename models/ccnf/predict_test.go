@@ -146,3 +146,9 @@ func TestPredictRefusesBadInput(t *testing.T) {
 	_, err = model.PredictTable(t.Context(), nil, PredictOptions{})
 	wantError(t, err, "fitted to matrices")
 }
+
+func TestIntervalRefusesTooFewStandardDeviations(t *testing.T) {
+	p := Prediction{Mean: []float64{1, 2}, SD: []float64{1}}
+	_, _, err := p.Interval(0)
+	wantError(t, err, "2 means but 1 standard deviations")
+}
