@@ -193,3 +193,15 @@ func TestExtremeLevelsGiveIntervals(t *testing.T) {
 }
 
 func errorOf[T any](_ T, err error) error { return err }
+
+func TestFilterCountsMissingStepsButNotRefusedOnes(t *testing.T) {
+	m, _ := fitOne(t, vanDerPol(60, 1), Config{Quick: true, Iterations: 10})
+	f, nan := m.NewFilter(), math.NaN()
+	for _, row := range [][]float64{{1, 2, 3}, {nan, nan, nan}} {
+		_, err := f.Observe(row, nil)
+		noError(t, err)
+	}
+	if _, err := f.Observe([]float64{1}, nil); err == nil || f.Steps() != 2 {
+		t.Errorf("after two steps and a short row: %d steps, and error %v", f.Steps(), err)
+	}
+}
