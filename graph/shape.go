@@ -101,10 +101,20 @@ func (n *Node) Index(axis, position int) *Node {
 	})
 }
 
+// maxJoined limits the operands of one op, whose derivative takes a time that grows with their square.
+const maxJoined = 128
+
 // Concat joins one or more nodes along an axis.
 func Concat(axis int, nodes ...*Node) *Node {
 	if len(nodes) == 0 {
 		return New().failf("there are no nodes to join")
+	}
+	if len(nodes) > maxJoined {
+		var groups []*Node
+		for group := range slices.Chunk(nodes, maxJoined) {
+			groups = append(groups, Concat(axis, group...))
+		}
+		return Concat(axis, groups...)
 	}
 	return nodes[0].alongAxis(axis, func(axis int) *Node { return nodes[0].apply(op.Concat{Axis: axis}, nodes[1:]...) })
 }

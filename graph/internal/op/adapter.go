@@ -12,51 +12,62 @@ import (
 	"gorgonia.org/tensor"
 )
 
-// gorgoniaLock guards Gorgonia's global pools and constants.
+// gorgoniaLock guards Gorgonia's global pools and constants. No derivative rule runs under it.
 var gorgoniaLock sync.Mutex
 
-// Unlocked runs a user's derivative rule, which may well build on some other graph.
-func (b *Builder) Unlocked(rule func()) {
-	if b.locked {
-		b.locked = false
-		gorgoniaLock.Unlock()
-		defer func() {
-			gorgoniaLock.Lock()
-			b.locked = true
-		}()
-	}
-	rule()
+// UseGorgonia runs a function that builds Gorgonia nodes. The function must not differentiate.
+func UseGorgonia(use func()) {
+	gorgoniaLock.Lock()
+	defer gorgoniaLock.Unlock()
+	use()
 }
 
-// express adds a node to the Gorgonia graph.
-func (b *Builder) express(n *Node) (err error) {
-	serial := uint32(n.ID)
-	if b.derivation != nil {
-		serial += b.derivation.salt
+// Unlocked runs a derivative rule.
+func (b *Builder) Unlocked(rule func()) { rule() }
+
+// Expr returns the node's place in the builder's Gorgonia graph, or nil after a mistake.
+// That graph is brought up to date only now, since Gorgonia searches all of it for each new node.
+func (n *Node) Expr() *gorgonia.Node {
+	gorgoniaLock.Lock()
+	defer gorgoniaLock.Unlock()
+	b := n.builder
+	if b.exprs == nil {
+		b.exprs = gorgonia.NewGraph()
 	}
-	if !b.locked {
-		gorgoniaLock.Lock()
-		defer gorgoniaLock.Unlock()
-	}
-	if n.Source != nil {
-		// Gorgonia merges inputs that share a name.
-		options := []gorgonia.NodeConsOpt{gorgonia.WithName(fmt.Sprintf("%s#%d", n.Source.Name, serial)), gorgonia.WithShape(n.Shape.Dims...)}
-		if n.Source.Kind == Constant && n.Shape.Rank() == 0 {
-			options = append(options, gorgonia.WithValue(n.Source.Values[0]))
+	for ; len(b.unexpressed) > 0; b.unexpressed = b.unexpressed[1:] {
+		if err := b.express(b.unexpressed[0]); err != nil {
+			b.Fail(err)
+			break
 		}
-		n.expr = gorgonia.NewTensor(b.exprs, tensor.Float64, n.Shape.Rank(), options...)
-		return nil
 	}
-	operands := make([]*gorgonia.Node, len(n.In))
-	for i, in := range n.In {
-		operands[i] = in.expr
+	return n.expr
+}
+
+func (b *Builder) express(n *Node) (err error) {
+	switch {
+	case n.expr != nil:
+	case n.Source == nil:
+		operands := make([]*gorgonia.Node, len(n.In))
+		for i, in := range n.In {
+			operands[i] = in.expr
+		}
+		n.expr, err = gorgonia.ApplyOp(adapter{n, uint32(n.ID)}, operands...)
+	case n.Source.Kind == Constant && n.Shape.Rank() == 0:
+		n.expr = input(b.exprs, n.Source.Name, uint32(n.ID), n.Shape, gorgonia.WithValue(n.Source.Values[0]))
+	default:
+		n.expr = input(b.exprs, n.Source.Name, uint32(n.ID), n.Shape)
 	}
-	n.expr, err = gorgonia.ApplyOp(adapter{n, serial}, operands...)
+	if err == nil {
+		b.byExpr[n.expr] = n
+	}
 	return err
 }
 
-// Expr returns the node's place in the Gorgonia graph.
-func (n *Node) Expr() *gorgonia.Node { return n.expr }
+// input adds an input to a Gorgonia graph, which would merge two that shared a name.
+func input(exprs *gorgonia.ExprGraph, name string, serial uint32, shape Shape, options ...gorgonia.NodeConsOpt) *gorgonia.Node {
+	named := []gorgonia.NodeConsOpt{gorgonia.WithName(fmt.Sprintf("%s#%d", name, serial)), gorgonia.WithShape(shape.Dims...)}
+	return gorgonia.NewTensor(exprs, tensor.Float64, shape.Rank(), append(named, options...)...)
+}
 
 // NodeOf returns the node that has the given place in the Gorgonia graph, or nil.
 func (b *Builder) NodeOf(expr *gorgonia.Node) *Node { return b.byExpr[expr] }
@@ -126,27 +137,25 @@ func (a adapter) Do(operands ...gorgonia.Value) (result gorgonia.Value, err erro
 
 func (a adapter) DiffWRT(operands int) []bool {
 	wanted := make([]bool, operands)
-	for i, in := range a.node.In {
-		wanted[i] = !in.fixed && differentiable(a.node.Prim, i)
+	for i := range wanted {
+		wanted[i] = differentiable(a.node.Prim, i)
 	}
 	return wanted
 }
 
+// SymDiff serves a user's own call of gorgonia.Grad, whose result only Gorgonia will run.
 func (a adapter) SymDiff(_ gorgonia.Nodes, _, gradExpr *gorgonia.Node) (gorgonia.Nodes, error) {
 	n, b := a.node, a.node.builder
-	defer func(outer *Site) { b.site = outer }(b.site)
-	b.At(Site{callers: n.Site.callers, Backward: true})
-	grad := b.adopt(gradExpr, n)
+	defer b.behind(n)()
+	grad := b.byExpr[gradExpr]
+	if grad == nil {
+		grad = b.add(&Node{Shape: n.Shape, expr: gradExpr})
+	}
 	exprs := make(gorgonia.Nodes, len(n.In))
-	for i, wanted := range a.DiffWRT(len(n.In)) {
-		if !wanted || b.err != nil {
-			continue
+	for i, term := range n.terms(grad.ReshapeTo(n.Shape), a.DiffWRT(len(n.In))) {
+		if term != nil {
+			exprs[i] = term.Expr()
 		}
-		part := n.Prim.Grad(i, n, grad).ReshapeTo(n.In[i].Shape)
-		if b.derivation != nil {
-			b.derivation.parts[n.In[i]] = append(b.derivation.parts[n.In[i]], part)
-		}
-		exprs[i] = part.expr
 	}
 	return exprs, b.err
 }
@@ -154,4 +163,18 @@ func (a adapter) SymDiff(_ gorgonia.Nodes, _, gradExpr *gorgonia.Node) (gorgonia
 func differentiable(p Primitive, i int) bool {
 	partial, ok := p.(Partial)
 	return !ok || partial.Differentiable(i)
+}
+
+// Operands returns a Gorgonia node's operands, in order.
+func Operands(expr *gorgonia.Node) []*gorgonia.Node {
+	if expr.Graph() == nil { // a constant that no op has used yet
+		return nil
+	}
+	var operands []*gorgonia.Node
+	for it := expr.Graph().From(expr.ID()); it != nil && it.Next(); {
+		if operand, ok := it.Node().(*gorgonia.Node); ok {
+			operands = append(operands, operand)
+		}
+	}
+	return operands
 }

@@ -10,6 +10,7 @@ import (
 // factors are all this one primitive, so that the engine can fuse them.
 type Arithmetic struct {
 	broadcasts
+	cheap
 	Alpha, Beta     float64
 	Product, Addend bool
 }

@@ -13,8 +13,6 @@ import (
 // A Builder makes the nodes of one graph. It keeps the first mistake, and what is
 // built on a mistake is invalid.
 type Builder struct {
-	exprs   *gorgonia.ExprGraph // nil in the engine's own rewritings
-	byExpr  map[*gorgonia.Node]*Node
 	applied map[string]*Node
 	leaves  map[*Source]*Node
 	scalars map[uint64]*Node
@@ -23,11 +21,12 @@ type Builder struct {
 	invalid *Node
 	err     error
 
-	derivation *derivation // set while this package runs gorgonia.Grad
-	locked     bool        // gorgoniaLock is held on this builder's behalf
+	exprs       *gorgonia.ExprGraph
+	byExpr      map[*gorgonia.Node]*Node
+	unexpressed []*Node // not yet in exprs
 }
 
-// NewBuilder returns a builder whose nodes are also nodes of exprs, unless that is nil.
+// NewBuilder returns a builder whose nodes [Node.Expr] adds to exprs, or to a new graph if that is nil.
 func NewBuilder(exprs *gorgonia.ExprGraph) *Builder {
 	b := &Builder{
 		exprs:   exprs,
@@ -97,9 +96,18 @@ func (b *Builder) Apply(p Primitive, in ...*Node) *Node {
 // At makes the nodes built from now on inherit a site.
 func (b *Builder) At(site Site) { b.site = &site }
 
+// behind makes new nodes belong to the derivative of n, until the result is called.
+func (b *Builder) behind(n *Node) (restore func()) {
+	outer, site := b.site, n.Site
+	site.Backward = true
+	b.At(site)
+	return func() { b.site = outer }
+}
+
 // Rewrite rebuilds the roots in b. The rule is given each old node, operands first,
 // with its operands as rebuilt, and returns what stands for it.
 func (b *Builder) Rewrite(roots []*Node, rule func(old *Node, in []*Node) *Node) []*Node {
+	defer func(outer *Site) { b.site = outer }(b.site)
 	rebuilt := map[*Node]*Node{}
 	lookUp := func(olds []*Node) []*Node {
 		nodes := make([]*Node, len(olds))
@@ -126,18 +134,7 @@ func (b *Builder) Copy(old *Node, in []*Node) *Node {
 func (b *Builder) add(n *Node) *Node {
 	b.count++
 	n.ID, n.builder, n.Site = b.count, b, b.currentSite()
-	if b.derivation != nil {
-		n.fixed = b.derivation.isFixed(n)
-	}
-	if b.exprs == nil {
-		return n
-	}
-	if n.expr == nil {
-		if err := b.express(n); err != nil {
-			return b.Fail(err)
-		}
-	}
-	b.byExpr[n.expr] = n
+	b.unexpressed = append(b.unexpressed, n)
 	return n
 }
 

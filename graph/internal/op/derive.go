@@ -3,141 +3,123 @@ package op
 import (
 	"errors"
 	"slices"
-
-	"gorgonia.org/gorgonia"
 )
 
-// errMerged reports that two of the sums that gorgonia.Grad inserts had one 32-bit hash.
-var errMerged = errors.New("two different sums of gradients were merged by Gorgonia")
-
-// A derivation is the state of one call of gorgonia.Grad.
-type derivation struct {
-	free  map[*Source]bool
-	parts map[*Node][]*Node // the terms of each node's gradient, in the order that Grad sums them
-	salt  uint32
-}
-
-func (d *derivation) isFixed(n *Node) bool {
-	for i, in := range n.In {
-		if !in.fixed && differentiable(n.Prim, i) {
-			return false
-		}
-	}
-	return !d.free[n.Source]
-}
-
 // Differentiate returns a scalar cost and then its gradient with respect to each of the
-// leaves, as derived by gorgonia.Grad. It works on a copy in a new Gorgonia graph,
-// because a second Grad on one graph reuses the derivatives of the first.
-func Differentiate(cost *Node, leaves []*Node) (roots []*Node, err error) {
-	gorgoniaLock.Lock()
-	defer gorgoniaLock.Unlock()
-	defer Recover(&err)
-	for attempt := range uint32(4) {
-		if roots, err = differentiate(cost, leaves, attempt<<28); !errors.Is(err, errMerged) {
-			break
-		}
-	}
-	return roots, err
-}
-
-func differentiate(cost *Node, leaves []*Node, salt uint32) ([]*Node, error) {
-	b := NewBuilder(gorgonia.NewGraph())
-	b.locked = true
-	b.derivation = &derivation{free: map[*Source]bool{}, parts: map[*Node][]*Node{}, salt: salt}
-	for _, leaf := range leaves {
-		b.derivation.free[leaf.Source] = true
-	}
+// leaves. It works on a copy, and so leaves the cost's builder as it is.
+func Differentiate(cost *Node, leaves []*Node) ([]*Node, error) {
+	b := NewBuilder(nil)
 	copies := b.Rewrite(append([]*Node{cost}, leaves...), b.Copy)
+	defer b.behind(cost)()
+	roots := append(copies[:1:1], b.Pullback(copies[:1], []*Node{b.Scalar(1)}, copies[1:])...)
 	if b.err != nil {
 		return nil, b.err
 	}
-	cost, leaves = copies[0], copies[1:]
-
-	// Grad refuses a leaf that no gradient reaches.
-	reached := reachedFrom(cost)
-	var wrt gorgonia.Nodes
-	for _, leaf := range leaves {
-		if reached[leaf] {
-			wrt = append(wrt, leaf.expr)
-		}
-	}
-	var grads gorgonia.Nodes
-	if len(wrt) > 0 {
-		var err error
-		if grads, err = gorgonia.Grad(cost.expr, wrt...); b.err != nil {
-			return nil, b.err
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	roots := []*Node{cost}
-	for _, leaf := range leaves {
-		b.At(Site{callers: leaf.Site.callers, Backward: true})
-		if reached[leaf] {
-			roots, grads = append(roots, b.adopt(grads[0], leaf)), grads[1:]
-		} else {
-			roots = append(roots, b.Scalar(0).BroadcastTo(leaf.Shape))
-		}
-	}
-	return roots, b.err
+	return roots, nil
 }
 
-func reachedFrom(cost *Node) map[*Node]bool {
-	reached := map[*Node]bool{cost: true}
-	for _, n := range slices.Backward(Sorted(cost)) {
-		for i, in := range n.In {
-			if reached[n] && differentiable(n.Prim, i) {
-				reached[in] = true
+// Pullback builds the gradient of Σ outs[i]·seeds[i] with respect to each node of wrt, with
+// the seeds held fixed. A seed has its node's shape. All the nodes are b's own, and a
+// mistake is recorded in b. A derivative rule may call it.
+//
+// The gradients are derived by gorgonia.Grad, whose time grows with the square of a graph's
+// size. So it is given one piece of the graph after another, from the last to the first.
+func (b *Builder) Pullback(outs, seeds, wrt []*Node) []*Node {
+	d := &derivation{builder: b, grads: map[*Node]*Node{}}
+	path := d.trace(outs, wrt)
+	for i, out := range outs {
+		restore := b.behind(out)
+		if seed := seeds[i].ReshapeTo(out.Shape); d.grads[out] == nil {
+			d.grads[out] = seed
+		} else {
+			d.grads[out] = d.grads[out].Add(seed)
+		}
+		restore()
+	}
+	for ; len(path) > 0 && b.err == nil; path = path[:max(len(path)-pieceSize, 0)] {
+		if err := d.derive(path[max(len(path)-pieceSize, 0):]); err != nil && b.err == nil {
+			b.err = err
+		}
+	}
+	grads := make([]*Node, len(wrt))
+	for i, n := range wrt {
+		if grads[i] = d.grads[n]; b.err != nil {
+			grads[i] = b.invalid
+		} else if grads[i] == nil {
+			restore := b.behind(n)
+			grads[i] = b.Scalar(0).BroadcastTo(n.Shape)
+			restore()
+		}
+	}
+	return grads
+}
+
+// A derivation is the state of one call of Pullback.
+type derivation struct {
+	builder *Builder
+	varies  map[*Node]bool  // it is one of wrt, or passes a gradient to one
+	grads   map[*Node]*Node // the sums of the terms that are derived so far
+}
+
+// trace returns the nodes whose rules lead from outs to wrt, operands first.
+func (d *derivation) trace(outs, wrt []*Node) []*Node {
+	nodes, reached := Sorted(outs...), map[*Node]bool{}
+	d.varies = make(map[*Node]bool, len(nodes))
+	for _, n := range wrt {
+		d.varies[n] = true
+	}
+	for _, n := range outs {
+		reached[n] = true
+	}
+	for _, n := range nodes {
+		d.varies[n] = d.varies[n] || slices.Contains(d.wanted(n), true)
+	}
+	var path []*Node
+	for _, n := range slices.Backward(nodes) {
+		if wanted := d.wanted(n); reached[n] && slices.Contains(wanted, true) {
+			path = append(path, n)
+			for i, in := range n.In {
+				reached[in] = reached[in] || wanted[i]
 			}
 		}
 	}
-	return reached
+	slices.Reverse(path)
+	return path
 }
 
-// adopt returns the node for the gradient that Gorgonia has formed for n: its
-// constant 1, one of our nodes, or its own sum of them.
-func (b *Builder) adopt(grad *gorgonia.Node, n *Node) *Node {
-	if b.derivation == nil { // the user called gorgonia.Grad, and only Gorgonia will run the result
-		if known := b.byExpr[grad]; known != nil {
-			return known.ReshapeTo(n.Shape)
-		}
-		return b.add(&Node{Shape: n.Shape, expr: grad})
+// wanted says which operands of n receive a gradient.
+func (d *derivation) wanted(n *Node) []bool {
+	wanted := make([]bool, len(n.In))
+	for i, in := range n.In {
+		wanted[i] = d.varies[in] && differentiable(n.Prim, i)
 	}
-	parts := b.derivation.parts[n]
-	if len(parts) == 0 {
-		return b.Scalar(1)
-	}
-	return b.adoptSum(grad, parts)
+	return wanted
 }
 
-// adoptSum checks that sum is ((p₀ + p₁) + p₂) + …, and mirrors it.
-func (b *Builder) adoptSum(sum *gorgonia.Node, parts []*Node) *Node {
-	last := parts[len(parts)-1]
-	if len(parts) == 1 {
-		if sum != last.expr {
-			return b.Fail(errMerged)
+// derive passes the gradients back through some nodes of the path.
+func (d *derivation) derive(nodes []*Node) (err error) {
+	defer Recover(&err)
+	for attempt := range uint32(4) {
+		if err = newPiece(d, attempt<<28).derive(nodes); !errors.Is(err, errMerged) {
+			break
 		}
-		return last
 	}
-	terms := Operands(sum)
-	if len(terms) != 2 || terms[1] != last.expr {
-		return b.Fail(errMerged)
-	}
-	rest := b.adoptSum(terms[0], parts[:len(parts)-1])
-	return b.add(&Node{Prim: addition, In: []*Node{rest, last}, Shape: last.Shape, expr: sum})
+	return err
 }
 
-// Operands returns a Gorgonia node's operands, in order.
-func Operands(expr *gorgonia.Node) []*gorgonia.Node {
-	if expr.Graph() == nil { // a constant that no op has used yet
-		return nil
+// terms applies n's rule. It returns the term of each wanted operand's gradient, and nil for the others.
+func (n *Node) terms(grad *Node, wanted []bool) []*Node {
+	terms, rule := make([]*Node, len(n.In)), n.Prim.Grad
+	if joint, ok := n.Prim.(JointRule); ok {
+		restore := n.builder.behind(n)
+		all := joint.Grads(n, grad, wanted)
+		restore()
+		rule = func(i int, _, _ *Node) *Node { return all[i] }
 	}
-	var operands []*gorgonia.Node
-	for it := expr.Graph().From(expr.ID()); it != nil && it.Next(); {
-		if operand, ok := it.Node().(*gorgonia.Node); ok {
-			operands = append(operands, operand)
+	for i, in := range n.In {
+		if wanted[i] && n.builder.err == nil {
+			terms[i] = rule(i, n, grad).ReshapeTo(in.Shape)
 		}
 	}
-	return operands
+	return terms
 }

@@ -40,6 +40,12 @@ func (Gather) Shape(in []Shape) (Shape, error) {
 	return Shape{Dims: slices.Concat(in[1].Dims, in[0].Dims[1:]), Rows: in[1].Rows}, nil
 }
 
+// Subscripts implements [Subscripted].
+func (Gather) Subscripts(in []Shape, out Shape) [][]int {
+	rank := in[1].Rank()
+	return [][]int{append(mixed(1), span(rank, out.Rank()-rank)...), span(0, rank)}
+}
+
 // Prepare implements [Primitive].
 func (Gather) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {
 	length, width := in[0].Dims[0], in[0].Width()
@@ -78,6 +84,12 @@ func (p ScatterAdd) Shape(in []Shape) (Shape, error) {
 		return Shape{}, errors.New("each slice needs one index")
 	}
 	return Shape{Dims: slices.Concat([]int{p.Length}, in[0].Dims[rank:])}, nil
+}
+
+// Subscripts implements [Subscripted].
+func (ScatterAdd) Subscripts(in []Shape, out Shape) [][]int {
+	summed := span(out.Rank(), in[1].Rank())
+	return [][]int{slices.Concat(summed, span(1, out.Rank()-1)), summed}
 }
 
 // Prepare implements [Primitive].

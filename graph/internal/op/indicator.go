@@ -32,6 +32,11 @@ func (Identity) Shape(in []Shape) (Shape, error) {
 	return Shape{Dims: []int{s.Last(), s.Last()}, Rows: s.Rows && s.Rank() == 2}, nil
 }
 
+// Subscripts implements [Subscripted].
+func (Identity) Subscripts(in []Shape, _ Shape) [][]int {
+	return [][]int{append(span(2, in[0].Rank()-2), Mixed, Mixed)}
+}
+
 // Prepare implements [Primitive].
 func (Identity) Prepare(_ []Shape, out Shape, _ *parallel.Pool) Kernel {
 	return func(dst []float64, _ [][]float64) error {
@@ -54,6 +59,11 @@ func (OneHot) String() string { return "OneHot" }
 // Shape implements [Primitive].
 func (p OneHot) Shape(in []Shape) (Shape, error) {
 	return Shape{Dims: append(slices.Clone(in[0].Dims), p.Classes), Rows: in[0].Rows}, nil
+}
+
+// Subscripts implements [Subscripted].
+func (OneHot) Subscripts(in []Shape, _ Shape) [][]int {
+	return [][]int{span(0, in[0].Rank())}
 }
 
 // Prepare implements [Primitive].

@@ -12,7 +12,7 @@ import (
 
 // Transpose reorders axes: the result's axis i is the operand's axis Order[i].
 type Transpose struct {
-	multilinear
+	views
 	Order []int
 }
 
@@ -32,6 +32,11 @@ func (p Transpose) Shape(in []Shape) (Shape, error) {
 	return Shape{Dims: p.Permute(in[0].Dims), Rows: in[0].Rows && p.Order[0] == 0}, nil
 }
 
+// Subscripts implements [Subscripted].
+func (p Transpose) Subscripts([]Shape, Shape) [][]int {
+	return [][]int{p.inverse()}
+}
+
 // Prepare implements [Primitive].
 func (p Transpose) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
 	if slices.Equal(p.Order, []int{1, 0}) && out.Size() > 0 {
@@ -45,12 +50,14 @@ func (p Transpose) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
 }
 
 // Grad implements [Primitive].
-func (p Transpose) Grad(_ int, _, grad *Node) *Node {
+func (p Transpose) Grad(_ int, _, grad *Node) *Node { return grad.Apply(Transpose{Order: p.inverse()}) }
+
+func (p Transpose) inverse() []int {
 	inverse := make([]int, len(p.Order))
 	for i, axis := range p.Order {
 		inverse[axis] = i
 	}
-	return grad.Apply(Transpose{Order: inverse})
+	return inverse
 }
 
 // End stands for the length of an axis in a [Slice].
@@ -58,7 +65,7 @@ const End = math.MaxInt
 
 // Slice keeps positions From to To−1 of one axis. A negative position counts from the end.
 type Slice struct {
-	multilinear
+	views
 	Axis, From, To int
 }
 
@@ -85,6 +92,14 @@ func (p Slice) Shape(in []Shape) (Shape, error) {
 		return Shape{}, fmt.Errorf("the range [%d, %d) is not within axis %d", from, to, p.Axis)
 	}
 	return in[0].With(p.Axis, to-from), nil
+}
+
+// Subscripts implements [Subscripted].
+func (p Slice) Subscripts(in []Shape, out Shape) [][]int {
+	if p.From == 0 && p.To == End {
+		return stacked(in, out.Rank(), nil)
+	}
+	return allBut(p.Axis, in, out)
 }
 
 // Prepare implements [Primitive].
@@ -128,6 +143,14 @@ func (p Concat) Shape(in []Shape) (Shape, error) {
 		out.Rows = out.Rows || s.Rows
 	}
 	return out, nil
+}
+
+// Subscripts implements [Subscripted].
+func (p Concat) Subscripts(in []Shape, out Shape) [][]int {
+	if len(in) == 1 {
+		return stacked(in, out.Rank(), nil)
+	}
+	return allBut(p.Axis, in, out)
 }
 
 // Prepare implements [Primitive].

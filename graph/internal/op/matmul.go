@@ -28,6 +28,12 @@ func (p Project) Shape(in []Shape) (Shape, error) {
 	return x.With(x.Rank()-1, m), nil
 }
 
+// Subscripts implements [Subscripted].
+func (p Project) Subscripts(in []Shape, out Shape) [][]int {
+	rank := out.Rank()
+	return stacked(in, rank-1, [][]int{{rank}, oriented(rank, rank-1, p.Transposed)})
+}
+
 // Prepare implements [Primitive].
 func (p Project) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
 	n, k, m, stride := leading(out), in[0].Last(), out.Last(), in[1].Last()
@@ -36,6 +42,9 @@ func (p Project) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
 		return nil
 	}
 }
+
+// Products implements [Multiplier].
+func (Project) Products(in []Shape, out Shape) int { return in[0].Size() * out.Last() }
 
 // Grad implements [Primitive].
 func (p Project) Grad(i int, out, grad *Node) *Node {
@@ -62,6 +71,15 @@ func (Contract) Shape(in []Shape) (Shape, error) {
 	return Shape{Dims: []int{in[0].Last(), in[1].Last()}}, nil
 }
 
+// Subscripts implements [Subscripted].
+func (Contract) Subscripts(in []Shape, _ Shape) [][]int {
+	x, y := in[0].Rank()-1, in[1].Rank()-1
+	if !slices.Equal(in[0].Dims[:x], in[1].Dims[:y]) {
+		return [][]int{append(mixed(x), 0), append(mixed(y), 1)}
+	}
+	return [][]int{append(span(2, x), 0), append(span(2, y), 1)}
+}
+
 // Prepare implements [Primitive].
 func (Contract) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
 	n, k, m := leading(in[0]), out.Dims[0], out.Dims[1]
@@ -70,6 +88,9 @@ func (Contract) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
 		return nil
 	}
 }
+
+// Products implements [Multiplier].
+func (Contract) Products(in []Shape, out Shape) int { return in[0].Size() * out.Last() }
 
 // Grad implements [Primitive].
 func (Contract) Grad(i int, out, grad *Node) *Node {
@@ -97,6 +118,12 @@ func (p BatchMatMul) Shape(in []Shape) (Shape, error) {
 	batch, err := Joint(batchOf(in[0]), batchOf(in[1]))
 	batch.Dims = append(batch.Dims, n, m)
 	return batch, err
+}
+
+// Subscripts implements [Subscripted].
+func (p BatchMatMul) Subscripts(in []Shape, out Shape) [][]int {
+	rank := out.Rank()
+	return stacked(in, rank-2, [][]int{oriented(rank-2, rank, p.TransA), oriented(rank, rank-1, p.TransB)})
 }
 
 // Prepare implements [Primitive].
@@ -152,6 +179,14 @@ func matrixDims(s Shape, transposed bool) (rows, columns int) {
 		return columns, rows
 	}
 	return rows, columns
+}
+
+// oriented returns the labels of a matrix's axes.
+func oriented(rows, columns int, transposed bool) []int {
+	if transposed {
+		return []int{columns, rows}
+	}
+	return []int{rows, columns}
 }
 
 func innerMismatch(left, right int) error {

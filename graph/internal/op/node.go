@@ -34,8 +34,7 @@ type Node struct {
 	ID     int // greater than those of the operands
 
 	builder *Builder
-	expr    *gorgonia.Node
-	fixed   bool // no free parameter affects it
+	expr    *gorgonia.Node // nil until Expr is called
 }
 
 // Builder returns the builder that made the node.

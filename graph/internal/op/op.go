@@ -37,6 +37,13 @@ type Partial interface {
 	Differentiable(i int) bool
 }
 
+// JointRule is implemented by a primitive that derives all its operands' gradients at once.
+// Its Grad is not called.
+type JointRule interface {
+	// Grads returns what Grad would for each wanted operand.
+	Grads(out, grad *Node, wanted []bool) []*Node
+}
+
 // Linear is implemented by a primitive for which scaling an operand scales the
 // result alike. The engine moves constant factors out, so that calls that differ
 // only by a factor are made once.

@@ -24,6 +24,14 @@ func (Lag) Shape(in []Shape) (Shape, error) {
 	return in[0], nil
 }
 
+// Subscripts implements [Subscripted].
+func (p Lag) Subscripts(in []Shape, out Shape) [][]int {
+	if p.Steps == 0 {
+		return stacked(in, out.Rank(), nil)
+	}
+	return allBut(0, in, out)
+}
+
 // Prepare implements [Primitive].
 func (p Lag) Prepare(_ []Shape, out Shape, _ *parallel.Pool) Kernel {
 	shift := max(-out.Dims[0], min(p.Steps, out.Dims[0])) * out.Width()
@@ -57,6 +65,11 @@ func (Recurrence) Shape(in []Shape) (Shape, error) {
 		err = errNoSteps
 	}
 	return joint, err
+}
+
+// Subscripts implements [Subscripted].
+func (Recurrence) Subscripts(in []Shape, out Shape) [][]int {
+	return allBut(0, in, out)
 }
 
 // Prepare implements [Primitive].

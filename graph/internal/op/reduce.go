@@ -3,6 +3,7 @@ package op
 import (
 	"errors"
 	"math"
+	"math/bits"
 
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
@@ -38,6 +39,20 @@ func (a Axes) Collapse(s Shape) Shape {
 
 // Count returns the number of elements that each result gathers.
 func (a Axes) Count(s Shape) int { return (^a).Drop(s).Size() }
+
+// subscripts labels the operands of a reduction.
+func (a Axes) subscripts(in []Shape, out Shape) [][]int {
+	joint, _ := Joint(in...)
+	labels := stacked(in, joint.Rank(), nil)
+	for _, operand := range labels {
+		for i, axis := range operand {
+			if operand[i] -= bits.OnesCount32(uint32(a) & (1<<axis - 1)); a.Has(axis) {
+				operand[i] = out.Rank() + axis
+			}
+		}
+	}
+	return labels
+}
 
 // folding returns the walk over a reduction's result and its operand.
 func (a Axes) folding(s Shape) *Walk {
@@ -83,6 +98,11 @@ func (p Sum) Shape(in []Shape) (Shape, error) {
 	return p.Axes.Drop(joint), err
 }
 
+// Subscripts implements [Subscripted].
+func (p Sum) Subscripts(in []Shape, out Shape) [][]int {
+	return p.Axes.subscripts(in, out)
+}
+
 // Prepare implements [Primitive].
 func (p Sum) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {
 	joint, _ := Joint(in...)
@@ -103,8 +123,8 @@ func (p Sum) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {
 				kernel.ProductAdd(sums[:walk.Run], terms, in[1][at[1]:], sums, 1, 1)
 			}
 		})
-		if p.Mean {
-			kernel.Affine(dst, dst, 1/float64(count), 0)
+		for i := 0; p.Mean && i < len(dst); i++ {
+			dst[i] /= float64(count)
 		}
 		return nil
 	}
@@ -153,6 +173,11 @@ func (p Extreme) Fold() (start float64, combine func(dst, a, b []float64)) {
 	return math.Inf(-1), kernel.Max
 }
 
+// Subscripts implements [Subscripted].
+func (p Extreme) Subscripts(in []Shape, out Shape) [][]int {
+	return p.Axes.subscripts(in, out)
+}
+
 // Prepare implements [Primitive].
 func (p Extreme) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {
 	walk := p.Axes.folding(in[0])
@@ -199,6 +224,11 @@ func (Length) String() string { return "Length" }
 
 // Shape implements [Primitive].
 func (Length) Shape([]Shape) (Shape, error) { return Shape{}, nil }
+
+// Subscripts implements [Subscripted].
+func (Length) Subscripts(in []Shape, _ Shape) [][]int {
+	return [][]int{span(0, in[0].Rank())}
+}
 
 // Prepare implements [Primitive].
 func (p Length) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {

@@ -14,9 +14,24 @@ type Relabel interface {
 	keepsOrder()
 }
 
-type relabels struct{ multilinear }
+type relabels struct{ views }
 
 func (relabels) keepsOrder() {}
+
+// Subscripts implements [Subscripted]. An axis that is split or merged is [Mixed].
+func (relabels) Subscripts(in []Shape, out Shape) [][]int {
+	labels, from, to := mixed(in[0].Rank()), Strides(in[0].Dims), Strides(out.Dims)
+	next := 0
+	for axis, length := range in[0].Dims {
+		for k := next; k < out.Rank(); k++ {
+			if out.Dims[k] == length && to[k] == from[axis] {
+				labels[axis], next = k, k+1
+				break
+			}
+		}
+	}
+	return [][]int{labels}
+}
 
 // Prepare implements [Primitive].
 func (relabels) Prepare([]Shape, Shape, *parallel.Pool) Kernel {
@@ -103,7 +118,7 @@ func (AsRows) Shape(in []Shape) (Shape, error) {
 
 // Broadcast repeats an array to fill a shape.
 type Broadcast struct {
-	multilinear
+	views
 	To Shape
 }
 
@@ -123,6 +138,11 @@ func (p Broadcast) Shape(in []Shape) (Shape, error) {
 		return Shape{}, fmt.Errorf("it does not broadcast to %v", p.To)
 	}
 	return p.To, nil
+}
+
+// Subscripts implements [Subscripted].
+func (Broadcast) Subscripts(in []Shape, out Shape) [][]int {
+	return stacked(in, out.Rank(), nil)
 }
 
 // Prepare implements [Primitive].

@@ -3,6 +3,7 @@ package op
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,9 +12,10 @@ import (
 // Limits on any array in a graph.
 const (
 	maxRank = 16
-	maxSize = 1 << 31
+	// MaxSize is the most elements that a stored array may have.
+	MaxSize = min(1<<31, math.MaxInt/8)
 	// Most arrays with a row axis exist only a tile at a time.
-	maxRowsSize = 1 << 36
+	maxRowsSize = min(1<<36, math.MaxInt)
 )
 
 // A Shape gives the lengths of an array's axes. Dims is never changed in place.
@@ -53,7 +55,7 @@ func (s Shape) Check() error {
 		}
 		size *= float64(max(d, 1))
 	}
-	limit := float64(maxSize)
+	limit := float64(MaxSize)
 	if s.Rows {
 		limit = maxRowsSize
 	}

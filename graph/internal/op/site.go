@@ -18,6 +18,7 @@ var moduleDir = func() string {
 type Site struct {
 	callers  []uintptr
 	Backward bool // the node belongs to that call's derivative
+	Stepwise bool // the node is an op of a scan's body, over all the steps: axis 0 is the step
 }
 
 func here() Site {

@@ -149,6 +149,17 @@ func (p onVectors) Shape(in []Shape) (Shape, error) {
 	return s, p.checkValues(in)
 }
 
+// Subscripts implements [Subscripted].
+func (onVectors) Subscripts(in []Shape, out Shape) [][]int {
+	labels := make([][]int, len(in))
+	for i, s := range in {
+		if labels[i] = mixed(s.Rank()); i == vectorsOperand || i > vectorsOperand && out.Rank() == 0 {
+			copy(labels[i], span(0, s.Rank()-1))
+		}
+	}
+	return labels
+}
+
 type sparseMulVec struct{ onVectors }
 
 func (sparseMulVec) String() string { return "SparseMulVec" }

@@ -40,6 +40,11 @@ func (Cholesky) Shape(in []Shape) (Shape, error) {
 	return in[0], nil
 }
 
+// Subscripts implements [Subscripted].
+func (Cholesky) Subscripts(in []Shape, out Shape) [][]int {
+	return matrices(in, out.Rank()-2)
+}
+
 // Prepare implements [Primitive].
 func (Cholesky) Prepare(in []Shape, _ Shape, pool *parallel.Pool) Kernel {
 	stack, n := stackOf(in[0], 2), in[0].Last()
@@ -85,6 +90,11 @@ func (LogDet) Differentiable(i int) bool { return i == 0 }
 
 // Shape implements [Primitive].
 func (LogDet) Shape(in []Shape) (Shape, error) { return stackOf(in[0], 2), nil }
+
+// Subscripts implements [Subscripted].
+func (LogDet) Subscripts(in []Shape, out Shape) [][]int {
+	return matrices(in, out.Rank())
+}
 
 // Prepare implements [Primitive].
 func (LogDet) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
@@ -146,6 +156,14 @@ func (p Solve) Shape(in []Shape) (Shape, error) {
 	return out, err
 }
 
+// Subscripts implements [Subscripted].
+func (p Solve) Subscripts(in []Shape, out Shape) [][]int {
+	if p.Vectors {
+		return stacked(in, out.Rank()-1, [][]int{mixed(2), mixed(1), mixed(2)})
+	}
+	return stacked(in, out.Rank()-2, [][]int{mixed(2), {Mixed, out.Rank() - 1}, mixed(2)})
+}
+
 // Prepare implements [Primitive].
 func (p Solve) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
 	stack, n, columns := p.split(out)
@@ -182,6 +200,11 @@ type firstOrder struct{}
 
 // Shape implements [Primitive].
 func (firstOrder) Shape(in []Shape) (Shape, error) { return in[0], nil }
+
+// Subscripts implements [Subscripted].
+func (firstOrder) Subscripts(in []Shape, out Shape) [][]int {
+	return matrices(in, out.Rank()-2)
+}
 
 // Grad implements [Primitive].
 func (firstOrder) Grad(_ int, out, _ *Node) *Node {
@@ -232,6 +255,15 @@ func (p solvePullback) Shape(in []Shape) (Shape, error) {
 	stack, n, _ := p.solve.split(in[1])
 	stack.Dims = append(stack.Dims, n, n)
 	return stack, nil
+}
+
+// Subscripts implements [Subscripted].
+func (p solvePullback) Subscripts(in []Shape, out Shape) [][]int {
+	member := []int{Mixed, out.Rank()}
+	if p.solve.Vectors {
+		member = mixed(1)
+	}
+	return stacked(in, out.Rank()-2, [][]int{member, member})
 }
 
 // Prepare implements [Primitive].

@@ -15,6 +15,11 @@ func stackOf(s Shape, rank int) Shape {
 	return Shape{Dims: dims, Rows: s.Rows && len(dims) > 0}
 }
 
+// matrices labels stacks of matrices that broadcast to the leading axes of the result.
+func matrices(in []Shape, leading int) [][]int {
+	return stacked(in, leading, slices.Repeat([][]int{mixed(2)}, len(in)))
+}
+
 func matrixAt(stack []float64, k, rows, columns int) cholesky.Matrix {
 	return cholesky.View(stack[k*rows*columns:][:rows*columns], rows, columns)
 }
