@@ -18,10 +18,10 @@ func (n *Node) Mul(m *Node) *Node { return n.pair((*op.Node).Mul, m) }
 // Div returns the element-wise quotient.
 func (n *Node) Div(m *Node) *Node { return n.apply(op.Div, m) }
 
-// Maximum returns the greater of each pair of elements. At a tie n takes the gradient.
+// Maximum returns the greater of each pair of elements. A tie shares the gradient equally.
 func (n *Node) Maximum(m *Node) *Node { return n.apply(op.Maximum, m) }
 
-// Minimum returns the lesser of each pair of elements. At a tie n takes the gradient.
+// Minimum returns the lesser of each pair of elements. A tie shares the gradient equally.
 func (n *Node) Minimum(m *Node) *Node { return n.apply(op.Minimum, m) }
 
 // Less returns 1 where n < m, and 0 elsewhere, as where either is NaN.
@@ -90,7 +90,7 @@ func (n *Node) Softplus() *Node { return n.apply(op.Softplus) }
 
 // ReLU returns max(0, n), whose slope at 0 is 0.
 func (n *Node) ReLU() *Node {
-	return n.withConstant(0, func(x *op.Node) *op.Node { return x.Builder().Scalar(0).Apply(op.Maximum, x) })
+	return n.withConstant(0, func(x *op.Node) *op.Node { return x.Apply(op.AtLeast, x.Builder().Scalar(0)) })
 }
 
 // Abs returns the absolute value, whose slope at 0 is 0.

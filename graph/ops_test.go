@@ -107,7 +107,7 @@ func TestGradientsAtTiesAndStops(t *testing.T) {
 		"Max shares":       {p.Max(), []float64{.5, 0, .5}},
 		"ReLU":             {p.ReLU().Sum(), []float64{1, 0, 1}},
 		"Abs":              {p.Abs().Sum(), []float64{1, 0, 1}},
-		"Maximum":          {p.Maximum(g.Scalar(0)).Sum(), []float64{1, 1, 1}},
+		"Maximum":          {p.Maximum(g.Scalar(0)).Sum(), []float64{1, .5, 1}},
 		"StopGradient":     {p.Mul(p.StopGradient()).Sum(), []float64{2, 0, 2}},
 		"wholly stopped":   {p.StopGradient().Sum(), []float64{0, 0, 0}},
 		"a guarded branch": {p.Where(p.Where(p, g.Scalar(1)).Log(), g.Scalar(0)).Sum(), []float64{.5, 0, .5}},

@@ -27,10 +27,12 @@ func (n *Node) Min(axes ...int) *Node {
 }
 
 // LogSumExp returns log Σ exp along axes, as in [Node.Sum], without overflow.
+// A slice that is all −Inf gives −Inf, and passes no gradient.
 func (n *Node) LogSumExp(axes ...int) *Node {
 	return n.reduce(axes, func(set op.Axes) *Node {
-		shift := n.peak(set)
-		return n.Sub(n.restore(shift, set)).Exp().apply(op.Sum{Axes: set}).Log().Add(shift)
+		// The sum is at least 1, unless every term is −Inf: then the greatest term alone is the result.
+		sum := n.Sub(n.restore(n.peak(set), set)).Exp().apply(op.Sum{Axes: set})
+		return sum.apply(op.AtLeast, n.graph.Scalar(0.5)).Log().Add(n.apply(op.Extreme{Axes: set}).StopGradient())
 	})
 }
 

@@ -8,11 +8,13 @@ import (
 // A Binary is a function of two elements that [Arithmetic] does not cover.
 type Binary int
 
-// The binary functions. At a tie, the first operand of Maximum and Minimum takes the gradient.
+// The binary functions. At a tie, the operands of Maximum and Minimum share the gradient.
+// AtLeast is Maximum, but for its second operand, a bound, which takes all of a tie.
 const (
 	Div Binary = iota
 	Maximum
 	Minimum
+	AtLeast
 	Less
 )
 
@@ -23,6 +25,7 @@ var binaries = [...]struct {
 	Div:     {"Div", kernel.Div},
 	Maximum: {"Maximum", kernel.Max},
 	Minimum: {"Minimum", kernel.Min},
+	AtLeast: {"AtLeast", func(dst, x, bound []float64) { kernel.Max(dst, bound, x) }},
 	Less:    {"Less", kernel.Less},
 }
 
@@ -49,10 +52,14 @@ func (p Binary) Differentiable(int) bool { return p != Less }
 func (p Binary) Grad(i int, out, grad *Node) *Node {
 	a, b := out.In[0], out.In[1]
 	switch {
-	case p == Maximum:
-		grad = gate(a.Apply(Less, b), grad, i == 1)
-	case p == Minimum:
-		grad = gate(b.Apply(Less, a), grad, i == 1)
+	case p == AtLeast:
+		grad = gate(b.Apply(Less, a), grad, i == 0)
+	case p == Maximum || p == Minimum:
+		wins, loses := out.In[1-i].Apply(Less, out.In[i]), out.In[i].Apply(Less, out.In[1-i])
+		if p == Minimum {
+			wins, loses = loses, wins
+		}
+		grad = gate(loses, grad, false).Mul(wins.Affine(0.5, 0.5))
 	case i == 0:
 		grad = grad.Div(b)
 	default:
