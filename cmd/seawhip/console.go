@@ -35,9 +35,10 @@ func (c *console) say(format string, args ...any) {
 // note reports something that the user may not expect.
 func (c *console) note(notes ...string) {
 	for _, note := range notes {
+		note = withFlagNames(note)
 		c.say("note: %s", note)
+		c.notes = append(c.notes, note)
 	}
-	c.notes = append(c.notes, notes...)
 }
 
 // sayColumns shows which columns took a role, since by default it is all that are left.
@@ -72,7 +73,7 @@ func (c *console) finish(summary fmt.Stringer) error {
 		return c.printJSON(summary)
 	}
 	if text := summary.String(); text != "" {
-		c.say("%s", text)
+		c.say("%s", withFlagNames(text))
 	}
 	c.listFiles()
 	return nil
@@ -83,7 +84,7 @@ func (c *console) answer(summary fmt.Stringer) error {
 	if c.json {
 		return c.printJSON(summary)
 	}
-	_, err := fmt.Fprintln(c.stdout, strings.TrimRight(summary.String(), "\n"))
+	_, err := fmt.Fprintln(c.stdout, strings.TrimRight(withFlagNames(summary.String()), "\n"))
 	c.listFiles()
 	return err
 }

@@ -94,7 +94,7 @@ func run(args []string, stdout, stderr io.Writer) (status int) {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(stderr, "seawhip:", err)
+	fmt.Fprintln(stderr, "seawhip:", withFlagNames(err.Error()))
 	if _, ok := errors.AsType[usageError](err); !ok {
 		return exitFailure
 	}

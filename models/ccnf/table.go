@@ -145,9 +145,9 @@ func (s *schema) resolve(e *Edges, t *dataset.Table, targets []string) error {
 	case err != nil:
 		return err
 	case r.onGrid() && len(s.Grid) == 0:
-		return errors.New("name the columns that place each node on the grid (--grid ROW,COL)")
+		return errors.New("name the two columns that place each node on the grid with Columns.Grid")
 	case r.listed() && s.Node == "":
-		return errors.New("name the column that holds the nodes' names (--node COL)")
+		return errors.New("name the column that holds the nodes' names with Columns.Node")
 	case r.Kind == ownKind:
 		return errors.New("a table has no edges of its own: use Links, with a sequence for each link")
 	case !r.spatial():

@@ -221,8 +221,8 @@ func TestTablesRefuseBadInput(t *testing.T) {
 	}
 	plain := Columns{Targets: []string{"y"}, Features: []string{"x"}}
 	wantError(t, fit([]string{"x,y", "1,3", "2,3"}, plain), `target "y" is constant`)
-	wantError(t, fit(good, plain, GridAxes()), "--grid")
-	wantError(t, fit(good, plain, edgeFile(t, "from,to")), "--node")
+	wantError(t, fit(good, plain, GridAxes()), "Columns.Grid")
+	wantError(t, fit(good, plain, edgeFile(t, "from,to")), "Columns.Node")
 	wantError(t, fit(good, plain, must(ParseEdges("knn:1:y"))(t)), `"y" is a target`)
 	wantError(t, fit(append(good, "a,4,v,1,,1,1"), plain, must(ParseEdges("rbf:1:r,c"))(t)), `line 5, column "c": the value is missing`)
 	wantError(t, fit(good, plain, KNN(1, 0)), "go by name")

@@ -161,7 +161,7 @@ func (m *Model) tableFutures(table *dataset.Table, onlyFuture bool) ([]future, e
 	hasOutputs := slices.ContainsFunc(c.Outputs, table.Has)
 	if !hasOutputs && !onlyFuture {
 		_, err := table.Column(c.Outputs[0])
-		return nil, fmt.Errorf("%w (if the table holds only the future of the training data, say so with --continue)", err)
+		return nil, fmt.Errorf("%w (if the table holds only the future of the training data, say so with ForecastOptions.Continue)", err)
 	}
 	sequences, err := c.matrices(series, hasOutputs)
 	if err != nil {

@@ -101,7 +101,7 @@ func TestForecastTableRefusals(t *testing.T) {
 		{roomModel(), roomTable(roomLines("a", 2, 0)), ForecastOptions{Continue: true}, `no sequence "a"`},
 		{roomModel(), roomTable(roomLines("01", 2, 0)), ForecastOptions{Continue: true}, "next time is 2005-01"},
 		{roomModel(), roomTable(roomLines("01", 2, 1)), ForecastOptions{Continue: true}, "outputs of its own"},
-		{roomModel(), csvTable("room,month,power,window", "01,2005-01,1,open"), ForecastOptions{}, "--continue"},
+		{roomModel(), csvTable("room,month,power,window", "01,2005-01,1,open"), ForecastOptions{}, "ForecastOptions.Continue"},
 		{waveModel(), nil, ForecastOptions{Steps: -1}, "-1 steps"},
 		{waveModel(), nil, ForecastOptions{Steps: math.MaxInt}, "limit"},
 		{waveModel(), nil, ForecastOptions{Steps: 2_000_000}, "limit"},
