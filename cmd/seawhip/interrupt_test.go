@@ -7,8 +7,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -65,6 +67,29 @@ func TestCtrlCSavesTheBestModel(t *testing.T) {
 				t.Errorf("the model gave %d rows", rows)
 			}
 		})
+	}
+}
+
+// A closing terminal sends SIGHUP twice.
+func TestRepeatedSignalsDoNotLoseTheModel(t *testing.T) {
+	for _, request := range []os.Signal{syscall.SIGHUP, syscall.SIGTERM} {
+		if signal.Ignored(request) {
+			continue // by the command too, which inherits that
+		}
+		f, j := newFolder(t), jobs[1]
+		j.writeData(f, j.rows)
+		cmd, stderr := f.begin(j.train + " -o model")
+		go func() {
+			for cmd.Process.Signal(request) == nil {
+				time.Sleep(time.Millisecond)
+			}
+		}()
+		said, _ := io.ReadAll(stderr)
+		_ = cmd.Wait() // once all is saved, a signal may end the program
+		if !strings.Contains(string(said), "saved the best model so far in model") {
+			t.Fatalf("after %v: %q", request, said)
+		}
+		f.run(j.apply)
 	}
 }
 

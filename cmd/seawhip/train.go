@@ -93,17 +93,19 @@ func (f trainFlags) train(ctx context.Context, c *console, fit func(context.Cont
 	return errors.Join(c.finish(result.summary), plotErr)
 }
 
-// interruptible returns a context that ends at the first request to stop. A second one ends the program.
+// interruptible returns a context that ends at the first request to stop. Only a second Ctrl-C ends the program
+// at once: a closing terminal and a batch system repeat their signals unasked.
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	requests := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	requests := []os.Signal{syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		requests = append(requests, syscall.SIGHUP)
 	}
 	// Ctrl-C also ends a program that reads our progress, and a write to it must not end us.
 	signal.Ignore(syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(ctx, requests...)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
+	typed, stopTyped := signal.NotifyContext(ctx, os.Interrupt)
+	context.AfterFunc(typed, stopTyped)
+	ctx, stop := signal.NotifyContext(typed, requests...)
+	return ctx, func() { stop(); stopTyped() }
 }
 
 // rescue saves a model in the temporary folder after its own path has failed, and returns the error to report.

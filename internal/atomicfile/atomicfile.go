@@ -72,7 +72,19 @@ func replace(path string, write func(io.Writer) error) error {
 	if err := cmp.Or(temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	return atomic.ReplaceFile(temp.Name(), target)
+	if err := atomic.ReplaceFile(temp.Name(), target); err != nil {
+		return err
+	}
+	syncFolder(filepath.Dir(temp.Name()))
+	return nil
+}
+
+// syncFolder makes a rename outlast a power cut. The file is in place by then, so it is no
+// failure that Windows, some file systems and a folder without read permission refuse.
+func syncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
 }
 
 func buffered(file *os.File, write func(io.Writer) error) error {
