@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/seawhip/seawhip/internal/archive"
+	harness "github.com/seawhip/seawhip/models/internal/fit"
 )
 
 // searchVersion goes up with any change to the search or to a fit, after which
@@ -47,7 +48,7 @@ func (j *job) fingerprint(c *corpus) (string, error) {
 	if j.config.Checkpoint == "" {
 		return "", nil
 	}
-	var f archive.Fingerprint
+	var f harness.Fingerprint
 	f.Matrix(c.x)
 	f.Ints(c.starts)
 	for i, name := range j.names {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/internal/archive"
+	harness "github.com/seawhip/seawhip/models/internal/fit"
 )
 
 // searchVersion changes whenever a search would take other steps. An older checkpoint still opens as a model.
@@ -35,7 +36,7 @@ type identity struct {
 }
 
 func (t *task) identify() (identity, error) {
-	var data, settings archive.Fingerprint
+	var data, settings harness.Fingerprint
 	x, u := t.standard.views()
 	data.Floats(x.data)
 	data.Floats(u.data)

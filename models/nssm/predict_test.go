@@ -164,7 +164,7 @@ func TestPredictionsRefuseBadInput(t *testing.T) {
 		"at every future step: 0 are given for 5": forecast(Horizon{Steps: 5}),
 		"future step 4: input 1 is missing":       forecast(Horizon{Inputs: holed}),
 		"3 future inputs":                         forecast(Horizon{Inputs: x}),
-		"1 to 1000000 steps":                      forecast(Horizon{Steps: 1 << 40}),
+		"1 to 1000000 steps":                      forecast(Horizon{Steps: math.MaxInt}),
 		"between 0 and 1, not 90":                 errorOf(m.Smooth(ctx, Sequence{x, u}, 90)),
 		"1 outputs where 3":                       errorOf(m.Smooth(ctx, Sequence{u, u}, 0)),
 		"0 inputs where 1":                        errorOf(m.Score(ctx, Sequence{Outputs: x})),

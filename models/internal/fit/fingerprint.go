@@ -1,4 +1,4 @@
-package archive
+package fit
 
 import (
 	"crypto/sha256"
