@@ -35,6 +35,10 @@ type Settings struct {
 	// value for ten iterations. Zero means 1e-10. A negative value turns the test
 	// off, as mini-batches do.
 	CostTolerance float64
+	// SkipCurvature ends the run as soon as a tolerance is met, without the look
+	// at the curvature that confirms a minimum. It suits a caller that runs short
+	// legs, and judges their progress itself.
+	SkipCurvature bool
 
 	// BatchSize, if not zero, splits the rows of a [Batched] objective into
 	// equal mini-batches of at most this size, shuffled by Seed in each epoch.
