@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
 // A Column is a named list of cells. It never changes, and is safe for concurrent use.
@@ -95,12 +97,12 @@ func (c *Column) Missing(row int) bool {
 	if i := c.stored(row); i >= 0 && c.store.numbers != nil {
 		return math.IsNaN(c.store.numbers[i*c.store.stride])
 	}
-	return isMissing(c.Text(row))
+	return cell.IsMissing(c.Text(row))
 }
 
 // Place names a cell for a message: data.csv, line 17, column "y".
 func (c *Column) Place(row int) string {
-	return fmt.Sprintf("%s, column %s", c.rowPlace(row), quote(c.name))
+	return fmt.Sprintf("%s, column %s", c.rowPlace(row), cell.Quote(c.name))
 }
 
 func (c *Column) rowPlace(row int) string {
@@ -132,7 +134,7 @@ func (c *Column) errorAt(row int, format string, args ...any) error {
 
 func (c *Column) missingAt(row int) error {
 	if text := c.Text(row); text != "" {
-		return c.errorAt(row, "the value is missing (%s)", quote(text))
+		return c.errorAt(row, "the value is missing (%s)", cell.Quote(text))
 	}
 	return c.errorAt(row, "the value is missing")
 }
@@ -168,9 +170,9 @@ func (c *Column) Ints() ([]int, error) {
 		case math.IsNaN(v):
 			return nil, c.missingAt(row)
 		case v != math.Trunc(v):
-			return nil, c.errorAt(row, "%s is not a whole number", quote(c.Text(row)))
+			return nil, c.errorAt(row, "%s is not a whole number", cell.Quote(c.Text(row)))
 		case math.Abs(v) > min(1<<53, math.MaxInt):
-			return nil, c.errorAt(row, "%s is too large", quote(c.Text(row)))
+			return nil, c.errorAt(row, "%s is too large", cell.Quote(c.Text(row)))
 		}
 		ints[row] = int(v)
 	}
@@ -197,8 +199,8 @@ func (c *Column) Levels() (levels []string, codes []int, err error) {
 		code, seen := index[text]
 		if !seen {
 			code, index[text], levels = len(levels), len(levels), append(levels, text)
-			if !isMissing(text) {
-				hasWords = hasWords || !isNumber(text)
+			if !cell.IsMissing(text) {
+				hasWords = hasWords || !cell.IsNumber(text)
 			} else if firstNA < 0 {
 				firstNA = row
 			}
@@ -209,21 +211,4 @@ func (c *Column) Levels() (levels []string, codes []int, err error) {
 		return nil, nil, c.missingAt(firstNA)
 	}
 	return levels, codes, nil
-}
-
-// quote shows a user's text in a message, cut short if it is long.
-func quote(text string) string {
-	const most = 60
-	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "…"
-	}
-	return fmt.Sprintf("%q", text)
-}
-
-// plural counts a noun: 1 row, 2 rows.
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -1,6 +1,10 @@
 package dataset
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
+)
 
 // A markCount counts the cells that are numbers under just one decimal mark,
 // and notes the first that is a different number under each.
@@ -16,11 +20,11 @@ func (s *store) countMarks() markCount {
 	for i := 0; i < s.n && count.points+count.commas < enough; i++ {
 		text := s.text(i)
 		if !strings.ContainsAny(text, ".,") {
-			count.unmarked = count.unmarked || isNumber(text)
+			count.unmarked = count.unmarked || cell.IsNumber(text)
 			continue
 		}
-		_, point := parseNumber(text, '.')
-		_, comma := parseNumber(text, ',')
+		_, point := cell.ParseNumber(text, '.')
+		_, comma := cell.ParseNumber(text, ',')
 		switch {
 		case point && !comma:
 			count.points++
@@ -73,10 +77,10 @@ func (c *Column) decimalMark() (rune, error) {
 		// 1.234 is in doubt only beside decimal commas, or among semicolons and numbers such as 800.
 		return '.', nil
 	}
-	asPoint, _ := parseNumber(text, '.')
-	asComma, _ := parseNumber(text, ',')
+	asPoint, _ := cell.ParseNumber(text, '.')
+	asComma, _ := cell.ParseNumber(text, ',')
 	whole := Column{name: c.name, store: c.store}
-	return 0, whole.errorAt(own.ambiguous, "%s is ambiguous: it could be %v or %v; name the decimal mark with %s", quote(text), asPoint, asComma, decimalHint)
+	return 0, whole.errorAt(own.ambiguous, "%s is ambiguous: it could be %v or %v; name the decimal mark with %s", cell.Quote(text), asPoint, asComma, decimalHint)
 }
 
 // assumedPoint returns a cell such as 1.234 that is read as a fraction with no

@@ -12,6 +12,10 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/dataset/internal/calendar"
+	"github.com/seawhip/seawhip/dataset/internal/cell"
+	"github.com/seawhip/seawhip/dataset/internal/limit"
 )
 
 // An Encoder turns columns into a matrix of features. It can be saved as JSON,
@@ -59,11 +63,11 @@ func (c *Column) isText() bool {
 	padded, whole := false, true
 	for row := range c.Len() {
 		switch text := c.Text(row); {
-		case isMissing(text):
+		case cell.IsMissing(text):
 		case !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' }):
 			numbers++
 			padded = padded || len(text) > 1 && text[0] == '0'
-		case isNumber(text):
+		case cell.IsNumber(text):
 			numbers++
 			whole = false
 		default:
@@ -86,11 +90,11 @@ func categoryKey(text string) string {
 
 // categories returns the most common spelling of each category, or nil if the column is numbers after all.
 func (c *Column) categories() ([]string, error) {
-	const leaveOut = "leave it out with --ignore, or list the features"
+	const leaveOut = "leave it out with Columns.Ignore, or list the features"
 	counts, cells, first := map[string]int{}, 0, -1
 	for row := range c.Len() {
-		if text := c.Text(row); !isMissing(text) {
-			if counts[text]++; len(counts) > maxCategories {
+		if text := c.Text(row); !cell.IsMissing(text) {
+			if counts[text]++; len(counts) > limit.Categories {
 				break
 			}
 			if cells++; first < 0 {
@@ -105,15 +109,15 @@ func (c *Column) categories() ([]string, error) {
 	most := func(is func(string) bool) bool {
 		return is(c.Text(first)) && 2*countFunc(spellings, is) > len(spellings)
 	}
-	switch example := quote(c.Text(first)); {
+	switch example := cell.Quote(c.Text(first)); {
 	case most(func(text string) bool {
-		return isDate(text) && (len(counts) > 48 || len(counts) == cells || !isTimeOfDay(text))
+		return calendar.IsDate(text) && (len(counts) > 48 || len(counts) == cells || !calendar.IsTimeOfDay(text))
 	}):
-		return nil, c.errorAt(first, "%s is a date or a time, which cannot be a feature; name the column with --time, or %s", example, leaveOut)
+		return nil, c.errorAt(first, "%s is a date or a time, which cannot be a feature; name the column with Columns.Time, or %s", example, leaveOut)
 	case most(decoratedNumber.MatchString):
 		return nil, c.errorAt(first, "%s is not a plain number; remove the units or signs from the column", example)
-	case len(counts) > maxCategories:
-		return nil, c.errorAt(first, "the column is text, such as %s, with more than the limit of %d categories; %s", example, maxCategories, leaveOut)
+	case len(counts) > limit.Categories:
+		return nil, c.errorAt(first, "the column is text, such as %s, with more than the limit of %d categories; %s", example, limit.Categories, leaveOut)
 	case len(counts) == cells && cells >= 20:
 		return nil, c.errorAt(first, "the column is text, such as %s, that differs in every row and cannot be a feature; %s", example, leaveOut)
 	}
@@ -131,8 +135,8 @@ func (c *Column) categories() ([]string, error) {
 // hasStrayWords reports whether distinct cells are those of a column of numbers,
 // however many rows hold a word such as "?" or a number spelt as (2.5).
 func hasStrayWords(spellings []string) bool {
-	numbers := countFunc(spellings, isNumber)
-	fractions := countFunc(spellings, func(text string) bool { return isNumber(text) && strings.ContainsAny(text, ".,") })
+	numbers := countFunc(spellings, cell.IsNumber)
+	fractions := countFunc(spellings, func(text string) bool { return cell.IsNumber(text) && strings.ContainsAny(text, ".,") })
 	return 0 < numbers && numbers < len(spellings) && (fractions >= 3 || 2*(numbers+countFunc(spellings, decoratedNumber.MatchString)) > len(spellings))
 }
 
@@ -232,11 +236,11 @@ func (f Feature) encodeCategories(c *Column, dst []float64, stride int, rows []i
 		text := c.Text(row)
 		i, known := byText[text]
 		if !known {
-			if isMissing(text) {
+			if cell.IsMissing(text) {
 				return c.missingAt(row)
 			}
 			if i, known = byKey[categoryKey(text)]; !known {
-				return fmt.Errorf("%s: the category %s was not in the training data; %s", c.Place(row), quote(text), suggest(text, f.Categories, "categories"))
+				return fmt.Errorf("%s: the category %s was not in the training data; %s", c.Place(row), cell.Quote(text), suggest(text, f.Categories, "categories"))
 			}
 			byText[text] = i
 		}

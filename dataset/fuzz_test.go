@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
 // FuzzRead puts whatever can be read to every use. Errors must name the file, and output must be safe CSV.
@@ -54,9 +56,9 @@ func FuzzRead(f *testing.F) {
 		if err != nil || len(records) != table.Len()+1 {
 			t.Fatalf("%d records for %d rows: %v", len(records), table.Len(), err)
 		}
-		for _, cell := range slices.Concat(records...) {
-			if strings.IndexAny(cell, "=+-@") == 0 && !isNumber(cell) {
-				t.Errorf("%q is a formula", cell)
+		for _, text := range slices.Concat(records...) {
+			if strings.IndexAny(text, "=+-@") == 0 && !cell.IsNumber(text) {
+				t.Errorf("%q is a formula", text)
 			}
 		}
 	})

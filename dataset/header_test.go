@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/seawhip/seawhip/dataset/internal/calendar"
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
 // randomTable returns a header and rows of numbers, dates and awkward text, with some cells missing.
@@ -23,11 +26,11 @@ func randomTable(rng *rand.Rand, decimal string) [][]string {
 		rows[0] = append(rows[0], fmt.Sprintf(pick("x%d", "Mean air temp %d", "v%d (m/s)", "name_%d"), j))
 		kind, gaps := kinds[rng.IntN(len(kinds))], rng.IntN(3) == 0
 		for i := 1; i < len(rows); i++ {
-			cell := kind()
+			text := kind()
 			if gaps && rng.IntN(2) == 0 {
-				cell = pick("NA", []string{"NaN", ""}[min(j, 1)])
+				text = pick("NA", []string{"NaN", ""}[min(j, 1)])
 			}
-			rows[i] = append(rows[i], cell)
+			rows[i] = append(rows[i], text)
 		}
 	}
 	return rows
@@ -48,7 +51,9 @@ func TestRandomTablesAreReadCellForCell(t *testing.T) {
 		if err := w.WriteAll(rows); err != nil {
 			t.Fatal(err)
 		}
-		if len(rows[0]) == 1 && slices.ContainsFunc(rows[1:], func(row []string) bool { return kindOf(row[0]) == wordCell }) {
+		if len(rows[0]) == 1 && slices.ContainsFunc(rows[1:], func(row []string) bool {
+			return !cell.IsMissing(row[0]) && !cell.IsNumber(row[0]) && !calendar.IsDate(row[0])
+		}) {
 			continue // one column of text with separators in it cannot be told from several
 		}
 		table, err := Read(strings.NewReader(file.String()), "f.csv", nil)

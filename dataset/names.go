@@ -9,6 +9,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
 // fold returns what names have in common that differ in case, spacing or Unicode form.
@@ -39,7 +41,7 @@ func (t *Table) Column(name string) (*Column, error) {
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
-		return nil, fmt.Errorf("%s: %s could be the column %s or %s; spell it exactly", t.Source(), quote(name), quote(found[0].name), quote(found[1].name))
+		return nil, fmt.Errorf("%s: %s could be the column %s or %s; spell it exactly", t.Source(), cell.Quote(name), cell.Quote(found[0].name), cell.Quote(found[1].name))
 	}
 	advice := suggest(name, t.Names(), "columns")
 	switch {
@@ -50,7 +52,7 @@ func (t *Table) Column(name string) (*Column, error) {
 	case len(t.columns) == 1 && strings.ContainsFunc(t.columns[0].name, isSeparator):
 		advice += " (it was read as one column: see " + separatorHint + ")"
 	}
-	return nil, fmt.Errorf("%s has no column %s; %s", t.Source(), quote(name), advice)
+	return nil, fmt.Errorf("%s has no column %s; %s", t.Source(), cell.Quote(name), advice)
 }
 
 // suggest offers the known name nearest to a misspelt one, or else lists some.
@@ -68,11 +70,11 @@ func suggest(name string, known []string, what string) string {
 		}
 	}
 	if best != "" {
-		return fmt.Sprintf("did you mean %s?", quote(best))
+		return fmt.Sprintf("did you mean %s?", cell.Quote(best))
 	}
 	var list []string
 	for _, candidate := range known[:min(len(known), listed)] {
-		list = append(list, quote(candidate))
+		list = append(list, cell.Quote(candidate))
 	}
 	if len(known) > listed {
 		list = append(list, fmt.Sprintf("and %d more", len(known)-listed))
@@ -96,7 +98,7 @@ func (t *Table) lookUp(names []string) ([]*Column, error) {
 			return nil, err
 		}
 		if seen[c] {
-			return nil, fmt.Errorf("%s: the column %s is named twice", t.Source(), quote(c.name))
+			return nil, fmt.Errorf("%s: the column %s is named twice", t.Source(), cell.Quote(c.name))
 		}
 		columns[j], seen[c] = c, true
 	}
@@ -148,7 +150,7 @@ func (t *Table) CheckRoles(roles map[string][]string) error {
 		}
 		for _, c := range columns {
 			if other, ok := roleOf[c]; ok {
-				return fmt.Errorf("%s: the column %s has two roles, %s and %s", t.Source(), quote(c.name), other, role)
+				return fmt.Errorf("%s: the column %s has two roles, %s and %s", t.Source(), cell.Quote(c.name), other, role)
 			}
 			roleOf[c] = role
 		}

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/seawhip/seawhip/dataset/internal/cell"
+	"github.com/seawhip/seawhip/dataset/internal/limit"
 	"github.com/seawhip/seawhip/internal/npy"
 )
 
@@ -39,7 +41,7 @@ func tableShape(shape []int) (sequences, steps, channels int, err error) {
 	if slices.Contains(shape, 0) {
 		return 0, 0, 0, fmt.Errorf("the array has the shape %s, and so no data", npy.Tuple(shape))
 	}
-	return sequences, steps, channels, checkSize(sequences*steps, channels, 8*int64(sequences*steps*channels))
+	return sequences, steps, channels, limit.Check(sequences*steps, channels, 8*int64(sequences*steps*channels))
 }
 
 func readArray(r io.Reader, from *origin) (*Table, error) {
@@ -87,9 +89,9 @@ func rowMajor(fortran []float64, sequences, steps, channels int) []float64 {
 }
 
 func readNPZ(r io.Reader, from *origin) (*Table, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxTableBytes))
+	data, err := io.ReadAll(io.LimitReader(r, limit.TableBytes))
 	if err != nil {
-		return nil, cannotRead(from.label(), err)
+		return nil, limit.CannotRead(from.label(), err)
 	}
 	t, err := readZip(data, from)
 	if err != nil {
@@ -99,7 +101,7 @@ func readNPZ(r io.Reader, from *origin) (*Table, error) {
 }
 
 func readZip(data []byte, from *origin) (*Table, error) {
-	if err := checkSize(0, 0, int64(len(data))); err != nil {
+	if err := limit.Check(0, 0, int64(len(data))); err != nil {
 		return nil, err
 	}
 	z, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
@@ -124,7 +126,7 @@ func readZip(data []byte, from *origin) (*Table, error) {
 	case len(members) == 0:
 		return nil, errors.New("this zip archive holds no NumPy array; unpack it first")
 	case chosen < 0 && from.options.Array != "":
-		return nil, fmt.Errorf("there is no array %s; %s", quote(from.options.Array), suggest(from.options.Array, names, "arrays"))
+		return nil, fmt.Errorf("there is no array %s; %s", cell.Quote(from.options.Array), suggest(from.options.Array, names, "arrays"))
 	case chosen < 0 && len(members) > 1:
 		return joinArrays(members, names, from)
 	}
@@ -159,7 +161,7 @@ func areColumns(members []*zip.File) (bool, error) {
 			return false, nil //nolint:nilerr // an array that is not numbers is not a column
 		}
 		rows, width = h.Shape[0], width+h.Len()/h.Shape[0]
-		if err := checkSize(rows, width, 8*int64(rows)*int64(width)); err != nil {
+		if err := limit.Check(rows, width, 8*int64(rows)*int64(width)); err != nil {
 			return false, err
 		}
 	}
@@ -177,7 +179,7 @@ func joinArrays(members []*zip.File, names []string, from *origin) (*Table, erro
 	for i, member := range members {
 		part, err := readMember(member, from)
 		if err != nil {
-			return nil, fmt.Errorf("array %s: %w", quote(names[i]), err)
+			return nil, fmt.Errorf("array %s: %w", cell.Quote(names[i]), err)
 		}
 		for j, c := range part.columns {
 			name := names[i]

@@ -91,7 +91,7 @@ var faultyArrays = map[string]string{
 	`type "|O"`:              npyFile[uint8]("'|O'", "False", "(1,)", 1),
 	"records":                npyFile[float64]("[('a', '<f8')]", "False", "(1,)", 1),
 	`row 2, column "x1"`:     npyFile[uint16]("'<f2'", "False", "(2,)", 0, 0x7c00),
-	"--array":                zipFile("train.npy", matrixNPY, "test.npy", matrixNPY),
+	"Options.Array":          zipFile("train.npy", matrixNPY, "test.npy", matrixNPY),
 	"saved model":            zipFile("manifest.json", "{}", "w.npy", matrixNPY),
 	"workbook":               zipFile("xl/workbook.xml", ""),
 	"no NumPy array":         zipFile("data.csv", clean),

@@ -35,13 +35,13 @@ const (
 	NoHeader
 )
 
-// How messages name each option, for users of the command and of the library.
+// How messages name each option.
 const (
-	separatorHint = "--separator (Options.Separator)"
-	decimalHint   = `--decimal "." or --decimal "," (Options.Decimal)`
-	dateOrderHint = "--date-order dmy, mdy or ymd (Options.DateOrder)"
-	headerHint    = "--header or --no-header (Options.Header)"
-	arrayHint     = "--array (Options.Array)"
+	separatorHint = "Options.Separator"
+	decimalHint   = `Options.Decimal = "." or Options.Decimal = ","`
+	dateOrderHint = "Options.DateOrder (dmy, mdy or ymd)"
+	headerHint    = "Options.Header = WithHeader or Options.Header = NoHeader"
+	arrayHint     = "Options.Array"
 )
 
 func (o Options) check() error {

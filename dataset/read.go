@@ -9,7 +9,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/seawhip/seawhip/internal/atomicfile"
+	"github.com/seawhip/seawhip/dataset/internal/limit"
 	"github.com/seawhip/seawhip/internal/npy"
 )
 
@@ -45,7 +45,7 @@ func ReadFile(path string, options *Options) (*Table, error) {
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, cannotRead(path, err)
+		return nil, limit.CannotRead(path, err)
 	}
 	defer file.Close() //nolint:errcheck // only read
 	return Read(file, path, options)
@@ -65,8 +65,8 @@ func Read(r io.Reader, name string, options *Options) (*Table, error) {
 	if err := from.options.check(); err != nil {
 		return nil, err
 	}
-	file := unread(r)
-	if err := checkSize(0, 0, file.Size()); err != nil {
+	file := limit.Unread(r)
+	if err := limit.Check(0, 0, file.Size()); err != nil {
 		return nil, fmt.Errorf("%s: %w", from.label(), err)
 	}
 	in, start, err := peek(r)
@@ -78,7 +78,7 @@ func Read(r io.Reader, name string, options *Options) (*Table, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, cannotRead(from.label(), err)
+		return nil, limit.CannotRead(from.label(), err)
 	case strings.HasPrefix(start, npy.Magic):
 		return readNPY(in, from)
 	case strings.HasPrefix(start, zipMagic):
@@ -90,7 +90,7 @@ func Read(r io.Reader, name string, options *Options) (*Table, error) {
 		}
 	}
 	if !compressed {
-		if err := checkLines(file, from.label()); err != nil {
+		if err := limit.CheckLines(file, from.label()); err != nil {
 			return nil, err
 		}
 	}
@@ -104,11 +104,4 @@ func peek(r io.Reader) (*bufio.Reader, string, error) {
 		err = nil
 	}
 	return in, string(start), err
-}
-
-func cannotRead(name string, err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return fmt.Errorf("cannot read %s: it is cut short (%w)", name, err)
-	}
-	return fmt.Errorf("cannot read %s: %w", name, atomicfile.Cause(err))
 }

@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +12,9 @@ import (
 	"testing/iotest"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/seawhip/seawhip/dataset/internal/limit"
+	"github.com/seawhip/seawhip/dataset/internal/sniff"
 )
 
 func mustRead(t testing.TB, text string, options *Options) *Table {
@@ -218,20 +220,20 @@ var faultyFiles = map[string][]string{
 	"a,b\n1,2\n1,0x10\n":          {`"0x10" is not a number`},
 	"a,b\ns,m\n1,2\n3,4\n":        {"line 2", "units"},
 	"a,b, a\n1,2,3\n":             {"line 1", `"a" stands twice`, "columns 1 and 3"},
-	"a,b\n1,2\n3,4,5\n6,7\n":      {"line 3", "3 cells", "2 columns", "--separator"},
+	"a,b\n1,2\n3,4,5\n6,7\n":      {"line 3", "3 cells", "2 columns", "Options.Separator"},
 	"a,b\n1,2\n3\n4\n5\n":         {"line 3", "1 cell"},
 	"a,b\n1,5,2,5\n3,5,4,5\n":     {"line 2", "4 cells"},
 	"a,b\n1,2\n3,\"4\n5,6\n":      {"line 3", "quote"},
-	"a;b\n1,234;5\n":              {`line 2, column "a"`, "ambiguous", "1234 or 1.234", "--decimal"},
-	"a;b\n800;1\n1.200;5\n":       {"line 3", "ambiguous", "--decimal"},
-	"y\n1,234\n2,345\n":           {"ambiguous", "--decimal"},
-	"a;b\n1.5;1\n2.5;1\n3,5;1\n":  {"line 4", "decimal mark", "--decimal"},
-	"0\n0.5\n0.7\n":               {"line 1", "--header or --no-header"},
-	"1.5,oops,2\n3,4,5\n6,7,8\n":  {"line 1", "--header or --no-header"},
+	"a;b\n1,234;5\n":              {`line 2, column "a"`, "ambiguous", "1234 or 1.234", "Options.Decimal"},
+	"a;b\n800;1\n1.200;5\n":       {"line 3", "ambiguous", "Options.Decimal"},
+	"y\n1,234\n2,345\n":           {"ambiguous", "Options.Decimal"},
+	"a;b\n1.5;1\n2.5;1\n3,5;1\n":  {"line 4", "decimal mark", "Options.Decimal"},
+	"0\n0.5\n0.7\n":               {"line 1", "Options.Header = NoHeader"},
+	"1.5,oops,2\n3,4,5\n6,7,8\n":  {"line 1", "Options.Header = NoHeader"},
 	"site,y\n1,1\nNA,2\n":         {"line 3", "missing"},
 	"a,b\n1,2\ncaf\xe9,3\n":       {"line 3", "not UTF-8"},
 	"a\x00,\x00b\x00\n\x001\x00":  {"line 1", "not UTF-8"},
-	"a,b\n2020-01-01,1\n":         {"is a date", "--time"},
+	"a,b\n2020-01-01,1\n":         {"is a date", "Columns.Time"},
 	"\xd0\xcf\x11\xe0\xa1\xb1":    {"Excel"},
 	gzipped(clean)[:40]:           {"f.csv", "cut short"},
 	gzipped(gzipped(clean)):       {"compressed twice"},
@@ -249,7 +251,7 @@ func TestFaultsAreNamed(t *testing.T) {
 
 func TestBadOptions(t *testing.T) {
 	for want, options := range map[string]Options{
-		"--separator": {Separator: '"'}, "--decimal": {Decimal: ';'}, "--date-order": {DateOrder: "dym"}, "Header": {Header: 7},
+		"Options.Separator": {Separator: '"'}, "Options.Decimal": {Decimal: ';'}, "Options.DateOrder": {DateOrder: "dym"}, "Header": {Header: 7},
 	} {
 		_, err := content(clean, &options)
 		wantError(t, err, want)
@@ -305,15 +307,15 @@ func TestLimits(t *testing.T) {
 	for want, r := range map[string]io.Reader{
 		"line 2: the line is longer": io.MultiReader(strings.NewReader("a\n"), endless("1")),
 		"line 3: a quote":            io.MultiReader(strings.NewReader("a,b\n1,2\n3,\""), endless(strings.Repeat("x", 99)+"\n")),
-		"the limit is 50000":         strings.NewReader(strings.Repeat("1,", maxColumns) + "1\n"),
+		"the limit is 50000":         strings.NewReader(strings.Repeat("1,", limit.Columns) + "1\n"),
 	} {
 		_, err := Read(r, "f.csv", nil)
 		wantError(t, err, want)
 	}
-	full := textReader{table: &Table{origin: &origin{}}, builders: make([]textBuilder, 2), least: 2, rows: MaxRows}
-	wantError(t, full.add(record{cells: []string{"1", "2"}}), "more rows than the limit")
-	full.rows, full.bytes = 1, maxTableBytes-1
-	wantError(t, full.add(record{cells: []string{"1", "2"}}), "larger than the limit")
+	full := textReader{file: &sniff.File{}, table: &Table{origin: &origin{}}, builders: make([]textBuilder, 2), least: 2, rows: MaxRows}
+	wantError(t, full.add(sniff.Record{Cells: []string{"1", "2"}}), "more rows than the limit")
+	full.rows, full.bytes = 1, limit.TableBytes-1
+	wantError(t, full.add(sniff.Record{Cells: []string{"1", "2"}}), "larger than the limit")
 }
 
 func TestOversizedFileIsRefusedUnread(t *testing.T) {
@@ -328,7 +330,7 @@ func TestOversizedFileIsRefusedUnread(t *testing.T) {
 	}{
 		{MaxRows + 1000, "more lines than the limit"},
 		{MaxRows, "line 2"},
-		{maxTableBytes, "larger than the limit of 4 GiB"},
+		{limit.TableBytes, "larger than the limit of 4 GiB"},
 	} {
 		if err := os.Truncate(path, test.size); err != nil {
 			t.Fatal(err)
@@ -372,20 +374,4 @@ func TestReadFile(t *testing.T) {
 		}
 	}
 	wantError(t, CheckOutput(path, "-"), "also an input")
-}
-
-func TestParseNumber(t *testing.T) {
-	bad := math.NaN()
-	for text, want := range map[string][2]float64{ // with a point, and with a comma
-		"1.234": {1.234, 1234}, "0.234": {0.234, bad}, "1234.567": {1234.567, bad}, "-1,234,567": {-1234567, bad},
-		"1,23": {bad, 1.23}, ",5": {bad, 0.5}, "1'234.5": {1234.5, bad}, "1,5e−3": {bad, 0.0015}, "1 234": {1234, 1234},
-		"1 23": {bad, bad}, "1.234,567.8": {bad, bad}, "1,234 567": {bad, bad}, "31.01.2020": {bad, bad}, "1_000": {bad, bad},
-		"-": {bad, bad}, ".": {bad, bad}, "1-2": {bad, bad}, "é": {bad, bad},
-	} {
-		for i, decimal := range ".," {
-			if got, ok := parseNumber(text, decimal); ok == math.IsNaN(want[i]) || ok && got != want[i] {
-				t.Errorf("%q with %q: got %v, %v, want %v", text, decimal, got, ok, want[i])
-			}
-		}
-	}
 }

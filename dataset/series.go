@@ -3,6 +3,8 @@ package dataset
 import (
 	"fmt"
 	"slices"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
 // A Layout says how a table's rows form sequences. It can be saved as JSON.
@@ -146,7 +148,7 @@ func (s *Series) checkKeys() error {
 			continue
 		}
 		if key, ok := longer[categoryKey(q.Key)]; ok {
-			return s.Table.exact[s.Layout.Sequence].errorAt(q.Rows[0], "%s stands only here, and would be a sequence of its own; did you mean %s?", quote(q.Key), quote(key))
+			return s.Table.exact[s.Layout.Sequence].errorAt(q.Rows[0], "%s stands only here, and would be a sequence of its own; did you mean %s?", cell.Quote(q.Key), cell.Quote(key))
 		}
 	}
 	return nil
@@ -169,30 +171,6 @@ func (s *Series) countRows(codes []int) {
 			step++
 		}
 	}
-}
-
-func (s *Series) followTime(c *Column, maxSkipped int) error {
-	a, err := newAxis(c, s.Layout.Step)
-	if err != nil {
-		return err
-	}
-	for i := range s.Sequences {
-		if err := a.order(&s.Sequences[i]); err != nil {
-			return err
-		}
-	}
-	if !a.given {
-		a.findStep(s.Sequences)
-	}
-	room := maxSkipped
-	for i := range s.Sequences {
-		if err := a.number(&s.Sequences[i], &room); err != nil {
-			return err
-		}
-	}
-	a.setClocks(s.Sequences)
-	s.Layout.Time, s.Layout.Step, s.Skipped = c.name, a.step, maxSkipped-room
-	return nil
 }
 
 // restoreEmptyRows gives each missing step a row in the table, empty but for its sequence's key.

@@ -152,7 +152,7 @@ func TestTimeAxes(t *testing.T) {
 
 func TestFaultyTimes(t *testing.T) {
 	for times, parts := range map[string][]string{
-		"1|2|3|2":           {"line 5", "repeated", "line 3", "--sequence"},
+		"1|2|3|2":           {"line 5", "repeated", "line 3", "Columns.Sequence"},
 		"0|1|2|2.5|3|4|5":   {"line 5", `"2.5" is irregular`, "usual step is 1"},
 		"0|10|20|31|40|50":  {"line 5", "irregular"},
 		"1|2||4":            {"line 4", "missing"},
@@ -162,8 +162,8 @@ func TestFaultyTimes(t *testing.T) {
 		"2020-01-01|2020-02-01|2020-03-15|2020-04-01|2020-05-01|2020-06-01": {"line 4", "irregular", "1 month"},
 		"2020-01-01|2020-02-01|2020-03-15|2020-04-01|2020-05-01":            {"line 4", "irregular", "1 month"},
 		"2021-02-28|2021-02-29":            {"line 3", "not a date"},
-		"01/01/2020|01/02/2020":            {"line 3", "ambiguous", "1 February 2020 or 2 January 2020", "--date-order"},
-		"13/01/2020|14/01/2020|01/15/2020": {"line 4", "--date-order"},
+		"01/01/2020|01/02/2020":            {"line 3", "ambiguous", "1 February 2020 or 2 January 2020", "Options.DateOrder"},
+		"13/01/2020|14/01/2020|01/15/2020": {"line 4", "Options.DateOrder"},
 		"Dec-68|Jan-69":                    {"century"},
 	} {
 		t.Run(times, func(t *testing.T) {

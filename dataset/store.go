@@ -2,10 +2,10 @@ package dataset
 
 import (
 	"fmt"
-	"math"
 	"sort"
-	"strconv"
 	"sync"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
 // blockRows is the number of text cells that share one string. Blocks spare a
@@ -31,26 +31,13 @@ type textBlock struct {
 
 func (s *store) text(i int) string {
 	if s.numbers != nil {
-		return formatNumber(s.numbers[i*s.stride])
+		return cell.FormatNumber(s.numbers[i*s.stride])
 	}
 	block, j, start := &s.blocks[i/blockRows], i%blockRows, uint32(0)
 	if j > 0 {
 		start = block.ends[j-1]
 	}
 	return block.text[start:block.ends[j]]
-}
-
-// formatNumber gives the shortest text that reads back exactly, and none for NaN.
-func formatNumber(v float64) string {
-	switch size := math.Abs(v); {
-	case math.IsNaN(v):
-		return ""
-	case math.IsInf(v, 1):
-		return "Inf"
-	case size == 0 || 1e-5 <= size && size < 1e16:
-		return strconv.FormatFloat(v, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(v, 'g', -1, 64)
 }
 
 // A textBuilder collects a column's cells.

@@ -7,7 +7,13 @@ import (
 	"strconv"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
+	"github.com/seawhip/seawhip/dataset/internal/limit"
 )
+
+// MaxRows is the most rows that a table may have. docs/files.md lists the other limits.
+const MaxRows = limit.Rows
 
 // A Table is a list of named columns of one length. It never changes, and is
 // safe for concurrent use.
@@ -38,7 +44,7 @@ func New(columns ...*Column) (*Table, error) {
 			return nil, fmt.Errorf("column %d has no name", i+1)
 		}
 		if c.Len() != first.Len() {
-			return nil, fmt.Errorf("column %s has %s, but column %s has %d", quote(c.name), plural(c.Len(), "row"), quote(first.name), first.Len())
+			return nil, fmt.Errorf("column %s has %s, but column %s has %d", cell.Quote(c.name), cell.Plural(c.Len(), "row"), cell.Quote(first.name), first.Len())
 		}
 	}
 	t := &Table{origin: first.store.origin}
@@ -52,7 +58,7 @@ func New(columns ...*Column) (*Table, error) {
 func FromMatrix(names []string, m mat.Matrix) (*Table, error) {
 	_, width := m.Dims()
 	if names != nil && len(names) != width {
-		return nil, fmt.Errorf("%s for a matrix of %s", plural(len(names), "name"), plural(width, "column"))
+		return nil, fmt.Errorf("%s for a matrix of %s", cell.Plural(len(names), "name"), cell.Plural(width, "column"))
 	}
 	columns := make([]*Column, width)
 	for j := range columns {
@@ -70,7 +76,7 @@ func (t *Table) setColumns(columns []*Column) error {
 	t.columns, t.exact, t.folded = columns, map[string]*Column{}, map[string][]*Column{}
 	for j, c := range columns {
 		if first, ok := t.exact[c.name]; ok {
-			return fmt.Errorf("the column name %s stands twice, in columns %d and %d", quote(c.name), slices.Index(columns, first)+1, j+1)
+			return fmt.Errorf("the column name %s stands twice, in columns %d and %d", cell.Quote(c.name), slices.Index(columns, first)+1, j+1)
 		}
 		key := fold(c.name)
 		t.exact[c.name], t.folded[key] = c, append(t.folded[key], c)
@@ -145,13 +151,13 @@ func (t *Table) Matrix(names []string, rows []int) (*mat.Dense, error) {
 func (t *Table) newMatrix(rows []int, width int) (*mat.Dense, error) {
 	n := t.columns[0].count(rows)
 	if i := slices.IndexFunc(rows, func(row int) bool { return row < -1 || row >= t.Len() }); i >= 0 {
-		return nil, fmt.Errorf("%s has %s, and none with the index %d", t.Source(), plural(t.Len(), "row"), rows[i])
+		return nil, fmt.Errorf("%s has %s, and none with the index %d", t.Source(), cell.Plural(t.Len(), "row"), rows[i])
 	}
 	if n == 0 || width == 0 {
 		return nil, nil
 	}
-	if 8*int64(n)*int64(width) > maxTableBytes {
-		return nil, fmt.Errorf("%s: %d rows of %d numbers are more than the limit of %d GiB", t.Source(), n, width, maxTableBytes>>30)
+	if 8*int64(n)*int64(width) > limit.TableBytes {
+		return nil, fmt.Errorf("%s: %d rows of %d numbers are more than the limit of %d GiB", t.Source(), n, width, limit.TableBytes>>30)
 	}
 	return mat.NewDense(n, width, nil), nil
 }

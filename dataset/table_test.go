@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/dataset/internal/limit"
 )
 
 func TestNames(t *testing.T) {
@@ -32,7 +34,7 @@ func TestNames(t *testing.T) {
 	names, err = bare.Select("2", "X1")
 	wantText(t, fmt.Sprint(names, err), "[x2 x1] <nil>")
 	_, err = bare.Column("y")
-	wantError(t, err, "--header")
+	wantError(t, err, "Options.Header")
 	_, err = mustRead(t, "Key,Value\nyear,n\n1,2\n3,4\n", nil).Column("year")
 	wantError(t, err, "the name is on line 2")
 }
@@ -108,13 +110,13 @@ func TestColumnsThatAreNotCategories(t *testing.T) {
 	for cells, want := range map[string]string{
 		"1|2|oops|4":                      `line 4, column "t": "oops" is not a number`,
 		"1.5|?|?|?|?|2.5|3.5":             `line 3, column "t": "?" is not a number`,
-		"2020-01-01|2020-01-02":           "--time",
+		"2020-01-01|2020-01-02":           "Columns.Time",
 		"1|(2)|(3)":                       `line 3, column "t": "(2)" is not a number`,
 		"0.5|0.6|0.7|<0.1|<0.2|<0.3|<0.4": `line 5, column "t": "<0.1" is not a number`,
 		"12%|15%":                         "not a plain number",
 		"$1,200.50|$3.00":                 "not a plain number",
 		numbered(20, 1):                   "differs in every row",
-		numbered(maxCategories+1, 2):      "limit of 1000 categories",
+		numbered(limit.Categories+1, 2):   "limit of 1000 categories",
 	} {
 		table := mustRead(t, timeFile(strings.TrimSuffix(cells, "|")), nil)
 		e, err := NewEncoder(table, []string{"t"})

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
+	"github.com/seawhip/seawhip/dataset/internal/limit"
+	"github.com/seawhip/seawhip/dataset/internal/sniff"
 )
 
 var (
@@ -20,8 +23,7 @@ var (
 // A textReader builds a table from the records below a heading.
 type textReader struct {
 	table    *Table
-	lines    *lineReader
-	heading  heading
+	file     *sniff.File
 	builders []textBuilder
 	least    int // the cells that a row must have
 
@@ -32,32 +34,18 @@ type textReader struct {
 }
 
 func readText(r io.Reader, from *origin) (*Table, error) {
-	lines := newLineReader(r, from.label())
-	start, err := lines.sample()
+	o := from.options
+	file, err := sniff.Open(r, from.label(), sniff.Options{Separator: o.Separator, Decimal: o.Decimal, Header: sniff.Header(o.Header)})
 	if err != nil {
 		return nil, err
 	}
-	from.separator = from.options.Separator
-	if len(start) > 0 {
-		if match := separatorLine.FindSubmatch(start[0].text); match != nil {
-			start, lines.queued = start[1:], start[1:]
-			if from.separator == 0 {
-				from.separator = rune(match[1][0])
-			}
-		}
+	from.separator, from.nameless, from.wordsFirst = file.Separator, file.Names == nil, file.WordsFirst
+	t := &textReader{table: &Table{origin: from}, file: file, builders: make([]textBuilder, file.Width), least: file.Least, lastLine: file.After}
+	if file.TitleLines > 0 {
+		t.note("skipped the text above line %d, where the table starts", file.Line)
 	}
-	if from.separator == 0 {
-		from.separator = detectSeparator(start, from.options)
-	}
-	records, failures := sampleRecords(start, from.separator)
-	if len(records) == 0 && failures > 0 {
-		return nil, lines.errorAt(start[0].number, errQuote)
-	} else if len(records) == 0 || !slices.ContainsFunc(start, func(l line) bool { return len(bytes.Trim(l.text, ",;")) > 0 }) {
-		return nil, fmt.Errorf("%s is empty", from.label())
-	}
-	t := &textReader{table: &Table{origin: from}, lines: lines}
-	if err := t.begin(records); err != nil {
-		return nil, err
+	if file.Names == nil {
+		t.note("found no header, so the columns are named x1, x2, …")
 	}
 	if err := t.readRows(); err != nil {
 		return nil, err
@@ -65,76 +53,44 @@ func readText(r io.Reader, from *origin) (*Table, error) {
 	return t.finish()
 }
 
-func (t *textReader) begin(records []record) error {
-	for _, r := range records {
-		if err := checkSize(0, len(r.cells), 0); err != nil {
-			return t.lines.errorAt(r.first, err)
-		}
-	}
-	from, s := t.table.origin, newSample(records)
-	h, err := s.findHeading(from.options.Header)
-	if err != nil {
-		return t.lines.errorAt(h.line, err)
-	}
-	width := len(s.columns)
-	t.heading, t.lastLine, t.least, from.nameless = h, h.after, s.used, h.names == nil
-	if h.names != nil {
-		width, t.least = len(h.names), record{cells: h.names}.filled()
-	}
-	if i := slices.IndexFunc(records, func(r record) bool { return r.first > h.after }); i >= 0 {
-		fitting, strange := s.fit(i)
-		from.wordsFirst = fitting == 0 && strange > 0
-	}
-	t.builders = make([]textBuilder, width)
-	t.lines.queued = slices.DeleteFunc(t.lines.queued, func(l line) bool { return l.number <= h.after })
-	if h.titleLines > 0 {
-		t.note("skipped the text above line %d, where the table starts", h.line)
-	}
-	if h.names == nil {
-		t.note("found no header, so the columns are named x1, x2, …")
-	}
-	return nil
-}
-
 func (t *textReader) note(format string, args ...any) {
 	t.table.notes = append(t.table.notes, t.table.Source()+": "+fmt.Sprintf(format, args...))
 }
 
 func (t *textReader) readRows() error {
-	records := newRecordReader(t.lines, t.table.origin.separator)
 	for {
-		r, err := records.next()
+		r, err := t.file.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 		if err := t.add(r); err != nil {
-			return t.lines.errorAt(r.first, err)
+			return t.file.ErrorAt(r.First, err)
 		}
 	}
 }
 
-func (t *textReader) add(r record) error {
+func (t *textReader) add(r sniff.Record) error {
 	if t.least == 1 { // with one column, a blank line is a row of empty cells
-		t.addEmpty(r.first - t.lastLine - 1)
+		t.addEmpty(r.First - t.lastLine - 1)
 	}
-	t.lastLine = r.last
-	switch filled := r.filled(); {
-	case filled == 0 && (len(r.cells) > 1 || t.least == 1), filled == 1 && t.isRowNumber(r.cells[0]):
+	t.lastLine = r.Last
+	switch filled := r.Filled(); {
+	case filled == 0 && (len(r.Cells) > 1 || t.least == 1), filled == 1 && t.isRowNumber(r.Cells[0]):
 		t.addEmpty(1)
 	case filled == 0:
-	case filled > len(t.builders) || len(r.cells) < t.least:
+	case filled > len(t.builders) || len(r.Cells) < t.least:
 		return t.wrongWidth(r)
 	default:
 		t.addRow(r)
 	}
-	return checkSize(t.rows+t.emptyRows, 0, t.bytes)
+	return limit.Check(t.rows+t.emptyRows, 0, t.bytes)
 }
 
 // isRowNumber reports whether a first cell is just the count that pandas or R put in an unnamed index.
 func (t *textReader) isRowNumber(cell string) bool {
-	if t.least < 2 || t.heading.names == nil || t.heading.names[0] != "" {
+	if t.least < 2 || t.file.Names == nil || t.file.Names[0] != "" {
 		return false
 	}
 	n, err := strconv.Atoi(cell)
@@ -151,28 +107,28 @@ func (t *textReader) addEmpty(count int) {
 	t.emptyRows += count
 }
 
-func (t *textReader) addRow(r record) {
-	if from := t.table.origin; r.first != t.nextRowLine {
-		from.lines = append(from.lines, lineJump{t.rows, r.first})
+func (t *textReader) addRow(r sniff.Record) {
+	if from := t.table.origin; r.First != t.nextRowLine {
+		from.lines = append(from.lines, lineJump{t.rows, r.First})
 	}
 	for j := range t.builders {
 		cell := ""
-		if j < len(r.cells) {
-			cell = r.cells[j]
+		if j < len(r.Cells) {
+			cell = r.Cells[j]
 		}
 		t.builders[j].add(cell)
 		t.bytes += int64(len(cell)) + 4
 	}
-	t.rows, t.nextRowLine = t.rows+1, r.first+1
+	t.rows, t.nextRowLine = t.rows+1, r.First+1
 }
 
-func (t *textReader) wrongWidth(r record) error {
+func (t *textReader) wrongWidth(r sniff.Record) error {
 	separator, advice := t.table.origin.separator, "add or remove cells, or remove the line if it is not data"
-	if separator == ',' && len(r.cells) > t.least {
+	if separator == ',' && len(r.Cells) > t.least {
 		advice = "a cell with a comma in it needs quotes"
 	}
 	return fmt.Errorf("%s has %s, but the table has %s: %s (if the separator is not %q, set %s)",
-		quote(strings.Join(r.cells, string(separator))), plural(len(r.cells), "cell"), plural(t.least, "column"), advice, separator, separatorHint)
+		cell.Quote(strings.Join(r.Cells, string(separator))), cell.Plural(len(r.Cells), "cell"), cell.Plural(t.least, "column"), advice, separator, separatorHint)
 }
 
 func (t *textReader) finish() (*Table, error) {
@@ -182,11 +138,11 @@ func (t *textReader) finish() (*Table, error) {
 	}
 	columns := t.columns()
 	if err := table.setColumns(columns); err != nil {
-		return nil, t.lines.errorAt(t.heading.line, err)
+		return nil, t.file.ErrorAt(t.file.Line, err)
 	}
 	t.dropTotals()
 	if text, assumed := from.assumedPoint(); assumed {
-		t.note(`read the point in %s as a decimal mark; if it groups thousands, use --decimal ","`, text)
+		t.note(`read the point in %s as a decimal mark; if it groups thousands, set Options.Decimal = ","`, text)
 	}
 	table.empty = slices.DeleteFunc(table.empty, func(run emptyRun) bool { return run.before >= table.Len() })
 	return table, nil
@@ -194,7 +150,7 @@ func (t *textReader) finish() (*Table, error) {
 
 // columns leaves out those that have neither a name nor a value, as a trailing separator makes.
 func (t *textReader) columns() []*Column {
-	from, names := t.table.origin, t.heading.names
+	from, names := t.table.origin, t.file.Names
 	if names == nil {
 		for j, b := range t.builders {
 			for b.filled && len(names) <= j {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 	"github.com/seawhip/seawhip/internal/atomicfile"
 )
 
@@ -64,7 +65,7 @@ func defuse(text string) string {
 		return text
 	}
 	for _, decimal := range ".," {
-		if v, ok := parseNumber(text, decimal); ok && !math.IsInf(v, 0) {
+		if v, ok := cell.ParseNumber(text, decimal); ok && !math.IsInf(v, 0) {
 			return text
 		}
 	}

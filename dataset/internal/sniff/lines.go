@@ -1,4 +1,4 @@
-package dataset
+package sniff
 
 import (
 	"bufio"
@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/seawhip/seawhip/dataset/internal/limit"
 )
 
 // sampledLines is how many lines show a file's separator and header.
@@ -35,7 +37,7 @@ type lineReader struct {
 
 func newLineReader(r io.Reader, name string) *lineReader {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	scanner.Buffer(make([]byte, 1<<16), maxLineBytes)
+	scanner.Buffer(make([]byte, 1<<16), limit.LineBytes)
 	lines := &lineReader{name: name, scanner: scanner}
 	scanner.Split(lines.split)
 	return lines
@@ -80,15 +82,15 @@ func (r *lineReader) next() (line, error) {
 			return line{}, r.errorAt(r.scanned, errors.New(`this is not UTF-8 text, nor UTF-16 with a byte-order mark; save the file as "CSV UTF-8"`))
 		case len(text) > 0:
 			return line{text, r.scanned}, nil
-		case r.scanned > 2*MaxRows:
-			return line{}, r.errorAt(r.scanned, checkSize(r.scanned, 0, 0))
+		case r.scanned > 2*limit.Rows:
+			return line{}, r.errorAt(r.scanned, limit.Check(r.scanned, 0, 0))
 		}
 	}
 	switch err := r.scanner.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return line{}, r.errorAt(r.scanned+1, fmt.Errorf("the line is longer than the limit of %d MiB", maxLineBytes>>20))
+		return line{}, r.errorAt(r.scanned+1, fmt.Errorf("the line is longer than the limit of %d MiB", limit.LineBytes>>20))
 	case err != nil:
-		return line{}, cannotRead(r.name, err)
+		return line{}, limit.CannotRead(r.name, err)
 	}
 	return line{}, io.EOF
 }
@@ -96,7 +98,7 @@ func (r *lineReader) next() (line, error) {
 // sample returns the first lines, and leaves them to be read again.
 func (r *lineReader) sample() ([]line, error) {
 	var lines []line
-	for size := 0; len(lines) < sampledLines && size < maxLineBytes; {
+	for size := 0; len(lines) < sampledLines && size < limit.LineBytes; {
 		next, err := r.next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -113,17 +115,17 @@ func (r *lineReader) errorAt(number int, err error) error {
 	return fmt.Errorf("%s, line %d: %w", r.name, number, err)
 }
 
-// A record is a row of trimmed cells. Quotes can make it span several lines.
-type record struct {
-	cells       []string
-	first, last int  // lines
+// A Record is a row of trimmed cells. Quotes can make it span several lines.
+type Record struct {
+	Cells       []string
+	First, Last int  // lines
 	quoted      bool // it starts with a quote
 }
 
-// filled returns the number of cells up to the last that is not empty.
-func (r record) filled() int {
-	n := len(r.cells)
-	for n > 0 && r.cells[n-1] == "" {
+// Filled returns the number of cells up to the last that is not empty.
+func (r Record) Filled() int {
+	n := len(r.Cells)
+	for n > 0 && r.Cells[n-1] == "" {
 		n--
 	}
 	return n
@@ -134,7 +136,7 @@ func (r record) filled() int {
 type recordReader struct {
 	lines   *lineReader
 	csv     *csv.Reader
-	current record
+	current Record
 	text    []byte // the current record's lines
 	handed  int    // how much of text the parser has had
 }
@@ -152,7 +154,7 @@ func newCSVReader(r io.Reader, separator rune) *csv.Reader {
 	return parser
 }
 
-var errQuote = errors.New(`a quote (") is not closed, or is followed by more text in its cell`)
+var errQuote = errors.New(`a quote (") is not closed, or is followed by more text in its text`)
 
 // Read implements io.Reader, for the parser.
 func (r *recordReader) Read(p []byte) (int, error) {
@@ -162,11 +164,11 @@ func (r *recordReader) Read(p []byte) (int, error) {
 			return 0, err
 		}
 		if len(r.text) == 0 {
-			r.current.first, r.current.quoted = next.number, next.text[0] == '"'
-		} else if len(r.text)+len(next.text) > maxLineBytes {
-			return 0, r.lines.errorAt(r.current.first, errQuote)
+			r.current.First, r.current.quoted = next.number, next.text[0] == '"'
+		} else if len(r.text)+len(next.text) > limit.LineBytes {
+			return 0, r.lines.errorAt(r.current.First, errQuote)
 		}
-		r.text, r.current.last = append(append(r.text, next.text...), '\n'), next.number
+		r.text, r.current.Last = append(append(r.text, next.text...), '\n'), next.number
 	}
 	n := copy(p, r.text[r.handed:])
 	r.handed += n
@@ -174,7 +176,7 @@ func (r *recordReader) Read(p []byte) (int, error) {
 }
 
 // next returns a record whose slice of cells lasts until the following call, or io.EOF.
-func (r *recordReader) next() (record, error) {
+func (r *recordReader) next() (Record, error) {
 	r.text, r.handed = r.text[:0], 0
 	cells, err := r.csv.Read()
 	if errors.Is(err, csv.ErrBareQuote) { // as in 5" disk
@@ -183,11 +185,11 @@ func (r *recordReader) next() (record, error) {
 		cells, err = lenient.Read()
 	}
 	if errors.Is(err, csv.ErrQuote) {
-		err = r.lines.errorAt(r.current.first, errQuote)
+		err = r.lines.errorAt(r.current.First, errQuote)
 	}
-	for j, cell := range cells {
-		cells[j] = strings.TrimSpace(cell)
+	for j, text := range cells {
+		cells[j] = strings.TrimSpace(text)
 	}
-	r.current.cells = cells
+	r.current.Cells = cells
 	return r.current, err
 }

@@ -1,4 +1,4 @@
-package dataset
+package calendar
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
 // A spelling is a layout of package time, with three additions for what that lacks.
@@ -30,7 +32,7 @@ var (
 )
 
 // spellingOf works out how a date or a time is spelt. It does not check that the day exists.
-func spellingOf(text string, order DateOrder) (spelling, bool) {
+func spellingOf(text string, order Order) (spelling, bool) {
 	if len(text) < 4 || len(text) > 64 || !strings.ContainsAny(text, "0123456789") {
 		return "", false
 	}
@@ -89,7 +91,7 @@ func zoneLayout(zone string) string {
 }
 
 // dateLayout gives each number and name in a date its role.
-func dateLayout(date string, order DateOrder) (string, bool) {
+func dateLayout(date string, order Order) (string, bool) {
 	tokens := dateToken.FindAllString(date, -1)
 	if strings.Join(tokens, "") != date {
 		return "", false
@@ -98,7 +100,7 @@ func dateLayout(date string, order DateOrder) (string, bool) {
 	monthNamed, padded := false, true
 	for i, token := range tokens {
 		switch {
-		case isDigit(token[0]):
+		case cell.IsDigit(token[0]):
 			numbers, padded = append(numbers, &tokens[i]), padded && len(token) > 1
 		case token == "M" || !strings.ContainsFunc(token, isLetter):
 		default:
@@ -131,7 +133,7 @@ func nameLayout(word string) string {
 }
 
 // numberRoles returns a letter for each number: y, m, d, or c for a compact date such as 20200131.
-func numberRoles(numbers []*string, monthNamed bool, order DateOrder) string {
+func numberRoles(numbers []*string, monthNamed bool, order Order) string {
 	if len(numbers) == 0 {
 		return ""
 	}
@@ -139,7 +141,7 @@ func numberRoles(numbers []*string, monthNamed bool, order DateOrder) string {
 	switch n := len(numbers); {
 	case monthNamed && n == 1:
 		return "y"
-	case monthNamed && n == 2 && (yearFirst || order == YearFirst && !yearLast):
+	case monthNamed && n == 2 && (yearFirst || order == yearFirstOrder && !yearLast):
 		return "yd"
 	case monthNamed && n == 2:
 		return "dy"
@@ -221,18 +223,19 @@ func (s spelling) format(t time.Time) string {
 	return text
 }
 
-// isDate reports whether text is a date or a time in any order, and not just a number.
-func isDate(text string) bool {
-	for _, order := range []DateOrder{DayFirst, MonthFirst} {
+// IsDate reports whether text is a date or a time in any order, and not just a number.
+func IsDate(text string) bool {
+	for _, order := range []Order{dayFirstOrder, monthFirstOrder} {
 		s, ok := spellingOf(text, order)
 		if !ok {
 			return false
 		}
 		if _, ok := s.parse(text); ok {
-			return !isNumber(text)
+			return !cell.IsNumber(text)
 		}
 	}
 	return false
 }
 
-func isTimeOfDay(text string) bool { return text != "" && clockPart.FindString(text) == text }
+// IsTimeOfDay reports whether text is a time with no date.
+func IsTimeOfDay(text string) bool { return text != "" && clockPart.FindString(text) == text }

@@ -1,10 +1,12 @@
-package dataset
+package calendar
 
 import (
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
 const secondsPerDay = 24 * 60 * 60
@@ -15,8 +17,8 @@ var compactDate = regexp.MustCompile(`^(?:(?:1[7-9]|2[01])\d{4}(?:\d\d)?|(?:19|2
 
 // A dateReader reads a column's cells as times, in one date order.
 type dateReader struct {
-	column    *Column
-	order     DateOrder
+	column    Column
+	order     Order
 	spellings []spelling // those met so far, the latest first
 }
 
@@ -101,10 +103,10 @@ func (d *dateReader) spelling() spelling {
 }
 
 // readDates reads a column in the date order of its options, or else in the only one that fits every cell.
-func readDates(c *Column) (*dateReader, []float64, error) {
-	orders := []DateOrder{DayFirst, MonthFirst, YearFirst}
-	if order := c.store.origin.options.DateOrder; order != "" {
-		orders = []DateOrder{order}
+func readDates(c Column, given Order) (*dateReader, []float64, error) {
+	orders := []Order{dayFirstOrder, monthFirstOrder, yearFirstOrder}
+	if given != "" {
+		orders = []Order{given}
 	}
 	worst := 0
 	for _, order := range orders {
@@ -114,17 +116,17 @@ func readDates(c *Column) (*dateReader, []float64, error) {
 			worst = max(worst, badRow)
 			continue
 		}
-		if len(orders) > 1 && order == DayFirst {
+		if len(orders) > 1 && order == dayFirstOrder {
 			if err := d.checkUnambiguous(); err != nil {
 				return nil, nil, err
 			}
 		}
 		return d, values, d.checkCentury(values)
 	}
-	if isDate(c.Text(worst)) {
-		return nil, nil, c.errorAt(worst, "%s does not have its day and month in the order that the column is read with; correct it, or use %s", quote(c.Text(worst)), dateOrderHint)
+	if IsDate(c.Text(worst)) {
+		return nil, nil, c.Errorf(worst, "%s does not have its day and month in the order that the column is read with; correct it, or use %s", cell.Quote(c.Text(worst)), dateOrderHint)
 	}
-	return nil, nil, c.errorAt(worst, "%s is not a date, a time or a number; write dates as 2020-01-31, and times as 2020-01-31 14:30:00", quote(c.Text(worst)))
+	return nil, nil, c.Errorf(worst, "%s is not a date, a time or a number; write dates as 2020-01-31, and times as 2020-01-31 14:30:00", cell.Quote(c.Text(worst)))
 }
 
 // checkUnambiguous refuses day-first dates if month-first fits too, and means something else.
@@ -132,7 +134,7 @@ func (d *dateReader) checkUnambiguous() error {
 	if !slices.ContainsFunc(d.spellings, func(s spelling) bool { return dayThenMonth.MatchString(string(s)) }) {
 		return nil
 	}
-	c, other, differing := d.column, &dateReader{column: d.column, order: MonthFirst}, -1
+	c, other, differing := d.column, &dateReader{column: d.column, order: monthFirstOrder}, -1
 	for row := range c.Len() {
 		monthFirst, ok := other.at(row)
 		if !ok {
@@ -147,8 +149,8 @@ func (d *dateReader) checkUnambiguous() error {
 	}
 	dayFirst, _ := d.at(differing)
 	monthFirst, _ := other.at(differing)
-	return c.errorAt(differing, "the date %s is ambiguous: it could be %s or %s; settle it with %s",
-		quote(c.Text(differing)), dayFirst.Format("2 January 2006"), monthFirst.Format("2 January 2006"), dateOrderHint)
+	return c.Errorf(differing, "the date %s is ambiguous: it could be %s or %s; settle it with %s",
+		cell.Quote(c.Text(differing)), dayFirst.Format("2 January 2006"), monthFirst.Format("2 January 2006"), dateOrderHint)
 }
 
 var dayThenMonth = regexp.MustCompile(`(^|\D)0?2[-/. ]+0?1\D`)
@@ -158,13 +160,13 @@ func (d *dateReader) checkCentury(values []float64) error {
 	latest := slices.Index(values, slices.Max(values))
 	t, _ := d.at(latest)
 	if text := d.column.Text(latest); values[latest]-slices.Min(values) > 90*365*secondsPerDay && !strings.Contains(text, t.Format("2006")) {
-		return d.column.errorAt(latest, "the century of %s is unclear; write years with four digits", quote(text))
+		return d.column.Errorf(latest, "the century of %s is unclear; write years with four digits", cell.Quote(text))
 	}
 	return nil
 }
 
 // holdsCompactDates reports whether every cell is a date such as 202001, 20200131 or 202001311430.
-func (c *Column) holdsCompactDates() bool {
+func holdsCompactDates(c Column) bool {
 	width := len(c.Text(0))
 	for row := range c.Len() {
 		text := c.Text(row)

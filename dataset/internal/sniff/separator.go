@@ -1,4 +1,4 @@
-package dataset
+package sniff
 
 import (
 	"bytes"
@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/seawhip/seawhip/dataset/internal/calendar"
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
 // noSeparator splits nothing in a file of one column: it is ASCII's record separator.
@@ -16,7 +19,7 @@ const noSeparator = '\x1e'
 var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([,;\t|])"?[,;\t|]*$`)
 
 // sampleRecords splits the sample, and leaves out the records that are empty or cannot be split.
-func sampleRecords(lines []line, separator rune) (records []record, failures int) {
+func sampleRecords(lines []line, separator rune) (records []Record, failures int) {
 	reader := newRecordReader(&lineReader{queued: lines}, separator)
 	for {
 		r, err := reader.next()
@@ -25,8 +28,8 @@ func sampleRecords(lines []line, separator rune) (records []record, failures int
 			return records, failures
 		case err != nil:
 			failures++
-		case r.filled() > 0:
-			r.cells = slices.Clone(r.cells)
+		case r.Filled() > 0:
+			r.Cells = slices.Clone(r.Cells)
 			records = append(records, r)
 		}
 	}
@@ -34,10 +37,10 @@ func sampleRecords(lines []line, separator rune) (records []record, failures int
 
 // usualWidth returns the most common number of cells, and how many records have
 // it. Later records count for more, since a title comes first.
-func usualWidth(records []record) (width, count int) {
+func usualWidth(records []Record) (width, count int) {
 	weights, counts := map[int]int{}, map[int]int{}
 	for i, r := range records {
-		n := len(r.cells)
+		n := len(r.Cells)
 		weights[n] += i + 1
 		counts[n]++
 		if weights[n] > weights[width] || weights[n] == weights[width] && n > width {
@@ -58,7 +61,7 @@ func detectSeparator(lines []line, options Options) rune {
 			continue
 		}
 		score := float64(count) / float64(len(records)+failures)
-		if slices.ContainsFunc(records, func(r record) bool { return len(r.cells) > 1 && r.numbers() > 0 }) {
+		if slices.ContainsFunc(records, func(r Record) bool { return len(r.Cells) > 1 && r.numbers() > 0 }) {
 			score++
 		}
 		if score > bestScore {
@@ -72,17 +75,24 @@ func detectSeparator(lines []line, options Options) rune {
 }
 
 // numbers counts the cells that are numbers.
-func (r record) numbers() int { return countFunc(r.cells, isNumber) }
+func (r Record) numbers() (n int) {
+	for _, text := range r.Cells {
+		if cell.IsNumber(text) {
+			n++
+		}
+	}
+	return n
+}
 
 // startsWide recognises a table of several columns even if most of its rows are short, so that they are reported.
-func startsWide(records []record) bool {
-	return len(records) > 1 && len(records[0].cells) > 1 && len(records[1].cells) == len(records[0].cells) && records[1].numbers() > 0
+func startsWide(records []Record) bool {
+	return len(records) > 1 && len(records[0].Cells) > 1 && len(records[1].Cells) == len(records[0].Cells) && records[1].numbers() > 0
 }
 
 // isOneColumnWithCommas reports whether the lines are one name, above numbers
 // such as 1,5. With no name, they are two columns unless the options say otherwise.
 func isOneColumnWithCommas(lines []line, options Options) bool {
-	isValue := func(l line) bool { return isNumber(strings.TrimSpace(string(l.text))) }
+	isValue := func(l line) bool { return cell.IsNumber(strings.TrimSpace(string(l.text))) }
 	hasComma := func(l line) bool { return bytes.ContainsRune(l.text, ',') && l.text[0] != '"' }
 	first := slices.IndexFunc(lines, isValue)
 	if first < 0 || slices.ContainsFunc(lines[first:], func(l line) bool { return hasComma(l) && !isValue(l) }) {
@@ -93,7 +103,7 @@ func isOneColumnWithCommas(lines []line, options Options) bool {
 	}
 	name, _ := sampleRecords(lines[first-1:first], ',')
 	underNames := first > 1 && hasComma(lines[first-2]) && lines[first-2].number+1 == lines[first-1].number
-	return len(name) == 1 && len(name[0].cells) == 1 && !underNames
+	return len(name) == 1 && len(name[0].Cells) == 1 && !underNames
 }
 
 // isSpaceSeparated recognises what numpy.savetxt and R's write.table save by
@@ -105,8 +115,8 @@ func isSpaceSeparated(lines []line) bool {
 		return false
 	}
 	last, whole := records[len(records)-1], strings.TrimSpace(string(lines[len(lines)-1].text))
-	if isNumber(whole) {
+	if cell.IsNumber(whole) {
 		return count == len(records)
 	}
-	return !isDate(whole) && (last.numbers() == width || last.numbers() > 0 && len(records[0].cells) > 1)
+	return !calendar.IsDate(whole) && (last.numbers() == width || last.numbers() > 0 && len(records[0].Cells) > 1)
 }

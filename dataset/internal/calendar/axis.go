@@ -1,4 +1,4 @@
-package dataset
+package calendar
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
 // daysOfSlack is how far a monthly date may stray, as the last working day of a month does.
@@ -14,33 +16,31 @@ const daysOfSlack = 3
 
 // An axis is a time column, read as numbers or as dates.
 type axis struct {
-	column *Column
+	column Column
 	values []float64   // the numbers, or seconds
 	dates  *dateReader // nil for numbers
 	unit   float64     // of the numbers' last digit; 0 for dates
+	mark   rune        // the numbers' decimal mark
 	step   Step
 	given  bool // the step is a model's, not this table's
 }
 
-func newAxis(c *Column, step Step) (*axis, error) {
-	if err := c.Complete(); err != nil {
-		return nil, err
-	}
+func newAxis(c Column, order Order, step Step) (*axis, error) {
 	a := &axis{column: c, step: step, given: !step.IsZero()}
 	if size := step.size(); a.given && !(size > 0 && size == max(step.Number, step.Seconds, float64(step.Months))) {
 		return nil, fmt.Errorf("the time step %#v must have one field set, to a positive value", step)
 	}
 	var err error
-	if isNumber(c.Text(0)) && (step.Number != 0 || !c.holdsCompactDates()) {
-		if a.values, err = c.Floats(); err == nil {
+	if cell.IsNumber(c.Text(0)) && (step.Number != 0 || !holdsCompactDates(c)) {
+		if a.values, a.mark, err = c.Numbers(); err == nil {
 			a.unit = math.Pow10(-a.decimals())
 		}
 	} else {
-		a.dates, a.values, err = readDates(c)
+		a.dates, a.values, err = readDates(c, order)
 	}
 	if err == nil && a.given && (a.dates == nil) != (step.Number != 0) {
 		kinds := map[bool]string{true: "plain numbers", false: "dates or times"}
-		err = c.errorAt(0, "the times are %s, such as %s, but the model's are %s", kinds[a.dates == nil], quote(c.Text(0)), kinds[a.dates != nil])
+		err = c.Errorf(0, "the times are %s, such as %s, but the model's are %s", kinds[a.dates == nil], cell.Quote(c.Text(0)), kinds[a.dates != nil])
 	}
 	return a, err
 }
@@ -57,18 +57,18 @@ func (a *axis) order(s *Sequence) error {
 		if a.values[row] != a.values[before] {
 			continue
 		}
-		advice := "; if the file holds several sequences, name their column with --sequence"
+		advice := "; if the file holds several sequences, name their column with Columns.Sequence"
 		if s.Key != "" {
-			advice = ", in the same sequence " + quote(s.Key)
+			advice = ", in the same sequence " + cell.Quote(s.Key)
 		}
-		return a.column.errorAt(row, "the time %s is repeated: it is also on %s%s", quote(a.column.Text(row)), a.column.position(before), advice)
+		return a.column.Errorf(row, "the time %s is repeated: it is also on %s%s", cell.Quote(a.column.Text(row)), a.column.Position(before), advice)
 	}
 	return nil
 }
 
 // passMidnight moves times of day to the next day, if they are in order but for one leap back at midnight.
 func (a *axis) passMidnight(rows []int) {
-	if a.dates == nil || !isTimeOfDay(a.column.Text(rows[0])) || a.values[rows[len(rows)-1]] >= a.values[rows[0]] {
+	if a.dates == nil || !IsTimeOfDay(a.column.Text(rows[0])) || a.values[rows[len(rows)-1]] >= a.values[rows[0]] {
 		return
 	}
 	var leaps []int
@@ -166,12 +166,12 @@ func (a *axis) number(s *Sequence, room *int) error {
 		steps, whole := a.stepsBetween(before, row)
 		if !whole {
 			whose := map[bool]string{true: "the model's", false: "the usual"}[a.given]
-			return c.errorAt(row, "the time %s is irregular: it is not a whole number of steps after %s on %s, and %s step is %v; correct it, or resample the series",
-				quote(c.Text(row)), quote(c.Text(before)), c.position(before), whose, a.step)
+			return c.Errorf(row, "the time %s is irregular: it is not a whole number of steps after %s on %s, and %s step is %v; correct it, or resample the series",
+				cell.Quote(c.Text(row)), cell.Quote(c.Text(before)), c.Position(before), whose, a.step)
 		}
 		if steps-1 > float64(*room) {
-			return c.errorAt(row, "the time %s is %.6g steps of %v after %s on %s, which makes more skipped steps than the limit; correct it, or make the parts separate sequences",
-				quote(c.Text(row)), steps, a.step, quote(c.Text(before)), c.position(before))
+			return c.Errorf(row, "the time %s is %.6g steps of %v after %s on %s, which makes more skipped steps than the limit; correct it, or make the parts separate sequences",
+				cell.Quote(c.Text(row)), steps, a.step, cell.Quote(c.Text(before)), c.Position(before))
 		}
 		*room -= int(steps) - 1
 		s.Steps[k+1] = s.Steps[k] + int(steps)
@@ -190,7 +190,7 @@ func (a *axis) setClocks(sequences []Sequence) {
 	for i := range sequences {
 		s, clock := &sequences[i], common
 		last := s.Rows[len(s.Rows)-1]
-		clock.Anchor = s.Len() - 1
+		clock.Anchor = s.Steps[len(s.Steps)-1]
 		if a.dates == nil {
 			clock.Number = a.values[last]
 		} else {
@@ -216,15 +216,14 @@ func (a *axis) dayOfMonth(rows []int) int {
 // decimals returns the most digits after the decimal mark in the last rows.
 func (a *axis) decimals() (places int) {
 	const sampled = 100
-	mark, _ := a.column.decimalMark() // the column has been read with it
 	for row := max(0, len(a.values)-sampled); row < len(a.values); row++ {
-		places = max(places, decimals(a.values[row], a.column.Text(row), mark))
+		places = max(places, decimals(a.values[row], a.column.Text(row), a.mark))
 	}
 	return places
 }
 
 func (a *axis) numberSpelling() (places int, comma bool) {
-	mark, _ := a.column.decimalMark()
+	mark := a.mark
 	// Times that are all whole may yet count in a model's step of 0.5.
 	if units := a.step.Number / a.unit; units <= minUnitsPerStep && (units < 0.5 || !isWhole(units)) {
 		return decimals(a.step.Number, "", mark), mark == ','
