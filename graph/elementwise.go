@@ -24,6 +24,19 @@ func (n *Node) Maximum(m *Node) *Node { return n.apply(op.Maximum, m) }
 // Minimum returns the lesser of each pair of elements. A tie shares the gradient equally.
 func (n *Node) Minimum(m *Node) *Node { return n.apply(op.Minimum, m) }
 
+// Clip keeps each element between two bounds, which may be infinite. The slope at a bound is ½.
+// For bounds that are nodes, use [Node.Maximum] and [Node.Minimum].
+func (n *Node) Clip(low, high float64) *Node {
+	if n.valid() && !(low <= high) {
+		return n.graph.failf("the bounds %v and %v are not in order", low, high)
+	}
+	g := n.Graph()
+	if low == high {
+		n = n.StopGradient()
+	}
+	return n.Maximum(g.Scalar(low)).Minimum(g.Scalar(high))
+}
+
 // Less returns 1 where n < m, and 0 elsewhere, as where either is NaN.
 func (n *Node) Less(m *Node) *Node { return n.apply(op.Less, m) }
 
@@ -51,6 +64,11 @@ func (n *Node) AddConst(c float64) *Node {
 func (n *Node) Pow(exponent float64) *Node {
 	return n.withConstant(exponent, func(x *op.Node) *op.Node { return x.Pow(exponent) })
 }
+
+// PowNode raises each element to the power that another node gives. At a base of 0 each
+// derivative is its limit, 0⁰ is 1, and the slope of 0⁰ in its exponent is 0. A negative base
+// needs a whole exponent, by which there is no derivative.
+func (n *Node) PowNode(exponent *Node) *Node { return n.apply(op.Raise{}, exponent) }
 
 // Neg returns −n.
 func (n *Node) Neg() *Node { return n.Scale(-1) }
@@ -95,18 +113,6 @@ func (n *Node) ReLU() *Node {
 
 // Abs returns the absolute value, whose slope at 0 is 0.
 func (n *Node) Abs() *Node { return n.apply(op.Abs) }
-
-// Sin returns the sine.
-func (n *Node) Sin() *Node { return n.apply(op.Sin) }
-
-// Cos returns the cosine.
-func (n *Node) Cos() *Node { return n.apply(op.Cos) }
-
-// Erf returns the error function.
-func (n *Node) Erf() *Node { return n.apply(op.Erf) }
-
-// Lgamma returns log |Γ(n)|.
-func (n *Node) Lgamma() *Node { return n.apply(op.Lgamma) }
 
 // StopGradient returns n's value, and passes no gradient back to it.
 func (n *Node) StopGradient() *Node { return n.apply(op.StopGradient) }

@@ -26,6 +26,24 @@ func (n *Node) Min(axes ...int) *Node {
 	return n.reduce(axes, func(set op.Axes) *Node { return n.apply(op.Extreme{Axes: set, Least: true}) })
 }
 
+// Norm returns the Euclidean length along axes, as in [Node.Sum]. No square overflows or
+// underflows. At a length of 0 its derivatives are 0, so for the squared length use Square and Sum.
+func (n *Node) Norm(axes ...int) *Node {
+	return n.reduce(axes, func(set op.Axes) *Node {
+		if set.Count(n.node.Shape) == 0 {
+			return n.Sum(axes...)
+		}
+		unit := n.Abs().Max(axes...).Clip(0x1p-960, 0x1p960).StopGradient()
+		squares := n.Div(n.restore(unit, set)).Square().Sum(axes...)
+		return squares.Where(squares.Where(squares, n.graph.Scalar(1)).Sqrt().Mul(unit), n.graph.Scalar(0))
+	})
+}
+
+// CumSum gives each position of an axis the sum of the elements up to it, itself included.
+func (n *Node) CumSum(axis int) *Node {
+	return n.alongAxis(axis, func(axis int) *Node { return n.apply(op.CumSum{Axis: axis}) })
+}
+
 // LogSumExp returns log Σ exp along axes, as in [Node.Sum], without overflow.
 // A slice that is all −Inf gives −Inf, and passes no gradient.
 func (n *Node) LogSumExp(axes ...int) *Node {

@@ -118,3 +118,15 @@ func Concat(axis int, nodes ...*Node) *Node {
 	}
 	return nodes[0].alongAxis(axis, func(axis int) *Node { return nodes[0].apply(op.Concat{Axis: axis}, nodes[1:]...) })
 }
+
+// Stack joins one or more nodes of one shape along a new axis, which is the given axis of the result.
+func Stack(axis int, nodes ...*Node) *Node {
+	expanded := make([]*Node, len(nodes))
+	for i, n := range nodes {
+		if nodes[0].valid() && n.valid() && !slices.Equal(n.Shape(), nodes[0].Shape()) {
+			return nodes[0].graph.failf("node %d has shape %v, and node 0 has shape %v", i, n.node.Shape, nodes[0].node.Shape)
+		}
+		expanded[i] = n.ExpandDims(axis)
+	}
+	return Concat(axis, expanded...)
+}

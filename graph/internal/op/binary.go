@@ -1,6 +1,8 @@
 package op
 
 import (
+	"math"
+
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
@@ -16,6 +18,7 @@ const (
 	Minimum
 	AtLeast
 	Less
+	Atan2
 )
 
 var binaries = [...]struct {
@@ -27,6 +30,13 @@ var binaries = [...]struct {
 	Minimum: {"Minimum", kernel.Min},
 	AtLeast: {"AtLeast", func(dst, x, bound []float64) { kernel.Max(dst, bound, x) }},
 	Less:    {"Less", kernel.Less},
+	Atan2:   {"Atan2", atan2},
+}
+
+func atan2(dst, y, x []float64) {
+	for i := range dst {
+		dst[i] = math.Atan2(y[i], x[i])
+	}
 }
 
 // Div returns n / m.
@@ -60,6 +70,10 @@ func (p Binary) Grad(i int, out, grad *Node) *Node {
 			wins, loses = loses, wins
 		}
 		grad = gate(loses, grad, false).Mul(wins.Affine(0.5, 0.5))
+	case p == Atan2:
+		unit := a.Apply(Abs).Apply(Maximum, b.Apply(Abs)).Apply(StopGradient) // in which no square overflows
+		y, x := a.Div(unit), b.Div(unit)
+		grad = grad.Mul([]*Node{x, y.Scale(-1)}[i].Div(x.Mul(x).Add(y.Mul(y))).Div(unit))
 	case i == 0:
 		grad = grad.Div(b)
 	default:

@@ -110,3 +110,44 @@ func (p Recurrence) Grad(i int, v, grad *Node) *Node {
 	}
 	return adjoint.SumTo(v.In[i].Shape)
 }
+
+// CumSum gives each position of an axis the sum up to it, or from it on.
+type CumSum struct {
+	multilinear
+	Axis     int
+	Backward bool
+}
+
+func (CumSum) String() string { return "CumSum" }
+
+// Shape implements [Primitive].
+func (CumSum) Shape(in []Shape) (Shape, error) { return in[0], nil }
+
+// Subscripts implements [Subscripted].
+func (p CumSum) Subscripts(in []Shape, out Shape) [][]int { return allBut(p.Axis, in, out) }
+
+// Prepare implements [Primitive].
+func (p CumSum) Prepare(_ []Shape, out Shape, _ *parallel.Pool) Kernel {
+	size, step := Product(out.Dims[p.Axis:]), Product(out.Dims[p.Axis+1:])
+	return func(dst []float64, in [][]float64) error {
+		copy(dst, in[0])
+		for ; len(dst) > 0; dst = dst[size:] {
+			earlier, later := dst[:size-step], dst[step:size]
+			if p.Backward {
+				for i := len(earlier) - 1; i >= 0; i-- {
+					earlier[i] += later[i]
+				}
+				continue
+			}
+			for i := range later {
+				later[i] += earlier[i]
+			}
+		}
+		return nil
+	}
+}
+
+// Grad implements [Primitive].
+func (p CumSum) Grad(_ int, _, grad *Node) *Node {
+	return grad.Apply(CumSum{Axis: p.Axis, Backward: !p.Backward})
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -22,39 +23,55 @@ type Site struct {
 }
 
 func here() Site {
-	var callers [16]uintptr
+	var callers [48]uintptr
 	n := runtime.Callers(3, callers[:])
-	return Site{callers: callers[:n]}
+	return Site{callers: slices.Clone(callers[:n])}
 }
 
 // Call returns the name of the function that the user called, and the user's file:line.
 func (s Site) Call() (name, place string) {
-	frames := runtime.CallersFrames(s.callers)
-	for more := len(s.callers) > 0; more; {
-		var frame runtime.Frame
-		frame, more = frames.Next()
-		place = fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)
-		file, ours := strings.CutPrefix(frame.File, moduleDir)
-		switch {
-		case !ours || strings.HasSuffix(file, "_test.go"):
-			return name, place
-		case path.Dir(file) == "graph":
-			name = frame.Function[strings.LastIndex(frame.Function, ".")+1:]
-		case !strings.HasPrefix(file, "graph/internal/") && path.Dir(file) != "layers":
-			return name, place
-		}
+	name, places := s.calls()
+	if len(places) > 0 {
+		place = places[0]
 	}
 	return name, place
 }
 
-// String prints the site as "Log at model.go:12".
+// calls returns that name, and each file:line in the user's program, innermost first.
+func (s Site) calls() (name string, places []string) {
+	frames := runtime.CallersFrames(s.callers)
+	for more := len(s.callers) > 0; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		file, ours := strings.CutPrefix(frame.File, moduleDir)
+		library := ours && !strings.HasSuffix(file, "_test.go") && (strings.HasPrefix(file, "graph/") || path.Dir(file) == "layers")
+		switch {
+		case strings.HasPrefix(frame.Function, "runtime.") || strings.HasPrefix(frame.Function, "testing."):
+		case !library:
+			places = append(places, fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line))
+		case path.Dir(file) == "graph" && len(places) == 0:
+			name = frame.Function[strings.LastIndex(frame.Function, ".")+1:]
+		}
+	}
+	return name, slices.Compact(places)
+}
+
+// String prints the site as "Log at model.go:12", and within a helper function as
+// "Log at model.go:12 (called from model.go:30, main.go:8)".
 func (s Site) String() string {
-	name, place := s.Call()
+	const maxCallers = 8
+	name, places := s.calls()
 	if name == "" {
 		name = "op"
 	}
 	if s.Backward {
 		name = "the derivative of " + name
 	}
-	return name + " at " + place
+	if len(places) > 0 {
+		name += " at " + places[0]
+	}
+	if len(places) > 1 {
+		name += " (called from " + strings.Join(places[1:min(len(places), 1+maxCallers)], ", ") + ")"
+	}
+	return name
 }

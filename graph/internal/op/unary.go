@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/mathext"
-
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
@@ -26,9 +24,13 @@ const (
 	Abs
 	Sin
 	Cos
+	Atan
+	Sinh
+	Cosh
 	Erf
+	Erfc
+	NormalLogCDF
 	Lgamma
-	Digamma
 	Sign
 	Floor
 	StopGradient
@@ -49,9 +51,13 @@ var unaries = [...]struct {
 	Abs:          {"Abs", kernel.Abs},
 	Sin:          {"Sin", oneByOne(math.Sin)},
 	Cos:          {"Cos", oneByOne(math.Cos)},
+	Atan:         {"Atan", oneByOne(math.Atan)},
+	Sinh:         {"Sinh", oneByOne(math.Sinh)},
+	Cosh:         {"Cosh", oneByOne(math.Cosh)},
 	Erf:          {"Erf", oneByOne(math.Erf)},
+	Erfc:         {"Erfc", oneByOne(math.Erfc)},
+	NormalLogCDF: {"NormalLogCDF", oneByOne(normalLogCDF)},
 	Lgamma:       {"Lgamma", oneByOne(lgamma)},
-	Digamma:      {"Digamma", oneByOne(digamma)},
 	Sign:         {"Sign", kernel.Sign},
 	Floor:        {"Floor", oneByOne(math.Floor)},
 	StopGradient: {"StopGradient", func(dst, x []float64) { copy(dst, x) }},
@@ -63,23 +69,6 @@ func oneByOne(f func(float64) float64) func(dst, x []float64) {
 			dst[i] = f(x[i])
 		}
 	}
-}
-
-func lgamma(x float64) float64 {
-	y, _ := math.Lgamma(x)
-	return y
-}
-
-// digamma steps up by ψ(x) = ψ(x+1) − 1/x to where gonum's series is exact to rounding.
-func digamma(x float64) float64 {
-	if x < 0 {
-		return digamma(1-x) - math.Pi/math.Tan(math.Pi*x)
-	}
-	steps := 0.0
-	for ; x < 30; x++ {
-		steps += 1 / x
-	}
-	return mathext.Digamma(x) - steps
 }
 
 func (u Unary) String() string { return unaries[u].name }
@@ -124,55 +113,20 @@ func (u Unary) Grad(_ int, y, grad *Node) *Node {
 		return grad.Mul(x.Apply(Cos))
 	case Cos:
 		return grad.Mul(x.Apply(Sin)).Scale(-1)
+	case Atan:
+		return grad.Div(x.Mul(x).Affine(1, 1))
+	case Sinh:
+		return grad.Mul(x.Apply(Cosh))
+	case Cosh:
+		return grad.Mul(x.Apply(Sinh))
 	case Erf:
 		return grad.Mul(x.Mul(x).Scale(-1).Apply(Exp)).Scale(2 / math.SqrtPi)
+	case Erfc:
+		return grad.Mul(x.Mul(x).Scale(-1).Apply(Exp)).Scale(-2 / math.SqrtPi)
+	case NormalLogCDF:
+		return grad.Mul(x.Apply(millsTail{}))
 	case Lgamma:
-		return grad.Mul(x.Apply(Digamma))
+		return grad.Mul(x.Apply(Polygamma{}))
 	}
 	return y.builder.Fail(fmt.Errorf("%v has no derivative rule", u))
-}
-
-// Power raises each element to a constant exponent.
-type Power struct {
-	broadcasts
-	Exponent float64
-}
-
-// Pow returns n to a constant power, by products and roots where they serve.
-func (n *Node) Pow(exponent float64) *Node {
-	switch exponent {
-	case 1:
-		return n
-	case 0.5:
-		return n.Apply(Sqrt)
-	case 2, 4:
-		return n.Mul(n).Pow(exponent / 2)
-	case 3:
-		return n.Mul(n).Mul(n)
-	case -0.5, -1, -2:
-		return n.builder.Scalar(1).Div(n.Pow(-exponent))
-	}
-	return n.Apply(Power{Exponent: exponent})
-}
-
-func (p Power) String() string { return fmt.Sprintf("Pow(%g)", p.Exponent) }
-
-// Map implements [Elementwise].
-func (p Power) Map(dst []float64, in [][]float64) {
-	for i := range dst {
-		dst[i] = math.Pow(in[0][i], p.Exponent)
-	}
-}
-
-// Prepare implements [Primitive].
-func (p Power) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
-	return PrepareMap(p, in, out, pool)
-}
-
-// Differentiable implements [Partial].
-func (p Power) Differentiable(int) bool { return p.Exponent != 0 }
-
-// Grad implements [Primitive].
-func (p Power) Grad(_ int, out, grad *Node) *Node {
-	return grad.Mul(out.In[0].Pow(p.Exponent - 1)).Scale(p.Exponent)
 }

@@ -1,0 +1,109 @@
+package op
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/seawhip/seawhip/internal/kernel"
+	"github.com/seawhip/seawhip/internal/parallel"
+)
+
+// The three arrays of a convolution.
+const (
+	convolved = iota // (…, positions, outputs)
+	signal           // (…, length, inputs)
+	filter           // (taps, inputs, outputs)
+)
+
+// Convolution is y[t] = Σₖ x[t·Stride + k·Dilation − Before] w[k], for a signal x that is zero
+// outside its length and a filter w. The sum Σ y·ȳ is linear in each of ȳ, x and w, and its
+// gradient for any of them is this primitive on the other two.
+type Convolution struct {
+	multilinear
+	Stride, Dilation, Before, After int
+
+	result int   // which of the three arrays; the operands are the others, in order
+	shape  Shape // of a result that is a gradient
+}
+
+func (Convolution) String() string { return "Conv1D" }
+
+// Shape implements [Primitive].
+func (p Convolution) Shape(in []Shape) (Shape, error) {
+	if p.result != convolved {
+		return p.shape, nil
+	}
+	x, w := in[0], in[1]
+	if x.Rank() < 2 || w.Rank() != 3 || w.Dims[0] == 0 || w.Dims[1] != x.Last() {
+		return Shape{}, errors.New("a signal of shape (…, length, inputs) needs a filter of shape (taps, inputs, outputs), and a vector a vector")
+	}
+	axis := x.Rank() - 2
+	padded := int64(x.Dims[axis]) + int64(p.Before) + int64(p.After)
+	reach := int64(w.Dims[0]-1)*int64(p.Dilation) + 1
+	if reach > padded {
+		return Shape{}, fmt.Errorf("the filter spans %d positions, and the padded signal only %d", reach, padded)
+	}
+	return x.With(axis, int((padded-reach)/int64(p.Stride))+1).With(axis+1, w.Last()), nil
+}
+
+// arrange puts the result and the operands in the order of the three arrays.
+func arrange[T any](place int, result T, operands []T) (y, x, w T) {
+	switch place {
+	case convolved:
+		return result, operands[0], operands[1]
+	case signal:
+		return operands[0], result, operands[1]
+	}
+	return operands[0], operands[1], result
+}
+
+// Subscripts implements [Subscripted].
+func (p Convolution) Subscripts(in []Shape, out Shape) [][]int {
+	stack := in[0].Rank() - 2
+	if p.result == filter {
+		labels := append(span(out.Rank(), stack), Mixed, Mixed)
+		return [][]int{labels, labels}
+	}
+	return [][]int{append(span(0, stack), Mixed, Mixed), mixed(3)}
+}
+
+// Prepare implements [Primitive]: each tap is one matrix product.
+func (p Convolution) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
+	ys, xs, ws := arrange(p.result, out, in)
+	positions, length := ys.Dims[ys.Rank()-2], xs.Dims[xs.Rank()-2]
+	signals, taps, inputs, outputs := stackOf(xs, 2).Size(), ws.Dims[0], ws.Dims[1], ws.Dims[2]
+	steps := func(distance int) int { return (max(distance, 0) + p.Stride - 1) / p.Stride }
+	return func(dst []float64, in [][]float64) error {
+		clear(dst)
+		for i := 0; i < signals*taps && inputs*outputs > 0; i++ {
+			member, tap := i/taps, i%taps
+			shift := tap*p.Dilation - p.Before
+			first := steps(-shift)
+			n := min(steps(length-shift), positions) - first
+			if n <= 0 {
+				continue
+			}
+			y, x, w := arrange(p.result, dst, in)
+			y, x, w = y[(member*positions+first)*outputs:], x[(member*length+first*p.Stride+shift)*inputs:], w[tap*inputs*outputs:]
+			switch stride := p.Stride * inputs; p.result {
+			case convolved:
+				kernel.Gemm(false, false, n, outputs, inputs, 1, x, stride, w, outputs, 1, y, outputs)
+			case signal:
+				kernel.Gemm(false, true, n, inputs, outputs, 1, y, outputs, w, outputs, 1, x, stride)
+			default:
+				kernel.Gemm(true, false, inputs, outputs, n, 1, x, stride, y, outputs, 1, w, outputs)
+			}
+		}
+		return nil
+	}
+}
+
+// Grad implements [Primitive].
+func (p Convolution) Grad(i int, out, grad *Node) *Node {
+	y, x, w := arrange(p.result, grad, out.In)
+	if p.shape = out.In[i].Shape; i >= p.result {
+		i++
+	}
+	p.result = i
+	return out.builder.Apply(p, [][]*Node{convolved: {x, w}, signal: {y, w}, filter: {y, x}}[i]...)
+}
