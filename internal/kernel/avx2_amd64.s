@@ -61,7 +61,7 @@ DATA tailMasks<>+56(SB)/8, $0x0000000000000000
 GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
 
 // func affineAVX2(dst []float64, a []float64, alpha float64, beta float64)
-// Requires: AVX, FMA3
+// Requires: AVX
 TEXT ·affineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -73,23 +73,23 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-64
 	PCALIGN      $+32
 
 loop2:
-	VMOVUPD     (CX), Y2
-	VMOVUPD     32(CX), Y3
-	VMOVUPD     64(CX), Y4
-	VMOVUPD     96(CX), Y5
-	VFMADD213PD Y1, Y0, Y2
-	VFMADD213PD Y1, Y0, Y3
-	VFMADD213PD Y1, Y0, Y4
-	VFMADD213PD Y1, Y0, Y5
-	VMOVUPD     Y2, (AX)
-	VMOVUPD     Y3, 32(AX)
-	VMOVUPD     Y4, 64(AX)
-	VMOVUPD     Y5, 96(AX)
-	ADDQ        $+128, AX
-	ADDQ        $+128, CX
-	SUBQ        $+16, DX
-	CMPQ        DX, $+16
-	JGE         loop2
+	VMULPD  (CX), Y0, Y2
+	VMULPD  32(CX), Y0, Y3
+	VMULPD  64(CX), Y0, Y4
+	VMULPD  96(CX), Y0, Y5
+	VADDPD  Y1, Y2, Y2
+	VADDPD  Y1, Y3, Y3
+	VADDPD  Y1, Y4, Y4
+	VADDPD  Y1, Y5, Y5
+	VMOVUPD Y2, (AX)
+	VMOVUPD Y3, 32(AX)
+	VMOVUPD Y4, 64(AX)
+	VMOVUPD Y5, 96(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     loop2
 
 skip1:
 	CMPQ    DX, $+4
@@ -97,34 +97,35 @@ skip1:
 	PCALIGN $+32
 
 loop4:
-	VMOVUPD     (CX), Y2
-	VFMADD213PD Y1, Y0, Y2
-	VMOVUPD     Y2, (AX)
-	ADDQ        $+32, AX
-	ADDQ        $+32, CX
-	SUBQ        $+4, DX
-	CMPQ        DX, $+4
-	JGE         loop4
+	VMULPD  (CX), Y0, Y2
+	VADDPD  Y1, Y2, Y2
+	VMOVUPD Y2, (AX)
+	ADDQ    $+32, AX
+	ADDQ    $+32, CX
+	SUBQ    $+4, DX
+	CMPQ    DX, $+4
+	JGE     loop4
 
 skip3:
-	TESTQ       DX, DX
-	JZ          skip5
-	MOVQ        DX, BX
-	LEAQ        tailMasks<>+32(SB), DX
-	SHLQ        $0x03, BX
-	SUBQ        BX, DX
-	VMOVUPD     (DX), Y2
-	VMASKMOVPD  (CX), Y2, Y2
-	VFMADD213PD Y1, Y0, Y2
-	VMOVUPD     (DX), Y0
-	VMASKMOVPD  Y2, Y0, (AX)
+	TESTQ      DX, DX
+	JZ         skip5
+	MOVQ       DX, BX
+	LEAQ       tailMasks<>+32(SB), DX
+	SHLQ       $0x03, BX
+	SUBQ       BX, DX
+	VMOVUPD    (DX), Y2
+	VMASKMOVPD (CX), Y2, Y2
+	VMULPD     Y2, Y0, Y0
+	VADDPD     Y1, Y0, Y0
+	VMOVUPD    (DX), Y1
+	VMASKMOVPD Y0, Y1, (AX)
 
 skip5:
 	VZEROUPPER
 	RET
 
 // func linearAVX2(dst []float64, a []float64, b []float64, alpha float64, beta float64)
-// Requires: AVX, FMA3
+// Requires: AVX
 TEXT ·linearAVX2(SB), NOSPLIT, $0-88
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -137,24 +138,28 @@ TEXT ·linearAVX2(SB), NOSPLIT, $0-88
 	PCALIGN      $+32
 
 loop2:
-	VMULPD      (DX), Y1, Y2
-	VMULPD      32(DX), Y1, Y3
-	VMULPD      64(DX), Y1, Y4
-	VMULPD      96(DX), Y1, Y5
-	VFMADD231PD (CX), Y0, Y2
-	VFMADD231PD 32(CX), Y0, Y3
-	VFMADD231PD 64(CX), Y0, Y4
-	VFMADD231PD 96(CX), Y0, Y5
-	VMOVUPD     Y2, (AX)
-	VMOVUPD     Y3, 32(AX)
-	VMOVUPD     Y4, 64(AX)
-	VMOVUPD     Y5, 96(AX)
-	ADDQ        $+128, AX
-	ADDQ        $+128, CX
-	ADDQ        $+128, DX
-	SUBQ        $+16, BX
-	CMPQ        BX, $+16
-	JGE         loop2
+	VMULPD  (CX), Y0, Y2
+	VMULPD  32(CX), Y0, Y3
+	VMULPD  64(CX), Y0, Y4
+	VMULPD  96(CX), Y0, Y5
+	VMULPD  (DX), Y1, Y6
+	VMULPD  32(DX), Y1, Y7
+	VMULPD  64(DX), Y1, Y8
+	VMULPD  96(DX), Y1, Y9
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VADDPD  Y8, Y4, Y4
+	VADDPD  Y9, Y5, Y5
+	VMOVUPD Y2, (AX)
+	VMOVUPD Y3, 32(AX)
+	VMOVUPD Y4, 64(AX)
+	VMOVUPD Y5, 96(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
 
 skip1:
 	CMPQ    BX, $+4
@@ -162,31 +167,33 @@ skip1:
 	PCALIGN $+32
 
 loop4:
-	VMULPD      (DX), Y1, Y2
-	VFMADD231PD (CX), Y0, Y2
-	VMOVUPD     Y2, (AX)
-	ADDQ        $+32, AX
-	ADDQ        $+32, CX
-	ADDQ        $+32, DX
-	SUBQ        $+4, BX
-	CMPQ        BX, $+4
-	JGE         loop4
+	VMULPD  (CX), Y0, Y2
+	VMULPD  (DX), Y1, Y3
+	VADDPD  Y3, Y2, Y2
+	VMOVUPD Y2, (AX)
+	ADDQ    $+32, AX
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop4
 
 skip3:
-	TESTQ       BX, BX
-	JZ          skip5
-	MOVQ        BX, SI
-	LEAQ        tailMasks<>+32(SB), BX
-	SHLQ        $0x03, SI
-	SUBQ        SI, BX
-	VMOVUPD     (BX), Y2
-	VMASKMOVPD  (CX), Y2, Y2
-	VMOVUPD     (BX), Y3
-	VMASKMOVPD  (DX), Y3, Y3
-	VMULPD      Y3, Y1, Y1
-	VFMADD231PD Y2, Y0, Y1
-	VMOVUPD     (BX), Y0
-	VMASKMOVPD  Y1, Y0, (AX)
+	TESTQ      BX, BX
+	JZ         skip5
+	MOVQ       BX, SI
+	LEAQ       tailMasks<>+32(SB), BX
+	SHLQ       $0x03, SI
+	SUBQ       SI, BX
+	VMOVUPD    (BX), Y2
+	VMASKMOVPD (CX), Y2, Y2
+	VMOVUPD    (BX), Y3
+	VMASKMOVPD (DX), Y3, Y3
+	VMULPD     Y2, Y0, Y0
+	VMULPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVUPD    (BX), Y1
+	VMASKMOVPD Y0, Y1, (AX)
 
 skip5:
 	VZEROUPPER
@@ -703,7 +710,7 @@ DATA x0000000000000000<>+24(SB)/8, $0x0000000000000000
 GLOBL x0000000000000000<>(SB), RODATA|NOPTR, $32
 
 // func productAVX2(dst []float64, a []float64, b []float64, alpha float64, beta float64)
-// Requires: AVX, FMA3
+// Requires: AVX
 TEXT ·productAVX2(SB), NOSPLIT, $0-88
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -716,28 +723,32 @@ TEXT ·productAVX2(SB), NOSPLIT, $0-88
 	PCALIGN      $+32
 
 loop2:
-	VMULPD      (CX), Y0, Y2
-	VMULPD      32(CX), Y0, Y3
-	VMULPD      64(CX), Y0, Y4
-	VMULPD      96(CX), Y0, Y5
-	VMOVUPD     (DX), Y6
-	VMOVUPD     32(DX), Y7
-	VMOVUPD     64(DX), Y8
-	VMOVUPD     96(DX), Y9
-	VFMADD213PD Y1, Y2, Y6
-	VFMADD213PD Y1, Y3, Y7
-	VFMADD213PD Y1, Y4, Y8
-	VFMADD213PD Y1, Y5, Y9
-	VMOVUPD     Y6, (AX)
-	VMOVUPD     Y7, 32(AX)
-	VMOVUPD     Y8, 64(AX)
-	VMOVUPD     Y9, 96(AX)
-	ADDQ        $+128, AX
-	ADDQ        $+128, CX
-	ADDQ        $+128, DX
-	SUBQ        $+16, BX
-	CMPQ        BX, $+16
-	JGE         loop2
+	VMOVUPD (CX), Y2
+	VMULPD  (DX), Y2, Y2
+	VMOVUPD 32(CX), Y3
+	VMULPD  32(DX), Y3, Y3
+	VMOVUPD 64(CX), Y4
+	VMULPD  64(DX), Y4, Y4
+	VMOVUPD 96(CX), Y5
+	VMULPD  96(DX), Y5, Y5
+	VMULPD  Y2, Y0, Y2
+	VMULPD  Y3, Y0, Y3
+	VMULPD  Y4, Y0, Y4
+	VMULPD  Y5, Y0, Y5
+	VADDPD  Y1, Y2, Y2
+	VADDPD  Y1, Y3, Y3
+	VADDPD  Y1, Y4, Y4
+	VADDPD  Y1, Y5, Y5
+	VMOVUPD Y2, (AX)
+	VMOVUPD Y3, 32(AX)
+	VMOVUPD Y4, 64(AX)
+	VMOVUPD Y5, 96(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop2
 
 skip1:
 	CMPQ    BX, $+4
@@ -745,39 +756,41 @@ skip1:
 	PCALIGN $+32
 
 loop4:
-	VMULPD      (CX), Y0, Y2
-	VMOVUPD     (DX), Y3
-	VFMADD213PD Y1, Y2, Y3
-	VMOVUPD     Y3, (AX)
-	ADDQ        $+32, AX
-	ADDQ        $+32, CX
-	ADDQ        $+32, DX
-	SUBQ        $+4, BX
-	CMPQ        BX, $+4
-	JGE         loop4
+	VMOVUPD (CX), Y2
+	VMULPD  (DX), Y2, Y2
+	VMULPD  Y2, Y0, Y2
+	VADDPD  Y1, Y2, Y2
+	VMOVUPD Y2, (AX)
+	ADDQ    $+32, AX
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	SUBQ    $+4, BX
+	CMPQ    BX, $+4
+	JGE     loop4
 
 skip3:
-	TESTQ       BX, BX
-	JZ          skip5
-	MOVQ        BX, SI
-	LEAQ        tailMasks<>+32(SB), BX
-	SHLQ        $0x03, SI
-	SUBQ        SI, BX
-	VMOVUPD     (BX), Y2
-	VMASKMOVPD  (CX), Y2, Y2
-	VMOVUPD     (BX), Y3
-	VMASKMOVPD  (DX), Y3, Y3
-	VMULPD      Y2, Y0, Y0
-	VFMADD213PD Y1, Y0, Y3
-	VMOVUPD     (BX), Y0
-	VMASKMOVPD  Y3, Y0, (AX)
+	TESTQ      BX, BX
+	JZ         skip5
+	MOVQ       BX, SI
+	LEAQ       tailMasks<>+32(SB), BX
+	SHLQ       $0x03, SI
+	SUBQ       SI, BX
+	VMOVUPD    (BX), Y2
+	VMASKMOVPD (CX), Y2, Y2
+	VMOVUPD    (BX), Y3
+	VMASKMOVPD (DX), Y3, Y3
+	VMULPD     Y3, Y2, Y2
+	VMULPD     Y2, Y0, Y0
+	VADDPD     Y1, Y0, Y0
+	VMOVUPD    (BX), Y1
+	VMASKMOVPD Y0, Y1, (AX)
 
 skip5:
 	VZEROUPPER
 	RET
 
 // func productAddAVX2(dst []float64, a []float64, b []float64, c []float64, alpha float64, beta float64)
-// Requires: AVX, FMA3
+// Requires: AVX
 TEXT ·productAddAVX2(SB), NOSPLIT, $0-112
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -791,29 +804,37 @@ TEXT ·productAddAVX2(SB), NOSPLIT, $0-112
 	PCALIGN      $+32
 
 loop2:
-	VMULPD      (BX), Y1, Y2
-	VMULPD      32(BX), Y1, Y3
-	VMULPD      64(BX), Y1, Y4
-	VMULPD      96(BX), Y1, Y5
-	VMULPD      (CX), Y0, Y6
-	VMULPD      32(CX), Y0, Y7
-	VMULPD      64(CX), Y0, Y8
-	VMULPD      96(CX), Y0, Y9
-	VFMADD231PD (DX), Y6, Y2
-	VFMADD231PD 32(DX), Y7, Y3
-	VFMADD231PD 64(DX), Y8, Y4
-	VFMADD231PD 96(DX), Y9, Y5
-	VMOVUPD     Y2, (AX)
-	VMOVUPD     Y3, 32(AX)
-	VMOVUPD     Y4, 64(AX)
-	VMOVUPD     Y5, 96(AX)
-	ADDQ        $+128, AX
-	ADDQ        $+128, CX
-	ADDQ        $+128, DX
-	ADDQ        $+128, BX
-	SUBQ        $+16, SI
-	CMPQ        SI, $+16
-	JGE         loop2
+	VMOVUPD (CX), Y2
+	VMULPD  (DX), Y2, Y2
+	VMOVUPD 32(CX), Y3
+	VMULPD  32(DX), Y3, Y3
+	VMOVUPD 64(CX), Y4
+	VMULPD  64(DX), Y4, Y4
+	VMOVUPD 96(CX), Y5
+	VMULPD  96(DX), Y5, Y5
+	VMULPD  Y2, Y0, Y2
+	VMULPD  Y3, Y0, Y3
+	VMULPD  Y4, Y0, Y4
+	VMULPD  Y5, Y0, Y5
+	VMULPD  (BX), Y1, Y6
+	VMULPD  32(BX), Y1, Y7
+	VMULPD  64(BX), Y1, Y8
+	VMULPD  96(BX), Y1, Y9
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VADDPD  Y8, Y4, Y4
+	VADDPD  Y9, Y5, Y5
+	VMOVUPD Y2, (AX)
+	VMOVUPD Y3, 32(AX)
+	VMOVUPD Y4, 64(AX)
+	VMOVUPD Y5, 96(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, CX
+	ADDQ    $+128, DX
+	ADDQ    $+128, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     loop2
 
 skip1:
 	CMPQ    SI, $+4
@@ -821,36 +842,39 @@ skip1:
 	PCALIGN $+32
 
 loop4:
-	VMULPD      (BX), Y1, Y2
-	VMULPD      (CX), Y0, Y3
-	VFMADD231PD (DX), Y3, Y2
-	VMOVUPD     Y2, (AX)
-	ADDQ        $+32, AX
-	ADDQ        $+32, CX
-	ADDQ        $+32, DX
-	ADDQ        $+32, BX
-	SUBQ        $+4, SI
-	CMPQ        SI, $+4
-	JGE         loop4
+	VMOVUPD (CX), Y2
+	VMULPD  (DX), Y2, Y2
+	VMULPD  Y2, Y0, Y2
+	VMULPD  (BX), Y1, Y3
+	VADDPD  Y3, Y2, Y2
+	VMOVUPD Y2, (AX)
+	ADDQ    $+32, AX
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $+32, BX
+	SUBQ    $+4, SI
+	CMPQ    SI, $+4
+	JGE     loop4
 
 skip3:
-	TESTQ       SI, SI
-	JZ          skip5
-	MOVQ        SI, DI
-	LEAQ        tailMasks<>+32(SB), SI
-	SHLQ        $0x03, DI
-	SUBQ        DI, SI
-	VMOVUPD     (SI), Y2
-	VMASKMOVPD  (CX), Y2, Y2
-	VMOVUPD     (SI), Y3
-	VMASKMOVPD  (DX), Y3, Y3
-	VMOVUPD     (SI), Y4
-	VMASKMOVPD  (BX), Y4, Y4
-	VMULPD      Y4, Y1, Y1
-	VMULPD      Y2, Y0, Y0
-	VFMADD231PD Y3, Y0, Y1
-	VMOVUPD     (SI), Y0
-	VMASKMOVPD  Y1, Y0, (AX)
+	TESTQ      SI, SI
+	JZ         skip5
+	MOVQ       SI, DI
+	LEAQ       tailMasks<>+32(SB), SI
+	SHLQ       $0x03, DI
+	SUBQ       DI, SI
+	VMOVUPD    (SI), Y2
+	VMASKMOVPD (CX), Y2, Y2
+	VMOVUPD    (SI), Y3
+	VMASKMOVPD (DX), Y3, Y3
+	VMOVUPD    (SI), Y4
+	VMASKMOVPD (BX), Y4, Y4
+	VMULPD     Y3, Y2, Y2
+	VMULPD     Y2, Y0, Y0
+	VMULPD     Y4, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVUPD    (SI), Y1
+	VMASKMOVPD Y0, Y1, (AX)
 
 skip5:
 	VZEROUPPER
@@ -3105,7 +3129,7 @@ skip5:
 	RET
 
 // func dotAVX2(a []float64, b []float64) float64
-// Requires: AVX, FMA3
+// Requires: AVX
 TEXT ·dotAVX2(SB), NOSPLIT, $0-56
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
@@ -3123,27 +3147,35 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-56
 	PCALIGN $+32
 
 loop2:
-	VMOVUPD     (AX), Y8
-	VFMADD231PD (CX), Y8, Y0
-	VMOVUPD     32(AX), Y8
-	VFMADD231PD 32(CX), Y8, Y1
-	VMOVUPD     64(AX), Y8
-	VFMADD231PD 64(CX), Y8, Y2
-	VMOVUPD     96(AX), Y8
-	VFMADD231PD 96(CX), Y8, Y3
-	VMOVUPD     128(AX), Y8
-	VFMADD231PD 128(CX), Y8, Y4
-	VMOVUPD     160(AX), Y8
-	VFMADD231PD 160(CX), Y8, Y5
-	VMOVUPD     192(AX), Y8
-	VFMADD231PD 192(CX), Y8, Y6
-	VMOVUPD     224(AX), Y8
-	VFMADD231PD 224(CX), Y8, Y7
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	SUBQ        $+32, DX
-	CMPQ        DX, $+32
-	JGE         loop2
+	VMOVUPD (AX), Y8
+	VMULPD  (CX), Y8, Y8
+	VADDPD  Y8, Y0, Y0
+	VMOVUPD 32(AX), Y8
+	VMULPD  32(CX), Y8, Y8
+	VADDPD  Y8, Y1, Y1
+	VMOVUPD 64(AX), Y8
+	VMULPD  64(CX), Y8, Y8
+	VADDPD  Y8, Y2, Y2
+	VMOVUPD 96(AX), Y8
+	VMULPD  96(CX), Y8, Y8
+	VADDPD  Y8, Y3, Y3
+	VMOVUPD 128(AX), Y8
+	VMULPD  128(CX), Y8, Y8
+	VADDPD  Y8, Y4, Y4
+	VMOVUPD 160(AX), Y8
+	VMULPD  160(CX), Y8, Y8
+	VADDPD  Y8, Y5, Y5
+	VMOVUPD 192(AX), Y8
+	VMULPD  192(CX), Y8, Y8
+	VADDPD  Y8, Y6, Y6
+	VMOVUPD 224(AX), Y8
+	VMULPD  224(CX), Y8, Y8
+	VADDPD  Y8, Y7, Y7
+	ADDQ    $+256, AX
+	ADDQ    $+256, CX
+	SUBQ    $+32, DX
+	CMPQ    DX, $+32
+	JGE     loop2
 
 skip1:
 	CMPQ    DX, $+4
@@ -3151,26 +3183,28 @@ skip1:
 	PCALIGN $+32
 
 loop4:
-	VMOVUPD     (AX), Y8
-	VFMADD231PD (CX), Y8, Y0
-	ADDQ        $+32, AX
-	ADDQ        $+32, CX
-	SUBQ        $+4, DX
-	CMPQ        DX, $+4
-	JGE         loop4
+	VMOVUPD (AX), Y8
+	VMULPD  (CX), Y8, Y8
+	VADDPD  Y8, Y0, Y0
+	ADDQ    $+32, AX
+	ADDQ    $+32, CX
+	SUBQ    $+4, DX
+	CMPQ    DX, $+4
+	JGE     loop4
 
 skip3:
-	TESTQ       DX, DX
-	JZ          skip5
-	MOVQ        DX, BX
-	LEAQ        tailMasks<>+32(SB), DX
-	SHLQ        $0x03, BX
-	SUBQ        BX, DX
-	VMOVUPD     (DX), Y8
-	VMASKMOVPD  (AX), Y8, Y8
-	VMOVUPD     (DX), Y9
-	VMASKMOVPD  (CX), Y9, Y9
-	VFMADD231PD Y9, Y8, Y0
+	TESTQ      DX, DX
+	JZ         skip5
+	MOVQ       DX, BX
+	LEAQ       tailMasks<>+32(SB), DX
+	SHLQ       $0x03, BX
+	SUBQ       BX, DX
+	VMOVUPD    (DX), Y8
+	VMASKMOVPD (AX), Y8, Y8
+	VMOVUPD    (DX), Y9
+	VMASKMOVPD (CX), Y9, Y9
+	VMULPD     Y9, Y8, Y8
+	VADDPD     Y8, Y0, Y0
 
 skip5:
 	VADDPD       Y4, Y0, Y0
@@ -3262,7 +3296,7 @@ skip5:
 	RET
 
 // func rowsAVX2(dst []float64, n int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64)
-// Requires: AVX, FMA3
+// Requires: AVX
 TEXT ·rowsAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a+32(FP), CX
@@ -3287,93 +3321,109 @@ TEXT ·rowsAVX2(SB), NOSPLIT, $0-72
 	PCALIGN      $+32
 
 loop5:
-	VMULPD      (R10), Y1, Y2
-	VMULPD      32(R10), Y1, Y3
-	VMULPD      64(R10), Y1, Y4
-	VMULPD      96(R10), Y1, Y5
-	VMULPD      (DX), Y0, Y6
-	VMULPD      32(DX), Y0, Y7
-	VMULPD      64(DX), Y0, Y8
-	VMULPD      96(DX), Y0, Y9
-	VMOVUPD     (DI), Y10
-	VMOVUPD     32(DI), Y11
-	VMOVUPD     64(DI), Y12
-	VMOVUPD     96(DI), Y13
-	VFMADD213PD Y2, Y6, Y10
-	VFMADD213PD Y3, Y7, Y11
-	VFMADD213PD Y4, Y8, Y12
-	VFMADD213PD Y5, Y9, Y13
-	VMOVUPD     Y10, (AX)
-	VMOVUPD     Y11, 32(AX)
-	VMOVUPD     Y12, 64(AX)
-	VMOVUPD     Y13, 96(AX)
-	VMULPD      128(R10), Y1, Y2
-	VMULPD      160(R10), Y1, Y3
-	VMULPD      192(R10), Y1, Y4
-	VMULPD      224(R10), Y1, Y5
-	VMULPD      128(DX), Y0, Y6
-	VMULPD      160(DX), Y0, Y7
-	VMULPD      192(DX), Y0, Y8
-	VMULPD      224(DX), Y0, Y9
-	VMOVUPD     128(DI), Y10
-	VMOVUPD     160(DI), Y11
-	VMOVUPD     192(DI), Y12
-	VMOVUPD     224(DI), Y13
-	VFMADD213PD Y2, Y6, Y10
-	VFMADD213PD Y3, Y7, Y11
-	VFMADD213PD Y4, Y8, Y12
-	VFMADD213PD Y5, Y9, Y13
-	VMOVUPD     Y10, 128(AX)
-	VMOVUPD     Y11, 160(AX)
-	VMOVUPD     Y12, 192(AX)
-	VMOVUPD     Y13, 224(AX)
-	VMULPD      256(R10), Y1, Y2
-	VMULPD      288(R10), Y1, Y3
-	VMULPD      320(R10), Y1, Y4
-	VMULPD      352(R10), Y1, Y5
-	VMULPD      256(DX), Y0, Y6
-	VMULPD      288(DX), Y0, Y7
-	VMULPD      320(DX), Y0, Y8
-	VMULPD      352(DX), Y0, Y9
-	VMOVUPD     256(DI), Y10
-	VMOVUPD     288(DI), Y11
-	VMOVUPD     320(DI), Y12
-	VMOVUPD     352(DI), Y13
-	VFMADD213PD Y2, Y6, Y10
-	VFMADD213PD Y3, Y7, Y11
-	VFMADD213PD Y4, Y8, Y12
-	VFMADD213PD Y5, Y9, Y13
-	VMOVUPD     Y10, 256(AX)
-	VMOVUPD     Y11, 288(AX)
-	VMOVUPD     Y12, 320(AX)
-	VMOVUPD     Y13, 352(AX)
-	VMULPD      384(R10), Y1, Y2
-	VMULPD      416(R10), Y1, Y3
-	VMULPD      448(R10), Y1, Y4
-	VMULPD      480(R10), Y1, Y5
-	VMULPD      384(DX), Y0, Y6
-	VMULPD      416(DX), Y0, Y7
-	VMULPD      448(DX), Y0, Y8
-	VMULPD      480(DX), Y0, Y9
-	VMOVUPD     384(DI), Y10
-	VMOVUPD     416(DI), Y11
-	VMOVUPD     448(DI), Y12
-	VMOVUPD     480(DI), Y13
-	VFMADD213PD Y2, Y6, Y10
-	VFMADD213PD Y3, Y7, Y11
-	VFMADD213PD Y4, Y8, Y12
-	VFMADD213PD Y5, Y9, Y13
-	VMOVUPD     Y10, 384(AX)
-	VMOVUPD     Y11, 416(AX)
-	VMOVUPD     Y12, 448(AX)
-	VMOVUPD     Y13, 480(AX)
-	ADDQ        $+512, AX
-	ADDQ        BX, DX
-	ADDQ        R8, DI
-	ADDQ        R11, R10
-	DECQ        CX
-	JNZ         loop5
-	JMP         done3
+	VMULPD  (R10), Y1, Y2
+	VMULPD  32(R10), Y1, Y3
+	VMULPD  64(R10), Y1, Y4
+	VMULPD  96(R10), Y1, Y5
+	VMOVUPD (DX), Y6
+	VMULPD  (DI), Y6, Y6
+	VMOVUPD 32(DX), Y7
+	VMULPD  32(DI), Y7, Y7
+	VMOVUPD 64(DX), Y8
+	VMULPD  64(DI), Y8, Y8
+	VMOVUPD 96(DX), Y9
+	VMULPD  96(DI), Y9, Y9
+	VMULPD  Y6, Y0, Y6
+	VMULPD  Y7, Y0, Y7
+	VMULPD  Y8, Y0, Y8
+	VMULPD  Y9, Y0, Y9
+	VADDPD  Y2, Y6, Y2
+	VADDPD  Y3, Y7, Y3
+	VADDPD  Y4, Y8, Y4
+	VADDPD  Y5, Y9, Y5
+	VMOVUPD Y2, (AX)
+	VMOVUPD Y3, 32(AX)
+	VMOVUPD Y4, 64(AX)
+	VMOVUPD Y5, 96(AX)
+	VMULPD  128(R10), Y1, Y2
+	VMULPD  160(R10), Y1, Y3
+	VMULPD  192(R10), Y1, Y4
+	VMULPD  224(R10), Y1, Y5
+	VMOVUPD 128(DX), Y6
+	VMULPD  128(DI), Y6, Y6
+	VMOVUPD 160(DX), Y7
+	VMULPD  160(DI), Y7, Y7
+	VMOVUPD 192(DX), Y8
+	VMULPD  192(DI), Y8, Y8
+	VMOVUPD 224(DX), Y9
+	VMULPD  224(DI), Y9, Y9
+	VMULPD  Y6, Y0, Y6
+	VMULPD  Y7, Y0, Y7
+	VMULPD  Y8, Y0, Y8
+	VMULPD  Y9, Y0, Y9
+	VADDPD  Y2, Y6, Y2
+	VADDPD  Y3, Y7, Y3
+	VADDPD  Y4, Y8, Y4
+	VADDPD  Y5, Y9, Y5
+	VMOVUPD Y2, 128(AX)
+	VMOVUPD Y3, 160(AX)
+	VMOVUPD Y4, 192(AX)
+	VMOVUPD Y5, 224(AX)
+	VMULPD  256(R10), Y1, Y2
+	VMULPD  288(R10), Y1, Y3
+	VMULPD  320(R10), Y1, Y4
+	VMULPD  352(R10), Y1, Y5
+	VMOVUPD 256(DX), Y6
+	VMULPD  256(DI), Y6, Y6
+	VMOVUPD 288(DX), Y7
+	VMULPD  288(DI), Y7, Y7
+	VMOVUPD 320(DX), Y8
+	VMULPD  320(DI), Y8, Y8
+	VMOVUPD 352(DX), Y9
+	VMULPD  352(DI), Y9, Y9
+	VMULPD  Y6, Y0, Y6
+	VMULPD  Y7, Y0, Y7
+	VMULPD  Y8, Y0, Y8
+	VMULPD  Y9, Y0, Y9
+	VADDPD  Y2, Y6, Y2
+	VADDPD  Y3, Y7, Y3
+	VADDPD  Y4, Y8, Y4
+	VADDPD  Y5, Y9, Y5
+	VMOVUPD Y2, 256(AX)
+	VMOVUPD Y3, 288(AX)
+	VMOVUPD Y4, 320(AX)
+	VMOVUPD Y5, 352(AX)
+	VMULPD  384(R10), Y1, Y2
+	VMULPD  416(R10), Y1, Y3
+	VMULPD  448(R10), Y1, Y4
+	VMULPD  480(R10), Y1, Y5
+	VMOVUPD 384(DX), Y6
+	VMULPD  384(DI), Y6, Y6
+	VMOVUPD 416(DX), Y7
+	VMULPD  416(DI), Y7, Y7
+	VMOVUPD 448(DX), Y8
+	VMULPD  448(DI), Y8, Y8
+	VMOVUPD 480(DX), Y9
+	VMULPD  480(DI), Y9, Y9
+	VMULPD  Y6, Y0, Y6
+	VMULPD  Y7, Y0, Y7
+	VMULPD  Y8, Y0, Y8
+	VMULPD  Y9, Y0, Y9
+	VADDPD  Y2, Y6, Y2
+	VADDPD  Y3, Y7, Y3
+	VADDPD  Y4, Y8, Y4
+	VADDPD  Y5, Y9, Y5
+	VMOVUPD Y2, 384(AX)
+	VMOVUPD Y3, 416(AX)
+	VMOVUPD Y4, 448(AX)
+	VMOVUPD Y5, 480(AX)
+	ADDQ    $+512, AX
+	ADDQ    BX, DX
+	ADDQ    R8, DI
+	ADDQ    R11, R10
+	DECQ    CX
+	JNZ     loop5
+	JMP     done3
 
 skip4:
 	CMPB    32(CX), $0x00
@@ -3383,71 +3433,86 @@ skip4:
 
 loop8:
 	VBROADCASTSD (DI), Y2
-	VMULPD       Y0, Y2, Y2
 	VMULPD       (R10), Y1, Y3
 	VMULPD       32(R10), Y1, Y4
 	VMULPD       64(R10), Y1, Y5
 	VMULPD       96(R10), Y1, Y6
-	VMOVUPD      (DX), Y7
-	VMOVUPD      32(DX), Y8
-	VMOVUPD      64(DX), Y9
-	VMOVUPD      96(DX), Y10
-	VFMADD213PD  Y3, Y2, Y7
-	VFMADD213PD  Y4, Y2, Y8
-	VFMADD213PD  Y5, Y2, Y9
-	VFMADD213PD  Y6, Y2, Y10
-	VMOVUPD      Y7, (AX)
-	VMOVUPD      Y8, 32(AX)
-	VMOVUPD      Y9, 64(AX)
-	VMOVUPD      Y10, 96(AX)
+	VMULPD       (DX), Y2, Y7
+	VMULPD       32(DX), Y2, Y8
+	VMULPD       64(DX), Y2, Y9
+	VMULPD       96(DX), Y2, Y10
+	VMULPD       Y7, Y0, Y7
+	VMULPD       Y8, Y0, Y8
+	VMULPD       Y9, Y0, Y9
+	VMULPD       Y10, Y0, Y10
+	VADDPD       Y3, Y7, Y3
+	VADDPD       Y4, Y8, Y4
+	VADDPD       Y5, Y9, Y5
+	VADDPD       Y6, Y10, Y6
+	VMOVUPD      Y3, (AX)
+	VMOVUPD      Y4, 32(AX)
+	VMOVUPD      Y5, 64(AX)
+	VMOVUPD      Y6, 96(AX)
 	VMULPD       128(R10), Y1, Y3
 	VMULPD       160(R10), Y1, Y4
 	VMULPD       192(R10), Y1, Y5
 	VMULPD       224(R10), Y1, Y6
-	VMOVUPD      128(DX), Y7
-	VMOVUPD      160(DX), Y8
-	VMOVUPD      192(DX), Y9
-	VMOVUPD      224(DX), Y10
-	VFMADD213PD  Y3, Y2, Y7
-	VFMADD213PD  Y4, Y2, Y8
-	VFMADD213PD  Y5, Y2, Y9
-	VFMADD213PD  Y6, Y2, Y10
-	VMOVUPD      Y7, 128(AX)
-	VMOVUPD      Y8, 160(AX)
-	VMOVUPD      Y9, 192(AX)
-	VMOVUPD      Y10, 224(AX)
+	VMULPD       128(DX), Y2, Y7
+	VMULPD       160(DX), Y2, Y8
+	VMULPD       192(DX), Y2, Y9
+	VMULPD       224(DX), Y2, Y10
+	VMULPD       Y7, Y0, Y7
+	VMULPD       Y8, Y0, Y8
+	VMULPD       Y9, Y0, Y9
+	VMULPD       Y10, Y0, Y10
+	VADDPD       Y3, Y7, Y3
+	VADDPD       Y4, Y8, Y4
+	VADDPD       Y5, Y9, Y5
+	VADDPD       Y6, Y10, Y6
+	VMOVUPD      Y3, 128(AX)
+	VMOVUPD      Y4, 160(AX)
+	VMOVUPD      Y5, 192(AX)
+	VMOVUPD      Y6, 224(AX)
 	VMULPD       256(R10), Y1, Y3
 	VMULPD       288(R10), Y1, Y4
 	VMULPD       320(R10), Y1, Y5
 	VMULPD       352(R10), Y1, Y6
-	VMOVUPD      256(DX), Y7
-	VMOVUPD      288(DX), Y8
-	VMOVUPD      320(DX), Y9
-	VMOVUPD      352(DX), Y10
-	VFMADD213PD  Y3, Y2, Y7
-	VFMADD213PD  Y4, Y2, Y8
-	VFMADD213PD  Y5, Y2, Y9
-	VFMADD213PD  Y6, Y2, Y10
-	VMOVUPD      Y7, 256(AX)
-	VMOVUPD      Y8, 288(AX)
-	VMOVUPD      Y9, 320(AX)
-	VMOVUPD      Y10, 352(AX)
+	VMULPD       256(DX), Y2, Y7
+	VMULPD       288(DX), Y2, Y8
+	VMULPD       320(DX), Y2, Y9
+	VMULPD       352(DX), Y2, Y10
+	VMULPD       Y7, Y0, Y7
+	VMULPD       Y8, Y0, Y8
+	VMULPD       Y9, Y0, Y9
+	VMULPD       Y10, Y0, Y10
+	VADDPD       Y3, Y7, Y3
+	VADDPD       Y4, Y8, Y4
+	VADDPD       Y5, Y9, Y5
+	VADDPD       Y6, Y10, Y6
+	VMOVUPD      Y3, 256(AX)
+	VMOVUPD      Y4, 288(AX)
+	VMOVUPD      Y5, 320(AX)
+	VMOVUPD      Y6, 352(AX)
 	VMULPD       384(R10), Y1, Y3
 	VMULPD       416(R10), Y1, Y4
 	VMULPD       448(R10), Y1, Y5
 	VMULPD       480(R10), Y1, Y6
-	VMOVUPD      384(DX), Y7
-	VMOVUPD      416(DX), Y8
-	VMOVUPD      448(DX), Y9
-	VMOVUPD      480(DX), Y10
-	VFMADD213PD  Y3, Y2, Y7
-	VFMADD213PD  Y4, Y2, Y8
-	VFMADD213PD  Y5, Y2, Y9
-	VFMADD213PD  Y6, Y2, Y10
-	VMOVUPD      Y7, 384(AX)
-	VMOVUPD      Y8, 416(AX)
-	VMOVUPD      Y9, 448(AX)
-	VMOVUPD      Y10, 480(AX)
+	VMULPD       384(DX), Y2, Y7
+	VMULPD       416(DX), Y2, Y8
+	VMULPD       448(DX), Y2, Y9
+	VMULPD       480(DX), Y2, Y2
+	VMULPD       Y7, Y0, Y7
+	VMULPD       Y8, Y0, Y8
+	VMULPD       Y9, Y0, Y9
+	VMULPD       Y2, Y0, Y2
+	VADDPD       Y3, Y7, Y3
+	VADDPD       Y4, Y8, Y4
+	VADDPD       Y5, Y9, Y5
+	VADDPD       Y6, Y2, Y2
+	VMOVUPD      Y3, 384(AX)
+	VMOVUPD      Y4, 416(AX)
+	VMOVUPD      Y5, 448(AX)
+	VMOVUPD      Y2, 480(AX)
 	ADDQ         $+512, AX
 	ADDQ         BX, DX
 	ADDQ         R8, DI
@@ -3462,17 +3527,20 @@ skip7:
 
 loop9:
 	VBROADCASTSD (DI), Y2
-	VMULPD       Y0, Y2, Y2
 	VBROADCASTSD (DX), Y3
 	VMULPD       Y2, Y3, Y3
 	VMULPD       (R10), Y1, Y2
 	VMULPD       32(R10), Y1, Y4
 	VMULPD       64(R10), Y1, Y5
 	VMULPD       96(R10), Y1, Y6
-	VADDPD       Y2, Y3, Y2
-	VADDPD       Y4, Y3, Y4
-	VADDPD       Y5, Y3, Y5
-	VADDPD       Y6, Y3, Y6
+	VMULPD       Y3, Y0, Y7
+	VMULPD       Y3, Y0, Y8
+	VMULPD       Y3, Y0, Y9
+	VMULPD       Y3, Y0, Y10
+	VADDPD       Y2, Y7, Y2
+	VADDPD       Y4, Y8, Y4
+	VADDPD       Y5, Y9, Y5
+	VADDPD       Y6, Y10, Y6
 	VMOVUPD      Y2, (AX)
 	VMOVUPD      Y4, 32(AX)
 	VMOVUPD      Y5, 64(AX)
@@ -3481,10 +3549,14 @@ loop9:
 	VMULPD       160(R10), Y1, Y4
 	VMULPD       192(R10), Y1, Y5
 	VMULPD       224(R10), Y1, Y6
-	VADDPD       Y2, Y3, Y2
-	VADDPD       Y4, Y3, Y4
-	VADDPD       Y5, Y3, Y5
-	VADDPD       Y6, Y3, Y6
+	VMULPD       Y3, Y0, Y7
+	VMULPD       Y3, Y0, Y8
+	VMULPD       Y3, Y0, Y9
+	VMULPD       Y3, Y0, Y10
+	VADDPD       Y2, Y7, Y2
+	VADDPD       Y4, Y8, Y4
+	VADDPD       Y5, Y9, Y5
+	VADDPD       Y6, Y10, Y6
 	VMOVUPD      Y2, 128(AX)
 	VMOVUPD      Y4, 160(AX)
 	VMOVUPD      Y5, 192(AX)
@@ -3493,10 +3565,14 @@ loop9:
 	VMULPD       288(R10), Y1, Y4
 	VMULPD       320(R10), Y1, Y5
 	VMULPD       352(R10), Y1, Y6
-	VADDPD       Y2, Y3, Y2
-	VADDPD       Y4, Y3, Y4
-	VADDPD       Y5, Y3, Y5
-	VADDPD       Y6, Y3, Y6
+	VMULPD       Y3, Y0, Y7
+	VMULPD       Y3, Y0, Y8
+	VMULPD       Y3, Y0, Y9
+	VMULPD       Y3, Y0, Y10
+	VADDPD       Y2, Y7, Y2
+	VADDPD       Y4, Y8, Y4
+	VADDPD       Y5, Y9, Y5
+	VADDPD       Y6, Y10, Y6
 	VMOVUPD      Y2, 256(AX)
 	VMOVUPD      Y4, 288(AX)
 	VMOVUPD      Y5, 320(AX)
@@ -3505,9 +3581,13 @@ loop9:
 	VMULPD       416(R10), Y1, Y4
 	VMULPD       448(R10), Y1, Y5
 	VMULPD       480(R10), Y1, Y6
-	VADDPD       Y2, Y3, Y2
-	VADDPD       Y4, Y3, Y4
-	VADDPD       Y5, Y3, Y5
+	VMULPD       Y3, Y0, Y7
+	VMULPD       Y3, Y0, Y8
+	VMULPD       Y3, Y0, Y9
+	VMULPD       Y3, Y0, Y3
+	VADDPD       Y2, Y7, Y2
+	VADDPD       Y4, Y8, Y4
+	VADDPD       Y5, Y9, Y5
 	VADDPD       Y6, Y3, Y3
 	VMOVUPD      Y2, 384(AX)
 	VMOVUPD      Y4, 416(AX)
@@ -3533,70 +3613,86 @@ skip2:
 loop12:
 	VBROADCASTSD (R10), Y2
 	VMULPD       Y1, Y2, Y2
-	VMULPD       (DX), Y0, Y3
-	VMULPD       32(DX), Y0, Y4
-	VMULPD       64(DX), Y0, Y5
-	VMULPD       96(DX), Y0, Y6
-	VMOVUPD      (DI), Y7
-	VMOVUPD      32(DI), Y8
-	VMOVUPD      64(DI), Y9
-	VMOVUPD      96(DI), Y10
-	VFMADD213PD  Y2, Y3, Y7
-	VFMADD213PD  Y2, Y4, Y8
-	VFMADD213PD  Y2, Y5, Y9
-	VFMADD213PD  Y2, Y6, Y10
-	VMOVUPD      Y7, (AX)
-	VMOVUPD      Y8, 32(AX)
-	VMOVUPD      Y9, 64(AX)
-	VMOVUPD      Y10, 96(AX)
-	VMULPD       128(DX), Y0, Y3
-	VMULPD       160(DX), Y0, Y4
-	VMULPD       192(DX), Y0, Y5
-	VMULPD       224(DX), Y0, Y6
-	VMOVUPD      128(DI), Y7
-	VMOVUPD      160(DI), Y8
-	VMOVUPD      192(DI), Y9
-	VMOVUPD      224(DI), Y10
-	VFMADD213PD  Y2, Y3, Y7
-	VFMADD213PD  Y2, Y4, Y8
-	VFMADD213PD  Y2, Y5, Y9
-	VFMADD213PD  Y2, Y6, Y10
-	VMOVUPD      Y7, 128(AX)
-	VMOVUPD      Y8, 160(AX)
-	VMOVUPD      Y9, 192(AX)
-	VMOVUPD      Y10, 224(AX)
-	VMULPD       256(DX), Y0, Y3
-	VMULPD       288(DX), Y0, Y4
-	VMULPD       320(DX), Y0, Y5
-	VMULPD       352(DX), Y0, Y6
-	VMOVUPD      256(DI), Y7
-	VMOVUPD      288(DI), Y8
-	VMOVUPD      320(DI), Y9
-	VMOVUPD      352(DI), Y10
-	VFMADD213PD  Y2, Y3, Y7
-	VFMADD213PD  Y2, Y4, Y8
-	VFMADD213PD  Y2, Y5, Y9
-	VFMADD213PD  Y2, Y6, Y10
-	VMOVUPD      Y7, 256(AX)
-	VMOVUPD      Y8, 288(AX)
-	VMOVUPD      Y9, 320(AX)
-	VMOVUPD      Y10, 352(AX)
-	VMULPD       384(DX), Y0, Y3
-	VMULPD       416(DX), Y0, Y4
-	VMULPD       448(DX), Y0, Y5
-	VMULPD       480(DX), Y0, Y6
-	VMOVUPD      384(DI), Y7
-	VMOVUPD      416(DI), Y8
-	VMOVUPD      448(DI), Y9
-	VMOVUPD      480(DI), Y10
-	VFMADD213PD  Y2, Y3, Y7
-	VFMADD213PD  Y2, Y4, Y8
-	VFMADD213PD  Y2, Y5, Y9
-	VFMADD213PD  Y2, Y6, Y10
-	VMOVUPD      Y7, 384(AX)
-	VMOVUPD      Y8, 416(AX)
-	VMOVUPD      Y9, 448(AX)
-	VMOVUPD      Y10, 480(AX)
+	VMOVUPD      (DX), Y3
+	VMULPD       (DI), Y3, Y3
+	VMOVUPD      32(DX), Y4
+	VMULPD       32(DI), Y4, Y4
+	VMOVUPD      64(DX), Y5
+	VMULPD       64(DI), Y5, Y5
+	VMOVUPD      96(DX), Y6
+	VMULPD       96(DI), Y6, Y6
+	VMULPD       Y3, Y0, Y3
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y0, Y5
+	VMULPD       Y6, Y0, Y6
+	VADDPD       Y2, Y3, Y3
+	VADDPD       Y2, Y4, Y4
+	VADDPD       Y2, Y5, Y5
+	VADDPD       Y2, Y6, Y6
+	VMOVUPD      Y3, (AX)
+	VMOVUPD      Y4, 32(AX)
+	VMOVUPD      Y5, 64(AX)
+	VMOVUPD      Y6, 96(AX)
+	VMOVUPD      128(DX), Y3
+	VMULPD       128(DI), Y3, Y3
+	VMOVUPD      160(DX), Y4
+	VMULPD       160(DI), Y4, Y4
+	VMOVUPD      192(DX), Y5
+	VMULPD       192(DI), Y5, Y5
+	VMOVUPD      224(DX), Y6
+	VMULPD       224(DI), Y6, Y6
+	VMULPD       Y3, Y0, Y3
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y0, Y5
+	VMULPD       Y6, Y0, Y6
+	VADDPD       Y2, Y3, Y3
+	VADDPD       Y2, Y4, Y4
+	VADDPD       Y2, Y5, Y5
+	VADDPD       Y2, Y6, Y6
+	VMOVUPD      Y3, 128(AX)
+	VMOVUPD      Y4, 160(AX)
+	VMOVUPD      Y5, 192(AX)
+	VMOVUPD      Y6, 224(AX)
+	VMOVUPD      256(DX), Y3
+	VMULPD       256(DI), Y3, Y3
+	VMOVUPD      288(DX), Y4
+	VMULPD       288(DI), Y4, Y4
+	VMOVUPD      320(DX), Y5
+	VMULPD       320(DI), Y5, Y5
+	VMOVUPD      352(DX), Y6
+	VMULPD       352(DI), Y6, Y6
+	VMULPD       Y3, Y0, Y3
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y0, Y5
+	VMULPD       Y6, Y0, Y6
+	VADDPD       Y2, Y3, Y3
+	VADDPD       Y2, Y4, Y4
+	VADDPD       Y2, Y5, Y5
+	VADDPD       Y2, Y6, Y6
+	VMOVUPD      Y3, 256(AX)
+	VMOVUPD      Y4, 288(AX)
+	VMOVUPD      Y5, 320(AX)
+	VMOVUPD      Y6, 352(AX)
+	VMOVUPD      384(DX), Y3
+	VMULPD       384(DI), Y3, Y3
+	VMOVUPD      416(DX), Y4
+	VMULPD       416(DI), Y4, Y4
+	VMOVUPD      448(DX), Y5
+	VMULPD       448(DI), Y5, Y5
+	VMOVUPD      480(DX), Y6
+	VMULPD       480(DI), Y6, Y6
+	VMULPD       Y3, Y0, Y3
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y0, Y5
+	VMULPD       Y6, Y0, Y6
+	VADDPD       Y2, Y3, Y3
+	VADDPD       Y2, Y4, Y4
+	VADDPD       Y2, Y5, Y5
+	VADDPD       Y2, Y6, Y2
+	VMOVUPD      Y3, 384(AX)
+	VMOVUPD      Y4, 416(AX)
+	VMOVUPD      Y5, 448(AX)
+	VMOVUPD      Y2, 480(AX)
 	ADDQ         $+512, AX
 	ADDQ         BX, DX
 	ADDQ         R8, DI
@@ -3613,57 +3709,72 @@ skip11:
 
 loop15:
 	VBROADCASTSD (DI), Y2
-	VMULPD       Y0, Y2, Y2
 	VBROADCASTSD (R10), Y3
 	VMULPD       Y1, Y3, Y3
-	VMOVUPD      (DX), Y4
-	VMOVUPD      32(DX), Y5
-	VMOVUPD      64(DX), Y6
-	VMOVUPD      96(DX), Y7
-	VFMADD213PD  Y3, Y2, Y4
-	VFMADD213PD  Y3, Y2, Y5
-	VFMADD213PD  Y3, Y2, Y6
-	VFMADD213PD  Y3, Y2, Y7
+	VMULPD       (DX), Y2, Y4
+	VMULPD       32(DX), Y2, Y5
+	VMULPD       64(DX), Y2, Y6
+	VMULPD       96(DX), Y2, Y7
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y0, Y5
+	VMULPD       Y6, Y0, Y6
+	VMULPD       Y7, Y0, Y7
+	VADDPD       Y3, Y4, Y4
+	VADDPD       Y3, Y5, Y5
+	VADDPD       Y3, Y6, Y6
+	VADDPD       Y3, Y7, Y7
 	VMOVUPD      Y4, (AX)
 	VMOVUPD      Y5, 32(AX)
 	VMOVUPD      Y6, 64(AX)
 	VMOVUPD      Y7, 96(AX)
-	VMOVUPD      128(DX), Y4
-	VMOVUPD      160(DX), Y5
-	VMOVUPD      192(DX), Y6
-	VMOVUPD      224(DX), Y7
-	VFMADD213PD  Y3, Y2, Y4
-	VFMADD213PD  Y3, Y2, Y5
-	VFMADD213PD  Y3, Y2, Y6
-	VFMADD213PD  Y3, Y2, Y7
+	VMULPD       128(DX), Y2, Y4
+	VMULPD       160(DX), Y2, Y5
+	VMULPD       192(DX), Y2, Y6
+	VMULPD       224(DX), Y2, Y7
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y0, Y5
+	VMULPD       Y6, Y0, Y6
+	VMULPD       Y7, Y0, Y7
+	VADDPD       Y3, Y4, Y4
+	VADDPD       Y3, Y5, Y5
+	VADDPD       Y3, Y6, Y6
+	VADDPD       Y3, Y7, Y7
 	VMOVUPD      Y4, 128(AX)
 	VMOVUPD      Y5, 160(AX)
 	VMOVUPD      Y6, 192(AX)
 	VMOVUPD      Y7, 224(AX)
-	VMOVUPD      256(DX), Y4
-	VMOVUPD      288(DX), Y5
-	VMOVUPD      320(DX), Y6
-	VMOVUPD      352(DX), Y7
-	VFMADD213PD  Y3, Y2, Y4
-	VFMADD213PD  Y3, Y2, Y5
-	VFMADD213PD  Y3, Y2, Y6
-	VFMADD213PD  Y3, Y2, Y7
+	VMULPD       256(DX), Y2, Y4
+	VMULPD       288(DX), Y2, Y5
+	VMULPD       320(DX), Y2, Y6
+	VMULPD       352(DX), Y2, Y7
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y0, Y5
+	VMULPD       Y6, Y0, Y6
+	VMULPD       Y7, Y0, Y7
+	VADDPD       Y3, Y4, Y4
+	VADDPD       Y3, Y5, Y5
+	VADDPD       Y3, Y6, Y6
+	VADDPD       Y3, Y7, Y7
 	VMOVUPD      Y4, 256(AX)
 	VMOVUPD      Y5, 288(AX)
 	VMOVUPD      Y6, 320(AX)
 	VMOVUPD      Y7, 352(AX)
-	VMOVUPD      384(DX), Y4
-	VMOVUPD      416(DX), Y5
-	VMOVUPD      448(DX), Y6
-	VMOVUPD      480(DX), Y7
-	VFMADD213PD  Y3, Y2, Y4
-	VFMADD213PD  Y3, Y2, Y5
-	VFMADD213PD  Y3, Y2, Y6
-	VFMADD213PD  Y3, Y2, Y7
+	VMULPD       384(DX), Y2, Y4
+	VMULPD       416(DX), Y2, Y5
+	VMULPD       448(DX), Y2, Y6
+	VMULPD       480(DX), Y2, Y2
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y0, Y5
+	VMULPD       Y6, Y0, Y6
+	VMULPD       Y2, Y0, Y2
+	VADDPD       Y3, Y4, Y4
+	VADDPD       Y3, Y5, Y5
+	VADDPD       Y3, Y6, Y6
+	VADDPD       Y3, Y2, Y2
 	VMOVUPD      Y4, 384(AX)
 	VMOVUPD      Y5, 416(AX)
 	VMOVUPD      Y6, 448(AX)
-	VMOVUPD      Y7, 480(AX)
+	VMOVUPD      Y2, 480(AX)
 	ADDQ         $+512, AX
 	ADDQ         BX, DX
 	ADDQ         R8, DI
@@ -3678,38 +3789,53 @@ skip14:
 
 loop16:
 	VBROADCASTSD (DI), Y2
-	VMULPD       Y0, Y2, Y2
 	VBROADCASTSD (DX), Y3
 	VMULPD       Y2, Y3, Y3
 	VBROADCASTSD (R10), Y2
 	VMULPD       Y1, Y2, Y2
-	VADDPD       Y2, Y3, Y4
-	VADDPD       Y2, Y3, Y5
-	VADDPD       Y2, Y3, Y6
-	VADDPD       Y2, Y3, Y7
+	VMULPD       Y3, Y0, Y4
+	VMULPD       Y3, Y0, Y5
+	VMULPD       Y3, Y0, Y6
+	VMULPD       Y3, Y0, Y7
+	VADDPD       Y2, Y4, Y4
+	VADDPD       Y2, Y5, Y5
+	VADDPD       Y2, Y6, Y6
+	VADDPD       Y2, Y7, Y7
 	VMOVUPD      Y4, (AX)
 	VMOVUPD      Y5, 32(AX)
 	VMOVUPD      Y6, 64(AX)
 	VMOVUPD      Y7, 96(AX)
-	VADDPD       Y2, Y3, Y4
-	VADDPD       Y2, Y3, Y5
-	VADDPD       Y2, Y3, Y6
-	VADDPD       Y2, Y3, Y7
+	VMULPD       Y3, Y0, Y4
+	VMULPD       Y3, Y0, Y5
+	VMULPD       Y3, Y0, Y6
+	VMULPD       Y3, Y0, Y7
+	VADDPD       Y2, Y4, Y4
+	VADDPD       Y2, Y5, Y5
+	VADDPD       Y2, Y6, Y6
+	VADDPD       Y2, Y7, Y7
 	VMOVUPD      Y4, 128(AX)
 	VMOVUPD      Y5, 160(AX)
 	VMOVUPD      Y6, 192(AX)
 	VMOVUPD      Y7, 224(AX)
-	VADDPD       Y2, Y3, Y4
-	VADDPD       Y2, Y3, Y5
-	VADDPD       Y2, Y3, Y6
-	VADDPD       Y2, Y3, Y7
+	VMULPD       Y3, Y0, Y4
+	VMULPD       Y3, Y0, Y5
+	VMULPD       Y3, Y0, Y6
+	VMULPD       Y3, Y0, Y7
+	VADDPD       Y2, Y4, Y4
+	VADDPD       Y2, Y5, Y5
+	VADDPD       Y2, Y6, Y6
+	VADDPD       Y2, Y7, Y7
 	VMOVUPD      Y4, 256(AX)
 	VMOVUPD      Y5, 288(AX)
 	VMOVUPD      Y6, 320(AX)
 	VMOVUPD      Y7, 352(AX)
-	VADDPD       Y2, Y3, Y4
-	VADDPD       Y2, Y3, Y5
-	VADDPD       Y2, Y3, Y6
+	VMULPD       Y3, Y0, Y4
+	VMULPD       Y3, Y0, Y5
+	VMULPD       Y3, Y0, Y6
+	VMULPD       Y3, Y0, Y3
+	VADDPD       Y2, Y4, Y4
+	VADDPD       Y2, Y5, Y5
+	VADDPD       Y2, Y6, Y6
 	VADDPD       Y2, Y3, Y2
 	VMOVUPD      Y4, 384(AX)
 	VMOVUPD      Y5, 416(AX)
@@ -3753,27 +3879,35 @@ TEXT ·rowsDotAVX2(SB), NOSPLIT, $0-64
 	PCALIGN $+32
 
 loop3:
-	VMOVUPD     (BX), Y8
-	VFMADD231PD (CX), Y8, Y0
-	VMOVUPD     32(BX), Y8
-	VFMADD231PD 32(CX), Y8, Y1
-	VMOVUPD     64(BX), Y8
-	VFMADD231PD 64(CX), Y8, Y2
-	VMOVUPD     96(BX), Y8
-	VFMADD231PD 96(CX), Y8, Y3
-	VMOVUPD     128(BX), Y8
-	VFMADD231PD 128(CX), Y8, Y4
-	VMOVUPD     160(BX), Y8
-	VFMADD231PD 160(CX), Y8, Y5
-	VMOVUPD     192(BX), Y8
-	VFMADD231PD 192(CX), Y8, Y6
-	VMOVUPD     224(BX), Y8
-	VFMADD231PD 224(CX), Y8, Y7
-	ADDQ        AX, CX
-	ADDQ        SI, BX
-	DECQ        DX
-	JNZ         loop3
-	JMP         done1
+	VMOVUPD (BX), Y8
+	VMULPD  (CX), Y8, Y8
+	VADDPD  Y8, Y0, Y0
+	VMOVUPD 32(BX), Y8
+	VMULPD  32(CX), Y8, Y8
+	VADDPD  Y8, Y1, Y1
+	VMOVUPD 64(BX), Y8
+	VMULPD  64(CX), Y8, Y8
+	VADDPD  Y8, Y2, Y2
+	VMOVUPD 96(BX), Y8
+	VMULPD  96(CX), Y8, Y8
+	VADDPD  Y8, Y3, Y3
+	VMOVUPD 128(BX), Y8
+	VMULPD  128(CX), Y8, Y8
+	VADDPD  Y8, Y4, Y4
+	VMOVUPD 160(BX), Y8
+	VMULPD  160(CX), Y8, Y8
+	VADDPD  Y8, Y5, Y5
+	VMOVUPD 192(BX), Y8
+	VMULPD  192(CX), Y8, Y8
+	VADDPD  Y8, Y6, Y6
+	VMOVUPD 224(BX), Y8
+	VMULPD  224(CX), Y8, Y8
+	VADDPD  Y8, Y7, Y7
+	ADDQ    AX, CX
+	ADDQ    SI, BX
+	DECQ    DX
+	JNZ     loop3
+	JMP     done1
 
 skip2:
 	MOVQ    n+24(FP), DX
@@ -3781,14 +3915,22 @@ skip2:
 
 loop4:
 	VBROADCASTSD (BX), Y8
-	VFMADD231PD  (CX), Y8, Y0
-	VFMADD231PD  32(CX), Y8, Y1
-	VFMADD231PD  64(CX), Y8, Y2
-	VFMADD231PD  96(CX), Y8, Y3
-	VFMADD231PD  128(CX), Y8, Y4
-	VFMADD231PD  160(CX), Y8, Y5
-	VFMADD231PD  192(CX), Y8, Y6
-	VFMADD231PD  224(CX), Y8, Y7
+	VMULPD       (CX), Y8, Y9
+	VADDPD       Y9, Y0, Y0
+	VMULPD       32(CX), Y8, Y9
+	VADDPD       Y9, Y1, Y1
+	VMULPD       64(CX), Y8, Y9
+	VADDPD       Y9, Y2, Y2
+	VMULPD       96(CX), Y8, Y9
+	VADDPD       Y9, Y3, Y3
+	VMULPD       128(CX), Y8, Y9
+	VADDPD       Y9, Y4, Y4
+	VMULPD       160(CX), Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMULPD       192(CX), Y8, Y9
+	VADDPD       Y9, Y6, Y6
+	VMULPD       224(CX), Y8, Y8
+	VADDPD       Y8, Y7, Y7
 	ADDQ         AX, CX
 	ADDQ         SI, BX
 	DECQ         DX
@@ -3854,27 +3996,35 @@ skip6:
 	PCALIGN $+32
 
 loop9:
-	VMOVUPD     256(BX), Y8
-	VFMADD231PD 256(CX), Y8, Y0
-	VMOVUPD     288(BX), Y8
-	VFMADD231PD 288(CX), Y8, Y1
-	VMOVUPD     320(BX), Y8
-	VFMADD231PD 320(CX), Y8, Y2
-	VMOVUPD     352(BX), Y8
-	VFMADD231PD 352(CX), Y8, Y3
-	VMOVUPD     384(BX), Y8
-	VFMADD231PD 384(CX), Y8, Y4
-	VMOVUPD     416(BX), Y8
-	VFMADD231PD 416(CX), Y8, Y5
-	VMOVUPD     448(BX), Y8
-	VFMADD231PD 448(CX), Y8, Y6
-	VMOVUPD     480(BX), Y8
-	VFMADD231PD 480(CX), Y8, Y7
-	ADDQ        AX, CX
-	ADDQ        SI, BX
-	DECQ        DX
-	JNZ         loop9
-	JMP         done7
+	VMOVUPD 256(BX), Y8
+	VMULPD  256(CX), Y8, Y8
+	VADDPD  Y8, Y0, Y0
+	VMOVUPD 288(BX), Y8
+	VMULPD  288(CX), Y8, Y8
+	VADDPD  Y8, Y1, Y1
+	VMOVUPD 320(BX), Y8
+	VMULPD  320(CX), Y8, Y8
+	VADDPD  Y8, Y2, Y2
+	VMOVUPD 352(BX), Y8
+	VMULPD  352(CX), Y8, Y8
+	VADDPD  Y8, Y3, Y3
+	VMOVUPD 384(BX), Y8
+	VMULPD  384(CX), Y8, Y8
+	VADDPD  Y8, Y4, Y4
+	VMOVUPD 416(BX), Y8
+	VMULPD  416(CX), Y8, Y8
+	VADDPD  Y8, Y5, Y5
+	VMOVUPD 448(BX), Y8
+	VMULPD  448(CX), Y8, Y8
+	VADDPD  Y8, Y6, Y6
+	VMOVUPD 480(BX), Y8
+	VMULPD  480(CX), Y8, Y8
+	VADDPD  Y8, Y7, Y7
+	ADDQ    AX, CX
+	ADDQ    SI, BX
+	DECQ    DX
+	JNZ     loop9
+	JMP     done7
 
 skip8:
 	MOVQ    n+24(FP), DX
@@ -3882,14 +4032,22 @@ skip8:
 
 loop10:
 	VBROADCASTSD (BX), Y8
-	VFMADD231PD  256(CX), Y8, Y0
-	VFMADD231PD  288(CX), Y8, Y1
-	VFMADD231PD  320(CX), Y8, Y2
-	VFMADD231PD  352(CX), Y8, Y3
-	VFMADD231PD  384(CX), Y8, Y4
-	VFMADD231PD  416(CX), Y8, Y5
-	VFMADD231PD  448(CX), Y8, Y6
-	VFMADD231PD  480(CX), Y8, Y7
+	VMULPD       256(CX), Y8, Y9
+	VADDPD       Y9, Y0, Y0
+	VMULPD       288(CX), Y8, Y9
+	VADDPD       Y9, Y1, Y1
+	VMULPD       320(CX), Y8, Y9
+	VADDPD       Y9, Y2, Y2
+	VMULPD       352(CX), Y8, Y9
+	VADDPD       Y9, Y3, Y3
+	VMULPD       384(CX), Y8, Y9
+	VADDPD       Y9, Y4, Y4
+	VMULPD       416(CX), Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMULPD       448(CX), Y8, Y9
+	VADDPD       Y9, Y6, Y6
+	VMULPD       480(CX), Y8, Y8
+	VADDPD       Y8, Y7, Y7
 	ADDQ         AX, CX
 	ADDQ         SI, BX
 	DECQ         DX
@@ -3964,29 +4122,41 @@ loop3:
 	VMOVUPD      96(DX), Y4
 	VMULPD       96(SI), Y4, Y4
 	VMOVUPD      128(DX), Y5
-	VFMADD231PD  128(SI), Y5, Y1
+	VMULPD       128(SI), Y5, Y5
+	VADDPD       Y5, Y1, Y1
 	VMOVUPD      160(DX), Y5
-	VFMADD231PD  160(SI), Y5, Y2
+	VMULPD       160(SI), Y5, Y5
+	VADDPD       Y5, Y2, Y2
 	VMOVUPD      192(DX), Y5
-	VFMADD231PD  192(SI), Y5, Y3
+	VMULPD       192(SI), Y5, Y5
+	VADDPD       Y5, Y3, Y3
 	VMOVUPD      224(DX), Y5
-	VFMADD231PD  224(SI), Y5, Y4
+	VMULPD       224(SI), Y5, Y5
+	VADDPD       Y5, Y4, Y4
 	VMOVUPD      256(DX), Y5
-	VFMADD231PD  256(SI), Y5, Y1
+	VMULPD       256(SI), Y5, Y5
+	VADDPD       Y5, Y1, Y1
 	VMOVUPD      288(DX), Y5
-	VFMADD231PD  288(SI), Y5, Y2
+	VMULPD       288(SI), Y5, Y5
+	VADDPD       Y5, Y2, Y2
 	VMOVUPD      320(DX), Y5
-	VFMADD231PD  320(SI), Y5, Y3
+	VMULPD       320(SI), Y5, Y5
+	VADDPD       Y5, Y3, Y3
 	VMOVUPD      352(DX), Y5
-	VFMADD231PD  352(SI), Y5, Y4
+	VMULPD       352(SI), Y5, Y5
+	VADDPD       Y5, Y4, Y4
 	VMOVUPD      384(DX), Y5
-	VFMADD231PD  384(SI), Y5, Y1
+	VMULPD       384(SI), Y5, Y5
+	VADDPD       Y5, Y1, Y1
 	VMOVUPD      416(DX), Y5
-	VFMADD231PD  416(SI), Y5, Y2
+	VMULPD       416(SI), Y5, Y5
+	VADDPD       Y5, Y2, Y2
 	VMOVUPD      448(DX), Y5
-	VFMADD231PD  448(SI), Y5, Y3
+	VMULPD       448(SI), Y5, Y5
+	VADDPD       Y5, Y3, Y3
 	VMOVUPD      480(DX), Y5
-	VFMADD231PD  480(SI), Y5, Y4
+	VMULPD       480(SI), Y5, Y5
+	VADDPD       Y5, Y4, Y4
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y4, Y2, Y2
 	VADDPD       Y2, Y1, Y1

@@ -62,23 +62,23 @@ TEXT ·affineAVX512(SB), NOSPLIT, $0-64
 	PCALIGN      $+32
 
 loop2:
-	VMOVUPD     (CX), Z2
-	VMOVUPD     64(CX), Z3
-	VMOVUPD     128(CX), Z4
-	VMOVUPD     192(CX), Z5
-	VFMADD213PD Z1, Z0, Z2
-	VFMADD213PD Z1, Z0, Z3
-	VFMADD213PD Z1, Z0, Z4
-	VFMADD213PD Z1, Z0, Z5
-	VMOVUPD     Z2, (AX)
-	VMOVUPD     Z3, 64(AX)
-	VMOVUPD     Z4, 128(AX)
-	VMOVUPD     Z5, 192(AX)
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	SUBQ        $+32, DX
-	CMPQ        DX, $+32
-	JGE         loop2
+	VMULPD  (CX), Z0, Z2
+	VMULPD  64(CX), Z0, Z3
+	VMULPD  128(CX), Z0, Z4
+	VMULPD  192(CX), Z0, Z5
+	VADDPD  Z1, Z2, Z2
+	VADDPD  Z1, Z3, Z3
+	VADDPD  Z1, Z4, Z4
+	VADDPD  Z1, Z5, Z5
+	VMOVUPD Z2, (AX)
+	VMOVUPD Z3, 64(AX)
+	VMOVUPD Z4, 128(AX)
+	VMOVUPD Z5, 192(AX)
+	ADDQ    $+256, AX
+	ADDQ    $+256, CX
+	SUBQ    $+32, DX
+	CMPQ    DX, $+32
+	JGE     loop2
 
 skip1:
 	CMPQ    DX, $+8
@@ -86,25 +86,26 @@ skip1:
 	PCALIGN $+32
 
 loop4:
-	VMOVUPD     (CX), Z2
-	VFMADD213PD Z1, Z0, Z2
-	VMOVUPD     Z2, (AX)
-	ADDQ        $+64, AX
-	ADDQ        $+64, CX
-	SUBQ        $+8, DX
-	CMPQ        DX, $+8
-	JGE         loop4
+	VMULPD  (CX), Z0, Z2
+	VADDPD  Z1, Z2, Z2
+	VMOVUPD Z2, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     loop4
 
 skip3:
-	TESTQ       DX, DX
-	JZ          skip5
-	MOVQ        $+0, BX
-	BTSQ        DX, BX
-	DECQ        BX
-	KMOVW       BX, K1
-	VMOVUPD.Z   (CX), K1, Z2
-	VFMADD213PD Z1, Z0, Z2
-	VMOVUPD     Z2, K1, (AX)
+	TESTQ     DX, DX
+	JZ        skip5
+	MOVQ      $+0, BX
+	BTSQ      DX, BX
+	DECQ      BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (CX), K1, Z2
+	VMULPD    Z2, Z0, Z0
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)
 
 skip5:
 	VZEROUPPER
@@ -124,24 +125,28 @@ TEXT ·linearAVX512(SB), NOSPLIT, $0-88
 	PCALIGN      $+32
 
 loop2:
-	VMULPD      (DX), Z1, Z2
-	VMULPD      64(DX), Z1, Z3
-	VMULPD      128(DX), Z1, Z4
-	VMULPD      192(DX), Z1, Z5
-	VFMADD231PD (CX), Z0, Z2
-	VFMADD231PD 64(CX), Z0, Z3
-	VFMADD231PD 128(CX), Z0, Z4
-	VFMADD231PD 192(CX), Z0, Z5
-	VMOVUPD     Z2, (AX)
-	VMOVUPD     Z3, 64(AX)
-	VMOVUPD     Z4, 128(AX)
-	VMOVUPD     Z5, 192(AX)
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	ADDQ        $+256, DX
-	SUBQ        $+32, BX
-	CMPQ        BX, $+32
-	JGE         loop2
+	VMULPD  (CX), Z0, Z2
+	VMULPD  64(CX), Z0, Z3
+	VMULPD  128(CX), Z0, Z4
+	VMULPD  192(CX), Z0, Z5
+	VMULPD  (DX), Z1, Z6
+	VMULPD  64(DX), Z1, Z7
+	VMULPD  128(DX), Z1, Z8
+	VMULPD  192(DX), Z1, Z9
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	VADDPD  Z8, Z4, Z4
+	VADDPD  Z9, Z5, Z5
+	VMOVUPD Z2, (AX)
+	VMOVUPD Z3, 64(AX)
+	VMOVUPD Z4, 128(AX)
+	VMOVUPD Z5, 192(AX)
+	ADDQ    $+256, AX
+	ADDQ    $+256, CX
+	ADDQ    $+256, DX
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
 
 skip1:
 	CMPQ    BX, $+8
@@ -149,28 +154,30 @@ skip1:
 	PCALIGN $+32
 
 loop4:
-	VMULPD      (DX), Z1, Z2
-	VFMADD231PD (CX), Z0, Z2
-	VMOVUPD     Z2, (AX)
-	ADDQ        $+64, AX
-	ADDQ        $+64, CX
-	ADDQ        $+64, DX
-	SUBQ        $+8, BX
-	CMPQ        BX, $+8
-	JGE         loop4
+	VMULPD  (CX), Z0, Z2
+	VMULPD  (DX), Z1, Z3
+	VADDPD  Z3, Z2, Z2
+	VMOVUPD Z2, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop4
 
 skip3:
-	TESTQ       BX, BX
-	JZ          skip5
-	MOVQ        $+0, SI
-	BTSQ        BX, SI
-	DECQ        SI
-	KMOVW       SI, K1
-	VMOVUPD.Z   (CX), K1, Z2
-	VMOVUPD.Z   (DX), K1, Z3
-	VMULPD      Z3, Z1, Z1
-	VFMADD231PD Z2, Z0, Z1
-	VMOVUPD     Z1, K1, (AX)
+	TESTQ     BX, BX
+	JZ        skip5
+	MOVQ      $+0, SI
+	BTSQ      BX, SI
+	DECQ      SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (CX), K1, Z2
+	VMOVUPD.Z (DX), K1, Z3
+	VMULPD    Z2, Z0, Z0
+	VMULPD    Z3, Z1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)
 
 skip5:
 	VZEROUPPER
@@ -699,28 +706,32 @@ TEXT ·productAVX512(SB), NOSPLIT, $0-88
 	PCALIGN      $+32
 
 loop2:
-	VMULPD      (CX), Z0, Z2
-	VMULPD      64(CX), Z0, Z3
-	VMULPD      128(CX), Z0, Z4
-	VMULPD      192(CX), Z0, Z5
-	VMOVUPD     (DX), Z6
-	VMOVUPD     64(DX), Z7
-	VMOVUPD     128(DX), Z8
-	VMOVUPD     192(DX), Z9
-	VFMADD213PD Z1, Z2, Z6
-	VFMADD213PD Z1, Z3, Z7
-	VFMADD213PD Z1, Z4, Z8
-	VFMADD213PD Z1, Z5, Z9
-	VMOVUPD     Z6, (AX)
-	VMOVUPD     Z7, 64(AX)
-	VMOVUPD     Z8, 128(AX)
-	VMOVUPD     Z9, 192(AX)
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	ADDQ        $+256, DX
-	SUBQ        $+32, BX
-	CMPQ        BX, $+32
-	JGE         loop2
+	VMOVUPD (CX), Z2
+	VMULPD  (DX), Z2, Z2
+	VMOVUPD 64(CX), Z3
+	VMULPD  64(DX), Z3, Z3
+	VMOVUPD 128(CX), Z4
+	VMULPD  128(DX), Z4, Z4
+	VMOVUPD 192(CX), Z5
+	VMULPD  192(DX), Z5, Z5
+	VMULPD  Z2, Z0, Z2
+	VMULPD  Z3, Z0, Z3
+	VMULPD  Z4, Z0, Z4
+	VMULPD  Z5, Z0, Z5
+	VADDPD  Z1, Z2, Z2
+	VADDPD  Z1, Z3, Z3
+	VADDPD  Z1, Z4, Z4
+	VADDPD  Z1, Z5, Z5
+	VMOVUPD Z2, (AX)
+	VMOVUPD Z3, 64(AX)
+	VMOVUPD Z4, 128(AX)
+	VMOVUPD Z5, 192(AX)
+	ADDQ    $+256, AX
+	ADDQ    $+256, CX
+	ADDQ    $+256, DX
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop2
 
 skip1:
 	CMPQ    BX, $+8
@@ -728,29 +739,31 @@ skip1:
 	PCALIGN $+32
 
 loop4:
-	VMULPD      (CX), Z0, Z2
-	VMOVUPD     (DX), Z3
-	VFMADD213PD Z1, Z2, Z3
-	VMOVUPD     Z3, (AX)
-	ADDQ        $+64, AX
-	ADDQ        $+64, CX
-	ADDQ        $+64, DX
-	SUBQ        $+8, BX
-	CMPQ        BX, $+8
-	JGE         loop4
+	VMOVUPD (CX), Z2
+	VMULPD  (DX), Z2, Z2
+	VMULPD  Z2, Z0, Z2
+	VADDPD  Z1, Z2, Z2
+	VMOVUPD Z2, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop4
 
 skip3:
-	TESTQ       BX, BX
-	JZ          skip5
-	MOVQ        $+0, SI
-	BTSQ        BX, SI
-	DECQ        SI
-	KMOVW       SI, K1
-	VMOVUPD.Z   (CX), K1, Z2
-	VMOVUPD.Z   (DX), K1, Z3
-	VMULPD      Z2, Z0, Z0
-	VFMADD213PD Z1, Z0, Z3
-	VMOVUPD     Z3, K1, (AX)
+	TESTQ     BX, BX
+	JZ        skip5
+	MOVQ      $+0, SI
+	BTSQ      BX, SI
+	DECQ      SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (CX), K1, Z2
+	VMOVUPD.Z (DX), K1, Z3
+	VMULPD    Z3, Z2, Z2
+	VMULPD    Z2, Z0, Z0
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)
 
 skip5:
 	VZEROUPPER
@@ -771,29 +784,37 @@ TEXT ·productAddAVX512(SB), NOSPLIT, $0-112
 	PCALIGN      $+32
 
 loop2:
-	VMULPD      (BX), Z1, Z2
-	VMULPD      64(BX), Z1, Z3
-	VMULPD      128(BX), Z1, Z4
-	VMULPD      192(BX), Z1, Z5
-	VMULPD      (CX), Z0, Z6
-	VMULPD      64(CX), Z0, Z7
-	VMULPD      128(CX), Z0, Z8
-	VMULPD      192(CX), Z0, Z9
-	VFMADD231PD (DX), Z6, Z2
-	VFMADD231PD 64(DX), Z7, Z3
-	VFMADD231PD 128(DX), Z8, Z4
-	VFMADD231PD 192(DX), Z9, Z5
-	VMOVUPD     Z2, (AX)
-	VMOVUPD     Z3, 64(AX)
-	VMOVUPD     Z4, 128(AX)
-	VMOVUPD     Z5, 192(AX)
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	ADDQ        $+256, DX
-	ADDQ        $+256, BX
-	SUBQ        $+32, SI
-	CMPQ        SI, $+32
-	JGE         loop2
+	VMOVUPD (CX), Z2
+	VMULPD  (DX), Z2, Z2
+	VMOVUPD 64(CX), Z3
+	VMULPD  64(DX), Z3, Z3
+	VMOVUPD 128(CX), Z4
+	VMULPD  128(DX), Z4, Z4
+	VMOVUPD 192(CX), Z5
+	VMULPD  192(DX), Z5, Z5
+	VMULPD  Z2, Z0, Z2
+	VMULPD  Z3, Z0, Z3
+	VMULPD  Z4, Z0, Z4
+	VMULPD  Z5, Z0, Z5
+	VMULPD  (BX), Z1, Z6
+	VMULPD  64(BX), Z1, Z7
+	VMULPD  128(BX), Z1, Z8
+	VMULPD  192(BX), Z1, Z9
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	VADDPD  Z8, Z4, Z4
+	VADDPD  Z9, Z5, Z5
+	VMOVUPD Z2, (AX)
+	VMOVUPD Z3, 64(AX)
+	VMOVUPD Z4, 128(AX)
+	VMOVUPD Z5, 192(AX)
+	ADDQ    $+256, AX
+	ADDQ    $+256, CX
+	ADDQ    $+256, DX
+	ADDQ    $+256, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 skip1:
 	CMPQ    SI, $+8
@@ -801,32 +822,35 @@ skip1:
 	PCALIGN $+32
 
 loop4:
-	VMULPD      (BX), Z1, Z2
-	VMULPD      (CX), Z0, Z3
-	VFMADD231PD (DX), Z3, Z2
-	VMOVUPD     Z2, (AX)
-	ADDQ        $+64, AX
-	ADDQ        $+64, CX
-	ADDQ        $+64, DX
-	ADDQ        $+64, BX
-	SUBQ        $+8, SI
-	CMPQ        SI, $+8
-	JGE         loop4
+	VMOVUPD (CX), Z2
+	VMULPD  (DX), Z2, Z2
+	VMULPD  Z2, Z0, Z2
+	VMULPD  (BX), Z1, Z3
+	VADDPD  Z3, Z2, Z2
+	VMOVUPD Z2, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $+64, BX
+	SUBQ    $+8, SI
+	CMPQ    SI, $+8
+	JGE     loop4
 
 skip3:
-	TESTQ       SI, SI
-	JZ          skip5
-	MOVQ        $+0, DI
-	BTSQ        SI, DI
-	DECQ        DI
-	KMOVW       DI, K1
-	VMOVUPD.Z   (CX), K1, Z2
-	VMOVUPD.Z   (DX), K1, Z3
-	VMOVUPD.Z   (BX), K1, Z4
-	VMULPD      Z4, Z1, Z1
-	VMULPD      Z2, Z0, Z0
-	VFMADD231PD Z3, Z0, Z1
-	VMOVUPD     Z1, K1, (AX)
+	TESTQ     SI, SI
+	JZ        skip5
+	MOVQ      $+0, DI
+	BTSQ      SI, DI
+	DECQ      DI
+	KMOVW     DI, K1
+	VMOVUPD.Z (CX), K1, Z2
+	VMOVUPD.Z (DX), K1, Z3
+	VMOVUPD.Z (BX), K1, Z4
+	VMULPD    Z3, Z2, Z2
+	VMULPD    Z2, Z0, Z0
+	VMULPD    Z4, Z1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)
 
 skip5:
 	VZEROUPPER
@@ -3322,27 +3346,35 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	PCALIGN $+32
 
 loop2:
-	VMOVUPD     (AX), Z8
-	VFMADD231PD (CX), Z8, Z0
-	VMOVUPD     64(AX), Z8
-	VFMADD231PD 64(CX), Z8, Z1
-	VMOVUPD     128(AX), Z8
-	VFMADD231PD 128(CX), Z8, Z2
-	VMOVUPD     192(AX), Z8
-	VFMADD231PD 192(CX), Z8, Z3
-	VMOVUPD     256(AX), Z8
-	VFMADD231PD 256(CX), Z8, Z4
-	VMOVUPD     320(AX), Z8
-	VFMADD231PD 320(CX), Z8, Z5
-	VMOVUPD     384(AX), Z8
-	VFMADD231PD 384(CX), Z8, Z6
-	VMOVUPD     448(AX), Z8
-	VFMADD231PD 448(CX), Z8, Z7
-	ADDQ        $+512, AX
-	ADDQ        $+512, CX
-	SUBQ        $+64, DX
-	CMPQ        DX, $+64
-	JGE         loop2
+	VMOVUPD (AX), Z8
+	VMULPD  (CX), Z8, Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD 64(AX), Z8
+	VMULPD  64(CX), Z8, Z8
+	VADDPD  Z8, Z1, Z1
+	VMOVUPD 128(AX), Z8
+	VMULPD  128(CX), Z8, Z8
+	VADDPD  Z8, Z2, Z2
+	VMOVUPD 192(AX), Z8
+	VMULPD  192(CX), Z8, Z8
+	VADDPD  Z8, Z3, Z3
+	VMOVUPD 256(AX), Z8
+	VMULPD  256(CX), Z8, Z8
+	VADDPD  Z8, Z4, Z4
+	VMOVUPD 320(AX), Z8
+	VMULPD  320(CX), Z8, Z8
+	VADDPD  Z8, Z5, Z5
+	VMOVUPD 384(AX), Z8
+	VMULPD  384(CX), Z8, Z8
+	VADDPD  Z8, Z6, Z6
+	VMOVUPD 448(AX), Z8
+	VMULPD  448(CX), Z8, Z8
+	VADDPD  Z8, Z7, Z7
+	ADDQ    $+512, AX
+	ADDQ    $+512, CX
+	SUBQ    $+64, DX
+	CMPQ    DX, $+64
+	JGE     loop2
 
 skip1:
 	CMPQ    DX, $+8
@@ -3350,24 +3382,26 @@ skip1:
 	PCALIGN $+32
 
 loop4:
-	VMOVUPD     (AX), Z8
-	VFMADD231PD (CX), Z8, Z0
-	ADDQ        $+64, AX
-	ADDQ        $+64, CX
-	SUBQ        $+8, DX
-	CMPQ        DX, $+8
-	JGE         loop4
+	VMOVUPD (AX), Z8
+	VMULPD  (CX), Z8, Z8
+	VADDPD  Z8, Z0, Z0
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     loop4
 
 skip3:
-	TESTQ       DX, DX
-	JZ          skip5
-	MOVQ        $+0, BX
-	BTSQ        DX, BX
-	DECQ        BX
-	KMOVW       BX, K1
-	VMOVUPD.Z   (AX), K1, Z8
-	VMOVUPD.Z   (CX), K1, Z9
-	VFMADD231PD Z9, Z8, Z0
+	TESTQ     DX, DX
+	JZ        skip5
+	MOVQ      $+0, BX
+	BTSQ      DX, BX
+	DECQ      BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX), K1, Z8
+	VMOVUPD.Z (CX), K1, Z9
+	VMULPD    Z9, Z8, Z8
+	VADDPD    Z8, Z0, Z0
 
 skip5:
 	VADDPD        Z4, Z0, Z0
@@ -3487,53 +3521,61 @@ TEXT ·rowsAVX512(SB), NOSPLIT, $0-72
 	PCALIGN      $+32
 
 loop5:
-	VMULPD      (R10), Z1, Z2
-	VMULPD      64(R10), Z1, Z3
-	VMULPD      128(R10), Z1, Z4
-	VMULPD      192(R10), Z1, Z5
-	VMULPD      (DX), Z0, Z6
-	VMULPD      64(DX), Z0, Z7
-	VMULPD      128(DX), Z0, Z8
-	VMULPD      192(DX), Z0, Z9
-	VMOVUPD     (DI), Z10
-	VMOVUPD     64(DI), Z11
-	VMOVUPD     128(DI), Z12
-	VMOVUPD     192(DI), Z13
-	VFMADD213PD Z2, Z6, Z10
-	VFMADD213PD Z3, Z7, Z11
-	VFMADD213PD Z4, Z8, Z12
-	VFMADD213PD Z5, Z9, Z13
-	VMOVUPD     Z10, (AX)
-	VMOVUPD     Z11, 64(AX)
-	VMOVUPD     Z12, 128(AX)
-	VMOVUPD     Z13, 192(AX)
-	VMULPD      256(R10), Z1, Z2
-	VMULPD      320(R10), Z1, Z3
-	VMULPD      384(R10), Z1, Z4
-	VMULPD      448(R10), Z1, Z5
-	VMULPD      256(DX), Z0, Z6
-	VMULPD      320(DX), Z0, Z7
-	VMULPD      384(DX), Z0, Z8
-	VMULPD      448(DX), Z0, Z9
-	VMOVUPD     256(DI), Z10
-	VMOVUPD     320(DI), Z11
-	VMOVUPD     384(DI), Z12
-	VMOVUPD     448(DI), Z13
-	VFMADD213PD Z2, Z6, Z10
-	VFMADD213PD Z3, Z7, Z11
-	VFMADD213PD Z4, Z8, Z12
-	VFMADD213PD Z5, Z9, Z13
-	VMOVUPD     Z10, 256(AX)
-	VMOVUPD     Z11, 320(AX)
-	VMOVUPD     Z12, 384(AX)
-	VMOVUPD     Z13, 448(AX)
-	ADDQ        $+512, AX
-	ADDQ        BX, DX
-	ADDQ        R8, DI
-	ADDQ        R11, R10
-	DECQ        CX
-	JNZ         loop5
-	JMP         done3
+	VMULPD  (R10), Z1, Z2
+	VMULPD  64(R10), Z1, Z3
+	VMULPD  128(R10), Z1, Z4
+	VMULPD  192(R10), Z1, Z5
+	VMOVUPD (DX), Z6
+	VMULPD  (DI), Z6, Z6
+	VMOVUPD 64(DX), Z7
+	VMULPD  64(DI), Z7, Z7
+	VMOVUPD 128(DX), Z8
+	VMULPD  128(DI), Z8, Z8
+	VMOVUPD 192(DX), Z9
+	VMULPD  192(DI), Z9, Z9
+	VMULPD  Z6, Z0, Z6
+	VMULPD  Z7, Z0, Z7
+	VMULPD  Z8, Z0, Z8
+	VMULPD  Z9, Z0, Z9
+	VADDPD  Z2, Z6, Z2
+	VADDPD  Z3, Z7, Z3
+	VADDPD  Z4, Z8, Z4
+	VADDPD  Z5, Z9, Z5
+	VMOVUPD Z2, (AX)
+	VMOVUPD Z3, 64(AX)
+	VMOVUPD Z4, 128(AX)
+	VMOVUPD Z5, 192(AX)
+	VMULPD  256(R10), Z1, Z2
+	VMULPD  320(R10), Z1, Z3
+	VMULPD  384(R10), Z1, Z4
+	VMULPD  448(R10), Z1, Z5
+	VMOVUPD 256(DX), Z6
+	VMULPD  256(DI), Z6, Z6
+	VMOVUPD 320(DX), Z7
+	VMULPD  320(DI), Z7, Z7
+	VMOVUPD 384(DX), Z8
+	VMULPD  384(DI), Z8, Z8
+	VMOVUPD 448(DX), Z9
+	VMULPD  448(DI), Z9, Z9
+	VMULPD  Z6, Z0, Z6
+	VMULPD  Z7, Z0, Z7
+	VMULPD  Z8, Z0, Z8
+	VMULPD  Z9, Z0, Z9
+	VADDPD  Z2, Z6, Z2
+	VADDPD  Z3, Z7, Z3
+	VADDPD  Z4, Z8, Z4
+	VADDPD  Z5, Z9, Z5
+	VMOVUPD Z2, 256(AX)
+	VMOVUPD Z3, 320(AX)
+	VMOVUPD Z4, 384(AX)
+	VMOVUPD Z5, 448(AX)
+	ADDQ    $+512, AX
+	ADDQ    BX, DX
+	ADDQ    R8, DI
+	ADDQ    R11, R10
+	DECQ    CX
+	JNZ     loop5
+	JMP     done3
 
 skip4:
 	CMPB    32(CX), $0x00
@@ -3543,39 +3585,46 @@ skip4:
 
 loop8:
 	VBROADCASTSD (DI), Z2
-	VMULPD       Z0, Z2, Z2
 	VMULPD       (R10), Z1, Z3
 	VMULPD       64(R10), Z1, Z4
 	VMULPD       128(R10), Z1, Z5
 	VMULPD       192(R10), Z1, Z6
-	VMOVUPD      (DX), Z7
-	VMOVUPD      64(DX), Z8
-	VMOVUPD      128(DX), Z9
-	VMOVUPD      192(DX), Z10
-	VFMADD213PD  Z3, Z2, Z7
-	VFMADD213PD  Z4, Z2, Z8
-	VFMADD213PD  Z5, Z2, Z9
-	VFMADD213PD  Z6, Z2, Z10
-	VMOVUPD      Z7, (AX)
-	VMOVUPD      Z8, 64(AX)
-	VMOVUPD      Z9, 128(AX)
-	VMOVUPD      Z10, 192(AX)
+	VMULPD       (DX), Z2, Z7
+	VMULPD       64(DX), Z2, Z8
+	VMULPD       128(DX), Z2, Z9
+	VMULPD       192(DX), Z2, Z10
+	VMULPD       Z7, Z0, Z7
+	VMULPD       Z8, Z0, Z8
+	VMULPD       Z9, Z0, Z9
+	VMULPD       Z10, Z0, Z10
+	VADDPD       Z3, Z7, Z3
+	VADDPD       Z4, Z8, Z4
+	VADDPD       Z5, Z9, Z5
+	VADDPD       Z6, Z10, Z6
+	VMOVUPD      Z3, (AX)
+	VMOVUPD      Z4, 64(AX)
+	VMOVUPD      Z5, 128(AX)
+	VMOVUPD      Z6, 192(AX)
 	VMULPD       256(R10), Z1, Z3
 	VMULPD       320(R10), Z1, Z4
 	VMULPD       384(R10), Z1, Z5
 	VMULPD       448(R10), Z1, Z6
-	VMOVUPD      256(DX), Z7
-	VMOVUPD      320(DX), Z8
-	VMOVUPD      384(DX), Z9
-	VMOVUPD      448(DX), Z10
-	VFMADD213PD  Z3, Z2, Z7
-	VFMADD213PD  Z4, Z2, Z8
-	VFMADD213PD  Z5, Z2, Z9
-	VFMADD213PD  Z6, Z2, Z10
-	VMOVUPD      Z7, 256(AX)
-	VMOVUPD      Z8, 320(AX)
-	VMOVUPD      Z9, 384(AX)
-	VMOVUPD      Z10, 448(AX)
+	VMULPD       256(DX), Z2, Z7
+	VMULPD       320(DX), Z2, Z8
+	VMULPD       384(DX), Z2, Z9
+	VMULPD       448(DX), Z2, Z2
+	VMULPD       Z7, Z0, Z7
+	VMULPD       Z8, Z0, Z8
+	VMULPD       Z9, Z0, Z9
+	VMULPD       Z2, Z0, Z2
+	VADDPD       Z3, Z7, Z3
+	VADDPD       Z4, Z8, Z4
+	VADDPD       Z5, Z9, Z5
+	VADDPD       Z6, Z2, Z2
+	VMOVUPD      Z3, 256(AX)
+	VMOVUPD      Z4, 320(AX)
+	VMOVUPD      Z5, 384(AX)
+	VMOVUPD      Z2, 448(AX)
 	ADDQ         $+512, AX
 	ADDQ         BX, DX
 	ADDQ         R8, DI
@@ -3590,17 +3639,20 @@ skip7:
 
 loop9:
 	VBROADCASTSD (DI), Z2
-	VMULPD       Z0, Z2, Z2
 	VBROADCASTSD (DX), Z3
 	VMULPD       Z2, Z3, Z3
 	VMULPD       (R10), Z1, Z2
 	VMULPD       64(R10), Z1, Z4
 	VMULPD       128(R10), Z1, Z5
 	VMULPD       192(R10), Z1, Z6
-	VADDPD       Z2, Z3, Z2
-	VADDPD       Z4, Z3, Z4
-	VADDPD       Z5, Z3, Z5
-	VADDPD       Z6, Z3, Z6
+	VMULPD       Z3, Z0, Z7
+	VMULPD       Z3, Z0, Z8
+	VMULPD       Z3, Z0, Z9
+	VMULPD       Z3, Z0, Z10
+	VADDPD       Z2, Z7, Z2
+	VADDPD       Z4, Z8, Z4
+	VADDPD       Z5, Z9, Z5
+	VADDPD       Z6, Z10, Z6
 	VMOVUPD      Z2, (AX)
 	VMOVUPD      Z4, 64(AX)
 	VMOVUPD      Z5, 128(AX)
@@ -3609,9 +3661,13 @@ loop9:
 	VMULPD       320(R10), Z1, Z4
 	VMULPD       384(R10), Z1, Z5
 	VMULPD       448(R10), Z1, Z6
-	VADDPD       Z2, Z3, Z2
-	VADDPD       Z4, Z3, Z4
-	VADDPD       Z5, Z3, Z5
+	VMULPD       Z3, Z0, Z7
+	VMULPD       Z3, Z0, Z8
+	VMULPD       Z3, Z0, Z9
+	VMULPD       Z3, Z0, Z3
+	VADDPD       Z2, Z7, Z2
+	VADDPD       Z4, Z8, Z4
+	VADDPD       Z5, Z9, Z5
 	VADDPD       Z6, Z3, Z3
 	VMOVUPD      Z2, 256(AX)
 	VMOVUPD      Z4, 320(AX)
@@ -3637,38 +3693,46 @@ skip2:
 loop12:
 	VBROADCASTSD (R10), Z2
 	VMULPD       Z1, Z2, Z2
-	VMULPD       (DX), Z0, Z3
-	VMULPD       64(DX), Z0, Z4
-	VMULPD       128(DX), Z0, Z5
-	VMULPD       192(DX), Z0, Z6
-	VMOVUPD      (DI), Z7
-	VMOVUPD      64(DI), Z8
-	VMOVUPD      128(DI), Z9
-	VMOVUPD      192(DI), Z10
-	VFMADD213PD  Z2, Z3, Z7
-	VFMADD213PD  Z2, Z4, Z8
-	VFMADD213PD  Z2, Z5, Z9
-	VFMADD213PD  Z2, Z6, Z10
-	VMOVUPD      Z7, (AX)
-	VMOVUPD      Z8, 64(AX)
-	VMOVUPD      Z9, 128(AX)
-	VMOVUPD      Z10, 192(AX)
-	VMULPD       256(DX), Z0, Z3
-	VMULPD       320(DX), Z0, Z4
-	VMULPD       384(DX), Z0, Z5
-	VMULPD       448(DX), Z0, Z6
-	VMOVUPD      256(DI), Z7
-	VMOVUPD      320(DI), Z8
-	VMOVUPD      384(DI), Z9
-	VMOVUPD      448(DI), Z10
-	VFMADD213PD  Z2, Z3, Z7
-	VFMADD213PD  Z2, Z4, Z8
-	VFMADD213PD  Z2, Z5, Z9
-	VFMADD213PD  Z2, Z6, Z10
-	VMOVUPD      Z7, 256(AX)
-	VMOVUPD      Z8, 320(AX)
-	VMOVUPD      Z9, 384(AX)
-	VMOVUPD      Z10, 448(AX)
+	VMOVUPD      (DX), Z3
+	VMULPD       (DI), Z3, Z3
+	VMOVUPD      64(DX), Z4
+	VMULPD       64(DI), Z4, Z4
+	VMOVUPD      128(DX), Z5
+	VMULPD       128(DI), Z5, Z5
+	VMOVUPD      192(DX), Z6
+	VMULPD       192(DI), Z6, Z6
+	VMULPD       Z3, Z0, Z3
+	VMULPD       Z4, Z0, Z4
+	VMULPD       Z5, Z0, Z5
+	VMULPD       Z6, Z0, Z6
+	VADDPD       Z2, Z3, Z3
+	VADDPD       Z2, Z4, Z4
+	VADDPD       Z2, Z5, Z5
+	VADDPD       Z2, Z6, Z6
+	VMOVUPD      Z3, (AX)
+	VMOVUPD      Z4, 64(AX)
+	VMOVUPD      Z5, 128(AX)
+	VMOVUPD      Z6, 192(AX)
+	VMOVUPD      256(DX), Z3
+	VMULPD       256(DI), Z3, Z3
+	VMOVUPD      320(DX), Z4
+	VMULPD       320(DI), Z4, Z4
+	VMOVUPD      384(DX), Z5
+	VMULPD       384(DI), Z5, Z5
+	VMOVUPD      448(DX), Z6
+	VMULPD       448(DI), Z6, Z6
+	VMULPD       Z3, Z0, Z3
+	VMULPD       Z4, Z0, Z4
+	VMULPD       Z5, Z0, Z5
+	VMULPD       Z6, Z0, Z6
+	VADDPD       Z2, Z3, Z3
+	VADDPD       Z2, Z4, Z4
+	VADDPD       Z2, Z5, Z5
+	VADDPD       Z2, Z6, Z2
+	VMOVUPD      Z3, 256(AX)
+	VMOVUPD      Z4, 320(AX)
+	VMOVUPD      Z5, 384(AX)
+	VMOVUPD      Z2, 448(AX)
 	ADDQ         $+512, AX
 	ADDQ         BX, DX
 	ADDQ         R8, DI
@@ -3685,33 +3749,40 @@ skip11:
 
 loop15:
 	VBROADCASTSD (DI), Z2
-	VMULPD       Z0, Z2, Z2
 	VBROADCASTSD (R10), Z3
 	VMULPD       Z1, Z3, Z3
-	VMOVUPD      (DX), Z4
-	VMOVUPD      64(DX), Z5
-	VMOVUPD      128(DX), Z6
-	VMOVUPD      192(DX), Z7
-	VFMADD213PD  Z3, Z2, Z4
-	VFMADD213PD  Z3, Z2, Z5
-	VFMADD213PD  Z3, Z2, Z6
-	VFMADD213PD  Z3, Z2, Z7
+	VMULPD       (DX), Z2, Z4
+	VMULPD       64(DX), Z2, Z5
+	VMULPD       128(DX), Z2, Z6
+	VMULPD       192(DX), Z2, Z7
+	VMULPD       Z4, Z0, Z4
+	VMULPD       Z5, Z0, Z5
+	VMULPD       Z6, Z0, Z6
+	VMULPD       Z7, Z0, Z7
+	VADDPD       Z3, Z4, Z4
+	VADDPD       Z3, Z5, Z5
+	VADDPD       Z3, Z6, Z6
+	VADDPD       Z3, Z7, Z7
 	VMOVUPD      Z4, (AX)
 	VMOVUPD      Z5, 64(AX)
 	VMOVUPD      Z6, 128(AX)
 	VMOVUPD      Z7, 192(AX)
-	VMOVUPD      256(DX), Z4
-	VMOVUPD      320(DX), Z5
-	VMOVUPD      384(DX), Z6
-	VMOVUPD      448(DX), Z7
-	VFMADD213PD  Z3, Z2, Z4
-	VFMADD213PD  Z3, Z2, Z5
-	VFMADD213PD  Z3, Z2, Z6
-	VFMADD213PD  Z3, Z2, Z7
+	VMULPD       256(DX), Z2, Z4
+	VMULPD       320(DX), Z2, Z5
+	VMULPD       384(DX), Z2, Z6
+	VMULPD       448(DX), Z2, Z2
+	VMULPD       Z4, Z0, Z4
+	VMULPD       Z5, Z0, Z5
+	VMULPD       Z6, Z0, Z6
+	VMULPD       Z2, Z0, Z2
+	VADDPD       Z3, Z4, Z4
+	VADDPD       Z3, Z5, Z5
+	VADDPD       Z3, Z6, Z6
+	VADDPD       Z3, Z2, Z2
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, 384(AX)
-	VMOVUPD      Z7, 448(AX)
+	VMOVUPD      Z2, 448(AX)
 	ADDQ         $+512, AX
 	ADDQ         BX, DX
 	ADDQ         R8, DI
@@ -3726,22 +3797,29 @@ skip14:
 
 loop16:
 	VBROADCASTSD (DI), Z2
-	VMULPD       Z0, Z2, Z2
 	VBROADCASTSD (DX), Z3
 	VMULPD       Z2, Z3, Z3
 	VBROADCASTSD (R10), Z2
 	VMULPD       Z1, Z2, Z2
-	VADDPD       Z2, Z3, Z4
-	VADDPD       Z2, Z3, Z5
-	VADDPD       Z2, Z3, Z6
-	VADDPD       Z2, Z3, Z7
+	VMULPD       Z3, Z0, Z4
+	VMULPD       Z3, Z0, Z5
+	VMULPD       Z3, Z0, Z6
+	VMULPD       Z3, Z0, Z7
+	VADDPD       Z2, Z4, Z4
+	VADDPD       Z2, Z5, Z5
+	VADDPD       Z2, Z6, Z6
+	VADDPD       Z2, Z7, Z7
 	VMOVUPD      Z4, (AX)
 	VMOVUPD      Z5, 64(AX)
 	VMOVUPD      Z6, 128(AX)
 	VMOVUPD      Z7, 192(AX)
-	VADDPD       Z2, Z3, Z4
-	VADDPD       Z2, Z3, Z5
-	VADDPD       Z2, Z3, Z6
+	VMULPD       Z3, Z0, Z4
+	VMULPD       Z3, Z0, Z5
+	VMULPD       Z3, Z0, Z6
+	VMULPD       Z3, Z0, Z3
+	VADDPD       Z2, Z4, Z4
+	VADDPD       Z2, Z5, Z5
+	VADDPD       Z2, Z6, Z6
 	VADDPD       Z2, Z3, Z2
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, 320(AX)
@@ -3785,27 +3863,35 @@ TEXT ·rowsDotAVX512(SB), NOSPLIT, $0-64
 	PCALIGN $+32
 
 loop3:
-	VMOVUPD     (BX), Z8
-	VFMADD231PD (CX), Z8, Z0
-	VMOVUPD     64(BX), Z8
-	VFMADD231PD 64(CX), Z8, Z1
-	VMOVUPD     128(BX), Z8
-	VFMADD231PD 128(CX), Z8, Z2
-	VMOVUPD     192(BX), Z8
-	VFMADD231PD 192(CX), Z8, Z3
-	VMOVUPD     256(BX), Z8
-	VFMADD231PD 256(CX), Z8, Z4
-	VMOVUPD     320(BX), Z8
-	VFMADD231PD 320(CX), Z8, Z5
-	VMOVUPD     384(BX), Z8
-	VFMADD231PD 384(CX), Z8, Z6
-	VMOVUPD     448(BX), Z8
-	VFMADD231PD 448(CX), Z8, Z7
-	ADDQ        AX, CX
-	ADDQ        SI, BX
-	DECQ        DX
-	JNZ         loop3
-	JMP         done1
+	VMOVUPD (BX), Z8
+	VMULPD  (CX), Z8, Z8
+	VADDPD  Z8, Z0, Z0
+	VMOVUPD 64(BX), Z8
+	VMULPD  64(CX), Z8, Z8
+	VADDPD  Z8, Z1, Z1
+	VMOVUPD 128(BX), Z8
+	VMULPD  128(CX), Z8, Z8
+	VADDPD  Z8, Z2, Z2
+	VMOVUPD 192(BX), Z8
+	VMULPD  192(CX), Z8, Z8
+	VADDPD  Z8, Z3, Z3
+	VMOVUPD 256(BX), Z8
+	VMULPD  256(CX), Z8, Z8
+	VADDPD  Z8, Z4, Z4
+	VMOVUPD 320(BX), Z8
+	VMULPD  320(CX), Z8, Z8
+	VADDPD  Z8, Z5, Z5
+	VMOVUPD 384(BX), Z8
+	VMULPD  384(CX), Z8, Z8
+	VADDPD  Z8, Z6, Z6
+	VMOVUPD 448(BX), Z8
+	VMULPD  448(CX), Z8, Z8
+	VADDPD  Z8, Z7, Z7
+	ADDQ    AX, CX
+	ADDQ    SI, BX
+	DECQ    DX
+	JNZ     loop3
+	JMP     done1
 
 skip2:
 	MOVQ    n+24(FP), DX
@@ -3813,14 +3899,22 @@ skip2:
 
 loop4:
 	VBROADCASTSD (BX), Z8
-	VFMADD231PD  (CX), Z8, Z0
-	VFMADD231PD  64(CX), Z8, Z1
-	VFMADD231PD  128(CX), Z8, Z2
-	VFMADD231PD  192(CX), Z8, Z3
-	VFMADD231PD  256(CX), Z8, Z4
-	VFMADD231PD  320(CX), Z8, Z5
-	VFMADD231PD  384(CX), Z8, Z6
-	VFMADD231PD  448(CX), Z8, Z7
+	VMULPD       (CX), Z8, Z9
+	VADDPD       Z9, Z0, Z0
+	VMULPD       64(CX), Z8, Z9
+	VADDPD       Z9, Z1, Z1
+	VMULPD       128(CX), Z8, Z9
+	VADDPD       Z9, Z2, Z2
+	VMULPD       192(CX), Z8, Z9
+	VADDPD       Z9, Z3, Z3
+	VMULPD       256(CX), Z8, Z9
+	VADDPD       Z9, Z4, Z4
+	VMULPD       320(CX), Z8, Z9
+	VADDPD       Z9, Z5, Z5
+	VMULPD       384(CX), Z8, Z9
+	VADDPD       Z9, Z6, Z6
+	VMULPD       448(CX), Z8, Z8
+	VADDPD       Z8, Z7, Z7
 	ADDQ         AX, CX
 	ADDQ         SI, BX
 	DECQ         DX
@@ -3891,17 +3985,23 @@ loop3:
 	VMOVUPD       64(DX), Z2
 	VMULPD        64(SI), Z2, Z2
 	VMOVUPD       128(DX), Z3
-	VFMADD231PD   128(SI), Z3, Z1
+	VMULPD        128(SI), Z3, Z3
+	VADDPD        Z3, Z1, Z1
 	VMOVUPD       192(DX), Z3
-	VFMADD231PD   192(SI), Z3, Z2
+	VMULPD        192(SI), Z3, Z3
+	VADDPD        Z3, Z2, Z2
 	VMOVUPD       256(DX), Z3
-	VFMADD231PD   256(SI), Z3, Z1
+	VMULPD        256(SI), Z3, Z3
+	VADDPD        Z3, Z1, Z1
 	VMOVUPD       320(DX), Z3
-	VFMADD231PD   320(SI), Z3, Z2
+	VMULPD        320(SI), Z3, Z3
+	VADDPD        Z3, Z2, Z2
 	VMOVUPD       384(DX), Z3
-	VFMADD231PD   384(SI), Z3, Z1
+	VMULPD        384(SI), Z3, Z3
+	VADDPD        Z3, Z1, Z1
 	VMOVUPD       448(DX), Z3
-	VFMADD231PD   448(SI), Z3, Z2
+	VMULPD        448(SI), Z3, Z3
+	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPD        Y1, Y2, Y2

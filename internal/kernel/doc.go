@@ -8,6 +8,9 @@
 // The assembly, for AVX2 with FMA and for AVX-512, is written by the program in
 // the gen directory. That is a module of its own, so that users do not depend on avo.
 //
+// Arithmetic rounds every product before it adds, so that merging a product with
+// a sum changes no bit. Only Gemm and functions such as Exp fuse the two.
+//
 // An element-wise kernel computes len(dst) elements. Its dst may be exactly any
 // of its operands, but may not overlap one otherwise. An element's result
 // depends neither on its position nor on the length.

@@ -1,10 +1,22 @@
 package kernel
 
+import "math"
+
 // need panics unless a has n elements. Slicing would check only its capacity.
 func need(n int, a []float64) {
 	if len(a) < n {
 		panic("kernel: operand is too short")
 	}
+}
+
+// Adding negativeZero changes nothing, where adding zero would turn −0 into +0.
+var negativeZero = math.Copysign(0, -1)
+
+func shift(beta float64) float64 {
+	if beta == 0 {
+		return negativeZero
+	}
+	return beta
 }
 
 // Fill sets every element of dst to v.
@@ -15,7 +27,7 @@ func Fill(dst []float64, v float64) {
 // Affine sets dst to αa + β.
 func Affine(dst, a []float64, alpha, beta float64) {
 	need(len(dst), a)
-	affine(dst, a, alpha, beta)
+	affine(dst, a, alpha, shift(beta))
 }
 
 // Linear sets dst to αa + βb.
@@ -74,14 +86,14 @@ func Less(dst, a, b []float64) {
 	less(dst, a, b)
 }
 
-// Product sets dst to αab + β.
+// Product sets dst to α(ab) + β.
 func Product(dst, a, b []float64, alpha, beta float64) {
 	need(len(dst), a)
 	need(len(dst), b)
-	product(dst, a, b, alpha, beta)
+	product(dst, a, b, alpha, shift(beta))
 }
 
-// ProductAdd sets dst to αab + βc.
+// ProductAdd sets dst to α(ab) + βc.
 func ProductAdd(dst, a, b, c []float64, alpha, beta float64) {
 	need(len(dst), a)
 	need(len(dst), b)

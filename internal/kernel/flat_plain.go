@@ -11,33 +11,32 @@ func fillGo(dst []float64, v float64) {
 	}
 }
 
+// The conversions to float64 keep a compiler from fusing a product with a sum.
 func affineGo(dst, a []float64, alpha, beta float64) {
 	a = a[:len(dst)]
 	i := 0
 	for ; i < len(dst)-3; i += 4 {
-		dst[i] = alpha*a[i] + beta
-		dst[i+1] = alpha*a[i+1] + beta
-		dst[i+2] = alpha*a[i+2] + beta
-		dst[i+3] = alpha*a[i+3] + beta
+		dst[i] = float64(alpha*a[i]) + beta
+		dst[i+1] = float64(alpha*a[i+1]) + beta
+		dst[i+2] = float64(alpha*a[i+2]) + beta
+		dst[i+3] = float64(alpha*a[i+3]) + beta
 	}
 	for ; i < len(dst); i++ {
-		dst[i] = alpha*a[i] + beta
+		dst[i] = float64(alpha*a[i]) + beta
 	}
 }
 
-// The conversions here and in productAddGo say which product is rounded, so that
-// a compiler that fuses multiplications and additions treats all elements alike.
 func linearGo(dst, a, b []float64, alpha, beta float64) {
 	a, b = a[:len(dst)], b[:len(dst)]
 	i := 0
 	for ; i < len(dst)-3; i += 4 {
-		dst[i] = alpha*a[i] + float64(beta*b[i])
-		dst[i+1] = alpha*a[i+1] + float64(beta*b[i+1])
-		dst[i+2] = alpha*a[i+2] + float64(beta*b[i+2])
-		dst[i+3] = alpha*a[i+3] + float64(beta*b[i+3])
+		dst[i] = float64(alpha*a[i]) + float64(beta*b[i])
+		dst[i+1] = float64(alpha*a[i+1]) + float64(beta*b[i+1])
+		dst[i+2] = float64(alpha*a[i+2]) + float64(beta*b[i+2])
+		dst[i+3] = float64(alpha*a[i+3]) + float64(beta*b[i+3])
 	}
 	for ; i < len(dst); i++ {
-		dst[i] = alpha*a[i] + float64(beta*b[i])
+		dst[i] = float64(alpha*a[i]) + float64(beta*b[i])
 	}
 }
 
@@ -87,13 +86,13 @@ func productGo(dst, a, b []float64, alpha, beta float64) {
 	a, b = a[:len(dst)], b[:len(dst)]
 	i := 0
 	for ; i < len(dst)-3; i += 4 {
-		dst[i] = alpha*a[i]*b[i] + beta
-		dst[i+1] = alpha*a[i+1]*b[i+1] + beta
-		dst[i+2] = alpha*a[i+2]*b[i+2] + beta
-		dst[i+3] = alpha*a[i+3]*b[i+3] + beta
+		dst[i] = float64(alpha*(a[i]*b[i])) + beta
+		dst[i+1] = float64(alpha*(a[i+1]*b[i+1])) + beta
+		dst[i+2] = float64(alpha*(a[i+2]*b[i+2])) + beta
+		dst[i+3] = float64(alpha*(a[i+3]*b[i+3])) + beta
 	}
 	for ; i < len(dst); i++ {
-		dst[i] = alpha*a[i]*b[i] + beta
+		dst[i] = float64(alpha*(a[i]*b[i])) + beta
 	}
 }
 
@@ -101,13 +100,13 @@ func productAddGo(dst, a, b, c []float64, alpha, beta float64) {
 	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
 	i := 0
 	for ; i < len(dst)-3; i += 4 {
-		dst[i] = alpha*a[i]*b[i] + float64(beta*c[i])
-		dst[i+1] = alpha*a[i+1]*b[i+1] + float64(beta*c[i+1])
-		dst[i+2] = alpha*a[i+2]*b[i+2] + float64(beta*c[i+2])
-		dst[i+3] = alpha*a[i+3]*b[i+3] + float64(beta*c[i+3])
+		dst[i] = float64(alpha*(a[i]*b[i])) + float64(beta*c[i])
+		dst[i+1] = float64(alpha*(a[i+1]*b[i+1])) + float64(beta*c[i+1])
+		dst[i+2] = float64(alpha*(a[i+2]*b[i+2])) + float64(beta*c[i+2])
+		dst[i+3] = float64(alpha*(a[i+3]*b[i+3])) + float64(beta*c[i+3])
 	}
 	for ; i < len(dst); i++ {
-		dst[i] = alpha*a[i]*b[i] + float64(beta*c[i])
+		dst[i] = float64(alpha*(a[i]*b[i])) + float64(beta*c[i])
 	}
 }
 
@@ -198,13 +197,13 @@ func dotGo(a, b []float64) float64 {
 	var s0, s1, s2, s3 float64
 	i := 0
 	for ; i < len(a)-3; i += 4 {
-		s0 += a[i] * b[i]
-		s1 += a[i+1] * b[i+1]
-		s2 += a[i+2] * b[i+2]
-		s3 += a[i+3] * b[i+3]
+		s0 += float64(a[i] * b[i])
+		s1 += float64(a[i+1] * b[i+1])
+		s2 += float64(a[i+2] * b[i+2])
+		s3 += float64(a[i+3] * b[i+3])
 	}
 	for ; i < len(a); i++ {
-		s0 += a[i] * b[i]
+		s0 += float64(a[i] * b[i])
 	}
 	return (s0 + s1) + (s2 + s3)
 }

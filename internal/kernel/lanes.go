@@ -32,7 +32,7 @@ func (o *Operand) needVectors(n int) {
 	needMatrix(n, Lanes, o.Data, o.Step)
 }
 
-// Rows sets row r of dst to α·a_r·b_r + β·c_r, for r < n. The rows of dst are
+// Rows sets row r of dst to α·(a_r·b_r) + β·c_r, for r < n. The rows of dst are
 // contiguous. A nil b.Data stands for one, and a nil c.Data drops its term.
 // dst may be exactly an operand that is not Scalar and whose Step is Lanes.
 func Rows(dst []float64, n int, a, b, c Operand, alpha, beta float64) {
@@ -43,7 +43,7 @@ func Rows(dst []float64, n int, a, b, c Operand, alpha, beta float64) {
 		b = Operand{Data: unit, Scalar: true}
 	}
 	if c.Data == nil {
-		c, beta = Operand{Data: unit, Scalar: true}, 0
+		c, beta = Operand{Data: unit, Scalar: true}, negativeZero
 	}
 	if a.Scalar && !b.Scalar {
 		a, b = b, a

@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 // row returns row r of an operand that is not Scalar.
 func (o *Operand) row(r int) []float64 {
 	return o.Data[r*o.Step:][:Lanes]
@@ -17,13 +19,21 @@ func rowsGo(dst []float64, n int, a, b, c *Operand, alpha, beta float64) {
 		out := dst[r*Lanes:][:Lanes]
 		var offset float64
 		if c.Scalar {
-			offset = beta * c.scalar(r)
+			offset = float64(beta * c.scalar(r))
 		}
 		switch {
 		case a.Scalar && addsRow:
-			affineGo(out, c.row(r), beta, alpha*b.scalar(r)*a.scalar(r))
+			affineGo(out, c.row(r), beta, alpha*(a.scalar(r)*b.scalar(r)))
 		case a.Scalar:
-			fillGo(out, alpha*b.scalar(r)*a.scalar(r)+offset)
+			fillGo(out, float64(alpha*(a.scalar(r)*b.scalar(r)))+offset)
+		case b.Scalar && math.Abs(alpha) != 1 && b.scalar(r) != 1: // α·b would be rounded first
+			var factors [Lanes]float64
+			fillGo(factors[:], b.scalar(r))
+			if addsRow {
+				productAddGo(out, a.row(r), factors[:], c.row(r), alpha, beta)
+			} else {
+				productGo(out, a.row(r), factors[:], alpha, offset)
+			}
 		case b.Scalar && addsRow:
 			linearGo(out, a.row(r), c.row(r), alpha*b.scalar(r), beta)
 		case b.Scalar:
@@ -39,13 +49,23 @@ func rowsGo(dst []float64, n int, a, b, c *Operand, alpha, beta float64) {
 func rowsDotGo(dst []float64, n int, a, b *Operand, alpha, beta float64) {
 	var total [Lanes]float64
 	if b.Scalar {
-		gemmGo(&gemmProblem{m: 1, n: Lanes, k: n, alpha: 1, beta: 1, a: b.Data, aAcross: b.Step, b: a.Data, ldb: a.Step, c: total[:]})
+		r := 0
+		for ; r+3 < n; r += 4 {
+			a0, a1, a2, a3 := a.row(r), a.row(r+1), a.row(r+2), a.row(r+3)
+			b0, b1, b2, b3 := b.scalar(r), b.scalar(r+1), b.scalar(r+2), b.scalar(r+3)
+			for i := range total {
+				total[i] += (float64(a0[i]*b0) + float64(a1[i]*b1)) + (float64(a2[i]*b2) + float64(a3[i]*b3))
+			}
+		}
+		for ; r < n; r++ {
+			linearGo(total[:], a.row(r), total[:], b.scalar(r), 1)
+		}
 	} else {
 		r := 0
 		for ; r+1 < n; r += 2 {
 			a0, b0, a1, b1 := a.row(r), b.row(r), a.row(r+1), b.row(r+1)
 			for i := range total {
-				total[i] += a0[i]*b0[i] + a1[i]*b1[i]
+				total[i] += float64(a0[i]*b0[i]) + float64(a1[i]*b1[i])
 			}
 		}
 		if r < n {

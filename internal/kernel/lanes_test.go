@@ -122,3 +122,31 @@ func TestLaneDots(t *testing.T) {
 		checkOutput(t, before, want, func(dst []float64) { LaneDots(dst, n, a, b, testAlpha) })
 	})
 }
+
+// Each kernel computes p − p, for a product p that must be rounded the same way twice.
+func TestProductsAreRoundedBeforeTheyAreAdded(t *testing.T) {
+	atEachLevel(t, func(t *testing.T) {
+		rng := newRand()
+		for range 20 {
+			x, y, alpha := rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()
+			row := func(v float64) []float64 { return slices.Repeat([]float64{v}, Lanes) }
+			p, zeros := float64(alpha*(x*y)), row(0)
+			run := func(kernel func(dst []float64)) { checkOutput(t, nans(Lanes), zeros, kernel) }
+			run(func(dst []float64) { Affine(dst, row(x*y), alpha, -p) })
+			run(func(dst []float64) { Linear(dst, row(x*y), row(x*y), alpha, -alpha) })
+			run(func(dst []float64) { Product(dst, row(x), row(y), alpha, -p) })
+			run(func(dst []float64) { ProductAdd(dst, row(x), row(y), row(x*y), alpha, -alpha) })
+			for kinds := range 8 {
+				operand := func(v float64, bit int) Operand { return Operand{Data: row(v), Scalar: kinds>>bit&1 == 1} }
+				run(func(dst []float64) { Rows(dst, 1, operand(x, 0), operand(y, 1), operand(x*y, 2), alpha, -alpha) })
+				opposite := Operand{Data: slices.Concat(row(y), row(-y)), Step: Lanes, Scalar: kinds&1 == 1}
+				run(func(dst []float64) { RowsDot(dst, 2, Operand{Data: row(x)}, opposite, 1, 0) })
+			}
+			a, b := make([]float64, 2*Lanes), make([]float64, 2*Lanes)
+			a[0], a[Lanes], b[0], b[Lanes] = x, x, y, -y
+			if got := Dot(a, b); got != 0 {
+				t.Errorf("xy − xy is %v as an inner product", got)
+			}
+		}
+	})
+}

@@ -26,6 +26,7 @@ type Pool struct {
 	helpers []helper
 	job     Job
 	tasks   int
+	keep    bool // denormal numbers
 
 	unclaimed  atomic.Int64
 	unfinished atomic.Int64
@@ -56,13 +57,23 @@ func (p *Pool) Workers() int {
 	return len(p.helpers) + 1
 }
 
+// KeepDenormals says whether later jobs compute with denormal numbers. By default they
+// count as zero on every worker: some processors take a hundred times as long over them.
+// A nil Pool leaves the caller's mode as it is.
+func (p *Pool) KeepDenormals(keep bool) {
+	if p != nil {
+		p.keep = keep
+	}
+}
+
 // Run does tasks 0 to tasks−1 and returns when all are done. The caller works too,
-// as worker 0, so a job never waits for a helper to start. On every worker, denormal
-// numbers count as zero: some processors take a hundred times as long over them.
+// as worker 0, so a job never waits for a helper to start.
 func (p *Pool) Run(job Job, tasks int) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	defer kernel.FlushDenormals().Restore()
+	if p != nil && !p.keep {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer kernel.FlushDenormals().Restore()
+	}
 	if p.Workers() == 1 || tasks <= 1 {
 		for task := range tasks {
 			job.Do(task, 0)
@@ -94,17 +105,23 @@ func (p *Pool) work(worker int) {
 			return
 		}
 		if p.unclaimed.CompareAndSwap(left, left-1) {
-			p.job.Do(p.tasks-int(left), worker)
+			p.do(p.tasks-int(left), worker)
 			p.unfinished.Add(-1)
 		}
 	}
+}
+
+func (p *Pool) do(task, worker int) {
+	if worker > 0 && !p.keep { // the caller has set its own mode
+		defer kernel.FlushDenormals().Restore()
+	}
+	p.job.Do(task, worker)
 }
 
 func (p *Pool) serve(worker int) {
 	defer p.helpers[worker-1].alive.Store(false)
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	defer kernel.FlushDenormals().Restore()
 	for idle := time.Now(); time.Since(idle) < linger; {
 		if p.unclaimed.Load() > 0 {
 			p.work(worker)

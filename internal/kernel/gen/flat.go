@@ -57,18 +57,18 @@ func binary(f func(g group, a, b vec) vec) formula {
 
 func fill(_ group, in arguments) vec { return in["v"] }
 
-func affine(g group, in arguments) vec { return g.mulAdd(in["a"], in["alpha"], in["beta"]) }
+func affine(g group, in arguments) vec { return g.add(g.mul(in["alpha"], in["a"]), in["beta"]) }
 
 func linear(g group, in arguments) vec {
-	return g.addMul(g.mul(in["beta"], in["b"]), in["alpha"], in["a"])
+	return g.add(g.mul(in["alpha"], in["a"]), g.mul(in["beta"], in["b"]))
 }
 
 func product(g group, in arguments) vec {
-	return g.mulAdd(in["b"], g.mul(in["alpha"], in["a"]), in["beta"])
+	return g.add(g.mul(in["alpha"], g.mul(in["a"], in["b"])), in["beta"])
 }
 
 func productAdd(g group, in arguments) vec {
-	return g.addMul(g.mul(in["beta"], in["c"]), g.mul(in["alpha"], in["a"]), in["b"])
+	return g.add(g.mul(in["alpha"], g.mul(in["a"], in["b"])), g.mul(in["beta"], in["c"]))
 }
 
 func where(g group, in arguments) vec {
@@ -107,7 +107,7 @@ func sum(g group, total vec, in arguments) {
 	}
 }
 
-func dot(g group, total vec, in arguments) { g.addMul(total, in["a"], in["b"]) }
+func dot(g group, total vec, in arguments) { g.addRounded(total, in["a"], in["b"]) }
 
 func sumOfZeroed(g group, total vec, in arguments) {
 	g.addMul(total, g.shared(g.group(1).zero()[0]), in["a"])

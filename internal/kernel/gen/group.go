@@ -148,6 +148,14 @@ func (g group) mulAdd(x, a, b vec) vec { return g.fused(g.VFMADD213PD, x, a, b) 
 // addMul returns x + a·b, in x's registers.
 func (g group) addMul(x, a, b vec) vec { return g.fused(g.VFMADD231PD, x, a, b) }
 
+// addRounded is addMul, but rounds the product first.
+func (g group) addRounded(x, a, b vec) vec {
+	for i, one := 0, g.group(1); i < len(x); i++ {
+		g.VADDPD(one.mul(a[i:], b[i:])[0], x[i], x[i])
+	}
+	return x
+}
+
 // subMul returns x − a·b, in x's registers.
 func (g group) subMul(x, a, b vec) vec { return g.fused(g.VFNMADD231PD, x, a, b) }
 

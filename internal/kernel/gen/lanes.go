@@ -62,9 +62,9 @@ func rows(e *emitter) {
 
 	loop := func(scalarA, scalarB, scalarC bool) {
 		e.eachRow([]stack{a, b, c}, func() {
-			var factor, constant op = alpha, nil
+			var factor, constant op
 			if scalarB {
-				factor = e.timesScalar(factor, b)
+				factor = e.broadcast(at(b.row))
 			}
 			if scalarA {
 				factor = e.timesScalar(factor, a)
@@ -77,16 +77,14 @@ func rows(e *emitter) {
 				if !scalarC {
 					addend = g.mul(g.shared(beta), g.part(c, offset))
 				}
-				var result vec
+				product := g.shared(factor)
 				switch {
-				case scalarA:
-					result = g.add(g.shared(factor), addend)
-				case scalarB:
-					result = g.mulAdd(g.part(a, offset), g.shared(factor), addend)
-				default:
-					result = g.mulAdd(g.part(b, offset), g.mul(g.shared(factor), g.part(a, offset)), addend)
+				case !scalarB:
+					product = g.mul(g.part(a, offset), g.part(b, offset))
+				case !scalarA:
+					product = g.mul(product, g.part(a, offset))
 				}
-				g.write(at(dst).Offset(offset), result)
+				g.write(at(dst).Offset(offset), g.add(g.mul(g.shared(alpha), product), addend))
 			})
 			e.ADDQ(imm(rowLanes*floatSize), dst)
 		})
@@ -114,7 +112,7 @@ func rowsDot(e *emitter) {
 				if scalar {
 					factor = g.shared(e.broadcast(at(b.row)))
 				}
-				g.addMul(total, factor, g.part(a, offset))
+				g.addRounded(total, factor, g.part(a, offset))
 			})
 		})
 		g.update(at(e.pointer("dst")).Offset(offset), nil, []vec{total})
@@ -138,7 +136,7 @@ func laneDots(e *emitter) {
 				case offset == 0:
 					total = g.mul(x, y)
 				default:
-					total = g.addMul(total, x, y)
+					total = g.addRounded(total, x, y)
 				}
 			})
 			result := e.horizontalSum(total)
