@@ -39,6 +39,7 @@ func (o *Objective) SetData(feed Feed) error {
 	for _, d := range o.data {
 		d.all = choose(d)
 	}
+	o.order = nil
 	return nil
 }
 
@@ -60,14 +61,17 @@ func (o *Objective) SetBatch(rows []int) error {
 	if err := o.checkBatch(rows); err != nil {
 		return err
 	}
-	return o.useData(func(d *dataLeaf) standIn {
-		width := d.all.shape.Width()
-		d.batch.Values = slices.Grow(d.batch.Values[:0], len(rows)*width)
-		for _, row := range rows {
-			d.batch.Values = append(d.batch.Values, d.all.source.Values[row*width:(row+1)*width]...)
-		}
-		return standIn{&d.batch, d.all.shape.With(0, len(rows))}
-	})
+	return o.useData(func(d *dataLeaf) standIn { return d.take(&d.batch, rows) })
+}
+
+// take copies some rows into a source.
+func (d *dataLeaf) take(into *op.Source, rows []int) standIn {
+	width := d.all.shape.Width()
+	into.Values = slices.Grow(into.Values[:0], len(rows)*width)
+	for _, row := range rows {
+		into.Values = append(into.Values, d.all.source.Values[row*width:(row+1)*width]...)
+	}
+	return standIn{into, d.all.shape.With(0, len(rows))}
 }
 
 func (o *Objective) checkBatch(rows []int) error {
@@ -83,31 +87,8 @@ func (o *Objective) checkBatch(rows []int) error {
 		return fmt.Errorf("the batch asks for row %d of %d", rows[i], o.Rows())
 	}
 	for i, row := range rows {
-		if o.ordered != nil && row != rows[0]+i {
-			return fmt.Errorf("%v depends on the order of the rows, so they cannot be shuffled into batches", o.ordered.Site)
-		}
-	}
-	return nil
-}
-
-// firstOrdered returns the first op that tells the data's rows apart by position, or nil.
-func firstOrdered(cost *op.Node) *op.Node {
-	batched := map[*op.Node]bool{}
-	isBatched := func(n *op.Node) bool { return batched[n] }
-	for _, n := range op.Sorted(cost) {
-		fromRows := slices.ContainsFunc(n.In, isBatched)
-		batched[n] = n.Shape.Rows && (fromRows || n.Source != nil)
-		ordered := false
-		switch p := n.Prim.(type) {
-		case op.Lag, op.Recurrence:
-			ordered = fromRows
-		case op.Slice:
-			ordered = fromRows && p.Axis == 0 && (p.From != 0 || p.To != End)
-		case op.Gather:
-			ordered = batched[n.In[0]]
-		}
-		if ordered {
-			return n
+		if row != rows[0]+i {
+			return o.checkShuffling(len(rows))
 		}
 	}
 	return nil

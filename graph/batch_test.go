@@ -67,3 +67,54 @@ func TestStockBiasSuitsAnyNumberOfRows(t *testing.T) {
 		}
 	}
 }
+
+func TestShuffledBatchesFollowTheCostAndNotItsOps(t *testing.T) {
+	type node = *graph.Node
+	own := func(forward func(out, x []float64)) *graph.Op {
+		return &graph.Op{Name: "own", Forward: func(out *graph.Array, in []*graph.Array) error {
+			forward(out.Data(), in[0].Data())
+			return nil
+		}}
+	}
+	cumulative := own(func(out, x []float64) { floats.CumSum(out, x) })
+	squares := own(func(out, x []float64) { floats.MulTo(out, x, x) })
+	kernelOf := func(x node) node {
+		u := x.Index(1, 0)
+		return u.ExpandDims(1).Sub(u.ExpandDims(0)).Square().Neg().Exp().AddDiagonal(x.Graph().Scalar(1e-6))
+	}
+	for name, c := range map[string]struct {
+		through string // empty if the order does not matter
+		build   func(x node) node
+	}{
+		"pairs of rows":    {"Reshape", func(x node) node { return x.Reshape(-1, 4).Sum(1).Square() }},
+		"flat, lagged":     {"Reshape", func(x node) node { return x.Reshape(-1).Lag(2).Mul(x.Reshape(-1)) }},
+		"first column":     {"Index", func(x node) node { return x.T().Index(1, 0) }},
+		"turned back":      {"Lag", func(x node) node { return x.T().T().Lag(1) }},
+		"running sum":      {"Apply", func(x node) node { return cumulative.Apply(x) }},
+		"whitened":         {"Cholesky", func(x node) node { return kernelOf(x).Cholesky() }},
+		"flat":             {"", func(x node) node { return x.Reshape(-1).Square() }},
+		"flat and back":    {"", func(x node) node { return x.Reshape(-1).Tanh().Reshape(-1, 2).Mul(x) }},
+		"within rows":      {"", func(x node) node { return x.Reshape(-1, 2, 1).Index(1, 0) }},
+		"scatter matrix":   {"", func(x node) node { return x.T().MatMul(x) }},
+		"one row of T":     {"", func(x node) node { return x.T().Index(0, 1).Exp() }},
+		"softmax":          {"", func(x node) node { return x.Softmax(0).Square() }},
+		"own, by element":  {"", func(x node) node { return squares.Apply(x).Mul(x) }},
+		"no lag":           {"", func(x node) node { return x.Lag(0) }},
+		"Gaussian process": {"", func(x node) node { y := x.Index(1, 1); return y.MatMul(kernelOf(x).Solve(y)).Add(kernelOf(x).LogDet()) }},
+	} {
+		for _, values := range []*graph.Array{graph.NewArray(nil, 200, 2), noise(2, 200, 2)} {
+			g := graph.New()
+			objective, err := graph.Compile(c.build(g.Data("x", values)).Sum().Mul(g.Param(graph.NewScalar("w", 0))))
+			if err != nil {
+				t.Fatal(name, err)
+			}
+			for _, rows := range [][]int{{5, 2}, {9, 3, 100, 4, 17, 1}} {
+				if err := objective.SetBatch(rows); (err != nil) != (c.through != "") {
+					t.Errorf("%s, on rows %v: got %v", name, rows, err)
+				} else if err != nil {
+					wantError(t, err, c.through+" at batch_test.go", "order of the rows")
+				}
+			}
+		}
+	}
+}

@@ -37,12 +37,7 @@ func BenchmarkMLP(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		x, grad := make([]float64, objective.Dim()), make([]float64, objective.Dim())
-		objective.Position(x)
-		timeRuns(b, func() error {
-			_, err := objective.Evaluate(x, grad)
-			return err
-		})
+		timeGradients(b, objective)
 	})
 	b.Run("tape-machine", func(b *testing.B) {
 		cost, weights := stockMLP(rows, in, hidden, out)

@@ -32,6 +32,8 @@ type userFunc struct{ f *Func }
 
 func (p userFunc) String() string { return p.f.Name }
 
+func (userFunc) Foreign() {}
+
 func (userFunc) Shape(in []op.Shape) (op.Shape, error) { return in[0], nil }
 
 func (p userFunc) Map(dst []float64, in [][]float64) {
@@ -54,9 +56,7 @@ func (p userFunc) Grad(_ int, out, grad *op.Node) *op.Node {
 	if p.f.Slope == nil {
 		return g.failf("%q has no Slope", p.f.Name).node
 	}
-	var slope *Node
-	g.builder.Unlocked(func() { slope = p.f.Slope(g.wrap(out.In[0]), g.wrap(out)) })
-	return g.wrap(grad).Mul(slope).node
+	return g.wrap(grad).Mul(p.f.Slope(g.wrap(out.In[0]), g.wrap(out))).node
 }
 
 // An Op is a user's operation on whole arrays.
@@ -89,6 +89,8 @@ func (o *Op) Apply(in ...*Node) *Node {
 type userOp struct{ o *Op }
 
 func (p userOp) String() string { return p.o.Name }
+
+func (userOp) Foreign() {}
 
 func (p userOp) Shape(in []op.Shape) (_ op.Shape, err error) {
 	defer op.Recover(&err)
@@ -131,8 +133,7 @@ func (p userOp) Grad(i int, out, grad *op.Node) *op.Node {
 	for j, operand := range out.In {
 		in[j] = g.wrap(operand)
 	}
-	var grads []*Node
-	g.builder.Unlocked(func() { grads = p.o.Backward(g.wrap(grad), g.wrap(out), in) })
+	grads := p.o.Backward(g.wrap(grad), g.wrap(out), in)
 	want := out.In[i].Shape
 	switch {
 	case len(grads) != len(in):

@@ -31,12 +31,21 @@ func Eval(feed Feed, nodes ...*Node) ([]*Array, error) {
 	if roots, err = substitute(roots, fed); err != nil {
 		return nil, err
 	}
+	for _, root := range roots {
+		if err := engine.CheckSize(root); err != nil {
+			return nil, err
+		}
+	}
+	plan, err := engine.New(roots, parallel.NewPool(0), engine.Once)
+	if err != nil {
+		return nil, err
+	}
 	arrays, results := make([]*Array, len(roots)), make([][]float64, len(roots))
 	for i, root := range roots {
 		arrays[i] = NewArray(nil, root.Shape.Dims...)
 		results[i] = arrays[i].data
 	}
-	if err := engine.New(roots, parallel.NewPool(0), false).Run(results); err != nil {
+	if err := plan.Run(results); err != nil {
 		return nil, err
 	}
 	for i, result := range results {

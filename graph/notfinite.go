@@ -25,12 +25,7 @@ func (e *notFinite) Unwrap() error { return optim.ErrNotFinite }
 
 func (e *notFinite) Error() string {
 	e.once.Do(func() {
-		e.text = fmt.Sprintf("the %s is %v", e.what, optim.ErrNotFinite)
-		if fault, err := engine.Diagnose(e.roots, e.values); err != nil {
-			e.text += ": " + err.Error()
-		} else if fault != nil {
-			e.text += ": " + fault.String()
-		}
+		e.text = fmt.Sprintf("the %s is %v: %s", e.what, optim.ErrNotFinite, engine.Diagnose(e.roots, e.values))
 	})
 	return e.text
 }

@@ -23,7 +23,7 @@ type Objective struct {
 	offsets []int        // of each free parameter in the vector, and then its length
 	trial   []*op.Source // each free parameter's part of the vector being evaluated
 	data    []*dataLeaf
-	ordered *op.Node // an op that rules out shuffled batches
+	order   *orderCheck // made for the first shuffled batch
 	metric  optim.Metric
 	pool    *parallel.Pool
 
@@ -50,7 +50,7 @@ func Compile(cost *Node) (*Objective, error) {
 	if cost.rank() != 0 {
 		return nil, fmt.Errorf("%v: the cost has shape %v, and must be a scalar; use Sum or Mean", cost.node.Site, cost.node.Shape)
 	}
-	o := &Objective{graph: g, cost: roots[0], ordered: firstOrdered(roots[0]), offsets: []int{0}, pool: parallel.NewPool(0)}
+	o := &Objective{graph: g, cost: roots[0], offsets: []int{0}, pool: parallel.NewPool(0)}
 	used := map[*op.Source]bool{}
 	for _, n := range op.Sorted(o.cost) {
 		used[n.Source] = true
@@ -132,13 +132,12 @@ func (o *Objective) Evaluate(x, grad []float64) (float64, error) {
 		}
 	}
 	p := o.programs[len(o.programs)-1]
-	if err := p.plan(grad != nil, o.pool).Run(results); err != nil {
+	switch finite, err := p.run(results, o.pool); {
+	case err != nil:
 		return math.NaN(), err
-	}
-	switch {
 	case !kernel.AllFinite(o.total[:]):
 		return o.total[0], &notFinite{what: "cost", roots: p.roots[:1], values: snapshot(p.roots[0])}
-	case !kernel.AllFinite(grad):
+	case !finite:
 		return o.total[0], &notFinite{what: "gradient", roots: p.roots[1:], values: snapshot(p.roots[0])}
 	}
 	return o.total[0], nil

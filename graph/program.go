@@ -5,6 +5,7 @@ import (
 
 	"github.com/seawhip/seawhip/graph/internal/engine"
 	"github.com/seawhip/seawhip/graph/internal/op"
+	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
 
@@ -16,6 +17,7 @@ type program struct {
 	rows            []int      // of each data leaf
 	roots           []*op.Node // the cost, then each free parameter's gradient
 	value, gradient *engine.Plan
+	asWritten       *engine.Plan // the gradient with no rewriting, for when that has overflowed
 }
 
 // useData points the objective at other values for each of its data leaves.
@@ -67,16 +69,35 @@ func (o *Objective) differentiate(data []standIn) ([]*op.Node, error) {
 	return op.Differentiate(roots[0], roots[1:])
 }
 
-// plan returns the plan with or without the gradient, which is made when first needed.
-func (p *program) plan(withGradient bool, pool *parallel.Pool) *engine.Plan {
-	plan, roots := &p.value, p.roots[:1]
-	if withGradient {
-		plan, roots = &p.gradient, p.roots
+// run writes the cost and, if results has room for them, the gradients. It reports whether they
+// are finite. They are not declared otherwise until they have been computed as written.
+func (p *program) run(results [][]float64, pool *parallel.Pool) (finite bool, err error) {
+	plan := &p.value
+	if len(results) > 1 {
+		plan = &p.gradient
 	}
 	if *plan == nil {
-		*plan = engine.New(roots, pool, true)
+		if *plan, err = engine.New(p.roots[:len(results)], pool, engine.Repeated); err != nil {
+			return false, err
+		}
 	}
-	return *plan
+	if err = (*plan).Run(results); err != nil || allFinite(results) {
+		return err == nil, err
+	}
+	if err = (*plan).RunWithDenormals(results); err != nil || allFinite(results) || !allFinite(results[:1]) {
+		return err == nil && allFinite(results), err
+	}
+	if p.asWritten == nil {
+		if p.asWritten, err = engine.New(p.roots, pool, engine.Once); err != nil {
+			return false, err
+		}
+	}
+	err = p.asWritten.Run(results)
+	return err == nil && allFinite(results), err
 }
 
-func (p *program) forgetPlans() { p.value, p.gradient = nil, nil }
+func allFinite(results [][]float64) bool {
+	return !slices.ContainsFunc(results, func(r []float64) bool { return !kernel.AllFinite(r) })
+}
+
+func (p *program) forgetPlans() { p.value, p.gradient, p.asWritten = nil, nil, nil }

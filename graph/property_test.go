@@ -83,8 +83,7 @@ func randomGraphCount() uint64 {
 
 func TestRandomGraphs(t *testing.T) {
 	for seed := range randomGraphCount() {
-		o, x := mustCompile(t, randomCost(seed))
-		o.SetThreads(3)
+		o, x := mustCompile(t, randomCost(seed, randomRowCounts))
 		got := costAndGradient(t, o, x)
 		want := walkDo(t, o.programs[0].roots)
 		scale := 1 + floats.Norm(want, math.Inf(1))
@@ -100,10 +99,30 @@ func TestRandomGraphs(t *testing.T) {
 		if again := costAndGradient(t, o, x); !slices.Equal(again, got) {
 			t.Errorf("seed %d: a second evaluation gives other bits", seed)
 		}
+	}
+}
+
+func TestThreadsChangeNoBit(t *testing.T) {
+	graphs, shared := randomGraphCount()/10, uint64(0)
+	for seed := range graphs {
+		o, x := mustCompile(t, randomCost(seed, sharedRowCounts))
 		o.SetThreads(1)
-		if serial := costAndGradient(t, o, x); !slices.Equal(serial, got) {
-			t.Errorf("seed %d: one thread gives other bits than three", seed)
+		serial := costAndGradient(t, o, x)
+		for _, threads := range []int{2, 5} {
+			o.SetThreads(threads)
+			for range 2 {
+				if !slices.Equal(costAndGradient(t, o, x), serial) {
+					t.Errorf("seed %d: %d threads give other bits than one", seed, threads)
+				}
+			}
 		}
+		if o.pool.Shared() > 0 {
+			shared++
+		}
+	}
+	t.Logf("%d of %d graphs shared work among threads", shared, graphs)
+	if shared < graphs*4/5 {
+		t.Error("that is too few to test anything")
 	}
 }
 

@@ -14,20 +14,25 @@ type grower struct {
 	*rand.Rand
 	g     *Graph
 	rows  int
+	limit int // of a node's size
 	nodes []*Node
 	count int
 }
 
-// The row counts straddle the least that is tiled, one tile, and several shards.
+// The row counts straddle the least that is tiled, one tile, and several.
 var randomRowCounts = []int{1, 2, 7, 39, 40, 63, 64, 65, 127, 128, 129, 330}
 
-func randomCost(seed uint64) *Node {
+// With these, stretches have several shards and large arrays are mapped in chunks.
+var sharedRowCounts = []int{7001, 12345, 33000}
+
+func randomCost(seed uint64, rowCounts []int) *Node {
 	r := &grower{Rand: rand.New(rand.NewPCG(seed, 0)), g: New()}
-	r.rows = randomRowCounts[r.IntN(len(randomRowCounts))]
+	r.rows = rowCounts[r.IntN(len(rowCounts))]
+	r.limit = max(8000, 25*r.rows)
 	r.nodes = []*Node{r.param(r.rows, r.length()).AsRows(), r.data(r.rows, r.length(), r.length()), r.param(r.length(), r.length())}
 	for range 4 + r.IntN(20) {
 		x := r.nodes[len(r.nodes)-1-r.IntN(min(len(r.nodes), 5))]
-		if y := growths[r.IntN(len(growths))](r, x); y != nil && y.node.Shape.Size() < 8000 && y.rank() < 5 {
+		if y := growths[r.IntN(len(growths))](r, x); y != nil && y.node.Shape.Size() < r.limit && y.rank() < 5 {
 			r.nodes = append(r.nodes, y)
 		}
 	}
@@ -67,7 +72,7 @@ func (r *grower) data(shape ...int) *Node  { return r.g.Data(r.name(), r.array(s
 func (r *grower) partner(x *Node) *Node {
 	for range 3 {
 		other := r.nodes[r.IntN(len(r.nodes))]
-		if joint, err := op.Joint(x.node.Shape, other.node.Shape); err == nil && joint.Size() < 8000 {
+		if joint, err := op.Joint(x.node.Shape, other.node.Shape); err == nil && joint.Size() < r.limit {
 			return other
 		}
 	}

@@ -27,6 +27,7 @@ type Pool struct {
 	job     Job
 	tasks   int
 	keep    bool // denormal numbers
+	shared  int
 
 	unclaimed  atomic.Int64
 	unfinished atomic.Int64
@@ -57,6 +58,9 @@ func (p *Pool) Workers() int {
 	return len(p.helpers) + 1
 }
 
+// Shared returns how many jobs have been offered to more than one worker.
+func (p *Pool) Shared() int { return p.shared }
+
 // KeepDenormals says whether later jobs compute with denormal numbers. By default they
 // count as zero on every worker: some processors take a hundred times as long over them.
 // A nil Pool leaves the caller's mode as it is.
@@ -81,6 +85,7 @@ func (p *Pool) Run(job Job, tasks int) {
 		return
 	}
 	p.job, p.tasks = job, tasks
+	p.shared++
 	p.unfinished.Store(int64(tasks))
 	p.unclaimed.Store(int64(tasks))
 	for i := range min(len(p.helpers), tasks-1) {

@@ -8,50 +8,73 @@ import (
 	"github.com/seawhip/seawhip/graph/internal/op"
 )
 
-// A Fault is the first element of a node that is NaN or infinite.
-type Fault struct {
-	Node   *op.Node
-	Offset int
-	Value  float64
-	From   []float64 // the operands at that element, for an element-wise op
+// A fault is the first element of a node that is NaN or infinite.
+type fault struct {
+	node   *op.Node
+	offset int
+	value  float64
+	from   []float64 // the operands at that element, for an element-wise op
 }
 
-func (f *Fault) String() string {
+func (f *fault) String() string {
 	where := ""
-	if f.Node.Shape.Rank() > 0 {
-		where = fmt.Sprintf(" at index %v", f.Node.Shape.Position(f.Offset))
+	if f.node.Shape.Rank() > 0 {
+		where = fmt.Sprintf(" at index %v", f.node.Shape.Position(f.offset))
 	}
-	if f.Node.Source != nil {
-		return fmt.Sprintf("%q is %v%s", f.Node.Source.Name, f.Value, where)
+	if f.node.Source != nil {
+		return fmt.Sprintf("%q is %v%s", f.node.Source.Name, f.value, where)
 	}
-	text := fmt.Sprintf("%v gave %v%s", f.Node.Site, f.Value, where)
-	if f.From != nil && !f.Node.Site.Backward {
-		text += fmt.Sprintf(", from %.6g", f.From)
+	text := fmt.Sprintf("%v gave %v%s", f.node.Site, f.value, where)
+	if f.from != nil && !f.node.Site.Backward {
+		text += fmt.Sprintf(", from %.6g", f.from)
 	}
 	return text
 }
 
-// Diagnose runs the roots one op at a time, and follows the first that is not finite
-// back to the op that went wrong with finite operands. It returns nil if all are finite.
-// Sources have the values in the map, or else their own.
-func Diagnose(roots []*op.Node, sources map[*op.Source][]float64) (fault *Fault, err error) {
+// Diagnose runs the roots one op at a time, and follows the first that is not finite back to the
+// op that went wrong with finite operands. Sources have the values in the map, or else their own.
+// It is for roots that a plan found not to be finite, and always names an op.
+func Diagnose(roots []*op.Node, sources map[*op.Source][]float64) string {
+	d := &diagnosis{sources: sources, causes: map[*op.Node]*fault{}}
+	if _, err := d.run(roots); err != nil {
+		return err.Error()
+	}
+	for _, root := range roots {
+		if cause := d.causes[root]; cause != nil {
+			return cause.String()
+		}
+	}
+	if d.lastInfinite != nil { // an infinite constant was passed all the way on
+		return d.lastInfinite.String()
+	}
+	return fmt.Sprintf("%v overflows, or loses its precision, in the order that the terms of its sums are added", roots[0].Site)
+}
+
+// A diagnosis knows, for each node that it has run, the fault to blame if it is not finite.
+type diagnosis struct {
+	sources      map[*op.Source][]float64
+	causes       map[*op.Node]*fault
+	lastInfinite *fault
+}
+
+func (d *diagnosis) run(roots []*op.Node) (results [][]float64, err error) {
 	defer op.Recover(&err)
 	nodes := op.Sorted(roots...)
-	users, values, causes := usersOf(nodes), map[*op.Node][]float64{}, map[*op.Node]*Fault{}
+	users, values := usersOf(nodes), map[*op.Node][]float64{}
+	for _, root := range roots {
+		users[root] = append(users[root], nil)
+	}
 	for _, n := range nodes {
 		in := make([][]float64, len(n.In))
 		for i, operand := range n.In {
 			in[i] = values[operand]
 		}
-		if n.Source == nil {
-			values[n] = make([]float64, n.Shape.Size())
-			if err := n.Prim.Prepare(n.InShapes(), n.Shape, nil)(values[n], in); err != nil {
-				return nil, err
-			}
-		} else if values[n] = sources[n.Source]; values[n] == nil {
-			values[n] = n.Source.Values
+		if values[n], err = d.evaluate(n, in); err != nil {
+			return nil, err
 		}
-		causes[n] = causeOf(n, values[n], in, causes)
+		if d.causes[n] == nil {
+			d.causes[n] = d.causeOf(n, values[n], in)
+		}
 		for _, operand := range n.In {
 			if readers := users[operand]; readers[len(readers)-1] == n {
 				delete(values, operand)
@@ -59,15 +82,29 @@ func Diagnose(roots []*op.Node, sources map[*op.Source][]float64) (fault *Fault,
 		}
 	}
 	for _, root := range roots {
-		if causes[root] != nil {
-			return causes[root], nil
-		}
+		results = append(results, values[root])
 	}
-	return nil, nil
+	return results, nil
+}
+
+func (d *diagnosis) evaluate(n *op.Node, in [][]float64) ([]float64, error) {
+	if values := d.sources[n.Source]; values != nil {
+		return values, nil
+	} else if n.Source != nil {
+		return n.Source.Values, nil
+	}
+	if err := CheckSize(n); err != nil {
+		return nil, fmt.Errorf("the cause cannot be traced past %w", err)
+	}
+	value := make([]float64, n.Shape.Size())
+	if err := n.Prim.Prepare(n.InShapes(), n.Shape, nil)(value, in); err != nil {
+		return nil, fmt.Errorf("%v: %w", n.Site, err)
+	}
+	return value, nil
 }
 
 // causeOf returns the fault to blame for a node's value, or nil if that is finite.
-func causeOf(n *op.Node, value []float64, in [][]float64, causes map[*op.Node]*Fault) *Fault {
+func (d *diagnosis) causeOf(n *op.Node, value []float64, in [][]float64) *fault {
 	offset := slices.IndexFunc(value, math.IsNaN)
 	if offset < 0 {
 		offset = slices.IndexFunc(value, isNotFinite)
@@ -75,7 +112,7 @@ func causeOf(n *op.Node, value []float64, in [][]float64, causes map[*op.Node]*F
 	if offset < 0 || n.Source != nil && n.Source.Kind == op.Constant { // a constant −∞ is meant
 		return nil
 	}
-	fault := &Fault{Node: n, Offset: offset, Value: value[offset]}
+	f := &fault{node: n, offset: offset, value: value[offset]}
 	if _, ok := n.Prim.(op.Elementwise); ok {
 		position := n.Shape.Position(offset)
 		for i, s := range n.InShapes() {
@@ -83,18 +120,19 @@ func causeOf(n *op.Node, value []float64, in [][]float64, causes map[*op.Node]*F
 			for axis, stride := range op.Stretch(s.Dims, op.Strides(s.Dims), len(position)) {
 				at += stride * position[axis]
 			}
-			fault.From = append(fault.From, in[i][at])
+			f.from = append(f.from, in[i][at])
 		}
 	}
 	for i, operand := range n.In {
-		if causes[operand] != nil && (fault.From == nil || isNotFinite(fault.From[i])) {
-			return causes[operand]
+		if d.causes[operand] != nil && (f.from == nil || isNotFinite(f.from[i])) {
+			return d.causes[operand]
 		}
 	}
-	if !math.IsNaN(fault.Value) && slices.ContainsFunc(fault.From, isNotFinite) { // it only passes a mask on
+	if !math.IsNaN(f.value) && slices.ContainsFunc(f.from, isNotFinite) { // it only passes a mask on
+		d.lastInfinite = f
 		return nil
 	}
-	return fault
+	return f
 }
 
 func isNotFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }

@@ -18,7 +18,7 @@ func fold(roots []*op.Node) (folded, constants []*op.Node, values [][]float64) {
 	for _, n := range slices.Backward(nodes) {
 		switch {
 		case !needed[n]:
-		case !varies[n] && worthStoring(n):
+		case !varies[n] && worthStoring(n) && CheckSize(n) == nil:
 			sources[n] = &op.Source{Kind: op.Data, Values: make([]float64, n.Shape.Size())}
 			constants, values = append(constants, n), append(values, sources[n].Values)
 		default:
@@ -49,11 +49,8 @@ func varying(nodes []*op.Node) map[*op.Node]bool {
 
 // worthStoring is false where reading a stored value costs as much as making it again.
 func worthStoring(n *op.Node) bool {
-	switch n.Prim.(type) {
-	case nil, op.Relabel:
+	if _, relabels := n.Prim.(op.Relabel); relabels || n.Prim == nil {
 		return false
-	case op.Arithmetic, op.Broadcast, op.Slice, op.Transpose:
-		return !isTiled(n)
 	}
-	return true
+	return !n.IsCheap() || !isTiled(n)
 }

@@ -3,9 +3,11 @@ package engine
 import "github.com/seawhip/seawhip/graph/internal/op"
 
 // fuse folds a product that has one reader into the sum, factor or reduction that
-// reads it, so that the product never goes through memory.
-func fuse(roots []*op.Node) []*op.Node {
-	users := usersOf(op.Sorted(roots...))
+// reads it, so that the product never goes through memory. The kernels round each
+// product and sum of an [op.Arithmetic], so that changes no bit of a literal node.
+func fuse(roots []*op.Node, values int) []*op.Node {
+	nodes := op.Sorted(roots...)
+	users, literal := usersOf(nodes), literalNodes(nodes, roots[:values])
 	for _, root := range roots {
 		users[root] = append(users[root], nil)
 	}
@@ -24,7 +26,7 @@ func fuse(roots []*op.Node) []*op.Node {
 		case op.Arithmetic:
 			for i := range in {
 				if q, ok := inner(i); ok && !p.Product && in[i].Shape.Equal(old.Shape) {
-					if fused := fuseArithmetic(p, q, in, i); fused != nil {
+					if fused := fuseArithmetic(p, q, in, i, literal[old]); fused != nil {
 						return fused
 					}
 				}
@@ -35,15 +37,17 @@ func fuse(roots []*op.Node) []*op.Node {
 }
 
 // fuseArithmetic merges outer, which has no product, with the arithmetic of its operand i.
-func fuseArithmetic(outer, inner op.Arithmetic, in []*op.Node, i int) *op.Node {
-	b, operands := in[i].Builder(), in[i].In
+func fuseArithmetic(outer, inner op.Arithmetic, in []*op.Node, i int, literal bool) *op.Node {
+	b, operands, factors := in[i].Builder(), in[i].In, [2]float64{outer.Alpha, outer.Beta}
+	alpha := factors[i] * inner.Alpha
+	if exact := isProduct(inner) && (isSign(factors[i]) || isSign(inner.Alpha)); !exact && (literal || !moderate(alpha)) {
+		return nil
+	}
 	switch {
 	case outer.Addend && isProduct(inner):
-		factors := [2]float64{outer.Alpha, outer.Beta}
-		fused := op.Arithmetic{Alpha: factors[i] * inner.Alpha, Beta: factors[1-i], Product: true, Addend: true}
-		return b.Apply(fused, operands[0], operands[1], in[1-i])
-	case !outer.Addend && moderate(outer.Alpha) && (!inner.Addend || outer.Beta == 0):
-		inner.Alpha, inner.Beta = outer.Alpha*inner.Alpha, outer.Alpha*inner.Beta+outer.Beta
+		return b.Apply(op.Arithmetic{Alpha: alpha, Beta: factors[1-i], Product: true, Addend: true}, operands[0], operands[1], in[1-i])
+	case !outer.Addend && (!inner.Addend || outer.Beta == 0):
+		inner.Alpha, inner.Beta = alpha, float64(outer.Alpha*inner.Beta)+outer.Beta
 		return b.Apply(inner, operands...)
 	}
 	return nil

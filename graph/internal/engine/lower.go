@@ -125,7 +125,7 @@ func (l *lowering) storage(n *op.Node) (view, bool) {
 // define records a node's value, and stores it if it is needed outside the stretch.
 func (l *lowering) define(n *op.Node, v view) {
 	l.remember(l.originOf(n), v)
-	if stored, ok := l.storage(n); ok && isView(n) {
+	if stored, ok := l.storage(n); ok && n.IsView() {
 		l.copy(stored, v)
 	} else if !l.staysTiled(n) {
 		tile, width := l.pack(v).place, n.Shape.Width()

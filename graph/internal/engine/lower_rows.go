@@ -43,7 +43,7 @@ func (l *lowering) rowValue(n *op.Node, in []view) view {
 		return l.extreme(n, p, l.pack(in[0]))
 	case op.Sum:
 		dst := l.destination(n)
-		l.sumWithinRows(dst, p.Axes>>1, factorsOf(n, in), meanScale(n, p))
+		l.sumWithinRows(dst, p.Axes>>1, factorsOf(n, in))
 		return dst
 	}
 	panic(fmt.Sprintf("engine: %v is tiled, but has no instructions", n.Prim))
@@ -140,7 +140,7 @@ func (l *lowering) batchMatMul(n *op.Node, p op.BatchMatMul, a, b view) view {
 	a, b = spread(a, p.TransA, 1), spread(b, !p.TransB, 0)
 	dims := append(slices.Clone(n.Shape.Dims[1:]), a.dims[len(a.dims)-1])
 	dst := l.destination(n)
-	l.sumWithinRows(dst, 1<<(len(dims)-1), []view{a.broadcast(dims), b.broadcast(dims)}, 1)
+	l.sumWithinRows(dst, 1<<(len(dims)-1), []view{a.broadcast(dims), b.broadcast(dims)})
 	return dst
 }
 

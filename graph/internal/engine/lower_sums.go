@@ -11,20 +11,19 @@ import (
 // rowTotal emits the instructions that add one tile's share of a sum over all rows.
 func (l *lowering) rowTotal(n *op.Node, in []view) {
 	s := l.stretch
-	partial, scale := place{partialBase, s.partialSize}, 1.0
+	partial := place{partialBase, s.partialSize}
 	if p, ok := n.Prim.(op.Sum); ok {
-		scale = meanScale(n, p)
 		factors := factorsOf(n, in)
 		if inner := p.Axes >> 1; inner != 0 {
 			sums := l.scratch(n.Shape.Dims)
-			l.sumWithinRows(sums, inner, factors, 1)
+			l.sumWithinRows(sums, inner, factors)
 			factors = []view{sums}
 		}
 		l.sumLanes(partial, factors)
 	} else {
 		l.contract(partial, l.pack(in[0]), l.pack(in[1]), n.Shape.Dims[0], n.Shape.Dims[1])
 	}
-	s.totals = append(s.totals, total{l.allocate(n, n.Shape.Size()), s.partialSize, scale})
+	s.totals = append(s.totals, total{l.allocate(n, n.Shape.Size()), s.partialSize})
 	s.partialSize += n.Shape.Size()
 }
 
@@ -61,11 +60,11 @@ func (l *lowering) sumLanes(partial place, factors []view) {
 }
 
 // sumWithinRows sums a product of one or two factors along some of a row's axes.
-func (l *lowering) sumWithinRows(dst view, axes op.Axes, factors []view, scale float64) {
+func (l *lowering) sumWithinRows(dst view, axes op.Axes, factors []view) {
 	dims := factors[0].dims
 	spread := spreadOver(dst, axes, dims)
 	if dst.width() == op.Product(dims) {
-		l.arithmetic(spread, op.Arithmetic{Alpha: scale, Product: len(factors) == 2}, factors)
+		l.arithmetic(spread, op.Arithmetic{Alpha: 1, Product: len(factors) == 2}, factors)
 		return
 	}
 	// The summed axes go last, so that each run adds into one element.
@@ -88,7 +87,7 @@ func (l *lowering) sumWithinRows(dst view, axes op.Axes, factors []view, scale f
 				keep = 1
 			}
 			previous = at[0]
-			kernel.RowsDot(to[at[0]:at[0]+lanes], loop.run, use[1].operand(f, at[1]), use[2].operand(f, at[2]), scale, keep)
+			kernel.RowsDot(to[at[0]:at[0]+lanes], loop.run, use[1].operand(f, at[1]), use[2].operand(f, at[2]), 1, keep)
 		}
 	})
 }
@@ -115,14 +114,6 @@ func factorsOf(n *op.Node, in []view) []view {
 		in[i] = in[i].broadcast(joint.Dims[1:])
 	}
 	return in
-}
-
-func meanScale(n *op.Node, p op.Sum) float64 {
-	if !p.Mean {
-		return 1
-	}
-	joint, _ := op.Joint(n.InShapes()...)
-	return 1 / float64(p.Axes.Count(joint))
 }
 
 // spreadOver views a reduction's packed result in the shape of its operand.

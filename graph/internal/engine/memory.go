@@ -34,7 +34,7 @@ type assembler struct {
 
 func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, blockData bool) *Plan {
 	a := &assembler{
-		schedule: newSchedule(roots, tiles), plan: &Plan{}, pool: pool,
+		schedule: newSchedule(roots, tiles), plan: &Plan{pool: pool}, pool: pool,
 		slots: map[*op.Node]slot{}, readers: map[*op.Node]int{}, lent: map[*op.Node]bool{}, atEnd: map[int]bool{},
 	}
 	if blockData {
@@ -59,6 +59,8 @@ func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, 
 	}
 	for _, group := range a.groups() {
 		switch n := group[0]; {
+		case !a.fits(group):
+			return a.plan
 		case a.tiled[n]:
 			a.plan.steps = append(a.plan.steps, newStretch(a, group))
 		case n.Source == nil && !a.isAlias(n):
@@ -67,6 +69,28 @@ func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, 
 		a.release(group)
 	}
 	return a.plan
+}
+
+// fits reports whether the arrays of a step can be stored, and otherwise fails the plan.
+func (a *assembler) fits(group []*op.Node) bool {
+	for _, n := range group {
+		elements := float64(n.Shape.Size())
+		switch _, sums := n.Prim.(op.Sum); {
+		case !a.tiled[n] && sums: // a product is formed before it is summed
+			joint, _ := op.Joint(n.InShapes()...)
+			elements = float64(joint.Size())
+		case a.tiled[n] && n.Shape.Rows && a.staysInStretch(n):
+			elements = float64(n.Shape.Width()) * lanes
+		}
+		if a.plan.err = checkSize(n, elements); a.plan.err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *assembler) staysInStretch(n *op.Node) bool {
+	return !a.isRoot[n] && !slices.ContainsFunc(a.users[n], func(user *op.Node) bool { return !a.tiled[user] || a.stage[user] != a.stage[n] })
 }
 
 func (a *assembler) newWhole(n *op.Node) *whole {

@@ -28,32 +28,48 @@ func (g *network) join(from, to, capacity int) {
 	g.room = append(g.room, capacity, 0)
 }
 
-// sourceSide returns the smallest source side of a minimum cut (Edmonds and Karp).
+// sourceSide returns the smallest source side of a minimum cut, by Dinic's algorithm.
 func (g *network) sourceSide() []bool {
-	reached, via := make([]bool, len(g.leaving)), make([]int, len(g.leaving))
-	var queue []int
-	for {
-		clear(reached)
-		reached[source] = true
-		queue = append(queue[:0], source)
-		for next := 0; next < len(queue) && !reached[sink]; next++ {
-			for _, e := range g.leaving[queue[next]] {
-				if v := g.head[e]; g.room[e] > 0 && !reached[v] {
-					reached[v], via[v] = true, e
-					queue = append(queue, v)
-				}
-			}
-		}
-		if !reached[sink] {
-			return reached
-		}
-		flow := unlimited
-		for v := sink; v != source; v = g.head[via[v]^1] {
-			flow = min(flow, g.room[via[v]])
-		}
-		for v := sink; v != source; v = g.head[via[v]^1] {
-			g.room[via[v]] -= flow
-			g.room[via[v]^1] += flow
+	level, tried := make([]int, len(g.leaving)), make([]int, len(g.leaving))
+	for g.measureLevels(level); level[sink] > 0; g.measureLevels(level) {
+		clear(tried)
+		for more := true; more; {
+			more = g.augment(source, unlimited, level, tried) > 0
 		}
 	}
+	reached := make([]bool, len(level))
+	for v := range level {
+		reached[v] = level[v] > 0
+	}
+	return reached
+}
+
+// measureLevels counts the vertices on a shortest path with room from the source, or 0 if there is none.
+func (g *network) measureLevels(level []int) {
+	clear(level)
+	level[source] = 1
+	for queue := []int{source}; len(queue) > 0; queue = queue[1:] {
+		for _, e := range g.leaving[queue[0]] {
+			if v := g.head[e]; g.room[e] > 0 && level[v] == 0 {
+				level[v], queue = level[queue[0]]+1, append(queue, v)
+			}
+		}
+	}
+}
+
+// augment sends flow along one shortest path from v to the sink, and returns how much.
+func (g *network) augment(v, limit int, level, tried []int) int {
+	if v == sink {
+		return limit
+	}
+	for ; tried[v] < len(g.leaving[v]); tried[v]++ {
+		if e := g.leaving[v][tried[v]]; g.room[e] > 0 && level[g.head[e]] == level[v]+1 {
+			if flow := g.augment(g.head[e], min(limit, g.room[e]), level, tried); flow > 0 {
+				g.room[e] -= flow
+				g.room[e^1] += flow
+				return flow
+			}
+		}
+	}
+	return 0
 }

@@ -10,6 +10,7 @@ import (
 // in the cache. It takes the newest ready node that frees as much as it needs, or
 // failing that the newest ready node.
 func order(nodes []*op.Node) []*op.Node {
+	const horizon = 64 // looking no further keeps the time linear
 	users, waiting, unread := usersOf(nodes), map[*op.Node]int{}, map[*op.Node]int{}
 	for _, n := range nodes {
 		unread[n] = len(users[n])
@@ -19,10 +20,10 @@ func order(nodes []*op.Node) []*op.Node {
 	}
 	growth := func(n *op.Node) int {
 		size := 0
-		if n.Shape.Rows && !isView(n) {
+		if n.Shape.Rows && !n.IsView() {
 			size = n.Shape.Width()
 		}
-		for i, in := range n.In {
+		for i, in := range n.In[:min(len(n.In), horizon)] {
 			if slices.Index(n.In, in) == i && unread[in] == readings(n, in) {
 				size -= in.Shape.Width()
 			}
@@ -37,8 +38,8 @@ func order(nodes []*op.Node) []*op.Node {
 	}
 	for len(ready) > 0 {
 		pick := len(ready) - 1
-		for i, n := range slices.Backward(ready) {
-			if growth(n) <= 0 {
+		for i := pick; i >= max(len(ready)-horizon, 0); i-- {
+			if growth(ready[i]) <= 0 {
 				pick = i
 				break
 			}
@@ -55,15 +56,6 @@ func order(nodes []*op.Node) []*op.Node {
 		}
 	}
 	return sorted
-}
-
-// isView reports whether a tiled node only looks at its operand in another way.
-func isView(n *op.Node) bool {
-	switch n.Prim.(type) {
-	case op.Relabel, op.Broadcast, op.Slice, op.Transpose:
-		return true
-	}
-	return false
 }
 
 func readings(user, operand *op.Node) int {

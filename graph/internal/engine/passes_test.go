@@ -102,7 +102,7 @@ func count(roots []*op.Node, match func(*op.Node) bool) int {
 
 func TestSimplifyChangesNoResult(t *testing.T) {
 	roots := newFixture(t, testRows).roots
-	simplified := simplify(roots)
+	simplified := simplify(roots, 1)
 	wantSame(t, plainly(t, simplified), plainly(t, roots))
 	isBroadcast := func(n *op.Node) bool { _, ok := n.Prim.(op.Broadcast); return ok }
 	if before, after := count(roots, isBroadcast), count(simplified, isBroadcast); before == 0 || after > 0 {
@@ -112,16 +112,17 @@ func TestSimplifyChangesNoResult(t *testing.T) {
 
 func TestSimplifyKeepsExtremeFactorsApart(t *testing.T) {
 	x := op.NewBuilder(nil).Leaf(&op.Source{Kind: op.Parameter, Values: []float64{1e200, math.NaN()}}, op.Shape{Dims: []int{2}})
+	x.Builder().At(op.Site{Backward: true})
 	small := x.Scale(1e-200)
-	got := plainly(t, simplify([]*op.Node{small.Mul(small), x.Scale(0)}))
+	got := plainly(t, simplify([]*op.Node{small.Mul(small), x.Scale(0)}, 0))
 	if math.Abs(got[0][0]-1) > 1e-15 || !math.IsNaN(got[1][1]) {
 		t.Errorf("(1e-200 × 1e200)² = %v and 0 × NaN = %v", got[0][0], got[1][1])
 	}
 }
 
 func TestFuseChangesNoResult(t *testing.T) {
-	roots := simplify(newFixture(t, testRows).roots)
-	fused := fuse(roots)
+	roots := simplify(newFixture(t, testRows).roots, 1)
+	fused := fuse(roots, 1)
 	wantSame(t, plainly(t, fused), plainly(t, roots))
 	if before, after := count(roots, isTiled), count(fused, isTiled); after >= before {
 		t.Errorf("%d tiled nodes became %d", before, after)
@@ -165,7 +166,7 @@ func TestPrefetchChangesNoResult(t *testing.T) {
 }
 
 func TestScheduleKeepsWideValuesInOneStretch(t *testing.T) {
-	s := newSchedule(fuse(simplify(newFixture(t, testRows).roots)), isTiled)
+	s := newSchedule(optimize(newFixture(t, testRows).roots, 1), isTiled)
 	if s.stages != 4 {
 		t.Errorf("%d stages, want three stretches around the two recurrences, and the end", s.stages)
 	}
@@ -180,7 +181,10 @@ func TestScheduleKeepsWideValuesInOneStretch(t *testing.T) {
 
 func TestPlanFollowsItsData(t *testing.T) {
 	f := newFixture(t, testRows)
-	p := New(f.roots, nil, true)
+	p, err := New(f.roots, nil, Repeated)
+	if err != nil {
+		t.Fatal(err)
+	}
 	wantSame(t, run(t, p, f.roots), plainly(t, f.roots))
 	slices.Reverse(f.data.Values)
 	p.DataChanged()

@@ -1,6 +1,7 @@
 // Package engine runs graphs of primitives.
 //
-// It rewrites the graph (simplify.go, fuse.go, fold.go), divides it into whole-array
+// It rewrites the graph (pieces.go, simplify.go, fuse.go, fold.go) within the
+// rule of literal.go, divides it into whole-array
 // steps and stretches of row-local ops (schedule.go), turns each stretch into
 // instructions on one tile of rows (order.go, lower.go), and assigns memory
 // (memory.go). A run then allocates nothing, and its bits do not depend on the
@@ -8,6 +9,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/seawhip/seawhip/graph/internal/op"
@@ -20,6 +22,8 @@ type Plan struct {
 	steps   []step
 	results []result
 	err     error
+	pool    *parallel.Pool
+	flush   bool // denormal numbers may count as zero
 
 	setup  *Plan       // computes what depends on no parameter
 	folded [][]float64 // the setup's results
@@ -38,24 +42,67 @@ type result struct {
 	direct bool
 }
 
-// New returns a plan for the roots. One that will be run repeatedly prepares the
-// data once, and must be told when it changes.
-func New(roots []*op.Node, pool *parallel.Pool, repeated bool) *Plan {
-	roots = fuse(simplify(roots))
-	if !repeated {
-		return assemble(roots, isTiled, pool, false)
+// A Mode says how a plan will be used.
+type Mode int
+
+const (
+	// Once prepares nothing ahead. Every root is computed as written, and denormal numbers are kept.
+	Once Mode = iota
+	// Repeated is for a cost and then its gradients. The plan prepares the data once, and
+	// must be told when it changes.
+	Repeated
+)
+
+// New returns a plan for the roots, or an error if an array is too large to store.
+func New(roots []*op.Node, pool *parallel.Pool, mode Mode) (*Plan, error) {
+	if mode == Once {
+		return assemble(optimize(roots, len(roots)), isTiled, pool, false).checked()
 	}
-	roots, constants, values := fold(roots)
+	flush := !seesDenormals(roots)
+	roots, constants, values := fold(optimize(roots, 1))
 	p := assemble(roots, isTiled, pool, true)
-	p.setup, p.folded = assemble(constants, isTiled, pool, false), values
-	return p
+	p.setup, p.folded, p.flush = assemble(constants, isTiled, pool, false), values, flush
+	p.err = cmp.Or(p.err, p.setup.err)
+	return p.checked()
+}
+
+func (p *Plan) checked() (*Plan, error) {
+	if p.err != nil {
+		return nil, p.err
+	}
+	return p, nil
+}
+
+// optimize rewrites roots of which the first are values, and the rest gradients.
+func optimize(roots []*op.Node, values int) []*op.Node {
+	return fuse(simplify(joinPieces(roots), values), values)
+}
+
+// CheckSize reports an array that is too large to store.
+func CheckSize(n *op.Node) error { return checkSize(n, float64(n.Shape.Size())) }
+
+func checkSize(n *op.Node, elements float64) error {
+	if elements > op.MaxSize {
+		return fmt.Errorf("%v: shape %v needs memory for %.0f elements, which is past the limit of %.0f", n.Site, n.Shape, elements, float64(op.MaxSize))
+	}
+	return nil
 }
 
 // DataChanged tells the plan that its data sources hold other values.
 func (p *Plan) DataChanged() { p.fresh = false }
 
 // Run writes each root into the slice at its position.
-func (p *Plan) Run(results [][]float64) error {
+func (p *Plan) Run(results [][]float64) error { return p.run(results, p.flush) }
+
+// RunWithDenormals runs the plan again with denormal numbers, if the last run may have lost some.
+func (p *Plan) RunWithDenormals(results [][]float64) error {
+	if !p.flush {
+		return p.err
+	}
+	return p.run(results, false)
+}
+
+func (p *Plan) run(results [][]float64, flush bool) error {
 	if p.setup != nil && !p.fresh {
 		if err := p.setup.Run(p.folded); err != nil {
 			return err
@@ -71,7 +118,8 @@ func (p *Plan) Run(results [][]float64) error {
 		}
 	}
 	// As a job, the steps see the same floating-point mode as the pool's workers.
-	(*parallel.Pool)(nil).Run((*sequence)(p), 1)
+	p.pool.KeepDenormals(!flush)
+	p.pool.Run((*sequence)(p), 1)
 	if p.err != nil {
 		return p.err
 	}

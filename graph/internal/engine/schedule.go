@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/seawhip/seawhip/graph/internal/op"
@@ -15,6 +16,7 @@ type schedule struct {
 	tiled  map[*op.Node]bool
 	stage  map[*op.Node]int
 	stages int
+	open   map[*op.Node]bool // tiled, and not yet placed: its stage is the earliest possible
 }
 
 // newSchedule uses as few stages as the graph allows. Within that freedom it places
@@ -26,7 +28,6 @@ func newSchedule(roots []*op.Node, tiles func(*op.Node) bool) *schedule {
 	for _, root := range roots {
 		s.isRoot[root] = true
 	}
-	var open []*op.Node
 	for _, n := range s.nodes {
 		s.tiled[n] = tiles(n)
 		for _, in := range n.In {
@@ -34,12 +35,17 @@ func newSchedule(roots []*op.Node, tiles func(*op.Node) bool) *schedule {
 		}
 		if s.tiled[n] {
 			s.stages = max(s.stages, s.stage[n]+1)
-			open = append(open, n)
 		}
 	}
-	latest := s.latestStages()
-	for stage := range s.stages {
-		open = s.fillStage(stage, open, latest)
+	latest, due := s.latestStages(), make([][]*op.Node, s.stages)
+	s.open = maps.Clone(s.tiled)
+	for _, n := range s.nodes {
+		if s.tiled[n] {
+			due[latest[n]] = append(due[latest[n]], n)
+		}
+	}
+	for stage, nodes := range due {
+		s.fillStage(stage, slices.DeleteFunc(nodes, func(n *op.Node) bool { return !s.open[n] }))
 	}
 	s.stages++ // the last has only whole-array nodes
 	return s
@@ -76,53 +82,95 @@ func (s *schedule) latestStages() map[*op.Node]int {
 	return latest
 }
 
-// fillStage decides, by a minimum cut, which of the open nodes run in a stage.
-// It returns the others.
-func (s *schedule) fillStage(stage int, open []*op.Node, latest map[*op.Node]int) []*op.Node {
+// A stage weighs at most maxCandidates nodes that could wait, and does not look among the
+// readers of a value that has more than maxReaders. So planning takes linear time.
+const maxCandidates, maxReaders = 400, 48
+
+// candidates returns the nodes that are due in a stage, with their open operands, and then the
+// nearest that could join them.
+func (s *schedule) candidates(stage int, due []*op.Node) (nodes []*op.Node, needed int) {
+	seen := map[*op.Node]bool{}
+	visit := func(n *op.Node) {
+		if s.open[n] && s.stage[n] <= stage && !seen[n] {
+			seen[n], nodes = true, append(nodes, n)
+		}
+	}
+	for _, n := range due {
+		visit(n)
+	}
+	for ; needed < len(nodes); needed++ {
+		for _, in := range nodes[needed].In {
+			visit(in)
+		}
+	}
+	visitReaders := func(n *op.Node) {
+		if n.Shape.Rows && len(s.users[n]) <= maxReaders {
+			for _, user := range s.users[n] {
+				visit(user)
+			}
+		}
+	}
+	for i := 0; i < len(nodes) && len(nodes) < needed+maxCandidates; i++ {
+		visitReaders(nodes[i])
+		for _, in := range nodes[i].In {
+			visit(in)
+			visitReaders(in)
+		}
+	}
+	return nodes, needed
+}
+
+// fillStage decides, by a minimum cut, which open nodes run in a stage.
+func (s *schedule) fillStage(stage int, due []*op.Node) {
+	nodes, needed := s.candidates(stage, due)
 	net, vertex := newNetwork(), map[*op.Node]int{}
-	for _, n := range open {
-		vertex[n] = net.vertex()
+	for i, n := range nodes {
+		if vertex[n] = source; i >= needed {
+			vertex[n] = net.vertex()
+		}
 	}
 	// charge adds a cost if from is on the source's side and a user of n is not.
 	charge := func(from int, n *op.Node, cost int, join func(from, to, capacity int)) {
+		if len(s.users[n]) > maxReaders {
+			return
+		}
 		hub := net.vertex()
 		join(from, hub, cost)
 		for _, user := range s.users[n] {
 			if v, ok := vertex[user]; ok {
 				join(hub, v, unlimited)
+			} else if s.open[user] {
+				join(hub, sink, unlimited)
 			}
 		}
 	}
 	joinReversed := func(from, to, capacity int) { net.join(to, from, capacity) }
 	charged := map[*op.Node]bool{}
-	for _, n := range open {
-		if latest[n] == stage {
-			net.join(source, vertex[n], unlimited)
-		}
-		early := s.stage[n] <= stage
+	for _, n := range nodes {
+		ready := true
 		for _, in := range n.In {
-			if v, ok := vertex[in]; ok {
+			if v, ok := vertex[in]; ok && s.delay(in, n) == 0 {
 				net.join(vertex[n], v, unlimited)
-				early = early && s.delay(in, n) == 0
+			} else if s.open[in] {
+				ready = false
 			} else if in.Shape.Rows && !charged[in] { // in memory: each side that needs it reads it
 				charged[in] = true
 				charge(source, in, in.Shape.Width(), net.join)
 				charge(sink, in, in.Shape.Width(), joinReversed)
 			}
 		}
-		if !early {
+		if !ready {
 			net.join(vertex[n], sink, unlimited)
 		} else if n.Shape.Rows { // written, and read again
 			charge(vertex[n], n, 2*n.Shape.Width(), net.join)
 		}
 	}
 	now := net.sourceSide()
-	return slices.DeleteFunc(open, func(n *op.Node) bool {
+	for _, n := range nodes {
 		if now[vertex[n]] {
-			s.stage[n] = stage
+			s.stage[n], s.open[n] = stage, false
 		}
-		return now[vertex[n]]
-	})
+	}
 }
 
 // groups returns the steps in order: a whole-array node alone, or the nodes of a stretch.

@@ -12,38 +12,34 @@ type term struct {
 	node   *op.Node
 }
 
-type simplifier struct{ *op.Builder }
+type simplifier struct {
+	*op.Builder
+	terms   map[*op.Node]term
+	literal bool // the current node must be computed as written
+}
 
 // simplify puts off constant factors and broadcasts for as long as it can. A backward
 // pass is full of both: most factors then cost nothing, nodes that differ by one are
-// merged, and what is the same in every row is computed once.
-func simplify(roots []*op.Node) []*op.Node {
-	s := simplifier{op.NewBuilder(nil)}
-	nodes, terms := op.Sorted(roots...), map[*op.Node]term{}
-	varies := varying(nodes)
+// merged, and what is the same in every row is computed once. The first roots are values,
+// and the rest gradients. A literal node lets no factor but a sign pass through it.
+func simplify(roots []*op.Node, values int) []*op.Node {
+	s := &simplifier{Builder: op.NewBuilder(nil), terms: map[*op.Node]term{}}
+	nodes := op.Sorted(roots...)
+	literal := literalNodes(nodes, roots[:values])
 	for _, old := range nodes {
 		s.At(old.Site)
-		if _, ok := old.Prim.(op.Extreme); ok { // x − max x must be exactly 0, so both see x rounded
-			terms[old.In[0]] = term{1, s.scaled(terms[old.In[0]])}
-		}
-		in := make([]term, len(old.In))
-		for i, operand := range old.In {
-			in[i] = terms[operand]
-		}
-		if p, ok := old.Prim.(op.Binary); ok && p == op.Div && varies[old] { // data divides exactly, as indices need
-			terms[old] = s.settle(s.quotient(in[0], in[1]))
-		} else {
-			terms[old] = s.settle(s.rewrite(old, in))
-		}
+		s.literal = literal[old]
+		s.terms[old] = s.settle(s.rewrite(old))
 	}
 	simplified := make([]*op.Node, len(roots))
 	for i, root := range roots {
-		simplified[i] = s.scaled(terms[root]).BroadcastTo(root.Shape)
+		s.At(root.Site)
+		simplified[i] = s.scaled(s.terms[root]).BroadcastTo(root.Shape)
 	}
 	return simplified
 }
 
-func (s simplifier) rewrite(old *op.Node, in []term) term {
+func (s *simplifier) rewrite(old *op.Node) term {
 	switch p := old.Prim.(type) {
 	case nil:
 		if old.Source.Kind == op.Constant && old.Shape.Size() == 1 {
@@ -51,56 +47,86 @@ func (s simplifier) rewrite(old *op.Node, in []term) term {
 		}
 		return term{1, s.Leaf(old.Source, old.Shape)}
 	case op.Broadcast:
-		return in[0]
+		return s.terms[old.In[0]]
 	case op.Length:
 		return term{float64(old.In[0].Shape.Dims[p.Axis]), nil}
 	case op.Arithmetic:
-		return s.arithmetic(p, in)
+		return s.arithmetic(p, old.In)
 	case op.Relabel:
-		return s.relabel(in[0], old.In[0].Shape, old.Shape)
+		return s.relabel(s.terms[old.In[0]], old.In[0].Shape, old.Shape)
 	case op.Unary:
 		if p == op.StopGradient {
-			return in[0]
+			return s.terms[old.In[0]]
+		}
+	case op.Binary:
+		if p == op.Div {
+			return s.quotient(s.factorOf(old.In[0]), s.factorOf(old.In[1]))
+		}
+	case op.Sum:
+		if joint, _ := op.Joint(old.InShapes()...); p.Mean {
+			return s.quotient(s.apply(op.Sum{Axes: p.Axes}, old), term{float64(p.Axes.Count(joint)), nil})
 		}
 	}
-	_, narrow := old.Prim.(op.Elementwise)
-	linear, _ := old.Prim.(op.Linear)
-	factor, operands := 1.0, make([]*op.Node, len(in))
-	for i, t := range in {
-		if linear != nil && linear.LinearIn(i) && moderate(t.factor) {
+	return s.apply(old.Prim, old)
+}
+
+// apply applies a primitive to the operands of old.
+func (s *simplifier) apply(p op.Primitive, old *op.Node) term {
+	_, narrow := p.(op.Elementwise)
+	linear, _ := p.(op.Linear)
+	factor, operands := 1.0, make([]*op.Node, len(old.In))
+	for i, operand := range old.In {
+		t := s.factorOf(operand)
+		if linear != nil && linear.LinearIn(i) && moderate(t.factor) && (!s.literal || isSign(t.factor)) {
 			factor, t.factor = factor*t.factor, 1
 		}
 		if operands[i] = s.scaled(t); !narrow {
-			operands[i] = operands[i].BroadcastTo(old.In[i].Shape)
+			operands[i] = operands[i].BroadcastTo(operand.Shape)
 		}
 	}
-	return term{factor, s.Apply(old.Prim, operands...)}
+	return term{factor, s.Apply(p, operands...)}
 }
 
-func (s simplifier) arithmetic(p op.Arithmetic, in []term) term {
-	left, right := term{p.Alpha * in[0].factor, in[0].node}, term{p.Beta, nil}
-	if p.Product {
-		left = s.product(left, in[1])
+// factorOf returns an operand's term, with a factor that the current node may pass on.
+// Once a factor has been applied, later readers take that result too.
+func (s *simplifier) factorOf(operand *op.Node) term {
+	if t := s.terms[operand]; s.literal && t.node != nil && !isSign(t.factor) {
+		s.terms[operand] = term{1, s.scaled(t)}
 	}
-	if p.Addend {
-		right = in[len(in)-1]
-		right.factor *= p.Beta
+	return s.terms[operand]
+}
+
+// times multiplies a term by a constant.
+func (s *simplifier) times(t term, c float64) term {
+	if s.literal && t.node != nil && !isSign(t.factor) && !isSign(c) {
+		return term{c, s.scaled(t)}
+	}
+	return term{float64(t.factor * c), t.node}
+}
+
+func (s *simplifier) arithmetic(p op.Arithmetic, in []*op.Node) term {
+	left, right := s.terms[in[0]], term{p.Beta, nil}
+	if p.Product {
+		left = s.product(s.factorOf(in[0]), s.factorOf(in[1]))
+	}
+	if left = s.times(left, p.Alpha); p.Addend {
+		right = s.times(s.terms[in[len(in)-1]], p.Beta)
 	}
 	if left.node == nil {
 		left, right = right, left
 	}
 	switch {
-	case left.node == right.node:
-		return term{left.factor + right.factor, left.node}
 	case right.node == nil && right.factor == 0:
 		return left
+	case left.node == right.node && (left.node == nil || !s.literal):
+		return term{left.factor + right.factor, left.node}
 	case right.node == nil:
 		return term{1, left.node.Affine(left.factor, right.factor)}
 	}
 	return term{1, left.node.Apply(op.Arithmetic{Alpha: left.factor, Beta: right.factor, Addend: true}, right.node)}
 }
 
-func (s simplifier) product(a, b term) term {
+func (s *simplifier) product(a, b term) term {
 	if a.node == nil || b.node != nil && b.node.ID < a.node.ID {
 		a, b = b, a
 	}
@@ -110,10 +136,11 @@ func (s simplifier) product(a, b term) term {
 	return term{a.factor * b.factor, a.node.Mul(b.node)}
 }
 
-// quotient divides by a broadcast divisor only once.
-func (s simplifier) quotient(a, b term) term {
-	if !moderate(b.factor) {
-		b = term{1, s.scaled(b)}
+// quotient divides by a broadcast divisor only once, unless the division is literal.
+func (s *simplifier) quotient(a, b term) term {
+	fraction, _ := math.Frexp(b.factor)
+	if byPowerOfTwo := b.node == nil && math.Abs(fraction) == 0.5; !moderate(b.factor) || s.literal && !byPowerOfTwo {
+		return term{1, s.scaled(a).Div(s.scaled(b))}
 	}
 	a.factor /= b.factor
 	switch {
@@ -126,7 +153,7 @@ func (s simplifier) quotient(a, b term) term {
 }
 
 // relabel keeps a term narrow when only axes of length 1 come or go.
-func (s simplifier) relabel(t term, from, to op.Shape) term {
+func (s *simplifier) relabel(t term, from, to op.Shape) term {
 	if t.node == nil {
 		return t
 	}
@@ -163,16 +190,18 @@ func narrowed(narrow, from, to op.Shape) (op.Shape, bool) {
 }
 
 // settle applies a factor that, if put off, could overflow or hide a NaN.
-func (s simplifier) settle(t term) term {
+func (s *simplifier) settle(t term) term {
 	if t.node != nil && !moderate(t.factor) {
 		return term{1, s.scaled(t)}
 	}
 	return t
 }
 
+func isSign(factor float64) bool { return math.Abs(factor) == 1 }
+
 func moderate(factor float64) bool { return math.Abs(factor) > 1e-20 && math.Abs(factor) < 1e20 }
 
-func (s simplifier) scaled(t term) *op.Node {
+func (s *simplifier) scaled(t term) *op.Node {
 	if t.node == nil {
 		return s.Scalar(t.factor)
 	}

@@ -36,7 +36,6 @@ type window struct {
 type total struct {
 	slot   slot
 	offset int // among a shard's partial sums
-	scale  float64
 }
 
 // A frame is what instructions see: one worker's memory, at one tile.
@@ -96,14 +95,11 @@ func tileWork(nodes []*op.Node) int {
 	work := 0
 	for _, n := range nodes {
 		for _, s := range n.InShapes() {
-			if s.Rows && !isView(n) {
+			if s.Rows && !n.IsView() {
 				work += s.Width()
 			}
 		}
-		switch n.Prim.(type) {
-		case op.Project, op.Contract:
-			work += n.In[0].Shape.Width() * n.Shape.Last() / productsPerOperation
-		}
+		work += n.Products() / rowCount(n) / productsPerOperation
 	}
 	return work
 }
@@ -115,7 +111,7 @@ func (s *stretch) run() error {
 		kernel.Add(sums, sums, s.partials[shard*s.partialSize:])
 	}
 	for _, t := range s.totals {
-		kernel.Affine(*t.slot, sums[t.offset:], t.scale, 0)
+		copy(*t.slot, sums[t.offset:])
 	}
 	return op.TakeError(s.errs)
 }

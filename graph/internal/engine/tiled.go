@@ -15,10 +15,10 @@ const lanes = kernel.Lanes
 const minTiledRows = 40
 
 // isTiled reports whether a node runs tile by tile.
-func isTiled(n *op.Node) bool { return isRowLocal(n) && rowCount(n) >= minTiledRows }
+func isTiled(n *op.Node) bool { return hasInstructions(n) && rowCount(n) >= minTiledRows }
 
-// isRowLocal reports whether a node treats rows separately, or only adds them up.
-func isRowLocal(n *op.Node) bool {
+// hasInstructions reports whether a node can be lowered. It then treats rows separately, or only adds them up.
+func hasInstructions(n *op.Node) bool {
 	if n.Shape.Size() == 0 || slices.ContainsFunc(n.In, func(in *op.Node) bool { return in.Shape.Size() == 0 }) {
 		return false
 	}
@@ -26,7 +26,7 @@ func isRowLocal(n *op.Node) bool {
 	case op.Elementwise, op.Broadcast, op.BatchMatMul, op.Transpose, op.Extreme:
 		return n.Shape.Rows
 	case op.Sum:
-		return rowCount(n) > 0
+		return rowCount(n) > 0 && !p.Mean
 	case op.Project:
 		return n.Shape.Rows && !n.In[1].Shape.Rows
 	case op.Contract:
@@ -34,7 +34,7 @@ func isRowLocal(n *op.Node) bool {
 		return x.Rows && y.Rows && x.Rank() > 1 && y.Rank() > 1 && x.Dims[0] == y.Dims[0]
 	case op.Relabel:
 		// Outside a stretch it is free: another name for the same memory.
-		return n.Shape.Rows && n.In[0].Shape.Rows && n.Shape.Dims[0] == n.In[0].Shape.Dims[0] && isRowLocal(n.In[0])
+		return n.Shape.Rows && n.In[0].Shape.Rows && n.Shape.Dims[0] == n.In[0].Shape.Dims[0] && hasInstructions(n.In[0])
 	case op.Slice:
 		return n.Shape.Rows && p.Axis > 0
 	case op.Concat:
