@@ -9,10 +9,12 @@ import (
 	"slices"
 	"testing"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/models/ccnf/internal/fieldtest"
+	"github.com/seawhip/seawhip/models/ccnf/internal/search"
+	"github.com/seawhip/seawhip/models/internal/expect"
+	"github.com/seawhip/seawhip/models/internal/fit"
 )
 
 // benchCase is a problem of which only the shapes matter.
@@ -40,11 +42,11 @@ var benchCases = []benchCase{
 }
 
 // search prepares the case as Fit does.
-func (c benchCase) search(b testing.TB) *search {
+func (c benchCase) search(b testing.TB) *search.Search {
 	rng := rand.New(rand.NewPCG(1, 1))
 	var sequences []Sequence
 	for _, n := range c.lengths {
-		s := Sequence{X: randomMatrix(rng, n, c.features), Y: make([]float64, n)}
+		s := Sequence{X: fieldtest.RandomMatrix(rng, n, c.features), Y: make([]float64, n)}
 		for i := range s.Y {
 			if s.Y[i] = rng.Float64(); c.side > 0 {
 				s.Cells = append(s.Cells, [2]int{i / c.side, i % c.side})
@@ -53,14 +55,11 @@ func (c benchCase) search(b testing.TB) *search {
 		sequences = append(sequences, s)
 	}
 	c.config.Quick = true
-	return must(must(sequenceJob(sequences, c.config))(b).prepare())(b).searches[0]
+	return expect.Must(expect.Must(sequenceJob(sequences, c.config))(b).prepare(&fit.Run{}))(b).search
 }
 
-func compileUsual(b testing.TB, s *search) *graph.Objective {
-	key := fitKey{s.usualSetting(), noFold, 0}
-	objective, _, err := s.objective(key, s.start(key))
-	check(b, err)
-	return objective
+func compileUsual(b testing.TB, s *search.Search) *graph.Objective {
+	return expect.Must(s.UsualObjective())(b)
 }
 
 // timeEvaluations times cost and gradient, with every parameter changing between calls.
@@ -72,7 +71,7 @@ func timeEvaluations(b *testing.B, objective *graph.Objective, scale float64) {
 			x[i] *= scale
 		}
 	}
-	must(objective.Evaluate(x, grad))(b)
+	expect.Must(objective.Evaluate(x, grad))(b)
 	b.ReportAllocs()
 	// Not b.Loop: it times a benchmark's first run, which comes before -cpu has set the number of cores.
 	b.ResetTimer()
@@ -145,18 +144,18 @@ func BenchmarkScaling(b *testing.B) {
 	for _, rows := range []int{10_000, 100_000, 1_000_000} {
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			rng, folder := rand.New(rand.NewPCG(1, 1)), b.TempDir()
-			values, drift := randomMatrix(rng, rows, 5), 0.0
+			values, drift := fieldtest.RandomMatrix(rng, rows, 5), 0.0
 			for i := range rows {
 				row := values.RawRowView(i)
 				drift = 0.8*drift + 0.2*row[4]
 				row[4] = math.Sin(row[0]) + row[1]*row[2]/2 + drift
 			}
-			check(b, must(dataset.FromMatrix([]string{"a", "b", "c", "d", "y"}, values))(b).WriteFile(filepath.Join(folder, "chain.csv")))
+			expect.NoError(b, expect.Must(dataset.FromMatrix([]string{"a", "b", "c", "d", "y"}, values))(b).WriteFile(filepath.Join(folder, "chain.csv")))
 			for b.Loop() {
-				table := must(dataset.ReadFile(filepath.Join(folder, "chain.csv"), nil))(b)
+				table := expect.Must(dataset.ReadFile(filepath.Join(folder, "chain.csv"), nil))(b)
 				model, result, err := FitTable(b.Context(), table, Columns{Targets: []string{"y"}}, Config{Similarity: []Edges{Lag(1)}, Quick: true})
-				check(b, err)
-				check(b, model.Save(filepath.Join(folder, "model.npz")))
+				expect.NoError(b, err)
+				expect.NoError(b, model.Save(filepath.Join(folder, "model.npz")))
 				b.ReportMetric(float64(result.Targets[0].Iterations), "iterations")
 			}
 			reportMemory(b)
@@ -164,15 +163,12 @@ func BenchmarkScaling(b *testing.B) {
 	}
 }
 
-func BenchmarkNeighbours(b *testing.B) {
-	for _, n := range []int{10_000, 100_000} {
-		s := Sequence{X: mat.Matrix(randomMatrix(rand.New(rand.NewPCG(1, 1)), n, 2))}
-		for _, e := range []Edges{KNN(6, 0, 1), RBF(1.5/math.Sqrt(float64(n)), 0, 1)} {
-			b.Run(fmt.Sprint(e.rule.Kind, "-", n), func(b *testing.B) {
-				for b.Loop() {
-					must(e.join(&s, maxEdges))(b)
-				}
-			})
-		}
+func TestEvaluationAllocatesNothing(t *testing.T) {
+	objective := compileUsual(t, benchCases[0].search(t))
+	x, grad := make([]float64, objective.Dim()), make([]float64, objective.Dim())
+	objective.Position(x)
+	objective.SetThreads(1)
+	if allocations := testing.AllocsPerRun(3, func() { _, _ = objective.Evaluate(x, grad) }); allocations > 0 {
+		t.Errorf("an evaluation allocates %v times", allocations)
 	}
 }

@@ -1,26 +1,15 @@
 package ccnf
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
 	"slices"
-	"time"
 
 	"github.com/seawhip/seawhip/internal/archive"
-	harness "github.com/seawhip/seawhip/models/internal/fit"
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/ccnf/internal/search"
+	"github.com/seawhip/seawhip/models/internal/fit"
 )
-
-// searchVersion goes up with any change to the search or to a fit, after which
-// old checkpoints no longer resume. They still load as models.
-const searchVersion = 2
-
-// checkpointInterval is the least time between two checkpoints. The clock
-// decides only when one is written, never what a search does.
-const checkpointInterval = 2 * time.Second
 
 var checkpointKind = archive.Kind{Name: "ccnf-checkpoint", Version: 1}
 
@@ -33,35 +22,37 @@ type checkpointManifest struct {
 }
 
 type savedFit struct {
-	Target int `json:"target"`
-	fitKey
-	fit
+	Target      int     `json:"target"`
+	Mean        Mean    `json:"mean"`
+	Gates       int     `json:"gates"`
+	Penalty     float64 `json:"penalty"`
+	Patches     bool    `json:"patches,omitempty"`
+	Fold        int     `json:"fold"`
+	Start       int     `json:"start"`
+	Evaluations int     `json:"evaluations"`
+	Finished    bool    `json:"finished"`
 }
 
-type checkpointing struct {
-	fingerprint string
-	due         time.Time
+func (m checkpointManifest) Identity() fit.Identity {
+	return fit.Identity{Version: m.SearchVersion, Data: m.Fingerprint}
 }
 
 // fingerprint digests all that the search depends on.
-func (j *job) fingerprint(c *corpus) (string, error) {
-	if j.config.Checkpoint == "" {
-		return "", nil
-	}
-	var f harness.Fingerprint
-	f.Matrix(c.x)
-	f.Ints(c.starts)
+func (j *job) fingerprint(b *field.Batch) (string, error) {
+	var f fit.Fingerprint
+	f.Matrix(b.X)
+	f.Ints(b.Starts)
 	for i, name := range j.names {
 		f.Text(name)
 		f.Floats(j.labels[i])
 	}
-	for i, t := range c.topologies {
-		if i > 0 && t == c.topologies[i-1] {
+	for i, t := range b.Topologies {
+		if i > 0 && t == b.Topologies[i-1] {
 			continue
 		}
-		for _, edges := range slices.Concat(t.Similarity, t.Sparsity) {
+		for _, list := range slices.Concat(t.Similarity, t.Sparsity) {
 			values := []float64{float64(i)}
-			for _, e := range edges {
+			for _, e := range list {
 				values = append(values, float64(e.From), float64(e.To), e.Weight)
 			}
 			f.Floats(values)
@@ -70,84 +61,43 @@ func (j *job) fingerprint(c *corpus) (string, error) {
 	k := &j.config
 	f.Ints([]int{len(k.Similarity), len(k.Sparsity), k.Gates, k.Restarts, int(k.Mean), k.Iterations})
 	f.Text(fmt.Sprint(k.Seed, k.CCRF, k.Quick))
-	err := errors.Join(f.JSON(k.Penalty), f.JSON(j.schema))
+	err := errors.Join(f.JSON(k.Penalty), f.JSON(savedTableOf(j.schema)))
 	return f.Sum(), err
-}
-
-// saveIfDue writes a checkpoint unless one was written lately. Only a failure
-// of the first is an error: later, training is worth more than its checkpoint.
-// The caller holds the mutex.
-func (r *run) saveIfDue() error {
-	began := time.Now()
-	if began.Before(r.checkpoint.due) {
-		return nil
-	}
-	if err := r.save(); err != nil && r.checkpoint.due.IsZero() {
-		return err
-	}
-	r.checkpoint.due = time.Now().Add(max(checkpointInterval, 20*time.Since(began)))
-	return nil
-}
-
-func (r *run) save() error {
-	if r.config.Checkpoint == "" {
-		return nil
-	}
-	var arrays archive.Arrays
-	saved := checkpointManifest{manifest: r.model().pack(&arrays), SearchVersion: searchVersion, Fingerprint: r.checkpoint.fingerprint}
-	for target, s := range r.searches {
-		for _, key := range slices.SortedFunc(maps.Keys(s.fits), fitKey.compare) {
-			f, prefix := s.fits[key], fitPrefix(len(saved.Fits))
-			f.weights.pack(&arrays, prefix)
-			arrays.PutFloats(prefix+"curve", f.curve)
-			saved.Fits = append(saved.Fits, savedFit{target, key, *f})
-		}
-	}
-	return archive.Save(r.config.Checkpoint, checkpointKind, saved, &arrays)
 }
 
 func fitPrefix(i int) string { return fmt.Sprintf("fits/%d/", i) }
 
-func (k fitKey) compare(other fitKey) int {
-	return cmp.Compare(fmt.Sprint(k), fmt.Sprint(other))
+func (t *training) writeCheckpoint(path string) error {
+	var arrays archive.Arrays
+	m := checkpointManifest{manifest: t.model(t.search.Outcomes()).pack(&arrays), SearchVersion: t.identity.Version, Fingerprint: t.identity.Data}
+	for i, f := range t.search.Fits() {
+		packWeights(&arrays, fitPrefix(i), f.Weights)
+		arrays.PutFloats(fitPrefix(i)+"curve", f.Curve)
+		m.Fits = append(m.Fits, savedFit{
+			Target: f.Target, Mean: Mean(f.Mean), Gates: f.Gates, Penalty: f.Theta, Patches: f.Patches,
+			Fold: f.Fold, Start: f.Start, Evaluations: f.Evaluations, Finished: f.Finished,
+		})
+	}
+	return archive.Save(path, checkpointKind, m, &arrays)
 }
 
-// resume reads the fits of an earlier run, if the settings ask for that.
-func (r *run) resume() (notes []string, err error) {
-	if !r.config.Resume {
-		return nil, nil
-	}
-	path := r.config.Checkpoint
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return []string{fmt.Sprintf("There was no checkpoint at %s, so training started afresh.", path)}, nil
-	}
-	saved, file, err := archive.Load[checkpointManifest](path, checkpointKind)
-	switch {
-	case err != nil:
-		return nil, err
-	case saved.SearchVersion != searchVersion:
-		return nil, fmt.Errorf("%s was written by another version, and cannot be resumed; it still opens as a model, the best so far", path)
-	case saved.Fingerprint != r.checkpoint.fingerprint:
-		return nil, fmt.Errorf("%s cannot be resumed: it was written for other data or other settings", path)
-	}
-	for i, entry := range saved.Fits {
-		if entry.Target < 0 || entry.Target >= len(r.searches) {
-			return nil, file.Damaged("fit %d is for target %d of %d", i, entry.Target, len(r.searches))
+// restore hands the fits of an earlier run to the search.
+func (t *training) restore(m checkpointManifest, file *archive.File) (iterations int, err error) {
+	shape := t.model(nil)
+	for i, entry := range m.Fits {
+		f := &search.Fit{Evaluations: entry.Evaluations, Finished: entry.Finished}
+		if f.Weights, err = shape.unpackWeights(file, fitPrefix(i), entry.Mean != EdgeFreeMean); err != nil {
+			return 0, err
 		}
-		s, f := r.searches[entry.Target], entry.fit
-		if f.weights, err = r.shell.unpackWeights(file, fitPrefix(i), entry.Mean != EdgeFreeMean); err != nil {
-			return nil, err
+		if f.Curve, err = finiteFloats(file, fitPrefix(i)+"curve", -1); err != nil {
+			return 0, err
 		}
-		if f.curve, err = finiteFloats(file, fitPrefix(i)+"curve", -1); err != nil {
-			return nil, err
+		setting := search.Setting{Mean: search.Mean(entry.Mean), Gates: entry.Gates, Theta: entry.Penalty, Patches: entry.Patches}
+		key := search.Key{Setting: setting, Fold: entry.Fold, Start: entry.Start}
+		if err := t.search.Restore(search.Recorded{Target: entry.Target, Key: key, Fit: f}); err != nil {
+			return 0, file.Damaged("fit %d %v", i, err)
 		}
-		if len(f.weights.bias) != entry.Gates || !f.Finished && len(f.curve) >= r.budget.iterations {
-			return nil, file.Damaged("fit %d does not match its arrays", i)
-		}
-		s.fits[entry.fitKey] = &f
-		s.offerDraft(entry.fitKey, &f)
-		s.worked += float64(len(f.curve)) * r.budget.evaluation(entry.setting)
-		r.iterations += len(f.curve)
+		iterations += len(f.Curve)
 	}
-	return []string{fmt.Sprintf("Training resumed from %s, after %d iterations.", path, r.iterations)}, nil
+	return iterations, nil
 }

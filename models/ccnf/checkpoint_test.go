@@ -14,6 +14,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/internal/archive"
+	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
 // interrupted fits until the whole run, earlier attempts included, has made so many iterations.
@@ -27,20 +29,20 @@ func interrupted(t *testing.T, sequences []Sequence, config Config, iterations i
 		}
 	}
 	model, result, err := Fit(ctx, sequences, config)
-	check(t, err)
+	expect.NoError(t, err)
 	return model, result
 }
 
 func TestResumingGivesTheUnbrokenResult(t *testing.T) {
-	sequences, search := chains(1, 12), small
+	sequences, searching := chains(1, 12), small
 	if !testing.Short() {
-		search.Penalty.Theta = nil
+		searching.Penalty.Theta = nil
 	}
 	for name, c := range map[string]struct {
 		sequences []Sequence
 		config    Config
 	}{
-		"by sequence": {sequences, search}, "by node": {sequences[:3], small},
+		"by sequence": {sequences, searching}, "by node": {sequences[:3], small},
 		"quick": {sequences, Config{Similarity: chainLags, Quick: true, Iterations: 90}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -55,8 +57,8 @@ func TestResumingGivesTheUnbrokenResult(t *testing.T) {
 				if result.Status != Cancelled {
 					t.Fatalf("stopped after %d of %d iterations, the status is %v", stop, total, result.Status)
 				}
-				saved := must(Load(config.Checkpoint))(t)
-				near(t, "the checkpoint's mean", must(saved.Predict(sequences[0]))(t).Mean, must(model.Predict(sequences[0]))(t).Mean, 0)
+				content := expect.Must(Load(config.Checkpoint))(t)
+				expect.Near(t, "the checkpoint's mean", expect.Must(content.Predict(sequences[0]))(t).Mean, expect.Must(model.Predict(sequences[0]))(t).Mean, 0)
 			}
 			redone := 0
 			config.Progress = func(Progress) { redone++ }
@@ -64,10 +66,13 @@ func TestResumingGivesTheUnbrokenResult(t *testing.T) {
 			if !reflect.DeepEqual(got.targets, want.targets) || !reflect.DeepEqual(result.Targets, wantResult.Targets) {
 				t.Errorf("resumed:\n%v\nunbroken:\n%v", result, wantResult)
 			}
-			between(t, "the share of the work in the last attempt", float64(redone)/float64(total), 0.001, 0.5)
+			expect.Between(t, "the share of the work in the last attempt", float64(redone)/float64(total), 0.001, 0.5)
 		})
 	}
 }
+
+// firstCycle is the number of iterations after which a search first has something to save.
+const firstCycle = 10
 
 // A killed run leaves only what it wrote on the way.
 func TestCheckpointIsWrittenWhileTraining(t *testing.T) {
@@ -75,12 +80,12 @@ func TestCheckpointIsWrittenWhileTraining(t *testing.T) {
 	config.Checkpoint = filepath.Join(t.TempDir(), "checkpoint.npz")
 	var early []byte
 	config.Progress = func(p Progress) {
-		if p.Iteration == firstLeg+1 {
+		if p.Iteration == firstCycle+1 {
 			early, _ = os.ReadFile(config.Checkpoint)
 		}
 	}
 	want, _ := fitted(t, sequences, config)
-	check(t, os.WriteFile(config.Checkpoint, early, 0o600))
+	expect.NoError(t, os.WriteFile(config.Checkpoint, early, 0o600))
 	config.Resume, config.Progress = true, nil
 	got, result := fitted(t, sequences, config)
 	if !reflect.DeepEqual(got.targets, want.targets) || !strings.Contains(result.String(), "after 10 iterations.") {
@@ -92,7 +97,7 @@ func TestALostCheckpointDoesNotLoseTheModel(t *testing.T) {
 	folder := t.TempDir()
 	config := Config{Quick: true, Iterations: 30, Checkpoint: filepath.Join(folder, "checkpoint.npz")}
 	config.Progress = func(p Progress) {
-		if p.Iteration == firstLeg+1 {
+		if p.Iteration == firstCycle+1 {
 			_ = os.RemoveAll(folder) // the note below shows that it worked
 		}
 	}
@@ -100,18 +105,18 @@ func TestALostCheckpointDoesNotLoseTheModel(t *testing.T) {
 		t.Errorf("got\n%v", result)
 	}
 	_, _, err := Fit(t.Context(), chains(1, 12), config)
-	wantError(t, err, "checkpoint.npz")
+	expect.Error(t, err, "checkpoint.npz")
 }
 
 func TestResumingRefusesOtherDataAndSettings(t *testing.T) {
 	sequences, config := chains(1, 12), small
 	config.Checkpoint, config.Resume = filepath.Join(t.TempDir(), "checkpoint.npz"), true
 	interrupted(t, sequences, config, 30)
-	before := must(os.ReadFile(config.Checkpoint))(t)
+	before := expect.Must(os.ReadFile(config.Checkpoint))(t)
 	for _, change := range []func(*Sequence, *Config){
 		func(s *Sequence, _ *Config) { s.Y[0]++ },
 		func(s *Sequence, _ *Config) { s.X.(*mat.Dense).Set(0, 0, 9) },
-		func(s *Sequence, _ *Config) { s.Steps = slices.Delete(indices(len(s.Y)+1), 3, 4) },
+		func(s *Sequence, _ *Config) { s.Steps = slices.Delete(sequence.Indices(len(s.Y)+1), 3, 4) },
 		func(_ *Sequence, c *Config) { c.Seed++ },
 		func(_ *Sequence, c *Config) { c.Iterations++ },
 		func(_ *Sequence, c *Config) { c.Quick = true },
@@ -121,38 +126,38 @@ func TestResumingRefusesOtherDataAndSettings(t *testing.T) {
 		data, settings := chains(1, 12), config
 		change(&data[5], &settings)
 		_, _, err := Fit(t.Context(), data, settings)
-		wantError(t, err, config.Checkpoint, "other data or other settings")
+		expect.Error(t, err, config.Checkpoint, "other data or other settings")
 	}
-	if !slices.Equal(before, must(os.ReadFile(config.Checkpoint))(t)) {
+	if !slices.Equal(before, expect.Must(os.ReadFile(config.Checkpoint))(t)) {
 		t.Error("a refused run changed the checkpoint")
 	}
-	rewrite(t, config.Checkpoint, checkpointKind, func(m *checkpointManifest) { m.SearchVersion-- })
+	rewrite(t, config.Checkpoint, checkpointKind, func(m *checkpointManifest) { m.SearchVersion++ })
 	_, _, err := Fit(t.Context(), sequences, config)
-	wantError(t, err, "another version")
-	must(Load(config.Checkpoint))(t)
+	expect.Error(t, err, "another version")
+	expect.Must(Load(config.Checkpoint))(t)
 }
 
 // rewrite changes a file's manifest, and keeps its arrays.
 func rewrite[M any](t *testing.T, path string, kind archive.Kind, change func(*M)) {
 	t.Helper()
-	saved, file, err := archive.Load[M](path, kind)
-	check(t, err)
+	content, file, err := archive.Load[M](path, kind)
+	expect.NoError(t, err)
 	var arrays archive.Arrays
 	for _, name := range file.Names() {
 		if strings.HasSuffix(name, "/links") {
-			arrays.PutInts(name, must(file.Ints(name))(t), file.Shape(name)...)
+			arrays.PutInts(name, expect.Must(file.Ints(name))(t), file.Shape(name)...)
 		} else {
-			arrays.PutFloats(name, must(file.Floats(name))(t), file.Shape(name)...)
+			arrays.PutFloats(name, expect.Must(file.Floats(name))(t), file.Shape(name)...)
 		}
 	}
-	change(&saved)
-	check(t, archive.Save(path, kind, saved, &arrays))
+	change(&content)
+	expect.NoError(t, archive.Save(path, kind, content, &arrays))
 }
 
 func TestAnEarlyEndGivesTheBestModelSoFar(t *testing.T) {
 	sequences, config := chains(1, 12), Config{Similarity: chainLags, Quick: true}
 	miss := func(m *Model) float64 {
-		return floats.Distance(must(m.Predict(sequences[0]))(t).Mean, sequences[0].Y, 2)
+		return floats.Distance(expect.Must(m.Predict(sequences[0]))(t).Mean, sequences[0].Y, 2)
 	}
 	config.TimeLimit = time.Nanosecond
 	start, result := fitted(t, sequences, config)
@@ -161,6 +166,25 @@ func TestAnEarlyEndGivesTheBestModelSoFar(t *testing.T) {
 	}
 	config.TimeLimit = 0
 	later, result := interrupted(t, sequences, config, 8)
-	between(t, "iterations", float64(result.Targets[0].Iterations), 8, 8)
-	between(t, "the share of the start's error", miss(later)/miss(start), 0, 0.7)
+	expect.Between(t, "iterations", float64(result.Targets[0].Iterations), 8, 8)
+	expect.Between(t, "the share of the start's error", miss(later)/miss(start), 0, 0.7)
+}
+func TestResumingRefusesSenselessNumbers(t *testing.T) {
+	sequences, config := chains(1, 12), small
+	config.Checkpoint, config.Resume = filepath.Join(t.TempDir(), "checkpoint.npz"), true
+	interrupted(t, sequences, config, 60)
+	original := expect.Must(os.ReadFile(config.Checkpoint))(t)
+	for want, change := range map[string]func(*savedFit){
+		"target -1":      func(f *savedFit) { f.Target = -1 },
+		"-5 evaluations": func(f *savedFit) { f.Evaluations = -5 },
+		"fold 9":         func(f *savedFit) { f.Fold = 9 },
+		"start -1":       func(f *savedFit) { f.Start = -1 },
+		"penalty -2":     func(f *savedFit) { f.Penalty = -2 },
+		"its arrays":     func(f *savedFit) { f.Gates++ },
+	} {
+		expect.NoError(t, os.WriteFile(config.Checkpoint, original, 0o600))
+		rewrite(t, config.Checkpoint, checkpointKind, func(m *checkpointManifest) { change(&m.Fits[0]) })
+		_, _, err := Fit(t.Context(), sequences, config)
+		expect.Error(t, err, config.Checkpoint, "fit 0", want)
+	}
 }

@@ -4,8 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
+	"github.com/seawhip/seawhip/models/ccnf/internal/search"
+	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
+	"github.com/seawhip/seawhip/models/internal/fit"
+	"github.com/seawhip/seawhip/models/internal/saved"
 )
 
 // Config holds the settings of [Fit]. Whatever is left at zero is chosen from the training data.
@@ -53,19 +58,6 @@ type Penalty struct {
 	Theta       *float64 // nil: chosen
 }
 
-// inModelUnits converts λα and λβ, and takes λθ as given.
-func (p Penalty) inModelUnits(theta float64) penalty {
-	// A precision goes with the inverse square of the scale, and the penalty with its square.
-	const ratio = labelShare / 0.8
-	convert := func(lambda *float64) float64 {
-		if lambda == nil {
-			return 0
-		}
-		return *lambda * ratio * ratio * ratio * ratio
-	}
-	return penalty{convert(p.Alpha), convert(p.Beta), theta}
-}
-
 // Progress describes a running fit.
 type Progress struct {
 	Stage string
@@ -89,40 +81,22 @@ const (
 	EdgeFreeMean             // the gates alone
 )
 
-var meanNames = []string{"auto", "field", "smoothed", "edge-free"}
+var meanNames = search.MeanNames[Mean]()
 
 // String returns "auto", "field", "smoothed" or "edge-free".
-func (m Mean) String() string { return enumName(meanNames, m) }
+func (m Mean) String() string { return meanNames.Of(m) }
 
 // MarshalText implements [encoding.TextMarshaler].
 func (m Mean) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (m *Mean) UnmarshalText(text []byte) error { return parseEnum(meanNames, text, m) }
+func (m *Mean) UnmarshalText(text []byte) error { return meanNames.Parse(m, string(text)) }
 
-func enumName[T ~int](names []string, value T) string {
-	if value >= 0 && int(value) < len(names) {
-		return names[value]
-	}
-	return fmt.Sprintf("%T(%d)", value, int(value))
-}
-
-func parseEnum[T ~int](names []string, text []byte, value *T) error {
-	i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, string(text)) })
-	if i < 0 {
-		return fmt.Errorf("want one of %s, not %q", strings.Join(names, ", "), text)
-	}
-	*value = T(i)
-	return nil
-}
-
-func (c *Config) edgeTypes() edgeTypes {
-	return edgeTypes{slices.Concat(c.Similarity, c.Sparsity), len(c.Similarity)}
-}
+const maxGates, maxRestarts = 1000, 100
 
 func (c *Config) check() error {
 	for i, lambda := range []*float64{c.Penalty.Alpha, c.Penalty.Beta, c.Penalty.Theta} {
-		if lambda != nil && !(*lambda >= 0 && usable(*lambda)) {
+		if lambda != nil && !(*lambda >= 0 && sequence.Usable(*lambda)) {
 			return fmt.Errorf("the penalty on %s is %v; it must be finite and not negative", []string{"alpha", "beta", "theta"}[i], *lambda)
 		}
 	}
@@ -139,10 +113,25 @@ func (c *Config) check() error {
 		return fmt.Errorf("there is no such mean as %v", c.Mean)
 	case c.Iterations < 0:
 		return fmt.Errorf("the number of iterations is negative: %d", c.Iterations)
-	case c.TimeLimit < 0:
-		return fmt.Errorf("the time limit is negative: %v", c.TimeLimit)
-	case c.Resume && c.Checkpoint == "":
-		return errors.New("resuming needs the checkpoint's file")
 	}
-	return nil
+	return c.harness().Check()
+}
+
+func (c *Config) edgeTypes() edges.Types {
+	all := saved.Each(slices.Concat(c.Similarity, c.Sparsity), func(e Edges) edges.Type { return e.kind })
+	return edges.Types{All: all, Similarity: len(c.Similarity)}
+}
+
+func (c *Config) harness() fit.Settings {
+	return fit.Settings{
+		Seed: c.Seed, TimeLimit: c.TimeLimit, Checkpoint: c.Checkpoint, Resume: c.Resume,
+		CheckGradient: c.CheckGradient, Progress: fit.Listener(c.Progress),
+	}
+}
+
+func (c *Config) searchOptions() search.Options {
+	return search.Options{
+		Gates: c.Gates, Restarts: c.Restarts, Iterations: c.Iterations, CCRF: c.CCRF, Quick: c.Quick, Seed: c.Seed,
+		Mean: search.Mean(c.Mean), Alpha: c.Penalty.Alpha, Beta: c.Penalty.Beta, Theta: c.Penalty.Theta,
+	}
 }

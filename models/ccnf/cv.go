@@ -10,6 +10,13 @@ import (
 
 	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/ccnf/internal/folds"
+	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
+	"github.com/seawhip/seawhip/models/ccnf/internal/score"
+	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
+	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
 // CrossValidateOptions holds the settings of a cross-validation. The zero value works.
@@ -66,22 +73,22 @@ func CrossValidateTable(ctx context.Context, table *dataset.Table, columns Colum
 	if err != nil {
 		return nil, err
 	}
-	var predictions []*Prediction
+	var predictions []*field.Prediction
 	for _, methods := range v.results {
 		predictions = append(predictions, &methods[0].Prediction)
 	}
-	e.Prediction, err = f.answer(job.names, predictions, job.config.edgeTypes(), options.Level)
+	e.Prediction, err = answer(f, job.names, predictions, job.types, v.level)
 	return e, err
 }
 
 type crossValidation struct {
 	*job
-	corpus  *corpus // with no edges, and not scaled
-	level   float64
+	batch   *field.Batch // with no edges, and not scaled
+	level   tabular.Level
 	folds   int
 	byNode  bool
-	foldOf  []int        // by sequence, or by row
-	results [][3]heldOut // by target: the model, the edge-free model and ridge regression
+	foldOf  []int              // by sequence, or by row
+	results [][3]field.HeldOut // by target: the model, the edge-free model and ridge regression
 
 	foldNames []string // nil unless a column gives the folds
 
@@ -90,8 +97,9 @@ type crossValidation struct {
 	fitNotes   []string
 }
 
-func newCrossValidation(j *job, options CrossValidateOptions, f *frame) (v *crossValidation, err error) {
-	switch _, err := intervalReach(options.Level); {
+func newCrossValidation(j *job, options CrossValidateOptions, f *frame.Frame) (v *crossValidation, err error) {
+	level, err := tabular.NewLevel(options.Level)
+	switch {
 	case err != nil:
 		return nil, err
 	case j.config.Checkpoint != "":
@@ -100,21 +108,21 @@ func newCrossValidation(j *job, options CrossValidateOptions, f *frame) (v *cros
 		return nil, errors.New("give the number of folds or their column, not both")
 	}
 	for i, name := range j.names {
-		if _, err := newTargetScaling(name, j.labels[i], false); err != nil {
+		if _, _, err := field.LabelRange(name, j.labels[i]); err != nil {
 			return nil, err
 		}
 	}
-	v = &crossValidation{job: j, level: options.Level, byNode: len(j.sequences) == 1, results: make([][3]heldOut, len(j.names))}
-	if v.corpus, err = stack(j.sequences, 0, edgeTypes{}); err != nil {
+	v = &crossValidation{job: j, level: level, byNode: len(j.sequences) == 1, results: make([][3]field.HeldOut, len(j.names))}
+	if v.batch, err = field.NewBatch(j.sequences, 0, edges.Types{}); err != nil {
 		return nil, err
 	}
 	// A fold would find a fault in a graph late, and would number the sequences in its own way.
-	if _, err := j.config.edgeTypes().topologies(j.sequences); err != nil {
+	if _, err := j.types.Topologies(j.sequences); err != nil {
 		return nil, err
 	}
 	for target := range v.results {
 		for method := range v.results[target] {
-			v.results[target][method].Prediction = Prediction{unknown(v.corpus.rows()), unknown(v.corpus.rows())}
+			v.results[target][method].Prediction = field.Prediction{Mean: tabular.Missing(v.batch.Rows()), SD: tabular.Missing(v.batch.Rows())}
 		}
 	}
 	if options.FoldColumn != "" {
@@ -141,23 +149,23 @@ func (v *crossValidation) run(ctx context.Context) (*Evaluation, error) {
 	}
 	if v.unfinished > 0 {
 		e.Notes = append(e.Notes, fmt.Sprintf("The time limit ended %d of the %d fits early, so these are the scores of unfinished models.",
-			v.unfinished, v.folds*len(v.configs(0))))
+			v.unfinished, v.folds*len(v.jobs(0))))
 	}
 	for target, name := range v.names {
 		for method, held := range v.results[target] {
 			if method != 1 || v.hasEdges() {
-				e.Scores = append(e.Scores, held.score(name, methods[method], v.labels[target], v.corpus.starts, v.level))
+				e.Scores = append(e.Scores, newScore(name, methods[method], score.Of(&held, v.labels[target], v.batch.Starts, v.level)))
 			}
 		}
 	}
 	return e, nil
 }
 
-func (v *crossValidation) hasEdges() bool { return len(v.config.Similarity)+len(v.config.Sparsity) > 0 }
+func (v *crossValidation) hasEdges() bool { return len(v.types.All) > 0 }
 
 // part is the sequences on one side of a fold.
 type part struct {
-	sequences []Sequence
+	sequences []sequence.Sequence
 	x         *graph.Array
 	labels    [][]float64
 	rows      []int // in the whole
@@ -165,17 +173,17 @@ type part struct {
 
 func (v *crossValidation) part(fold int, inside bool) part {
 	var p part
-	chosen := slices.DeleteFunc(indices(len(v.sequences)), func(i int) bool { return !v.byNode && (v.foldOf[i] == fold) != inside })
+	chosen := slices.DeleteFunc(sequence.Indices(len(v.sequences)), func(i int) bool { return !v.byNode && (v.foldOf[i] == fold) != inside })
 	for _, i := range chosen {
-		for row := v.corpus.starts[i]; row < v.corpus.starts[i+1]; row++ {
+		for row := v.batch.Starts[i]; row < v.batch.Starts[i+1]; row++ {
 			p.rows = append(p.rows, row)
 		}
 	}
-	width := v.corpus.features()
-	p.sequences, p.x = take(v.sequences, chosen), graph.NewArray(v.corpus.pick(v.corpus.x.Data(), width, chosen), len(p.rows), width)
+	width := v.batch.Features()
+	p.sequences, p.x = sequence.Take(v.sequences, chosen), graph.NewArray(v.batch.Pick(v.batch.X.Data(), width, chosen), len(p.rows), width)
 	for _, y := range v.labels {
-		if y = take(y, p.rows); v.byNode && !inside {
-			y = without(y, v.foldOf, fold)
+		if y = sequence.Take(y, p.rows); v.byNode && !inside {
+			y = folds.Without(y, v.foldOf, fold)
 		}
 		p.labels = append(p.labels, y)
 	}
@@ -188,17 +196,18 @@ func (v *crossValidation) runFold(ctx context.Context, fold int) error {
 	if v.byNode {
 		given = train.labels
 	}
-	keep := func(target, method int, held *heldOut) {
+	keep := func(target, method int, held *field.HeldOut) {
 		all := &v.results[target][method]
-		all.logLikelihood += held.logLikelihood
+		all.LogLikelihood += held.LogLikelihood
 		for i, row := range test.rows {
 			if !v.byNode || v.foldOf[row] == fold {
 				all.Mean[row], all.SD[row] = held.Mean[i], held.SD[i]
 			}
 		}
 	}
-	for method, config := range v.configs(fold) {
-		model, result, err := (&job{config: config, sequences: train.sequences, names: v.names, labels: train.labels}).fit(ctx)
+	for method, j := range v.jobs(fold) {
+		j.sequences, j.labels = train.sequences, train.labels
+		model, result, err := j.fit(ctx)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
@@ -208,7 +217,7 @@ func (v *crossValidation) runFold(ctx context.Context, fold int) error {
 			return err
 		}
 		for i, target := range model.targets {
-			held, err := q.holdOut(target, test.labels[i], given[i])
+			held, err := q.HoldOut(&target.Target, test.labels[i], given[i])
 			if err != nil {
 				return err
 			}
@@ -216,11 +225,11 @@ func (v *crossValidation) runFold(ctx context.Context, fold int) error {
 		}
 	}
 	for i := range v.names {
-		baseline, err := fitRidge(train.x, train.labels[i])
+		baseline, err := score.FitRidge(train.x, train.labels[i])
 		if err != nil {
 			return err
 		}
-		keep(i, 2, baseline.holdOut(test.x, test.labels[i], given[i]))
+		keep(i, 2, baseline.HoldOut(test.x, test.labels[i], given[i]))
 	}
 	return nil
 }
@@ -237,26 +246,25 @@ func (v *crossValidation) note(result *Result) {
 	}
 }
 
-// configs returns the settings of a fold's model and, if that has edges, of the one without.
-func (v *crossValidation) configs(fold int) []Config {
-	configs := []Config{v.config}
+// jobs returns, with no data yet, the job of a fold's model and, if that has edges, of the one without.
+func (v *crossValidation) jobs(fold int) []job {
+	jobs := []job{{config: v.config, types: v.types, names: v.names}}
 	if v.hasEdges() {
-		configs = append(configs, v.config)
-		configs[1].Similarity, configs[1].Sparsity = nil, nil
+		jobs = append(jobs, job{config: v.config, names: v.names})
 	}
-	fits := len(configs) * v.folds
-	for i := range configs {
-		c := &configs[i]
+	fits := len(jobs) * v.folds
+	for i := range jobs {
+		c := &jobs[i].config
 		c.CheckGradient = c.CheckGradient && fold == 0
 		c.TimeLimit = time.Duration(math.Ceil(float64(c.TimeLimit) / float64(fits)))
 		if v.config.Progress != nil {
 			c.Progress = func(p Progress) {
 				v.iterations++
 				p.Stage, p.Iteration = fmt.Sprintf("fold %d of %d, %s", fold+1, v.folds, p.Stage), v.iterations
-				p.Done = (float64(fold*len(configs)+i) + p.Done) / float64(fits)
+				p.Done = (float64(fold*len(jobs)+i) + p.Done) / float64(fits)
 				v.config.Progress(p)
 			}
 		}
 	}
-	return configs
+	return jobs
 }

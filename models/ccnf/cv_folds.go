@@ -5,7 +5,15 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/ccnf/internal/folds"
+	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
+	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
+	"github.com/seawhip/seawhip/models/internal/tabular"
 )
+
+const usualFolds, maxFolds = 5, 10_000
 
 // deal makes folds with about as many labels each.
 func (v *crossValidation) deal(count int) error {
@@ -16,12 +24,12 @@ func (v *crossValidation) deal(count int) error {
 	sizes, labelled := make([]int, len(bounds)-1), 0
 	for i := range sizes {
 		for _, y := range v.labels {
-			sizes[i] += countKnown(y[bounds[i]:bounds[i+1]])
+			sizes[i] += tabular.CountPresent(y[bounds[i]:bounds[i+1]])
 		}
 		labelled += min(sizes[i], 1)
 	}
 	if v.folds = count; count == 0 {
-		v.folds = max(min(labelled, validationFolds), 2)
+		v.folds = max(min(labelled, usualFolds), 2)
 	}
 	if labelled == 1 {
 		return fmt.Errorf("only one of the %d %s has labels, and cross-validation needs two; on its own, a sequence is validated by node", len(sizes), unit)
@@ -29,15 +37,15 @@ func (v *crossValidation) deal(count int) error {
 	if most := min(labelled, maxFolds); v.folds < 2 || v.folds > most {
 		return fmt.Errorf("cannot make %d folds of %d %s with labels: ask for 2 to %d", v.folds, labelled, unit, most)
 	}
-	v.foldOf = dealFolds(sizes, v.folds, rand.New(rand.NewPCG(v.config.Seed, 1)))
+	v.foldOf = folds.Deal(sizes, v.folds, rand.New(rand.NewPCG(v.config.Seed, 1)))
 	for i, fold := range v.foldOf {
 		v.foldOf[i] = max(fold, 0) // what has no label is predicted with the first fold
 	}
 	return nil
 }
 
-func (v *crossValidation) readFolds(f *frame, name string) error {
-	column, err := f.table.Column(name)
+func (v *crossValidation) readFolds(f *frame.Frame, name string) error {
+	column, err := f.Table.Column(name)
 	if err != nil {
 		return err
 	}
@@ -51,15 +59,15 @@ func (v *crossValidation) readFolds(f *frame, name string) error {
 	if v.folds, v.foldNames = len(levels), levels; v.folds < 2 || v.folds > maxFolds {
 		return fmt.Errorf("column %q names %d folds; there must be 2 to %d", name, v.folds, maxFolds)
 	}
-	if codes = take(codes, f.rows); v.byNode {
+	if codes = sequence.Take(codes, f.Rows); v.byNode {
 		v.foldOf = codes
 		return nil
 	}
-	for i, sequence := range v.sequences {
-		start := v.corpus.starts[i]
-		if at := slices.IndexFunc(codes[start:v.corpus.starts[i+1]], func(code int) bool { return code != codes[start] }); at >= 0 {
+	for i, s := range v.sequences {
+		start := v.batch.Starts[i]
+		if at := slices.IndexFunc(codes[start:v.batch.Starts[i+1]], func(code int) bool { return code != codes[start] }); at >= 0 {
 			return fmt.Errorf("%s: sequence %q is in the folds %q and %q, but a sequence is never split",
-				column.Place(f.rows[start+at]), sequence.Name, levels[codes[start]], levels[codes[start+at]])
+				column.Place(f.Rows[start+at]), s.Name, levels[codes[start]], levels[codes[start+at]])
 		}
 		v.foldOf = append(v.foldOf, codes[start])
 	}
@@ -85,7 +93,7 @@ func (v *crossValidation) checkFolds() error {
 			if least > most {
 				return fmt.Errorf("all the labels of target %q are in %s, which leaves none to train on", name, v.describe(fold))
 			}
-			if !varies(most-least, least) {
+			if !field.Varies(most-least, least) {
 				return fmt.Errorf("outside %s target %q is constant (%v), so there is nothing to learn", v.describe(fold), name, least)
 			}
 		}
@@ -103,7 +111,7 @@ func (v *crossValidation) describe(fold int) string {
 // bounds returns the first row of each thing that is in a fold, and then the number of rows.
 func (v *crossValidation) bounds() []int {
 	if v.byNode {
-		return indices(v.corpus.rows() + 1)
+		return sequence.Indices(v.batch.Rows() + 1)
 	}
-	return v.corpus.starts
+	return v.batch.Starts
 }

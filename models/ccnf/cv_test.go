@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
-	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/models/ccnf/internal/fieldtest"
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
 var quick = Config{Similarity: chainLags, Gates: 3, Quick: true, Iterations: 40}
@@ -27,58 +26,58 @@ func TestCrossValidationEqualsFittingEachFoldByHand(t *testing.T) {
 		lines[i+1] += fmt.Sprintf(",%v", line < "s10")
 	}
 	columns := Columns{Targets: []string{"y"}, Ignore: []string{"z"}, Sequence: "id", Time: "t"}
-	e := must(CrossValidateTable(t.Context(), csvTable(t, lines...), columns, quick, CrossValidateOptions{FoldColumn: "part"}))(t)
+	e := expect.Must(CrossValidateTable(t.Context(), csvTable(t, lines...), columns, quick, CrossValidateOptions{FoldColumn: "part"}))(t)
 
 	var means, labels []float64
 	logLikelihood := 0.0
 	for _, fold := range [][2][]Sequence{{sequences[10:], sequences[:10]}, {sequences[:10], sequences[10:]}} {
 		model, _ := fitted(t, fold[0], quick)
 		for _, s := range fold[1] {
-			means, labels = append(means, must(model.Predict(s))(t).Mean...), append(labels, s.Y...)
-			logLikelihood += must(model.LogLikelihood(s))(t)
+			means, labels = append(means, expect.Must(model.Predict(s))(t).Mean...), append(labels, s.Y...)
+			logLikelihood += expect.Must(model.LogLikelihood(s))(t)
 		}
 	}
 	n, ours := float64(len(labels)), e.Scores[0]
-	near(t, "out-of-fold means", e.Prediction.Estimates[0].Mean, means, 1e-10)
-	near(t, "scores", []float64{ours.RMSE, ours.LogLikelihood}, []float64{floats.Distance(means, labels, 2) / math.Sqrt(n), logLikelihood / n}, 1e-10)
+	expect.Near(t, "out-of-fold means", e.Prediction.Estimates[0].Mean, means, 1e-10)
+	expect.Near(t, "scores", []float64{ours.RMSE, ours.LogLikelihood}, []float64{floats.Distance(means, labels, 2) / math.Sqrt(n), logLikelihood / n}, 1e-10)
 	for i, method := range []string{"edge-free", "ridge"} {
 		if s := e.Scores[i+1]; s.Method != method || s.RMSE < 1.2*ours.RMSE || s.LogLikelihood > ours.LogLikelihood {
 			t.Errorf("the data are a CCNF's, but:\n%v", e)
 		}
 	}
-	must(json.Marshal(e))(t)
-	if table := must(e.Table())(t); table.Len() != 3 || !strings.HasPrefix(e.String(), "2 folds of whole sequences") {
+	expect.Must(json.Marshal(e))(t)
+	if table := expect.Must(e.Table())(t); table.Len() != 3 || !strings.HasPrefix(e.String(), "2 folds of whole sequences") {
 		t.Errorf("got %d rows, and\n%v", table.Len(), e)
 	}
 
 	lines[3] = strings.Replace(lines[3], "true", "false", 1)
 	_, err := CrossValidateTable(t.Context(), csvTable(t, lines...), columns, quick, CrossValidateOptions{FoldColumn: "part"})
-	wantError(t, err, "line 4", `sequence "s00"`, "never split")
+	expect.Error(t, err, "line 4", `sequence "s00"`, "never split")
 }
 
 func TestCrossValidationOfOneGraphIsByNode(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	s := Sequence{X: randomMatrix(rng, 400, 1)}
+	s := Sequence{X: fieldtest.RandomMatrix(rng, 400, 1)}
 	for i := range 400 {
 		s.Y = append(s.Y, math.Sin(float64(i)/8)+0.1*rng.NormFloat64())
 	}
-	e := must(CrossValidate(t.Context(), hideSome(rng, []Sequence{s}, 0.05), quick, CrossValidateOptions{Folds: 4}))(t)
+	e := expect.Must(CrossValidate(t.Context(), hideSome(rng, []Sequence{s}, 0.05), quick, CrossValidateOptions{Folds: 4}))(t)
 	if !e.ByNode || e.Folds != 4 {
 		t.Errorf("got\n%v", e)
 	}
-	between(t, "RMSE given the neighbours", e.Scores[0].RMSE, 0.1, 0.2) // under the noise would mean a leak
-	between(t, "RMSE without edges", e.Scores[1].RMSE, 0.65, 0.8)
-	between(t, "ridge's log-likelihood", e.Scores[2].LogLikelihood, -1.2, -1)
+	expect.Between(t, "RMSE given the neighbours", e.Scores[0].RMSE, 0.1, 0.2) // under the noise would mean a leak
+	expect.Between(t, "RMSE without edges", e.Scores[1].RMSE, 0.65, 0.8)
+	expect.Between(t, "ridge's log-likelihood", e.Scores[2].LogLikelihood, -1.2, -1)
 }
 
 func TestCrossValidationTellsOfItsFits(t *testing.T) {
 	sequences := chains(1, 4)
-	e := must(CrossValidate(t.Context(), sequences, quick, CrossValidateOptions{Folds: 2}))(t)
-	wantNotes(t, e.Notes, "In at least one fold: y has fewer than 50 labels")
+	e := expect.Must(CrossValidate(t.Context(), sequences, quick, CrossValidateOptions{Folds: 2}))(t)
+	expect.Notes(t, e.Notes, "In at least one fold: y has fewer than 50 labels")
 
 	ended := Config{Similarity: []Edges{Lag(99), Links("list", []Link{{"0", "1", 1, ""}, {"1", "2", 1, "other"}})}, TimeLimit: 1}
-	e = must(CrossValidate(t.Context(), sequences, ended, CrossValidateOptions{Folds: 2}))(t)
-	wantNotes(t, e.Notes, `link 1: the training data have no sequence "other"`, "lag:99 join no nodes", "ended 4 of the 4 fits early")
+	e = expect.Must(CrossValidate(t.Context(), sequences, ended, CrossValidateOptions{Folds: 2}))(t)
+	expect.Notes(t, e.Notes, `link 1: the training data have no sequence "other"`, "lag:99 join no nodes", "ended 4 of the 4 fits early")
 	if !strings.HasSuffix(e.String(), "\n"+e.Notes[2]) {
 		t.Errorf("got\n%v", e)
 	}
@@ -88,49 +87,22 @@ func TestCrossValidationRefusals(t *testing.T) {
 	sequences := chains(1, 3)
 	for want, folds := range map[string]CrossValidateOptions{"4 folds of 3 sequences with labels: ask for 2 to 3": {Folds: 4}, "1 folds": {Folds: 1}, "between 0 and 1": {Level: 2}} {
 		_, err := CrossValidate(t.Context(), sequences, quick, folds)
-		wantError(t, err, want)
+		expect.Error(t, err, want)
 	}
 	_, err := CrossValidate(t.Context(), []Sequence{{X: sequences[0].X}}, quick, CrossValidateOptions{})
-	wantError(t, err, `target "y" has no labels`)
+	expect.Error(t, err, `target "y" has no labels`)
 	_, err = CrossValidateTable(t.Context(), csvTable(t, "x,y,z", "1,1,", "2,2,"), Columns{Targets: []string{"y", "z"}}, quick, CrossValidateOptions{})
-	wantError(t, err, `target "z" has no labels`)
+	expect.Error(t, err, `target "z" has no labels`)
 	for i := range sequences {
 		sequences[i].Edges = [][]Edge{{{From: 0, To: 1, Weight: float64(1 - i)}}}
 	}
 	_, err = CrossValidate(t.Context(), sequences, Config{Similarity: []Edges{Own(0)}, Quick: true}, CrossValidateOptions{})
-	wantError(t, err, `sequence 2, edges "own:0": edge 0 joins nodes 0 and 1 with weight -1`)
+	expect.Error(t, err, `sequence 2, edges "own:0": edge 0 joins nodes 0 and 1 with weight -1`)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := CrossValidate(ctx, sequences, quick, CrossValidateOptions{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
-}
-
-func TestFoldsAreEven(t *testing.T) {
-	sizes, loads := append(indices(40), 100), make([]int, 5)
-	foldOf := dealFolds(sizes, 5, rand.New(rand.NewPCG(1, 1)))
-	for i, fold := range foldOf[1:] {
-		loads[fold] += sizes[i+1]
-	}
-	if slices.Max(loads)-slices.Min(loads) > 2 || foldOf[0] != noFold {
-		t.Errorf("the folds have %v labels", loads)
-	}
-}
-
-func TestRidgeApproachesLeastSquares(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	x, y := randomMatrix(rng, 500, 4), make([]float64, 500)
-	for i := range y {
-		x.Set(i, 3, 1)
-		y[i] = 7 + 2*x.At(i, 0) - x.At(i, 1) + 0.1*rng.NormFloat64()
-	}
-	var weights, want mat.VecDense
-	check(t, weights.SolveVec(x, mat.NewVecDense(500, y)))
-	want.MulVec(x, &weights)
-	features := graph.NewArray(x.RawMatrix().Data, 500, 4)
-	held := must(fitRidge(features, y))(t).holdOut(features, y, nil)
-	near(t, "mean", held.Mean, want.RawVector().Data, 1e-3)
-	between(t, "sd", held.SD[0], 0.09, 0.11)
 }
 
 func TestCrossValidationRefusesFoldsThatLeaveNothingToLearn(t *testing.T) {
@@ -147,6 +119,6 @@ func TestCrossValidationRefusesFoldsThatLeaveNothingToLearn(t *testing.T) {
 		columns := Columns{Targets: strings.Fields(c.targets), Features: []string{"x"}, Sequence: "s"}
 		config := Config{Quick: true, Progress: func(Progress) { t.Error("a fit began") }}
 		_, err := CrossValidateTable(t.Context(), table, columns, config, CrossValidateOptions{FoldColumn: c.column})
-		wantError(t, err, c.want)
+		expect.Error(t, err, c.want)
 	}
 }

@@ -2,13 +2,11 @@ package ccnf
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"text/tabwriter"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/models/ccnf/internal/score"
 )
 
 // Evaluation says how well labels were predicted that had not been trained on.
@@ -48,76 +46,11 @@ func methodName(ccrf bool) string {
 	return "ccnf"
 }
 
-// heldOut is the predictions of some labels, and their joint log density.
-type heldOut struct {
-	Prediction
-	logLikelihood float64
-}
-
-// holdOut predicts the labels y. If given is not nil it holds those of them that are known.
-func (q *query) holdOut(t *target, y, given []float64) (*heldOut, error) {
-	p, err := q.predictEither(t, given, given != nil)
-	if err != nil {
-		return nil, err
+func newScore(target, method string, f score.Figures) Score {
+	return Score{
+		Target: target, Method: method, Labels: f.Labels, RMSE: f.RMSE, Pearson: f.Pearson,
+		SequencePearson: f.SequencePearson, LogLikelihood: f.LogLikelihood, Coverage: f.Coverage,
 	}
-	all, err := q.logLikelihood(t, y)
-	if err != nil {
-		return nil, err
-	}
-	known, err := q.logLikelihood(t, given)
-	return &heldOut{*p, all - known}, err
-}
-
-func (q *query) predictEither(t *target, y []float64, given bool) (*Prediction, error) {
-	if given {
-		return q.predictGiven(t, y)
-	}
-	return q.predict(t)
-}
-
-// score compares h with the labels of the sequences that begin at starts. The level is checked.
-func (h *heldOut) score(target, method string, y []float64, starts []int, level float64) Score {
-	reach, _ := intervalReach(level)
-	s := Score{Target: target, Method: method}
-	var labels, means []float64
-	varying := 0
-	for i, end := range starts[1:] {
-		first := len(labels)
-		for row := starts[i]; row < end; row++ {
-			if math.IsNaN(y[row]) {
-				continue
-			}
-			labels, means = append(labels, y[row]), append(means, h.Mean[row])
-			miss := y[row] - h.Mean[row]
-			if s.RMSE += miss * miss; math.Abs(miss) <= reach*h.SD[row] {
-				s.Coverage++
-			}
-		}
-		if spread(labels[first:]) {
-			s.SequencePearson += pearson(labels[first:], means[first:])
-			varying++
-		}
-	}
-	n := float64(len(labels))
-	s.Labels, s.RMSE, s.Coverage, s.LogLikelihood = len(labels), math.Sqrt(s.RMSE/n), s.Coverage/n, h.logLikelihood/n
-	s.Pearson, s.SequencePearson = pearson(labels, means), s.SequencePearson/float64(max(varying, 1))
-	return s
-}
-
-// spread reports whether the values differ by more than rounding.
-func spread(values []float64) bool {
-	if len(values) < 2 {
-		return false
-	}
-	mean, sd := stat.PopMeanStdDev(values, nil)
-	return varies(sd, mean)
-}
-
-func pearson(a, b []float64) float64 {
-	if !spread(a) || !spread(b) {
-		return 0
-	}
-	return stat.Covariance(a, b, nil) / stat.StdDev(a, nil) / stat.StdDev(b, nil)
 }
 
 // String lays the scores out in aligned columns.

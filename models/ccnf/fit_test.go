@@ -15,27 +15,23 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/ccnf/internal/fieldtest"
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
 // small keeps a search short: only the mean is left to choose.
 var small = Config{Similarity: chainLags, Gates: 3, Iterations: 15, Penalty: Penalty{Theta: new(1.0)}, Seed: 1}
 
-func skipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("takes seconds")
-	}
-}
-
 func coverage(t *testing.T, sequences, asked []Sequence, predict func(Sequence) (*Prediction, error)) float64 {
 	t.Helper()
 	inside, labels := 0.0, 0.0
 	for q, s := range sequences {
-		lo, hi, err := must(predict(asked[q]))(t).Interval(0)
-		check(t, err)
+		lo, hi, err := expect.Must(predict(asked[q]))(t).Interval(0)
+		expect.NoError(t, err)
 		for i, y := range s.Y {
 			if math.IsNaN(asked[q].Y[i]) {
-				inside, labels = inside+one(lo[i] <= y && y <= hi[i]), labels+1
+				inside, labels = inside+fieldtest.One(lo[i] <= y && y <= hi[i]), labels+1
 			}
 		}
 	}
@@ -43,18 +39,18 @@ func coverage(t *testing.T, sequences, asked []Sequence, predict func(Sequence) 
 }
 
 func TestFitRecoversAKnownModel(t *testing.T) {
-	skipIfShort(t)
+	expect.SkipIfShort(t)
 	rng := rand.New(rand.NewPCG(1, 1))
 	test := chains(2, 200)
 	for name, train := range map[string][]Sequence{"all labels": chains(1, 300), "missing labels": hideSome(rng, chains(1, 400), 0.3)} {
 		t.Run(name, func(t *testing.T) {
 			model, result := fitted(t, train, Config{Similarity: chainLags, Gates: 4, Penalty: Penalty{Theta: new(1.0)}})
 			learned := model.Inspect().Targets[0]
-			between(t, "Σα", learned.Alpha, 85, 115)
-			between(t, "β for lag 1", learned.Edges[0].Weight, 130, 170)
-			between(t, "β for lag 2", learned.Edges[1].Weight, 38, 62)
-			between(t, "coverage", coverage(t, test, hideSome(rng, test, 1), model.Predict), 0.87, 0.93)
-			between(t, "coverage given labels", coverage(t, test, hideSome(rng, test, 0.4), model.PredictGiven), 0.87, 0.93)
+			expect.Between(t, "Σα", learned.Alpha, 85, 115)
+			expect.Between(t, "β for lag 1", learned.Edges[0].Weight, 130, 170)
+			expect.Between(t, "β for lag 2", learned.Edges[1].Weight, 38, 62)
+			expect.Between(t, "coverage", coverage(t, test, hideSome(rng, test, 1), model.Predict), 0.87, 0.93)
+			expect.Between(t, "coverage given labels", coverage(t, test, hideSome(rng, test, 0.4), model.PredictGiven), 0.87, 0.93)
 			if got := result.Targets[0]; got.Mean != FieldMean || got.Validation != "sequence" {
 				t.Errorf("the data are a CCNF's, but:\n%v", result)
 			}
@@ -63,25 +59,25 @@ func TestFitRecoversAKnownModel(t *testing.T) {
 }
 
 func TestFitRecoversSparsityOnOneGrid(t *testing.T) {
-	skipIfShort(t)
+	expect.SkipIfShort(t)
 	const side = 40
 	rng := rand.New(rand.NewPCG(2, 2))
-	s := Sequence{X: randomMatrix(rng, side*side, 2)}
+	s := Sequence{X: fieldtest.RandomMatrix(rng, side*side, 2)}
 	for i := range side * side {
 		s.Cells = append(s.Cells, [2]int{i / side, i % side})
 	}
 	config := Config{Similarity: []Edges{GridAxes()}, Sparsity: []Edges{GridRays(2, 2)}, Gates: 3, Quick: true}
 	truth := &Model{
-		types: config.edgeTypes(), features: featureScaling{[]float64{0, 0}, []float64{1, 1}},
-		targets: []*target{{Scaling: targetScaling{Width: 1, Floor: -0.6}, field: &weights{
-			knownChain.theta, knownChain.bias, []float64{600, 400}, []float64{400}, []float64{50},
-		}}},
+		types: config.edgeTypes(), features: field.FeatureScaling{Centre: []float64{0, 0}, Factor: []float64{1, 1}},
+		targets: []*target{{Target: field.Target{Scaling: field.TargetScaling{Width: 1, Floor: -0.6}, Field: &field.Weights{
+			Theta: fieldtest.KnownChain.Theta, Bias: fieldtest.KnownChain.Bias, Alpha: []float64{600, 400}, Beta: []float64{400}, Gamma: []float64{50},
+		}}}},
 	}
-	s.Y = mat.Col(nil, 0, must(truth.Sample(s, 1, 1))(t))
+	s.Y = mat.Col(nil, 0, expect.Must(truth.Sample(s, 1, 1))(t))
 	model, _ := fitted(t, []Sequence{s}, config)
 	learned := model.Inspect().Targets[0]
-	between(t, "β", learned.Edges[0].Weight, 320, 480)
-	between(t, "γ", learned.Edges[1].Weight, 35, 65)
+	expect.Between(t, "β", learned.Edges[0].Weight, 320, 480)
+	expect.Between(t, "γ", learned.Edges[1].Weight, 35, 65)
 }
 
 // Errors that drift slowly call for strong edges, which blur a mean that jumps from node to node.
@@ -89,7 +85,7 @@ func TestValidationMayPreferAnotherMean(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	var sequences []Sequence
 	for range 40 {
-		s, drift := Sequence{X: randomMatrix(rng, 20, 1)}, 0.3*rng.NormFloat64()
+		s, drift := Sequence{X: fieldtest.RandomMatrix(rng, 20, 1)}, 0.3*rng.NormFloat64()
 		for i := range 20 {
 			s.Y = append(s.Y, math.Tanh(s.X.At(i, 0))+drift+0.02*rng.NormFloat64())
 		}
@@ -101,21 +97,21 @@ func TestValidationMayPreferAnotherMean(t *testing.T) {
 		t.Fatalf("got\n%v", result)
 	}
 	config.Mean = FieldMean
-	field, _ := fitted(t, sequences[:30], config)
+	ownMean, _ := fitted(t, sequences[:30], config)
 	var misses [2]float64
 	for _, s := range sequences[30:] {
-		for i, m := range []*Model{model, field} {
-			misses[i] += math.Pow(floats.Distance(must(m.Predict(s))(t).Mean, s.Y, 2), 2)
+		for i, m := range []*Model{model, ownMean} {
+			misses[i] += math.Pow(floats.Distance(expect.Must(m.Predict(s))(t).Mean, s.Y, 2), 2)
 		}
 	}
-	between(t, "the chosen mean's share of the field's error", misses[0]/misses[1], 0, 0.95)
+	expect.Between(t, "the chosen mean's share of the field's error", misses[0]/misses[1], 0, 0.95)
 	asked := hideSome(rng, sequences[30:], 0.3)[0]
-	near(t, "mean given labels", must(model.PredictGiven(asked))(t).Mean, must(field.PredictGiven(asked))(t).Mean, 0)
+	expect.Near(t, "mean given labels", expect.Must(model.PredictGiven(asked))(t).Mean, expect.Must(ownMean.PredictGiven(asked))(t).Mean, 0)
 }
 
 // On one chain whose features and errors both drift, a node's neighbours give away its label.
 func TestIntervalsFromOneChainHoldOnTheNext(t *testing.T) {
-	skipIfShort(t)
+	expect.SkipIfShort(t)
 	rng := rand.New(rand.NewPCG(8, 8))
 	drifting := func(n int) []Sequence {
 		x, y, state := mat.NewDense(n, 5, nil), make([]float64, n), make([]float64, 6)
@@ -131,17 +127,17 @@ func TestIntervalsFromOneChainHoldOnTheNext(t *testing.T) {
 	model, _ := fitted(t, drifting(1000), Config{Similarity: []Edges{Lag(1)}, Gates: 8, Iterations: 40, Penalty: Penalty{Theta: new(0.1)}})
 	test := drifting(10000)
 	// The chain is worth some 25 independent labels, so the bounds are wide. Single held-out nodes give about 0.5.
-	between(t, "coverage", coverage(t, test, hideSome(rng, test, 1), model.Predict), 0.75, 0.97)
+	expect.Between(t, "coverage", coverage(t, test, hideSome(rng, test, 1), model.Predict), 0.75, 0.97)
 }
 
 func TestSearchFindsThePenalty(t *testing.T) {
-	skipIfShort(t)
+	expect.SkipIfShort(t)
 	// Validation on 100 labels is itself noisy, so one sample in six may mislead it.
 	var forNoise, forWave []float64
 	for seed := range uint64(6) {
 		rng := rand.New(rand.NewPCG(seed, seed))
-		noise := Sequence{X: randomMatrix(rng, 100, 20), Y: randomMatrix(rng, 1, 100).RawRowView(0)}
-		wave := Sequence{X: randomMatrix(rng, 200, 1)}
+		noise := Sequence{X: fieldtest.RandomMatrix(rng, 100, 20), Y: fieldtest.RandomMatrix(rng, 1, 100).RawRowView(0)}
+		wave := Sequence{X: fieldtest.RandomMatrix(rng, 200, 1)}
 		for i := range 200 {
 			wave.Y = append(wave.Y, math.Sin(3*wave.X.At(i, 0))+0.1*rng.NormFloat64())
 		}
@@ -153,21 +149,21 @@ func TestSearchFindsThePenalty(t *testing.T) {
 		forWave = append(forWave, result.Targets[0].Penalty)
 	}
 	slices.Sort(forNoise)
-	between(t, "the second lowest penalty for pure noise", forNoise[1], 50, math.Inf(1))
-	between(t, "the highest penalty for a clear wave", slices.Max(forWave), 0, 1)
+	expect.Between(t, "the second lowest penalty for pure noise", forNoise[1], 50, math.Inf(1))
+	expect.Between(t, "the highest penalty for a clear wave", slices.Max(forWave), 0, 1)
 }
 
 func TestCCRFTrustsTheBetterPredictor(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 5))
-	s := Sequence{X: randomMatrix(rng, 2000, 2)}
+	s := Sequence{X: fieldtest.RandomMatrix(rng, 2000, 2)}
 	for i := range 2000 {
 		y, row := 500+20*rng.NormFloat64(), s.X.(*mat.Dense).RawRowView(i)
 		s.Y, row[0], row[1] = append(s.Y, y), y+row[0], y+2*row[1]
 	}
 	model, _ := fitted(t, []Sequence{s}, Config{CCRF: true})
 	learned := model.Inspect()
-	between(t, "the better predictor's share", learned.Targets[0].Features[0].Importance, 0.77, 0.83)
-	between(t, "sd", must(model.Predict(s))(t).SD[0], 0.85, 0.94) // 1/√(1 + ¼)
+	expect.Between(t, "the better predictor's share", learned.Targets[0].Features[0].Importance, 0.77, 0.83)
+	expect.Between(t, "sd", expect.Must(model.Predict(s))(t).SD[0], 0.85, 0.94) // 1/√(1 + ¼)
 	if learned.Model != "ccrf" {
 		t.Errorf("the model is a %s", learned.Model)
 	}
@@ -175,7 +171,7 @@ func TestCCRFTrustsTheBetterPredictor(t *testing.T) {
 
 func TestRestartsDiffer(t *testing.T) {
 	model, result := fitted(t, chains(1, 10), Config{Gates: 1, Restarts: 4, Quick: true, Iterations: 1})
-	if biases := slices.Compact(slices.Sorted(slices.Values(model.targets[0].field.bias))); len(biases) != 4 || result.Targets[0].Fits != 4 {
+	if biases := slices.Compact(slices.Sorted(slices.Values(model.targets[0].Field.Bias))); len(biases) != 4 || result.Targets[0].Fits != 4 {
 		t.Errorf("four restarts gave the biases %v", biases)
 	}
 }
@@ -183,12 +179,12 @@ func TestRestartsDiffer(t *testing.T) {
 func TestEachPenaltyShrinksItsWeights(t *testing.T) {
 	sizes := func(p Penalty) []float64 {
 		model, _ := fitted(t, chains(1, 30), Config{Similarity: chainLags, Gates: 2, Quick: true, Penalty: p})
-		w := model.targets[0].field
-		return []float64{floats.Norm(w.alpha, 2), floats.Norm(w.beta, 2), floats.Norm(w.theta, 2)}
+		w := model.targets[0].Field
+		return []float64{floats.Norm(w.Alpha, 2), floats.Norm(w.Beta, 2), floats.Norm(w.Theta, 2)}
 	}
 	plain := sizes(Penalty{Theta: new(0.0)})
 	for i, p := range []Penalty{{Alpha: new(10.0)}, {Beta: new(10.0)}, {Theta: new(1e4)}} {
-		between(t, "the share that a penalty leaves", sizes(p)[i]/plain[i], 0, 0.2)
+		expect.Between(t, "the share that a penalty leaves", sizes(p)[i]/plain[i], 0, 0.2)
 	}
 }
 
@@ -208,12 +204,12 @@ func TestUnitsDoNotMatter(t *testing.T) {
 	a, _ := fitted(t, sequences, config)
 	b, _ := fitted(t, changed, config)
 	changed[0].X.(*mat.Dense).Set(0, 2, 1e9)
-	want, got := must(a.Predict(sequences[0]))(t), must(b.Predict(changed[0]))(t)
+	want, got := expect.Must(a.Predict(sequences[0]))(t), expect.Must(b.Predict(changed[0]))(t)
 	for i := range got.Mean {
 		got.Mean[i], got.SD[i] = (got.Mean[i]+3e9)/1e8, got.SD[i]/1e8
 	}
-	near(t, "mean", got.Mean, want.Mean, 1e-4)
-	near(t, "sd", got.SD, want.SD, 1e-4)
+	expect.Near(t, "mean", got.Mean, want.Mean, 1e-4)
+	expect.Near(t, "sd", got.SD, want.SD, 1e-4)
 }
 
 func TestSeedDecidesTheModelOnAnyNumberOfCores(t *testing.T) {
@@ -233,13 +229,13 @@ func TestSeedDecidesTheModelOnAnyNumberOfCores(t *testing.T) {
 	}
 	config = small
 	config.Seed++
-	if other, _ := fitted(t, sequences, config); reflect.DeepEqual(serial.targets[0].field, other.targets[0].field) {
+	if other, _ := fitted(t, sequences, config); reflect.DeepEqual(serial.targets[0].Field, other.targets[0].Field) {
 		t.Error("the seed does not matter")
 	}
 }
 
 func TestAwkwardDataGiveFiniteAnswers(t *testing.T) {
-	skipIfShort(t)
+	expect.SkipIfShort(t)
 	exact := Sequence{X: mat.NewDense(30, 1, floats.Span(make([]float64, 30), 0, 1)), Y: floats.Span(make([]float64, 30), 0, 1)}
 	spike := Sequence{X: exact.X, Y: make([]float64, 30)}
 	spike.Y[3] = 1e9
@@ -304,7 +300,7 @@ func TestFitRefusesBadInput(t *testing.T) {
 		`link 1: nodes "1" and "0" are listed`:        {good, with(Links("a", []Link{{"0", "1", 1, ""}, {"1", "0", 2, "b"}}))},
 		"Sequence.Cells":                              {good, with(GridAxes())},
 		"no column 2 among the 2":                     {good, with(KNN(1, 2))},
-		"use FitTable":                                {good, with(must(ParseEdges("file:x"))(t))},
+		"use FitTable":                                {good, with(expect.Must(ParseEdges("file:x"))(t))},
 		"not an edge type":                            {good, with(Edges{})},
 		"1001 gates":                                  {good, Config{Gates: 1001}},
 		"-1 restarts":                                 {good, Config{Restarts: -1}},
@@ -313,24 +309,24 @@ func TestFitRefusesBadInput(t *testing.T) {
 		"needs the checkpoint":                        {good, Config{Resume: true}},
 	} {
 		_, _, err := Fit(t.Context(), []Sequence{good, c.second}, c.config)
-		wantError(t, err, want)
+		expect.Error(t, err, want)
 	}
 	for want, sequences := range map[string][]Sequence{
 		"no sequences": nil, "has no labels": {{X: x}}, "is constant (2)": {{X: x, Y: []float64{2, math.NaN(), 2}}},
 	} {
 		_, _, err := Fit(t.Context(), sequences, Config{})
-		wantError(t, err, want)
+		expect.Error(t, err, want)
 	}
 	_, _, err := Fit(t.Context(), []Sequence{{X: mat.NewDense(2, 6000, nil), Y: []float64{0, 1}}}, Config{Gates: 1000})
-	wantError(t, err, "limit of 50000000 weights")
+	expect.Error(t, err, "limit of 50000000 weights")
 }
 
 // A random graph has no small separators, so its factor is nearly dense.
 func TestFitRefusesAFactorThatIsTooLarge(t *testing.T) {
-	skipIfShort(t)
+	expect.SkipIfShort(t)
 	const n = 80_000
 	rng := rand.New(rand.NewPCG(6, 6))
-	s := Sequence{X: randomMatrix(rng, n, 1), Y: randomMatrix(rng, 1, n).RawRowView(0), Edges: make([][]Edge, 1)}
+	s := Sequence{X: fieldtest.RandomMatrix(rng, n, 1), Y: fieldtest.RandomMatrix(rng, 1, n).RawRowView(0), Edges: make([][]Edge, 1)}
 	for i := range 5 * n {
 		s.Edges[0] = append(s.Edges[0], Edge{From: i % n, To: rng.IntN(n), Weight: 1})
 	}
@@ -342,9 +338,9 @@ func TestFitRefusesAFactorThatIsTooLarge(t *testing.T) {
 func TestNotesTellOfFewLabelsAndOfWeightsLeftOut(t *testing.T) {
 	config := Config{Quick: true, Iterations: 1}
 	_, result := fitted(t, chains(1, 6), config)
-	wantNotes(t, result.Notes, "y has fewer than 50 labels for each feature")
+	expect.Notes(t, result.Notes, "y has fewer than 50 labels for each feature")
 
 	config.Similarity = []Edges{Links("list", []Link{{From: "0", To: "1"}})}
 	_, result = fitted(t, chains(1, 7), config)
-	wantNotes(t, result.Notes, "Weight is left at 0")
+	expect.Notes(t, result.Notes, "Weight is left at 0")
 }

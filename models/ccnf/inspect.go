@@ -9,8 +9,6 @@ import (
 	"text/tabwriter"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/seawhip/seawhip/internal/kernel"
 )
 
 // Inspection says what a model has learned.
@@ -54,18 +52,18 @@ type FeatureInspection struct {
 func (m *Model) Inspect() *Inspection {
 	all := &Inspection{Model: "ccnf"}
 	for _, t := range m.targets {
-		if len(t.field.bias) == 0 {
+		if len(t.Field.Bias) == 0 {
 			all.Model = "ccrf"
 		}
-		edges, trust := slices.Concat(t.field.beta, t.field.gamma), floats.Sum(t.field.alpha)
-		total, unit := trust+floats.Dot(edges, m.degrees), t.Scaling.Width*t.Scaling.Width
+		weights, trust := slices.Concat(t.Field.Beta, t.Field.Gamma), floats.Sum(t.Field.Alpha)
+		total, unit := trust+floats.Dot(weights, m.degrees), t.Scaling.Width*t.Scaling.Width
 		one := TargetInspection{
 			Name: t.Name, Alpha: trust / unit, AlphaShare: trust / total, SD: math.Sqrt(unit / (2 * total)),
 			Edges: []EdgeInspection{}, Training: t.Training.clone(),
 		}
-		for k, weight := range edges {
+		for k, weight := range weights {
 			one.Edges = append(one.Edges, EdgeInspection{
-				Name: m.types.all[k].String(), Sparsity: k >= m.types.similarity,
+				Name: m.types.All[k].String(), Sparsity: k >= m.types.Similarity,
 				Weight: weight / unit, Degree: m.degrees[k], Share: weight * m.degrees[k] / total,
 			})
 		}
@@ -85,27 +83,6 @@ func (m *Model) featureNames() (names []string) {
 		names = append(names, fmt.Sprintf("feature %d", j))
 	}
 	return names
-}
-
-// importance measures [FeatureInspection.Importance] on the sample's rows.
-func importance(sample *featureSample, w *weights, features featureScaling, scaling targetScaling) []float64 {
-	out, gates, trust := make([]float64, sample.width), len(w.bias), floats.Sum(w.alpha)
-	if gates == 0 {
-		return floats.ScaleTo(out, 1/trust, w.alpha)
-	}
-	slopes := sample.gates(w, scaling)
-	for i, h := range slopes {
-		slopes[i] = h * (1 - h) * w.alpha[i%gates] / trust
-	}
-	rows := len(slopes) / gates
-	changes := make([]float64, sample.width*rows)
-	kernel.Gemm(false, true, sample.width, rows, gates, 1, w.theta, gates, slopes, gates, 0, changes, rows)
-	for j := range out {
-		if features.Factor[j] != 0 { // a constant feature's weights are only what is left of their start
-			out[j] = scaling.Width * floats.Norm(changes[j*rows:][:rows], 2) / math.Sqrt(float64(rows))
-		}
-	}
-	return out
 }
 
 // featuresShown is how many features String lists.

@@ -4,38 +4,28 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
+	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
 // Model is a fitted CCNF, for one target or for several. It never changes, and
 // is safe for concurrent use. All that goes in and out is in the user's units.
 type Model struct {
-	types    edgeTypes
+	types    edges.Types
 	degrees  []float64 // each type's mean degree in training
-	features featureScaling
+	features field.FeatureScaling
 	targets  []*target
-	schema   *schema // nil unless it was fitted to a table
+	schema   *frame.Schema // nil unless it was fitted to a table
 }
 
-// target is the part of a model that predicts one column.
+// target is the part of a model for one column.
 type target struct {
-	Name    string        `json:"name"`
-	Scaling targetScaling `json:"scaling"`
-	// Spread is the factor on the field's marginal sd when no label is given.
-	Spread     float64      `json:"spread"`
-	Importance []float64    `json:"importance"`
-	Training   TargetResult `json:"training"`
-
-	field *weights
-	mean  *weights // nil: the field's own
-}
-
-// predictor returns the weights whose mean predicts when no label is given.
-func (t *target) predictor() *weights {
-	if t.mean != nil {
-		return t.mean
-	}
-	return t.field
+	field.Target
+	Importance []float64
+	Training   TargetResult
 }
 
 var errNotFitted = errors.New("the model is empty: fit one, or load one")
@@ -51,7 +41,7 @@ func (m *Model) Targets() []string {
 
 // Target returns the model of one target alone.
 func (m *Model) Target(name string) (*Model, error) {
-	i := slices.IndexFunc(m.targets, func(t *target) bool { return strings.EqualFold(t.Name, name) })
+	i := tabular.IndexOf(m.Targets(), name)
 	if i < 0 {
 		return nil, fmt.Errorf("the model has no target %q, only %q", name, m.Targets())
 	}
@@ -63,10 +53,10 @@ func (m *Model) Target(name string) (*Model, error) {
 // WithLinks returns the same model on a new graph: the lists replace, in
 // order, those of its first types that came from [Links] or from a file.
 func (m *Model) WithLinks(lists ...[]Link) (*Model, error) {
-	replacements := make([]Edges, len(lists))
+	replacements := make([]edges.Type, len(lists))
 	for i, links := range lists {
-		replacements[i].links = newLinkList(slices.Clone(links))
-		if err := replacements[i].links.check(linkNumber); err != nil {
+		replacements[i].Links = linkListOf(links)
+		if err := replacements[i].Links.Check(edges.LinkNumber); err != nil {
 			return nil, fmt.Errorf("list %d: %w", i, err)
 		}
 	}
@@ -74,13 +64,13 @@ func (m *Model) WithLinks(lists ...[]Link) (*Model, error) {
 }
 
 // withLists replaces the links of the first listed types, and their sources where the new ones have any.
-func (m *Model) withLists(lists []Edges) (*Model, error) {
+func (m *Model) withLists(lists []edges.Type) (*Model, error) {
 	changed, used := *m, 0
-	changed.types.all = slices.Clone(m.types.all)
-	for k, e := range changed.types.all {
-		if e.rule.listed() && used < len(lists) {
-			if changed.types.all[k] = lists[used]; lists[used].rule.Source == "" {
-				changed.types.all[k].rule = e.rule
+	changed.types.All = slices.Clone(m.types.All)
+	for k, e := range changed.types.All {
+		if e.Rule.Listed() && used < len(lists) {
+			if changed.types.All[k] = lists[used]; lists[used].Rule.Source == "" {
+				changed.types.All[k].Rule = e.Rule
 			}
 			used++
 		}

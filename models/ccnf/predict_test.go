@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -13,17 +14,22 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/ccnf/internal/fieldtest"
+	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
 // scaledChain returns knownChain as a model of 100 + 10 y, a sequence, and its true distribution.
 func scaledChain(t *testing.T) (*Model, Sequence, *distmv.Normal) {
 	t.Helper()
 	model := &Model{
-		types: edgeTypes{chainLags, 2}, features: featureScaling{[]float64{0, 0}, []float64{1, 1}},
-		targets: []*target{{Scaling: targetScaling{Origin: 100, Width: 10}, Spread: 1, field: knownChain}},
+		types: (&Config{Similarity: chainLags}).edgeTypes(), features: field.FeatureScaling{Centre: []float64{0, 0}, Factor: []float64{1, 1}},
+		targets: []*target{{Target: field.Target{Scaling: field.TargetScaling{Origin: 100, Width: 10}, Spread: 1, Field: fieldtest.KnownChain}}},
 	}
 	s := chains(3, 1)[0]
-	d := newDense(knownChain, s.X, 0, [][]Edge{chainEdges(len(s.Y), 1), chainEdges(len(s.Y), 2)})
+	d := fieldtest.NewDense(fieldtest.KnownChain, s.X, 0, [][]Edge{fieldtest.ChainEdges(len(s.Y), 1), fieldtest.ChainEdges(len(s.Y), 2)})
 	mean, covariance := d.Mean(nil), &mat.SymDense{}
 	for i := range mean {
 		mean[i], s.Y[i] = 100+10*mean[i], 100+10*s.Y[i]
@@ -43,30 +49,30 @@ func deviations(normal *distmv.Normal) (sd []float64) {
 
 func TestPredictionsMatchDenseAlgebra(t *testing.T) {
 	model, s, normal := scaledChain(t)
-	p := must(model.Predict(s))(t)
-	near(t, "mean", p.Mean, normal.Mean(nil), 1e-10)
-	near(t, "sd", p.SD, deviations(normal), 1e-10)
+	p := expect.Must(model.Predict(s))(t)
+	expect.Near(t, "mean", p.Mean, normal.Mean(nil), 1e-10)
+	expect.Near(t, "sd", p.SD, deviations(normal), 1e-10)
 	lo, hi, err := p.Interval(0.8)
-	check(t, err)
+	expect.NoError(t, err)
 	first := normal.MarginalNormalSingle(0, nil)
-	near(t, "interval", []float64{first.CDF(lo[0]), first.CDF(hi[0])}, []float64{0.1, 0.9}, 1e-10)
-	near(t, "log-likelihood", []float64{must(model.LogLikelihood(s))(t)}, []float64{normal.LogProb(s.Y)}, 1e-10)
-	near(t, "all known", must(model.PredictGiven(s))(t).Mean, s.Y, 0)
-	near(t, "none known", must(model.PredictGiven(Sequence{X: s.X}))(t).Mean, p.Mean, 1e-12)
+	expect.Near(t, "interval", []float64{first.CDF(lo[0]), first.CDF(hi[0])}, []float64{0.1, 0.9}, 1e-10)
+	expect.Near(t, "log-likelihood", []float64{expect.Must(model.LogLikelihood(s))(t)}, []float64{normal.LogProb(s.Y)}, 1e-10)
+	expect.Near(t, "all known", expect.Must(model.PredictGiven(s))(t).Mean, s.Y, 0)
+	expect.Near(t, "none known", expect.Must(model.PredictGiven(Sequence{X: s.X}))(t).Mean, p.Mean, 1e-12)
 
 	s = hideSome(rand.New(rand.NewPCG(1, 1)), []Sequence{s}, 0.5)[0]
-	missing := missingRows(s.Y)
-	known := slices.DeleteFunc(indices(len(s.Y)), func(i int) bool { return math.IsNaN(s.Y[i]) })
-	conditional, _ := normal.ConditionNormal(known, take(s.Y, known), nil)
+	missing := sequence.MissingRows(s.Y)
+	known := slices.DeleteFunc(sequence.Indices(len(s.Y)), func(i int) bool { return math.IsNaN(s.Y[i]) })
+	conditional, _ := normal.ConditionNormal(known, sequence.Take(s.Y, known), nil)
 	marginal, _ := normal.MarginalNormal(known, nil)
-	p = must(model.PredictGiven(s))(t)
-	near(t, "conditional mean", take(p.Mean, missing), conditional.Mean(nil), 1e-10)
-	near(t, "conditional sd", take(p.SD, missing), deviations(conditional), 1e-10)
-	near(t, "known means", take(p.Mean, known), take(s.Y, known), 0)
-	near(t, "known sds", take(p.SD, known), make([]float64, len(known)), 0)
-	near(t, "marginal likelihood", []float64{must(model.LogLikelihood(s))(t)}, []float64{marginal.LogProb(take(s.Y, known))}, 1e-10)
+	p = expect.Must(model.PredictGiven(s))(t)
+	expect.Near(t, "conditional mean", sequence.Take(p.Mean, missing), conditional.Mean(nil), 1e-10)
+	expect.Near(t, "conditional sd", sequence.Take(p.SD, missing), deviations(conditional), 1e-10)
+	expect.Near(t, "known means", sequence.Take(p.Mean, known), sequence.Take(s.Y, known), 0)
+	expect.Near(t, "known sds", sequence.Take(p.SD, known), make([]float64, len(known)), 0)
+	expect.Near(t, "marginal likelihood", []float64{expect.Must(model.LogLikelihood(s))(t)}, []float64{marginal.LogProb(sequence.Take(s.Y, known))}, 1e-10)
 
-	draws := must(model.Sample(s, 20000, 1))(t)
+	draws := expect.Must(model.Sample(s, 20000, 1))(t)
 	var all, got, want mat.SymDense
 	stat.CovarianceMatrix(&all, draws.T(), nil)
 	got.SubsetSym(&all, missing)
@@ -75,9 +81,9 @@ func TestPredictionsMatchDenseAlgebra(t *testing.T) {
 		t.Errorf("the samples have covariance\n%.3f\nwant\n%.3f", mat.Formatted(&got), mat.Formatted(&want))
 	}
 	for i, mean := range p.Mean {
-		between(t, "a sample mean", stat.Mean(draws.RawRowView(i), nil), mean-0.015, mean+0.015)
+		expect.Between(t, "a sample mean", stat.Mean(draws.RawRowView(i), nil), mean-0.015, mean+0.015)
 	}
-	if !mat.Equal(draws, must(model.Sample(s, 20000, 1))(t)) || mat.Equal(draws, must(model.Sample(s, 20000, 2))(t)) {
+	if !mat.Equal(draws, expect.Must(model.Sample(s, 20000, 1))(t)) || mat.Equal(draws, expect.Must(model.Sample(s, 20000, 2))(t)) {
 		t.Error("the samples do not follow the seed")
 	}
 }
@@ -90,28 +96,28 @@ func TestSparsityKeepsZero(t *testing.T) {
 	}
 	model, _ := fitted(t, []Sequence{s}, Config{Sparsity: []Edges{Lag(2)}, Gates: 2, Iterations: 1})
 	trained, x := model.targets[0], mat.DenseCopyOf(s.X)
-	model.features.apply(graph.NewArray(x.RawMatrix().Data, len(s.Y), 2))
-	want := newDense(trained.field, x, trained.Scaling.Floor, [][]Edge{chainEdges(len(s.Y), 2)}).Mean(nil)
+	model.features.Apply(graph.NewArray(x.RawMatrix().Data, len(s.Y), 2))
+	want := fieldtest.NewDense(trained.Field, x, trained.Scaling.Floor, [][]Edge{fieldtest.ChainEdges(len(s.Y), 2)}).Mean(nil)
 	floats.Scale(trained.Scaling.Width, want)
-	got := must(model.Predict(s))(t).Mean
-	near(t, "mean", got, want, 1e-10)
-	between(t, "the mean of a negative target", stat.Mean(got, nil), slices.Min(s.Y), slices.Max(s.Y))
+	got := expect.Must(model.Predict(s))(t).Mean
+	expect.Near(t, "mean", got, want, 1e-10)
+	expect.Between(t, "the mean of a negative target", stat.Mean(got, nil), slices.Min(s.Y), slices.Max(s.Y))
 }
 
 func TestModelAppliesToANewGraph(t *testing.T) {
 	model, s, normal := scaledChain(t)
 	var lists [2][]Link
 	for k := range lists {
-		for _, e := range chainEdges(len(s.Y), k+1) {
-			lists[k] = append(lists[k], Link{From: s.node(e.From), To: s.node(e.To), Weight: 1})
+		for _, e := range fieldtest.ChainEdges(len(s.Y), k+1) {
+			lists[k] = append(lists[k], Link{From: strconv.Itoa(e.From), To: strconv.Itoa(e.To), Weight: 1})
 		}
 	}
-	model.types.all = []Edges{Links("near", nil), Links("far", nil)}
-	before := must(model.Predict(s))(t)
-	near(t, "mean", must(must(model.WithLinks(lists[0], lists[1]))(t).Predict(s))(t).Mean, normal.Mean(nil), 1e-10)
-	near(t, "the first model's mean", must(model.Predict(s))(t).Mean, before.Mean, 0)
+	model.types.All = []edges.Type{Links("near", nil).kind, Links("far", nil).kind}
+	before := expect.Must(model.Predict(s))(t)
+	expect.Near(t, "mean", expect.Must(expect.Must(model.WithLinks(lists[0], lists[1]))(t).Predict(s))(t).Mean, normal.Mean(nil), 1e-10)
+	expect.Near(t, "the first model's mean", expect.Must(model.Predict(s))(t).Mean, before.Mean, 0)
 	_, err := model.WithLinks(nil, nil, nil)
-	wantError(t, err, "3 new edge files or lists", "trained with 2")
+	expect.Error(t, err, "3 new edge files or lists", "trained with 2")
 }
 
 func TestModelIsSafeForConcurrentUse(t *testing.T) {
@@ -122,7 +128,7 @@ func TestModelIsSafeForConcurrentUse(t *testing.T) {
 			if p, err := model.Predict(s); err != nil {
 				t.Error(err)
 			} else {
-				near(t, "mean", p.Mean, normal.Mean(nil), 1e-10)
+				expect.Near(t, "mean", p.Mean, normal.Mean(nil), 1e-10)
 			}
 		})
 	}
@@ -132,23 +138,23 @@ func TestModelIsSafeForConcurrentUse(t *testing.T) {
 func TestPredictRefusesBadInput(t *testing.T) {
 	model, s, _ := scaledChain(t)
 	_, err := model.Predict(Sequence{X: mat.NewDense(2, 3, nil)})
-	wantError(t, err, "3 features, want 2")
+	expect.Error(t, err, "3 features, want 2")
 	_, err = new(Model).Predict(s)
-	wantError(t, err, "the model is empty")
+	expect.Error(t, err, "the model is empty")
 	for _, samples := range []int{0, math.MaxInt} {
 		_, err = model.Sample(s, samples, 1)
-		wantError(t, err, "the limits are")
+		expect.Error(t, err, "the limits are")
 	}
 	for _, level := range []float64{90, 1, -0.1, math.NaN()} {
-		_, _, err = must(model.Predict(s))(t).Interval(level)
-		wantError(t, err, "between 0 and 1")
+		_, _, err = expect.Must(model.Predict(s))(t).Interval(level)
+		expect.Error(t, err, "between 0 and 1")
 	}
 	_, err = model.PredictTable(t.Context(), nil, PredictOptions{})
-	wantError(t, err, "fitted to matrices")
+	expect.Error(t, err, "fitted to matrices")
 }
 
 func TestIntervalRefusesTooFewStandardDeviations(t *testing.T) {
 	p := Prediction{Mean: []float64{1, 2}, SD: []float64{1}}
 	_, _, err := p.Interval(0)
-	wantError(t, err, "2 means but 1 standard deviations")
+	expect.Error(t, err, "2 means but 1 standard deviations")
 }

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/seawhip/seawhip/graph/gradcheck"
+	"github.com/seawhip/seawhip/models/ccnf/internal/search"
+	"github.com/seawhip/seawhip/models/internal/fit"
+	"github.com/seawhip/seawhip/models/internal/saved"
 )
 
 // Status tells why training ended.
@@ -18,16 +21,16 @@ const (
 	TimeLimit
 )
 
-var statusNames = []string{"finished", "cancelled", "time limit"}
+var statusNames = fit.StatusNames[Status]()
 
 // String returns "finished", "cancelled" or "time limit".
-func (s Status) String() string { return enumName(statusNames, s) }
+func (s Status) String() string { return statusNames.Of(s) }
 
 // MarshalText implements [encoding.TextMarshaler].
 func (s Status) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (s *Status) UnmarshalText(text []byte) error { return parseEnum(statusNames, text, s) }
+func (s *Status) UnmarshalText(text []byte) error { return statusNames.Parse(s, string(text)) }
 
 // Result describes a run of [Fit].
 type Result struct {
@@ -77,6 +80,16 @@ type Candidate struct {
 	LogLikelihood float64 `json:"log_likelihood"`
 	// Best marks the best setting for its mean.
 	Best bool `json:"best"`
+}
+
+func targetResult(o search.Outcome) TargetResult {
+	return TargetResult{
+		Name: o.Name, Labels: o.Labels, Gates: o.Setting.Gates, Penalty: o.Setting.Theta, Fits: o.Fits, Mean: Mean(o.Predicts),
+		Validation: o.Validation, Iterations: len(o.Curve), Cost: o.Cost, Curve: o.Curve,
+		Candidates: saved.Each(o.Candidates, func(c search.Candidate) Candidate {
+			return Candidate{Mean: Mean(c.Mean), Gates: c.Gates, Penalty: c.Theta, RMSE: c.RMSE, LogLikelihood: c.LogLikelihood, Best: c.Best}
+		}),
+	}
 }
 
 // String sums up the run in a few lines for each target.

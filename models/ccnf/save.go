@@ -6,25 +6,12 @@ import (
 
 	"github.com/seawhip/seawhip/internal/archive"
 	"github.com/seawhip/seawhip/internal/kernel"
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/internal/saved"
 )
 
 var modelKind = archive.Kind{Name: "ccnf", Version: 1}
-
-// manifest is the JSON part of a model file. docs/ccnf.md describes it, and the arrays.
-type manifest struct {
-	Features featureScaling `json:"features"`
-	Edges    []savedEdges   `json:"edges"`
-	Targets  []*target      `json:"targets"`
-	Table    *schema        `json:"table,omitempty"`
-}
-
-type savedEdges struct {
-	edgeRule
-	Sparsity bool    `json:"sparsity,omitempty"`
-	Degree   float64 `json:"degree"`
-	// Texts holds the names of the nodes and sequences in a list of links.
-	Texts []string `json:"texts,omitempty"`
-}
 
 // Save writes the model to a file, which is replaced atomically.
 func (m *Model) Save(path string) error {
@@ -32,37 +19,42 @@ func (m *Model) Save(path string) error {
 		return errNotFitted
 	}
 	var arrays archive.Arrays
-	saved := m.pack(&arrays)
-	return archive.Save(path, modelKind, saved, &arrays)
+	content := m.pack(&arrays)
+	return archive.Save(path, modelKind, content, &arrays)
 }
 
 // Load reads a model, which predicts the same bits as the one that was saved.
 // A checkpoint opens as its best model so far.
 func Load(path string) (*Model, error) {
-	saved, file, err := archive.Load[manifest](path, modelKind, checkpointKind)
+	content, file, err := archive.Load[manifest](path, modelKind, checkpointKind)
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{features: saved.Features, targets: saved.Targets, schema: saved.Table}
+	m := &Model{features: field.FeatureScaling{Centre: content.Features.Centre, Factor: content.Features.Factor}, schema: content.Table.value()}
 	width := len(m.features.Centre)
-	if width == 0 || len(m.features.Factor) != width || len(m.targets) == 0 {
+	if width == 0 || len(m.features.Factor) != width || len(content.Targets) == 0 {
 		return nil, file.Damaged("its features or its targets are missing")
 	}
-	if err := m.unpackEdges(file, saved.Edges); err != nil {
+	if least := slices.Min(m.features.Factor); least < 0 {
+		return nil, file.Damaged("a feature's factor is %v", least)
+	}
+	if err := m.unpackEdges(file, content.Edges); err != nil {
 		return nil, err
 	}
-	if err := m.schema.check(width); err != nil {
+	if err := m.schema.Check(width); err != nil {
 		return nil, file.Damaged("%v", err)
 	}
-	for i, t := range m.targets {
-		if t == nil || !(t.Scaling.Width > 0 && t.Spread > 0) || len(t.Importance) != width {
-			return nil, file.Damaged("target %d is incomplete", i)
+	for i, entry := range content.Targets {
+		if err := entry.check(width); err != nil {
+			return nil, file.Damaged("target %d: %v", i, err)
 		}
-		if t.field, err = m.unpackWeights(file, targetPrefix(i, "field"), true); err != nil {
+		t := entry.value()
+		m.targets = append(m.targets, t)
+		if t.Field, err = m.unpackWeights(file, targetPrefix(i, "field"), true); err != nil {
 			return nil, err
 		}
 		if t.Training.Mean > FieldMean {
-			if t.mean, err = m.unpackWeights(file, targetPrefix(i, "mean"), t.Training.Mean == SmoothedMean); err != nil {
+			if t.Mean, err = m.unpackWeights(file, targetPrefix(i, "mean"), t.Training.Mean == SmoothedMean); err != nil {
 				return nil, err
 			}
 		}
@@ -74,49 +66,56 @@ func targetPrefix(i int, part string) string { return fmt.Sprintf("targets/%d/%s
 func edgesPrefix(k int) string               { return fmt.Sprintf("edges/%d/", k) }
 
 func (m *Model) pack(arrays *archive.Arrays) manifest {
-	saved := manifest{Features: m.features, Edges: []savedEdges{}, Targets: m.targets, Table: m.schema}
-	for k, e := range m.types.all {
-		edges := savedEdges{edgeRule: e.rule, Sparsity: k >= m.types.similarity, Degree: m.degrees[k]}
-		if e.links != nil {
-			edges.Texts = e.links.pack(arrays, edgesPrefix(k))
+	content := manifest{
+		Features: savedFeatures{m.features.Centre, m.features.Factor}, Edges: []savedEdges{},
+		Targets: saved.Each(m.targets, savedTargetOf), Table: savedTableOf(m.schema),
+	}
+	for k, e := range m.types.All {
+		entry := savedEdgesOf(e.Rule)
+		entry.Sparsity, entry.Degree = k >= m.types.Similarity, m.degrees[k]
+		if e.Links != nil {
+			entry.Texts = packLinks(arrays, edgesPrefix(k), e.Links)
 		}
-		saved.Edges = append(saved.Edges, edges)
+		content.Edges = append(content.Edges, entry)
 	}
 	for i, t := range m.targets {
-		t.field.pack(arrays, targetPrefix(i, "field"))
-		if t.mean != nil {
-			t.mean.pack(arrays, targetPrefix(i, "mean"))
+		packWeights(arrays, targetPrefix(i, "field"), t.Field)
+		if t.Mean != nil {
+			packWeights(arrays, targetPrefix(i, "mean"), t.Mean)
 		}
 	}
-	return saved
+	return content
 }
 
-func (m *Model) unpackEdges(file *archive.File, saved []savedEdges) (err error) {
-	for k, edges := range saved {
-		e := Edges{rule: edges.edgeRule}
-		if e.rule.listed() {
-			if e.links, err = unpackLinks(file, edgesPrefix(k), edges.Texts); err != nil {
+func (m *Model) unpackEdges(file *archive.File, content []savedEdges) (err error) {
+	for k, entry := range content {
+		if entry.Degree < 0 {
+			return file.Damaged("edge type %d has the degree %v", k, entry.Degree)
+		}
+		e := edges.Type{Rule: entry.rule()}
+		if e.Rule.Listed() {
+			if e.Links, err = unpackLinks(file, edgesPrefix(k), entry.Texts); err != nil {
 				return err
 			}
 		}
-		if !edges.Sparsity {
-			if m.types.similarity < k {
+		if !entry.Sparsity {
+			if m.types.Similarity < k {
 				return file.Damaged("a similarity type follows a sparsity type")
 			}
-			m.types.similarity++
+			m.types.Similarity++
 		}
-		m.types.all, m.degrees = append(m.types.all, e), append(m.degrees, edges.Degree)
+		m.types.All, m.degrees = append(m.types.All, e), append(m.degrees, entry.Degree)
 	}
-	if err := m.types.check(); err != nil {
+	if err := m.types.Check(); err != nil {
 		return file.Damaged("%v", err)
 	}
 	return nil
 }
 
-// pack stores each link as three indices into the texts that it returns, and a weight.
-func (l *linkList) pack(arrays *archive.Arrays, prefix string) (texts []string) {
+// packLinks stores each link as three indices into the texts that it returns, and a weight.
+func packLinks(arrays *archive.Arrays, prefix string, l *edges.LinkList) (texts []string) {
 	index, ends, weights := map[string]int{}, []int{}, []float64{}
-	for _, link := range l.links {
+	for _, link := range l.Links {
 		for _, text := range []string{link.From, link.To, link.Sequence} {
 			if _, seen := index[text]; !seen {
 				index[text], texts = len(texts), append(texts, text)
@@ -130,7 +129,7 @@ func (l *linkList) pack(arrays *archive.Arrays, prefix string) (texts []string) 
 	return texts
 }
 
-func unpackLinks(file *archive.File, prefix string, texts []string) (*linkList, error) {
+func unpackLinks(file *archive.File, prefix string, texts []string) (*edges.LinkList, error) {
 	weights, err := file.Floats(prefix+"weights", -1)
 	if err != nil {
 		return nil, err
@@ -142,45 +141,45 @@ func unpackLinks(file *archive.File, prefix string, texts []string) (*linkList, 
 	if slices.ContainsFunc(ends, func(i int) bool { return i < 0 || i >= len(texts) }) {
 		return nil, file.Damaged("%slinks names a node that is not listed", prefix)
 	}
-	links := make([]Link, len(weights))
+	links := make([]edges.Link, len(weights))
 	for i, weight := range weights {
-		links[i] = Link{From: texts[ends[3*i]], To: texts[ends[3*i+1]], Weight: weight, Sequence: texts[ends[3*i+2]]}
+		links[i] = edges.Link{From: texts[ends[3*i]], To: texts[ends[3*i+1]], Weight: weight, Sequence: texts[ends[3*i+2]]}
 	}
-	return newLinkList(links), nil
+	return edges.NewLinkList(links), nil
 }
 
-func (w *weights) pack(arrays *archive.Arrays, prefix string) {
-	if gates := len(w.bias); gates > 0 {
-		arrays.PutFloats(prefix+"theta", w.theta, len(w.theta)/gates, gates)
-		arrays.PutFloats(prefix+"bias", w.bias)
+func packWeights(arrays *archive.Arrays, prefix string, w *field.Weights) {
+	if gates := len(w.Bias); gates > 0 {
+		arrays.PutFloats(prefix+"theta", w.Theta, len(w.Theta)/gates, gates)
+		arrays.PutFloats(prefix+"bias", w.Bias)
 	}
-	arrays.PutFloats(prefix+"alpha", w.alpha)
-	if w.hasEdges() {
-		arrays.PutFloats(prefix+"edges", slices.Concat(w.beta, w.gamma))
+	arrays.PutFloats(prefix+"alpha", w.Alpha)
+	if w.HasEdges() {
+		arrays.PutFloats(prefix+"edges", slices.Concat(w.Beta, w.Gamma))
 	}
 }
 
 // unpackWeights reads weights that fit the model's features and, if asked, its edge types.
-func (m *Model) unpackWeights(file *archive.File, prefix string, edges bool) (w *weights, err error) {
+func (m *Model) unpackWeights(file *archive.File, prefix string, withEdges bool) (w *field.Weights, err error) {
 	read := func(name string, shape ...int) (values []float64) {
 		if err == nil {
 			values, err = finiteFloats(file, prefix+name, shape...)
 		}
 		return values
 	}
-	w = &weights{}
+	w = &field.Weights{}
 	predictions := len(m.features.Centre)
 	if file.Has(prefix + "bias") {
-		w.bias = read("bias", -1)
-		w.theta, predictions = read("theta", predictions, len(w.bias)), len(w.bias)
+		w.Bias = read("bias", -1)
+		w.Theta, predictions = read("theta", predictions, len(w.Bias)), len(w.Bias)
 	}
-	w.alpha = read("alpha", predictions)
-	if edges && len(m.types.all) > 0 {
-		if all := read("edges", len(m.types.all)); err == nil {
-			w.beta, w.gamma = all[:m.types.similarity], all[m.types.similarity:]
+	w.Alpha = read("alpha", predictions)
+	if withEdges && len(m.types.All) > 0 {
+		if all := read("edges", len(m.types.All)); err == nil {
+			w.Beta, w.Gamma = all[:m.types.Similarity], all[m.types.Similarity:]
 		}
 	}
-	if err == nil && (predictions == 0 || slices.Min(slices.Concat(w.alpha, w.beta, w.gamma)) <= 0) {
+	if err == nil && (predictions == 0 || slices.Min(slices.Concat(w.Alpha, w.Beta, w.Gamma)) <= 0) {
 		err = file.Damaged("the weights under %s are not all positive", prefix)
 	}
 	return w, err

@@ -10,6 +10,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
+	"github.com/seawhip/seawhip/models/ccnf/internal/score"
+	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
 // PredictOptions holds the settings of [Model.PredictTable]. The zero value works.
@@ -60,8 +65,8 @@ type TableSamples struct {
 
 // tableQuery is a table, ready for a model to predict.
 type tableQuery struct {
-	*query
-	*frame
+	*field.Query
+	*frame.Frame
 	model *Model // with the new edge files
 }
 
@@ -71,45 +76,45 @@ func (m *Model) tableQuery(t *dataset.Table, edgeFiles []string) (*tableQuery, e
 	} else if m.schema == nil {
 		return nil, errNotFitted
 	}
-	f, err := m.schema.frame(t, m.types)
+	f, err := m.schema.Frame(t, m.types)
 	if err != nil {
 		return nil, err
 	}
-	lists := make([]Edges, len(edgeFiles))
+	lists := make([]edges.Type, len(edgeFiles))
 	for i, path := range edgeFiles {
-		lists[i].rule = edgeRule{Kind: fileKind, Source: path}
-		if lists[i].links, _, err = f.readLinks(path); err != nil {
+		lists[i].Rule = edges.Rule{Kind: edges.File, Source: path}
+		if lists[i].Links, _, err = f.ReadLinks(path); err != nil {
 			return nil, err
 		}
 	}
 	if m, err = m.withLists(lists); err != nil {
 		return nil, err
 	}
-	q, err := m.query(f.sequences)
+	q, err := m.query(f.Sequences)
 	if err != nil {
 		return nil, err
 	}
-	f.noteEdges(m, q.corpus)
+	m.noteEdges(f, q.Batch)
 	return &tableQuery{q, f, m}, nil
 }
 
 // noteEdges tells where a table's graph is not what the user may expect.
-func (f *frame) noteEdges(m *Model, c *corpus) {
-	for k, degree := range degrees(c.topologies) {
-		e, skipped := m.types.all[k], 0
-		if e.links != nil {
-			for range e.links.strays(f.sequences) {
+func (m *Model) noteEdges(f *frame.Frame, b *field.Batch) {
+	for k, degree := range edges.Degrees(b.Topologies) {
+		e, skipped := m.types.All[k], 0
+		if e.Links != nil {
+			for range e.Links.Strays(f.Sequences) {
 				skipped++
 			}
 		}
 		if degree > 0 && m.degrees[k] == 0 {
-			f.notes = append(f.notes, fmt.Sprintf("The edges %v join nodes of %s, but joined none in training, so their weight is a guess.", e, f.table.Source()))
+			f.Notes = append(f.Notes, fmt.Sprintf("The edges %v join nodes of %s, but joined none in training, so their weight is a guess.", e, f.Table.Source()))
 		}
 		if degree == 0 && m.degrees[k] > 0 {
-			f.notes = append(f.notes, fmt.Sprintf("The edges %v join no nodes of %s, though they did in training.", e, f.table.Source()))
+			f.Notes = append(f.Notes, fmt.Sprintf("The edges %v join no nodes of %s, though they did in training.", e, f.Table.Source()))
 		} else if skipped > 0 {
-			f.notes = append(f.notes, fmt.Sprintf("%d of the %d edges in %v go to nodes that %s lacks, and were skipped.",
-				skipped, len(e.links.links), e, f.table.Source()))
+			f.Notes = append(f.Notes, fmt.Sprintf("%d of the %d edges in %v go to nodes that %s lacks, and were skipped.",
+				skipped, len(e.Links.Links), e, f.Table.Source()))
 		}
 	}
 }
@@ -117,25 +122,25 @@ func (f *frame) noteEdges(m *Model, c *corpus) {
 // known returns a target's labels if they are to be used, and else none.
 func (q *tableQuery) known(t *target, given bool) ([]float64, error) {
 	if !given {
-		return unknown(len(q.rows)), nil
+		return tabular.Missing(len(q.Rows)), nil
 	}
-	if !slices.ContainsFunc(q.model.Targets(), q.table.Has) {
-		_, err := q.table.Column(t.Name)
+	if !slices.ContainsFunc(q.model.Targets(), q.Table.Has) {
+		_, err := q.Table.Column(t.Name)
 		return nil, fmt.Errorf("known labels must be in the target's column: %w", err)
 	}
-	if !q.table.Has(t.Name) {
-		q.notes = append(q.notes, fmt.Sprintf("%s has no column %q, so none of those labels is given.", q.table.Source(), t.Name))
-		return unknown(len(q.rows)), nil
+	if !q.Table.Has(t.Name) {
+		q.Notes = append(q.Notes, fmt.Sprintf("%s has no column %q, so none of those labels is given.", q.Table.Source(), t.Name))
+		return tabular.Missing(len(q.Rows)), nil
 	}
-	y, err := q.labels(t.Name)
+	y, err := q.Labels(t.Name)
 	if err != nil {
 		return nil, err
 	}
-	switch countKnown(y) {
+	switch tabular.CountPresent(y) {
 	case 0:
-		q.notes = append(q.notes, fmt.Sprintf("%s: column %q is empty, so none of those labels is given.", q.table.Source(), t.Name))
+		q.Notes = append(q.Notes, fmt.Sprintf("%s: column %q is empty, so none of those labels is given.", q.Table.Source(), t.Name))
 	case len(y):
-		q.notes = append(q.notes, fmt.Sprintf("%s: column %q has no empty cell to predict, so the result repeats its labels.", q.table.Source(), t.Name))
+		q.Notes = append(q.Notes, fmt.Sprintf("%s: column %q has no empty cell to predict, so the result repeats its labels.", q.Table.Source(), t.Name))
 	}
 	return y, nil
 }
@@ -143,48 +148,49 @@ func (q *tableQuery) known(t *target, given bool) ([]float64, error) {
 // PredictTable predicts every target for each row of a table, which needs the
 // feature and key columns of training, in any order.
 func (m *Model) PredictTable(ctx context.Context, table *dataset.Table, options PredictOptions) (*TablePrediction, error) {
-	if _, err := intervalReach(options.Level); err != nil {
+	level, err := tabular.NewLevel(options.Level)
+	if err != nil {
 		return nil, err
 	}
 	q, err := m.tableQuery(table, options.EdgeFiles)
 	if err != nil {
 		return nil, err
 	}
-	var predictions []*Prediction
+	var predictions []*field.Prediction
 	for _, target := range m.targets {
 		y, err := q.known(target, options.Given)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		p, err := q.predictEither(target, y, options.Given)
+		p, err := q.PredictEither(&target.Target, y, options.Given)
 		if err != nil {
 			return nil, err
 		}
 		predictions = append(predictions, p)
 	}
-	return q.answer(m.Targets(), predictions, m.types, options.Level)
+	return answer(q.Frame, m.Targets(), predictions, m.types, level)
 }
 
 // answer lays out the stacked predictions of some targets.
-func (f *frame) answer(names []string, predictions []*Prediction, types edgeTypes, level float64) (*TablePrediction, error) {
-	out := &TablePrediction{Truth: make([][]float64, len(names)), Sequences: f.series.Sequences, Notes: f.notes}
-	if k := slices.IndexFunc(types.all, func(e Edges) bool { return len(e.rule.Names) >= 2 }); k >= 0 {
-		out.Coordinates = slices.Clone(types.all[k].rule.Names)
+func answer(f *frame.Frame, names []string, predictions []*field.Prediction, types edges.Types, level tabular.Level) (*TablePrediction, error) {
+	out := &TablePrediction{Truth: make([][]float64, len(names)), Sequences: f.Series.Sequences, Notes: f.Notes}
+	if k := slices.IndexFunc(types.All, func(e edges.Type) bool { return len(e.Rule.Names) >= 2 }); k >= 0 {
+		out.Coordinates = slices.Clone(types.All[k].Rule.Names)
 	}
 	for i, name := range names {
-		p := Prediction{f.unstack(predictions[i].Mean), f.unstack(predictions[i].SD)}
-		lo, hi, err := p.Interval(level)
+		p := Prediction{f.Unstack(predictions[i].Mean), f.Unstack(predictions[i].SD)}
+		lo, hi, err := p.Interval(float64(level))
 		if err != nil {
 			return nil, err
 		}
 		out.Estimates = append(out.Estimates, dataset.Estimate{Name: name, Mean: p.Mean, SD: p.SD, Lo: lo, Hi: hi})
 		// The labels are only for show here, so a column that is absent or unreadable is no fault.
-		if y, err := f.labels(name); err == nil {
-			out.Truth[i] = f.unstack(y)
+		if y, err := f.Labels(name); err == nil {
+			out.Truth[i] = f.Unstack(y)
 		}
 	}
 	var err error
-	out.Table, err = dataset.Results(f.keys, out.Estimates...)
+	out.Table, err = dataset.Results(f.Keys, out.Estimates...)
 	return out, err
 }
 
@@ -195,33 +201,34 @@ func (m *Model) SampleTable(ctx context.Context, table *dataset.Table, options S
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSamples(samples, len(q.rows)*len(m.targets)); err != nil {
+	if err := field.CheckSamples(samples, len(q.Rows)*len(m.targets)); err != nil {
 		return nil, err
 	}
-	columns := slices.Clone(q.keys)
+	columns := slices.Clone(q.Keys)
 	for i, target := range m.targets {
 		y, err := q.known(target, options.Given)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		draws, err := q.sample(target, y, samples, options.Seed+uint64(i)<<32)
+		draws, err := q.Sample(&target.Target, y, samples, options.Seed+uint64(i)<<32)
 		if err != nil {
 			return nil, err
 		}
 		for j := range samples {
-			columns = append(columns, dataset.Numbers(fmt.Sprintf("%s_%d", target.Name, j+1), q.unstack(mat.Col(nil, j, draws))))
+			columns = append(columns, dataset.Numbers(fmt.Sprintf("%s_%d", target.Name, j+1), q.Unstack(mat.Col(nil, j, draws))))
 		}
 	}
 	drawn, err := dataset.New(columns...)
 	if err != nil {
 		return nil, err
 	}
-	return &TableSamples{Table: drawn, Notes: q.notes}, nil
+	return &TableSamples{Table: drawn, Notes: q.Notes}, nil
 }
 
 // ScoreTable compares the predictions for a table with the labels in it.
 func (m *Model) ScoreTable(ctx context.Context, table *dataset.Table, options ScoreOptions) (*Evaluation, error) {
-	if _, err := intervalReach(options.Level); err != nil {
+	level, err := tabular.NewLevel(options.Level)
+	if err != nil {
 		return nil, err
 	}
 	q, err := m.tableQuery(table, options.EdgeFiles)
@@ -229,22 +236,22 @@ func (m *Model) ScoreTable(ctx context.Context, table *dataset.Table, options Sc
 		return nil, err
 	}
 	e := &Evaluation{}
-	var predictions []*Prediction
+	var predictions []*field.Prediction
 	for _, target := range m.targets {
-		y, err := q.labels(target.Name)
+		y, err := q.Labels(target.Name)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if countKnown(y) == 0 {
+		if tabular.CountPresent(y) == 0 {
 			return nil, fmt.Errorf("%s has no labels to score in column %q", table.Source(), target.Name)
 		}
-		held, err := q.holdOut(target, y, nil)
+		held, err := q.HoldOut(&target.Target, y, nil)
 		if err != nil {
 			return nil, err
 		}
 		predictions = append(predictions, &held.Prediction)
-		e.Scores = append(e.Scores, held.score(target.Name, methodName(len(target.field.bias) == 0), y, q.corpus.starts, options.Level))
+		e.Scores = append(e.Scores, newScore(target.Name, methodName(len(target.Field.Bias) == 0), score.Of(held, y, q.Batch.Starts, level)))
 	}
-	e.Prediction, err = q.answer(m.Targets(), predictions, m.types, options.Level)
+	e.Prediction, err = answer(q.Frame, m.Targets(), predictions, m.types, level)
 	return e, err
 }

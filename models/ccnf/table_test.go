@@ -15,18 +15,20 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
 func csvTable(t *testing.T, lines ...string) *dataset.Table {
 	t.Helper()
-	return must(dataset.Read(strings.NewReader(strings.Join(lines, "\n")), "data.csv", nil))(t)
+	return expect.Must(dataset.Read(strings.NewReader(strings.Join(lines, "\n")), "data.csv", nil))(t)
 }
 
 func edgeFile(t *testing.T, lines ...string) Edges {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "edges.csv")
-	check(t, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
-	return must(ParseEdges("file:" + path))(t)
+	expect.NoError(t, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
+	return expect.Must(ParseEdges("file:" + path))(t)
 }
 
 // chainLines writes sequences as a header and rows; z is another target, minus y.
@@ -45,7 +47,7 @@ var chainColumns = Columns{Targets: []string{"y", "z"}, Sequence: "id", Time: "t
 func fittedTable(t *testing.T, table *dataset.Table, columns Columns, config Config) (*Model, *Result) {
 	t.Helper()
 	model, result, err := FitTable(t.Context(), table, columns, config)
-	check(t, err)
+	expect.NoError(t, err)
 	return model, result
 }
 
@@ -58,29 +60,29 @@ func TestTablesGiveWhatSequencesGive(t *testing.T) {
 	// The rows are shuffled, and the fourth step is skipped.
 	s := hideSome(rng, chains(2, 1), 0.5)[0]
 	lines := slices.Delete(chainLines([]Sequence{s}), 4, 5)
-	steps := slices.Delete(indices(len(s.Y)), 3, 4)
-	s = Sequence{X: must(csvTable(t, lines...).Matrix([]string{"a", "b"}, nil))(t), Y: take(s.Y, steps), Steps: steps}
+	steps := slices.Delete(sequence.Indices(len(s.Y)), 3, 4)
+	s = Sequence{X: expect.Must(csvTable(t, lines...).Matrix([]string{"a", "b"}, nil))(t), Y: sequence.Take(s.Y, steps), Steps: steps}
 	order := rng.Perm(len(steps))
-	table := csvTable(t, append(lines[:1:1], take(lines[1:], order)...)...)
+	table := csvTable(t, append(lines[:1:1], sequence.Take(lines[1:], order)...)...)
 	for given, predict := range map[bool]func(Sequence) (*Prediction, error){false: want.Predict, true: want.PredictGiven} {
-		got, p := must(model.PredictTable(t.Context(), table, PredictOptions{Given: given}))(t), must(predict(s))(t)
-		near(t, "mean", got.Estimates[0].Mean, take(p.Mean, order), 0)
-		near(t, "sd", got.Estimates[0].SD, take(p.SD, order), 0)
+		got, p := expect.Must(model.PredictTable(t.Context(), table, PredictOptions{Given: given}))(t), expect.Must(predict(s))(t)
+		expect.Near(t, "mean", got.Estimates[0].Mean, sequence.Take(p.Mean, order), 0)
+		expect.Near(t, "sd", got.Estimates[0].SD, sequence.Take(p.SD, order), 0)
 		if names := strings.Join(got.Table.Names(), " "); names != "id t y_mean y_sd y_lo y_hi z_mean z_sd z_lo z_hi" {
 			t.Errorf("the columns are %s", names)
 		}
 		floats.Scale(-1, got.Estimates[1].Mean)
-		near(t, "minus the second target", got.Estimates[1].Mean, got.Estimates[0].Mean, 0.08)
+		expect.Near(t, "minus the second target", got.Estimates[1].Mean, got.Estimates[0].Mean, 0.08)
 	}
 
-	draws := must(model.SampleTable(t.Context(), table, SampleOptions{Samples: 3, Seed: 5, Given: true}))(t).Table
-	near(t, "samples", must(draws.Matrix([]string{"y_1", "y_2", "y_3"}, nil))(t).RawRowView(0), must(want.Sample(s, 3, 5))(t).RawRowView(order[0]), 0)
-	score := must(model.ScoreTable(t.Context(), table, ScoreOptions{}))(t).Scores[0]
-	near(t, "log-likelihood", []float64{score.LogLikelihood * float64(score.Labels)}, []float64{must(want.LogLikelihood(s))(t)}, 1e-12)
+	draws := expect.Must(model.SampleTable(t.Context(), table, SampleOptions{Samples: 3, Seed: 5, Given: true}))(t).Table
+	expect.Near(t, "samples", expect.Must(draws.Matrix([]string{"y_1", "y_2", "y_3"}, nil))(t).RawRowView(0), expect.Must(want.Sample(s, 3, 5))(t).RawRowView(order[0]), 0)
+	scored := expect.Must(model.ScoreTable(t.Context(), table, ScoreOptions{}))(t).Scores[0]
+	expect.Near(t, "log-likelihood", []float64{scored.LogLikelihood * float64(scored.Labels)}, []float64{expect.Must(want.LogLikelihood(s))(t)}, 1e-12)
 
 	_, err := model.Predict(s)
-	wantError(t, err, "choose one with Target")
-	near(t, "one target's mean", must(must(model.Target("y"))(t).Predict(s))(t).Mean, must(want.Predict(s))(t).Mean, 0)
+	expect.Error(t, err, "choose one with Target")
+	expect.Near(t, "one target's mean", expect.Must(expect.Must(model.Target("y"))(t).Predict(s))(t).Mean, expect.Must(want.Predict(s))(t).Mean, 0)
 }
 
 // mapLines is two years of a 4 × 5 grid with a hole, whose nodes also have names and coordinates.
@@ -102,7 +104,7 @@ var mapColumns = Columns{Targets: []string{"crop"}, Sequence: "year", Node: "nam
 func mapConfig(t *testing.T, file Edges) Config {
 	t.Helper()
 	return Config{
-		Similarity: []Edges{GridAxes(), GridDiagonals(), file, must(ParseEdges("knn:2:North,east"))(t), must(ParseEdges("rbf:0.6:east"))(t), Lag(1)},
+		Similarity: []Edges{GridAxes(), GridDiagonals(), file, expect.Must(ParseEdges("knn:2:North,east"))(t), expect.Must(ParseEdges("rbf:0.6:east"))(t), Lag(1)},
 		Sparsity:   []Edges{GridRays(2, 3)},
 		Gates:      2, Quick: true, Iterations: 20, Mean: SmoothedMean,
 	}
@@ -114,16 +116,16 @@ func TestEdgeFiles(t *testing.T) {
 	table := csvTable(t, mapLines()...)
 	config := Config{Similarity: []Edges{edgeFile(t, mapEdges...)}, Gates: 2, Quick: true, Iterations: 5}
 	model, _ := fittedTable(t, table, mapColumns, config)
-	check(t, os.Remove(config.Similarity[0].File()))
+	expect.NoError(t, os.Remove(config.Similarity[0].File()))
 	joined := func(table *dataset.Table, options PredictOptions) (rows []int, notes string) {
-		p := must(model.PredictTable(t.Context(), table, options))(t)
+		p := expect.Must(model.PredictTable(t.Context(), table, options))(t)
 		sd := p.Estimates[0].SD
-		return slices.DeleteFunc(indices(len(sd)), func(i int) bool { return sd[i] > slices.Max(sd)*(1-1e-9) }), fmt.Sprint(p.Notes)
+		return slices.DeleteFunc(sequence.Indices(len(sd)), func(i int) bool { return sd[i] > slices.Max(sd)*(1-1e-9) }), fmt.Sprint(p.Notes)
 	}
 	if rows, _ := joined(table, PredictOptions{}); !slices.Equal(rows, []int{0, 18, 19, 20, 28, 37}) {
 		t.Errorf("the remembered edges join the rows %v", rows)
 	}
-	if rows, notes := joined(table.Take(indices(37)[19:]), PredictOptions{}); !slices.Equal(rows, []int{1, 9}) || !strings.Contains(notes, "2 of the 3 edges") {
+	if rows, notes := joined(table.Take(sequence.Indices(37)[19:]), PredictOptions{}); !slices.Equal(rows, []int{1, 9}) || !strings.Contains(notes, "2 of the 3 edges") {
 		t.Errorf("without node 0119 they join the rows %v; notes %s", rows, notes)
 	}
 	replaced := PredictOptions{EdgeFiles: []string{edgeFile(t, "To;From;wieght", "0102;0103;5").File()}}
@@ -139,14 +141,14 @@ func TestNotesTellOfEdgesThatDoNotApply(t *testing.T) {
 	table := csvTable(t, mapLines()...)
 	file := edgeFile(t, "from,to,year", "0100,0101,2020", "0100,0101,1999", "0102,0103,", "0100,0119,2021")
 	config := Config{Similarity: []Edges{file, Lag(19)}, Gates: 2, Quick: true, Iterations: 1}
-	model, result := fittedTable(t, table.Take(indices(37)), mapColumns, config)
-	wantNotes(t, result.Notes, `line 3: the training data have no sequence "1999" with the nodes "0100" and "0101". Edges skipped for this reason: 2 of 4.`,
+	model, result := fittedTable(t, table.Take(sequence.Indices(37)), mapColumns, config)
+	expect.Notes(t, result.Notes, `line 3: the training data have no sequence "1999" with the nodes "0100" and "0101". Edges skipped for this reason: 2 of 4.`,
 		"crop has fewer than 50 labels", "lag:19 join no nodes")
 
 	filled := csvTable(t, append(mapLines(), "2021,0107,1,2,2,1,clay,0,3")...)
 	other := edgeFile(t, "from,to", "0100,0101", "0100,zz")
-	draws := must(model.SampleTable(t.Context(), filled, SampleOptions{EdgeFiles: []string{other.File()}}))(t)
-	wantNotes(t, draws.Notes, "1 of the 2 edges in "+other.String(), "lag:19 join nodes of data.csv, but joined none in training")
+	draws := expect.Must(model.SampleTable(t.Context(), filled, SampleOptions{EdgeFiles: []string{other.File()}}))(t)
+	expect.Notes(t, draws.Notes, "1 of the 2 edges in "+other.String(), "lag:19 join nodes of data.csv, but joined none in training")
 	if names := strings.Join(draws.Table.Names(), " "); names != "year name row col crop_1" {
 		t.Errorf("the columns are %s", names)
 	}
@@ -165,8 +167,8 @@ func TestOrderOfNodesDoesNotMatter(t *testing.T) {
 	var outputs [2]bytes.Buffer
 	for i := range outputs {
 		model, _ := fittedTable(t, csvTable(t, lines...), mapColumns, config)
-		p := must(model.PredictTable(t.Context(), csvTable(t, mapLines()...), PredictOptions{}))(t)
-		check(t, p.Table.WriteCSV(&outputs[i]))
+		p := expect.Must(model.PredictTable(t.Context(), csvTable(t, mapLines()...), PredictOptions{}))(t)
+		expect.NoError(t, p.Table.WriteCSV(&outputs[i]))
 		if !slices.Equal(p.Coordinates, []string{"north", "east"}) {
 			t.Errorf("the coordinates are %q", p.Coordinates)
 		}
@@ -183,7 +185,7 @@ func TestOrderOfRowsAndColumnsDoesNotMatter(t *testing.T) {
 	slices.Reverse(columns)
 	config := Config{Similarity: chainLags, Gates: 2, Iterations: 2, Penalty: Penalty{Theta: new(1.0)}}
 	want, _ := fittedTable(t, table, chainColumns, config)
-	got, _ := fittedTable(t, must(dataset.New(columns...))(t), chainColumns, config)
+	got, _ := fittedTable(t, expect.Must(dataset.New(columns...))(t), chainColumns, config)
 	if !reflect.DeepEqual(got.targets, want.targets) {
 		t.Errorf("shuffled:\n%v\nin order:\n%v", got.Inspect(), want.Inspect())
 	}
@@ -192,8 +194,8 @@ func TestOrderOfRowsAndColumnsDoesNotMatter(t *testing.T) {
 func TestTableWithoutFeatures(t *testing.T) {
 	model, _ := fittedTable(t, csvTable(t, "t,y", "1,1", "2,2", "3,3", "4,4", "5,5", "6,6"), Columns{Targets: []string{"y"}, Time: "t"},
 		Config{Similarity: []Edges{Lag(1)}})
-	p := must(model.PredictTable(t.Context(), csvTable(t, "t,y", "1,5", "2,", "3,6"), PredictOptions{Given: true}))(t)
-	between(t, "the label between 5 and 6", p.Estimates[0].Mean[1], 5, 6)
+	p := expect.Must(model.PredictTable(t.Context(), csvTable(t, "t,y", "1,5", "2,", "3,6"), PredictOptions{Given: true}))(t)
+	expect.Between(t, "the label between 5 and 6", p.Estimates[0].Mean[1], 5, 6)
 }
 
 func TestTablesRefuseBadInput(t *testing.T) {
@@ -208,7 +210,7 @@ func TestTablesRefuseBadInput(t *testing.T) {
 		"a,4,v,1,1,,1": `column "x"`, "a,4,v,1,1,1e200,1": `column "x": 1e+200 is past the limit`, "a,4,v,1,1,1,oops": "oops",
 		"a,4,v,1.5,1,1,1": `column "r"`, "a,4,,1,1,1,1": `column "n"`,
 	} {
-		wantError(t, fit(append(good, row), columns), "line 5", want)
+		expect.Error(t, fit(append(good, row), columns), "line 5", want)
 	}
 	for want, lines := range map[string][]string{
 		`line 3: an edge goes to node "zz", which no sequence has`: {"from,to", "p,q", "q,zz"},
@@ -217,37 +219,37 @@ func TestTablesRefuseBadInput(t *testing.T) {
 		`line 3, column "weight"`:                                  {"from,to,weight", "p,q,1", "q,u,"},
 		"needs the columns from and to":                            {"form,to,weight", "p,q,1"},
 	} {
-		wantError(t, fit(good, columns, edgeFile(t, lines...)), "edges.csv", want)
+		expect.Error(t, fit(good, columns, edgeFile(t, lines...)), "edges.csv", want)
 	}
 	plain := Columns{Targets: []string{"y"}, Features: []string{"x"}}
-	wantError(t, fit([]string{"x,y", "1,3", "2,3"}, plain), `target "y" is constant`)
-	wantError(t, fit(good, plain, GridAxes()), "Columns.Grid")
-	wantError(t, fit(good, plain, edgeFile(t, "from,to")), "Columns.Node")
-	wantError(t, fit(good, plain, must(ParseEdges("knn:1:y"))(t)), `"y" is a target`)
-	wantError(t, fit(append(good, "a,4,v,1,,1,1"), plain, must(ParseEdges("rbf:1:r,c"))(t)), `line 5, column "c": the value is missing`)
-	wantError(t, fit(good, plain, KNN(1, 0)), "go by name")
-	wantError(t, fit(good, Columns{}), "no target")
-	wantError(t, fit(good, Columns{Targets: []string{"y"}, Features: []string{"y"}}), `"y"`)
-	wantError(t, fit(good, Columns{Targets: []string{"y"}, Grid: []string{"r"}}), "two columns")
+	expect.Error(t, fit([]string{"x,y", "1,3", "2,3"}, plain), `target "y" is constant`)
+	expect.Error(t, fit(good, plain, GridAxes()), "Columns.Grid")
+	expect.Error(t, fit(good, plain, edgeFile(t, "from,to")), "Columns.Node")
+	expect.Error(t, fit(good, plain, expect.Must(ParseEdges("knn:1:y"))(t)), `"y" is a target`)
+	expect.Error(t, fit(append(good, "a,4,v,1,,1,1"), plain, expect.Must(ParseEdges("rbf:1:r,c"))(t)), `line 5, column "c": the value is missing`)
+	expect.Error(t, fit(good, plain, KNN(1, 0)), "go by name")
+	expect.Error(t, fit(good, Columns{}), "no target")
+	expect.Error(t, fit(good, Columns{Targets: []string{"y"}, Features: []string{"y"}}), `"y"`)
+	expect.Error(t, fit(good, Columns{Targets: []string{"y"}, Grid: []string{"r"}}), "two columns")
 
 	model, _ := fittedTable(t, csvTable(t, good...), plain, Config{Iterations: 1})
 	_, err := model.PredictTable(t.Context(), csvTable(t, "x,w", "1,2"), PredictOptions{Given: true})
-	wantError(t, err, "known labels", `"y"`)
+	expect.Error(t, err, "known labels", `"y"`)
 	_, err = model.PredictTable(t.Context(), csvTable(t, "w,y", "1,2"), PredictOptions{})
-	wantError(t, err, `"x"`)
+	expect.Error(t, err, `"x"`)
 	_, err = model.WithLinks(nil)
-	wantError(t, err, "none to replace")
-	must(model.PredictTable(t.Context(), csvTable(t, "x,y", "1,unknown"), PredictOptions{}))(t)
+	expect.Error(t, err, "none to replace")
+	expect.Must(model.PredictTable(t.Context(), csvTable(t, "x,y", "1,unknown"), PredictOptions{}))(t)
 }
 
 func TestNotesTellWhenAllLabelsOrNoneAreGiven(t *testing.T) {
 	model, _ := fittedTable(t, csvTable(t, "x,y", "1,1", "2,3"), Columns{Targets: []string{"y"}}, Config{Iterations: 1})
 	notes := func(rows ...string) []string {
-		return must(model.PredictTable(t.Context(), csvTable(t, append([]string{"x,y"}, rows...)...), PredictOptions{Given: true}))(t).Notes
+		return expect.Must(model.PredictTable(t.Context(), csvTable(t, append([]string{"x,y"}, rows...)...), PredictOptions{Given: true}))(t).Notes
 	}
-	wantNotes(t, notes("1,1", "2,"))
-	wantNotes(t, notes("1,", "2,"), `column "y" is empty`)
-	wantNotes(t, notes("1,1", "2,2"), "no empty cell to predict")
+	expect.Notes(t, notes("1,1", "2,"))
+	expect.Notes(t, notes("1,", "2,"), `column "y" is empty`)
+	expect.Notes(t, notes("1,1", "2,2"), "no empty cell to predict")
 }
 
 func TestAStrayEdgePointsToAnotherSpelling(t *testing.T) {
@@ -255,7 +257,7 @@ func TestAStrayEdgePointsToAnotherSpelling(t *testing.T) {
 	for stray, want := range map[string]string{"1001": `there is "01001"`, "2": `there is "2.0"`, "kent": `there is "Kent"`} {
 		config := Config{Similarity: []Edges{edgeFile(t, "from,to", "Kent,"+stray)}}
 		_, _, err := FitTable(t.Context(), table, Columns{Targets: []string{"y"}, Node: "n"}, config)
-		wantError(t, err, want)
+		expect.Error(t, err, want)
 	}
 }
 
@@ -265,5 +267,5 @@ func TestEdgesFindASequenceWithAnAccent(t *testing.T) {
 	table := csvTable(t, "s,n,x,y", name+",p,1,1", name+",q,2,2")
 	config := Config{Similarity: []Edges{edgeFile(t, "from,to,s", "p,q,"+name)}, Quick: true, Iterations: 1}
 	model, _ := fittedTable(t, table, Columns{Targets: []string{"y"}, Sequence: "s", Node: "n"}, config)
-	near(t, "the mean degree", model.degrees, []float64{1}, 0)
+	expect.Near(t, "the mean degree", model.degrees, []float64{1}, 0)
 }

@@ -1,4 +1,4 @@
-package ccnf
+package score
 
 import (
 	"errors"
@@ -10,19 +10,20 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 )
 
-// ridge is the baseline of a cross-validation: linear regression on
+// Ridge is the baseline of a cross-validation: linear regression on
 // standardised features, with the penalty that generalised cross-validation
 // prefers (Golub, Heath and Wahba 1979).
-type ridge struct {
-	scaling  featureScaling
+type Ridge struct {
+	scaling  field.FeatureScaling
 	weights  []float64
 	mean, sd float64
 }
 
-// fitRidge fits the rows of x that have a label.
-func fitRidge(x *graph.Array, y []float64) (*ridge, error) {
+// FitRidge fits the rows of x that have a label.
+func FitRidge(x *graph.Array, y []float64) (*Ridge, error) {
 	_, width := x.Dims()
 	var values, labels []float64
 	for i, label := range y {
@@ -31,8 +32,8 @@ func fitRidge(x *graph.Array, y []float64) (*ridge, error) {
 		}
 	}
 	known, n := graph.NewArray(values, len(labels), width), float64(len(labels))
-	r := &ridge{scaling: newFeatureScaling(known, false), mean: stat.Mean(labels, nil)}
-	r.scaling.apply(known)
+	r := &Ridge{scaling: field.NewFeatureScaling(known, false), mean: stat.Mean(labels, nil)}
+	r.scaling.Apply(known)
 	floats.AddConst(-r.mean, labels)
 
 	var svd mat.SVD
@@ -66,9 +67,9 @@ func fitRidge(x *graph.Array, y []float64) (*ridge, error) {
 	return r, nil
 }
 
-// holdOut is [query.holdOut] for the rows of x.
-func (r *ridge) holdOut(x *graph.Array, y, given []float64) *heldOut {
-	h := &heldOut{}
+// HoldOut is [field.Query.HoldOut] for the rows of x.
+func (r *Ridge) HoldOut(x *graph.Array, y, given []float64) *field.HeldOut {
+	h := &field.HeldOut{}
 	for i, label := range y {
 		normal := distuv.Normal{Mu: r.mean, Sigma: r.sd}
 		for j, weight := range r.weights {
@@ -76,7 +77,7 @@ func (r *ridge) holdOut(x *graph.Array, y, given []float64) *heldOut {
 		}
 		h.Mean, h.SD = append(h.Mean, normal.Mu), append(h.SD, r.sd)
 		if !math.IsNaN(label) && (given == nil || math.IsNaN(given[i])) {
-			h.logLikelihood += normal.LogProb(label)
+			h.LogLikelihood += normal.LogProb(label)
 		}
 	}
 	return h

@@ -1,4 +1,4 @@
-package ccnf
+package frame
 
 import (
 	"errors"
@@ -8,33 +8,34 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
 )
 
-// loadLinks reads a type's file, if it has one, and checks its links for training.
-func (f *frame) loadLinks(e *Edges) (err error) {
-	place := e.linkPlace
-	switch e.rule.Kind {
-	case fileKind:
-		e.links, place, err = f.readLinks(e.rule.Source)
-	case linksKind:
-		err = e.links.check(place)
+// LoadLinks reads a type's file, if it has one, and checks its links for training.
+func (f *Frame) LoadLinks(e *edges.Type) (err error) {
+	place := e.LinkPlace
+	switch e.Rule.Kind {
+	case edges.File:
+		e.Links, place, err = f.ReadLinks(e.Rule.Source)
+	case edges.Links:
+		err = e.Links.Check(place)
 	default:
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	f.notes = append(f.notes, e.links.noteIdle(f.sequences, place)...)
-	return e.links.checkNodes(f.sequences, place)
+	f.Notes = append(f.Notes, e.Links.NoteIdle(f.Sequences, place)...)
+	return e.Links.CheckNodes(f.Sequences, place)
 }
 
-// readLinks reads an edge file, and returns with it the place of each link.
-func (f *frame) readLinks(path string) (*linkList, func(i int) string, error) {
-	t, err := readEdgeTable(path, f.table.Options())
+// ReadLinks reads an edge file, and returns with it the place of each link.
+func (f *Frame) ReadLinks(path string) (*edges.LinkList, func(i int) string, error) {
+	t, err := readEdgeTable(path, f.Table.Options())
 	if err != nil {
 		return nil, nil, err
 	}
-	f.notes = append(f.notes, t.Notes()...)
+	f.Notes = append(f.Notes, t.Notes()...)
 	from, to, weight := "from", "to", "weight"
 	if !t.Has(from) && t.Has("x1") {
 		from, to, weight = "x1", "x2", "x3"
@@ -59,11 +60,11 @@ func (f *frame) readLinks(path string) (*linkList, func(i int) string, error) {
 	if err := errors.Join(errStarts, errEnds, errWeights); err != nil {
 		return nil, nil, err
 	}
-	links := make([]Link, t.Len())
+	links := make([]edges.Link, t.Len())
 	for i := range links {
-		links[i] = Link{From: starts[i], To: ends[i], Weight: weights[i]}
+		links[i] = edges.Link{From: starts[i], To: ends[i], Weight: weights[i]}
 	}
-	if name := f.series.Layout.Sequence; name != "" && t.Has(name) {
+	if name := f.Series.Layout.Sequence; name != "" && t.Has(name) {
 		used = append(used, name)
 		owners := column(name)
 		for i := range links {
@@ -71,10 +72,10 @@ func (f *frame) readLinks(path string) (*linkList, func(i int) string, error) {
 		}
 	}
 	if unused, err := t.Rest(used...); err == nil && len(unused) > 0 {
-		f.notes = append(f.notes, fmt.Sprintf("%s: the columns %q are not used; an edge file has from, to, weight and the sequence column.", path, unused))
+		f.Notes = append(f.Notes, fmt.Sprintf("%s: the columns %q are not used; an edge file has from, to, weight and the sequence column.", path, unused))
 	}
-	list := newLinkList(links)
-	return list, t.Place, list.check(t.Place)
+	list := edges.NewLinkList(links)
+	return list, t.Place, list.Check(t.Place)
 }
 
 // readEdgeTable reads a file with the options of the data, but for the header:

@@ -1,4 +1,4 @@
-package ccnf
+package edges
 
 import (
 	"cmp"
@@ -8,6 +8,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/layers"
+	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
 )
 
 // tree is a k-d tree (Bentley 1975). Unlike gonum's it draws no random pivots
@@ -42,7 +45,7 @@ func newTree(coordinates mat.Matrix, columns []int) (*tree, error) {
 				return nil, fmt.Errorf("there is no column %d among the %d coordinates", c, width)
 			}
 			v := coordinates.At(i, c)
-			if !usable(v) {
+			if !sequence.Usable(v) {
 				return nil, fmt.Errorf("coordinate %d of node %d is %v", c, i, v)
 			}
 			t.points = append(t.points, v)
@@ -101,9 +104,9 @@ func (t *tree) search(centre, from, to int, least float64, bound *neighbour, vis
 }
 
 // knnEdges returns an edge from each node to each of its k nearest.
-func (t *tree) knnEdges(k int) []Edge {
+func (t *tree) knnEdges(k int) []layers.Edge {
 	n := len(t.order)
-	edges, nearest := make([]Edge, 0, n*k), make([]neighbour, 0, k+1)
+	edges, nearest := make([]layers.Edge, 0, n*k), make([]neighbour, 0, k+1)
 	for centre := 0; centre < n && k > 0; centre++ {
 		bound := neighbour{math.Inf(1), n}
 		nearest = nearest[:0]
@@ -114,21 +117,21 @@ func (t *tree) knnEdges(k int) []Edge {
 			}
 		})
 		for _, found := range nearest {
-			edges = append(edges, Edge{From: centre, To: found.node, Weight: 1})
+			edges = append(edges, layers.Edge{From: centre, To: found.node, Weight: 1})
 		}
 	}
 	return edges
 }
 
-func (t *tree) rbfEdges(sigma float64) iter.Seq[Edge] {
+func (t *tree) rbfEdges(sigma float64) iter.Seq[layers.Edge] {
 	n := len(t.order)
 	// The slack keeps a distance of exactly 3σ inside, however it was rounded.
 	bound := neighbour{9 * sigma * sigma * (1 + 1e-9), n}
-	return func(yield func(Edge) bool) {
+	return func(yield func(layers.Edge) bool) {
 		for centre, more := 0, true; centre < n && more; centre++ {
 			t.search(centre, 0, n, 0, &bound, func(found neighbour) {
 				if more && found.node > centre {
-					more = yield(Edge{From: centre, To: found.node, Weight: math.Exp(-found.square / (2 * sigma * sigma))})
+					more = yield(layers.Edge{From: centre, To: found.node, Weight: math.Exp(-found.square / (2 * sigma * sigma))})
 				}
 			})
 		}

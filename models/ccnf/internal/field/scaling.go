@@ -1,0 +1,107 @@
+package field
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
+)
+
+// FeatureScaling standardises the features: (x − Centre) · Factor. A constant
+// feature has Factor 0, so whatever value it takes later does no harm.
+type FeatureScaling struct {
+	Centre []float64
+	Factor []float64
+}
+
+// NewFeatureScaling measures the columns of x. The CCRF's features are left as
+// they are: they predict the target, and so take its scaling.
+func NewFeatureScaling(x *graph.Array, ccrf bool) FeatureScaling {
+	rows, width := x.Dims()
+	s := FeatureScaling{Centre: make([]float64, width), Factor: make([]float64, width)}
+	squares := make([]float64, width)
+	for i := 0; i < rows && !ccrf; i++ {
+		// Welford's recurrence: exact for a constant, and without cancellation.
+		weight := 1 / float64(i+1)
+		for j, v := range x.Data()[i*width:][:width] {
+			step := v - s.Centre[j]
+			s.Centre[j] += step * weight
+			squares[j] += step * (v - s.Centre[j])
+		}
+	}
+	for j, square := range squares {
+		if sd := math.Sqrt(square / float64(rows)); ccrf {
+			s.Factor[j] = 1
+		} else if Varies(sd, s.Centre[j]) {
+			s.Factor[j] = 1 / sd
+		}
+	}
+	return s
+}
+
+// Varies reports whether a spread is more than the rounding of values near centre.
+func Varies(spread, centre float64) bool {
+	return spread > max(1e-14*math.Abs(centre), 1/sequence.MaxMagnitude)
+}
+
+// Apply standardises x in place.
+func (s FeatureScaling) Apply(x *graph.Array) {
+	for row := x.Data(); len(row) > 0; row = row[len(s.Centre):] {
+		for j, centre := range s.Centre {
+			row[j] = (row[j] - centre) * s.Factor[j]
+		}
+	}
+}
+
+// TargetScaling maps labels to the model's units, (y − Origin) / Width, in
+// which each gate ranges from Floor to Floor + 1. Sparsity edges pull towards
+// 0, so with them Origin is 0; without them Floor is.
+type TargetScaling struct {
+	Origin float64
+	Width  float64
+	Floor  float64
+}
+
+// NewTargetScaling puts the labels in the middle of a gate's range, of which they span labelShare.
+func NewTargetScaling(name string, y []float64, labelShare float64, keepZero bool) (TargetScaling, error) {
+	low, high, err := LabelRange(name, y)
+	if err != nil {
+		return TargetScaling{}, err
+	}
+	width := (high - low) / labelShare
+	bottom := (low + high - width) / 2
+	if keepZero {
+		return TargetScaling{Width: width, Floor: bottom / width}, nil
+	}
+	return TargetScaling{Origin: bottom, Width: width}, nil
+}
+
+// Scaled returns y in the model's units.
+func (s TargetScaling) Scaled(y []float64) []float64 {
+	out := make([]float64, len(y))
+	for i, v := range y {
+		out[i] = (v - s.Origin) / s.Width
+	}
+	return out
+}
+
+// Restore returns v in the user's units.
+func (s TargetScaling) Restore(v float64) float64 { return s.Origin + s.Width*v }
+
+// LabelRange returns the least and the greatest label, and refuses a target with nothing to learn.
+func LabelRange(name string, y []float64) (low, high float64, err error) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, v := range y {
+		if !math.IsNaN(v) {
+			low, high = min(low, v), max(high, v)
+		}
+	}
+	if low > high {
+		return 0, 0, fmt.Errorf("target %q has no labels", name)
+	}
+	if !Varies(high-low, low) {
+		return 0, 0, fmt.Errorf("target %q is constant (%v), so there is nothing to learn", name, low)
+	}
+	return low, high, nil
+}

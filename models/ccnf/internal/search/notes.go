@@ -1,0 +1,38 @@
+package search
+
+import (
+	"fmt"
+
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
+)
+
+// Notes tells what the user should know of the fits.
+func (s *Search) Notes() (notes []string) {
+	for _, t := range s.targets {
+		notes = append(notes, t.notes()...)
+	}
+	for k, degree := range s.Degrees {
+		if degree > 0 {
+			continue
+		}
+		e := s.types.All[k]
+		note := fmt.Sprintf("The edges %v join no nodes in the training data, so their weight was not learned.", e)
+		if e.Rule.Kind == edges.Links || e.Rule.Kind == edges.Own {
+			note += " An edge whose Weight is left at 0 joins nothing."
+		}
+		notes = append(notes, note)
+	}
+	return notes
+}
+
+func (t *targetSearch) notes() (notes []string) {
+	switch {
+	case !t.options.Quick && !t.split.Validates():
+		notes = append(notes, fmt.Sprintf("%s has fewer than %d labels, too few to validate: its settings are the usual ones, and its intervals may be too narrow.",
+			t.name, fewestValidated))
+	case t.options.Quick && !t.options.CCRF && t.labels < labelsForQuick*t.width:
+		notes = append(notes, fmt.Sprintf("%s has fewer than %d labels for each feature, and a quick fit is not validated: its intervals may be far too narrow.",
+			t.name, labelsForQuick))
+	}
+	return notes
+}

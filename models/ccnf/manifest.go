@@ -1,0 +1,172 @@
+package ccnf
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
+	"github.com/seawhip/seawhip/models/internal/saved"
+)
+
+// These types are the file format, which docs/ccnf.md describes. A JSON name
+// never changes, and a new field is left out of a file that does not need it.
+
+type manifest struct {
+	Features savedFeatures  `json:"features"`
+	Edges    []savedEdges   `json:"edges"`
+	Targets  []*savedTarget `json:"targets"`
+	Table    *savedTable    `json:"table,omitempty"`
+}
+
+type savedFeatures struct {
+	Centre []float64 `json:"centre"`
+	Factor []float64 `json:"factor"`
+}
+
+type savedEdges struct {
+	Kind     string   `json:"kind"`
+	K        int      `json:"k,omitempty"`
+	From     int      `json:"from,omitempty"`
+	To       int      `json:"to,omitempty"`
+	Sigma    float64  `json:"sigma,omitempty"`
+	Columns  []int    `json:"columns,omitempty"`
+	Names    []string `json:"names,omitempty"`
+	Source   string   `json:"source,omitempty"`
+	Sparsity bool     `json:"sparsity,omitempty"`
+	Degree   float64  `json:"degree"`
+	Texts    []string `json:"texts,omitempty"` // the names of the nodes and sequences in a list of links
+}
+
+func savedEdgesOf(r edges.Rule) savedEdges {
+	return savedEdges{Kind: string(r.Kind), K: r.K, From: r.From, To: r.To, Sigma: r.Sigma, Columns: r.Columns, Names: r.Names, Source: r.Source}
+}
+
+func (e savedEdges) rule() edges.Rule {
+	return edges.Rule{Kind: edges.Kind(e.Kind), K: e.K, From: e.From, To: e.To, Sigma: e.Sigma, Columns: e.Columns, Names: e.Names, Source: e.Source}
+}
+
+type savedTarget struct {
+	Name       string        `json:"name"`
+	Scaling    savedScaling  `json:"scaling"`
+	Spread     float64       `json:"spread"`
+	Importance []float64     `json:"importance"`
+	Training   savedTraining `json:"training"`
+}
+
+type savedScaling struct {
+	Origin float64 `json:"origin"`
+	Width  float64 `json:"width"`
+	Floor  float64 `json:"floor"`
+}
+
+func savedTargetOf(t *target) *savedTarget {
+	return &savedTarget{
+		Name: t.Name, Scaling: savedScaling{t.Scaling.Origin, t.Scaling.Width, t.Scaling.Floor},
+		Spread: t.Spread, Importance: t.Importance, Training: savedTrainingOf(t.Training),
+	}
+}
+
+// value returns the target without its weights.
+func (t *savedTarget) value() *target {
+	scaling := field.TargetScaling{Origin: t.Scaling.Origin, Width: t.Scaling.Width, Floor: t.Scaling.Floor}
+	return &target{Target: field.Target{Name: t.Name, Scaling: scaling, Spread: t.Spread}, Importance: t.Importance, Training: t.Training.value()}
+}
+
+func (t *savedTarget) check(features int) error {
+	negative := func(v float64) bool { return v < 0 }
+	switch {
+	case t == nil:
+		return errors.New("it is missing")
+	case t.Scaling.Width <= 0:
+		return fmt.Errorf("its width is %v", t.Scaling.Width)
+	case t.Spread <= 0:
+		return fmt.Errorf("its spread is %v", t.Spread)
+	case len(t.Importance) != features || slices.ContainsFunc(t.Importance, negative):
+		return fmt.Errorf("its importance is not %d numbers from 0 up", features)
+	}
+	return t.Training.check()
+}
+
+type savedTraining struct {
+	Name       string           `json:"name"`
+	Labels     int              `json:"labels"`
+	Gates      int              `json:"gates"`
+	Penalty    float64          `json:"penalty"`
+	Fits       int              `json:"fits"`
+	Mean       Mean             `json:"mean"`
+	Validation string           `json:"validation,omitempty"`
+	Candidates []savedCandidate `json:"candidates,omitempty"`
+	Iterations int              `json:"iterations"`
+	Cost       float64          `json:"cost"`
+	Curve      []float64        `json:"curve,omitempty"`
+}
+
+type savedCandidate struct {
+	Mean          Mean    `json:"mean"`
+	Gates         int     `json:"gates"`
+	Penalty       float64 `json:"penalty"`
+	RMSE          float64 `json:"rmse"`
+	LogLikelihood float64 `json:"log_likelihood"`
+	Best          bool    `json:"best"`
+}
+
+func savedTrainingOf(r TargetResult) savedTraining {
+	return savedTraining{
+		Name: r.Name, Labels: r.Labels, Gates: r.Gates, Penalty: r.Penalty, Fits: r.Fits, Mean: r.Mean,
+		Validation: r.Validation, Iterations: r.Iterations, Cost: r.Cost, Curve: r.Curve,
+		Candidates: saved.Each(r.Candidates, func(c Candidate) savedCandidate {
+			return savedCandidate(c)
+		}),
+	}
+}
+
+func (r savedTraining) value() TargetResult {
+	return TargetResult{
+		Name: r.Name, Labels: r.Labels, Gates: r.Gates, Penalty: r.Penalty, Fits: r.Fits, Mean: r.Mean,
+		Validation: r.Validation, Iterations: r.Iterations, Cost: r.Cost, Curve: r.Curve,
+		Candidates: saved.Each(r.Candidates, func(c savedCandidate) Candidate {
+			return Candidate(c)
+		}),
+	}
+}
+
+func (r savedTraining) check() error {
+	if r.Labels < 0 || r.Gates < 0 || r.Penalty < 0 || r.Fits < 0 || r.Iterations < 0 {
+		return fmt.Errorf("its training has %d labels, %d gates, penalty %v, %d fits and %d iterations", r.Labels, r.Gates, r.Penalty, r.Fits, r.Iterations)
+	}
+	for i, c := range r.Candidates {
+		if c.RMSE < 0 || c.Gates < 0 || c.Penalty < 0 {
+			return fmt.Errorf("its candidate %d has rmse %v, %d gates and penalty %v", i, c.RMSE, c.Gates, c.Penalty)
+		}
+	}
+	return nil
+}
+
+type savedTable struct {
+	Encoder     *saved.Encoder `json:"encoder"`
+	Layout      saved.Layout   `json:"layout"`
+	Node        string         `json:"node,omitempty"`
+	Grid        []string       `json:"grid,omitempty"`
+	Coordinates []string       `json:"coordinates,omitempty"`
+}
+
+func savedTableOf(s *frame.Schema) *savedTable {
+	if s == nil {
+		return nil
+	}
+	return &savedTable{Encoder: new(saved.EncoderOf(*s.Encoder)), Layout: saved.LayoutOf(s.Layout), Node: s.Node, Grid: s.Grid, Coordinates: s.Coordinates}
+}
+
+func (t *savedTable) value() *frame.Schema {
+	if t == nil {
+		return nil
+	}
+	s := &frame.Schema{Layout: t.Layout.Value(), Node: t.Node, Grid: t.Grid, Coordinates: t.Coordinates}
+	if t.Encoder != nil {
+		s.Encoder = new(t.Encoder.Value())
+	}
+	return s
+}
