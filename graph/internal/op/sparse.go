@@ -61,7 +61,7 @@ func (m SparseMatrix) LogDet() *Node { return m.apply(sparseLogDet{m.onPattern},
 
 // InverseDiagonal returns the diagonal of A⁻¹.
 func (m SparseMatrix) InverseDiagonal() *Node {
-	return m.part(m.apply(sparseInverse{m.onPattern}, m.Factor), diagonalOperand, m.diagonal.Shape)
+	return m.part(m.apply(sparseInverse{m.onPattern, true}, m.Factor), diagonalOperand, m.diagonal.Shape)
 }
 
 // Correlate returns R z, where R Rᵀ = A⁻¹.
@@ -265,7 +265,7 @@ func (sparseLogDet) Prepare([]Shape, Shape, *parallel.Pool) Kernel {
 
 // Grad implements [Primitive]: d log |A| = tr(A⁻¹ dA), and a pair stands in A twice.
 func (p sparseLogDet) Grad(i int, out, grad *Node) *Node {
-	inverse := out.builder.Apply(sparseInverse(p), out.In...)
+	inverse := out.builder.Apply(sparseInverse{onPattern: p.onPattern}, out.In...)
 	if i == offDiagonalOperand {
 		grad = grad.Scale(2)
 	}

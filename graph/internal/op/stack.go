@@ -2,6 +2,7 @@ package op
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,6 +15,66 @@ func stackOf(s Shape, rank int) Shape {
 	dims := slices.Clip(s.Dims[:s.Rank()-rank])
 	return Shape{Dims: dims, Rows: s.Rows && len(dims) > 0}
 }
+
+func checkSquare(s Shape) error {
+	if s.Rank() < 2 || s.Dims[s.Rank()-2] != s.Last() {
+		return errors.New("the last two axes must make a square matrix")
+	}
+	return nil
+}
+
+// untagged drops the row tag of a lone matrix, whose row axis is not that of a stack.
+func untagged(n *Node) *Node {
+	if n.Shape.Rank() != 2 {
+		return n
+	}
+	return n.ReshapeTo(Shape{Dims: n.Shape.Dims})
+}
+
+// swapAxes transposes each matrix of a stack.
+func swapAxes(n *Node) *Node {
+	if !n.Valid() {
+		return n
+	}
+	rank := n.Shape.Rank()
+	return n.Apply(Transpose{Order: append(span(0, rank-2), rank-1, rank-2)})
+}
+
+func symmetricPart(n *Node) *Node { return n.Add(swapAxes(n)).Scale(0.5) }
+
+// onMatrices is embedded by primitives that take stacks of one shape to another of it, member by member.
+type onMatrices struct{}
+
+// Shape implements [Primitive].
+func (onMatrices) Shape(in []Shape) (Shape, error) { return in[0], nil }
+
+// Subscripts implements [Subscripted].
+func (onMatrices) Subscripts(in []Shape, out Shape) [][]int { return matrices(in, out.Rank()-2) }
+
+// lowerTriangle clears the entries above the diagonal, and scales those on it.
+type lowerTriangle struct {
+	onMatrices
+	multilinear
+	diagonal float64
+}
+
+func (lowerTriangle) String() string { return "LowerTriangle" }
+
+// Prepare implements [Primitive].
+func (p lowerTriangle) Prepare(_ []Shape, out Shape, _ *parallel.Pool) Kernel {
+	n := out.Last()
+	return func(dst []float64, in [][]float64) error {
+		copy(dst, in[0])
+		for i := 0; len(dst) > 0; dst, i = dst[n:], (i+1)%n {
+			dst[i] *= p.diagonal
+			clear(dst[i+1 : n])
+		}
+		return nil
+	}
+}
+
+// Grad implements [Primitive].
+func (p lowerTriangle) Grad(_ int, _, grad *Node) *Node { return grad.Apply(p) }
 
 // matrices labels stacks of matrices that broadcast to the leading axes of the result.
 func matrices(in []Shape, leading int) [][]int {

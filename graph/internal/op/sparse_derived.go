@@ -2,19 +2,23 @@ package op
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/seawhip/seawhip/internal/parallel"
 	"github.com/seawhip/seawhip/internal/sparse"
 )
 
-// The primitives here serve derivative rules and predictions, and have no rules of their own.
+// The primitives here serve derivative rules and predictions.
 
 func noDerivative(n *Node, name string) *Node {
 	return n.builder.Fail(fmt.Errorf("%s has no derivative: evaluate it, or use it in a cost through StopGradient", name))
 }
 
 // sparseInverse is the entries of A⁻¹ on the pattern: the diagonal, and then the pairs.
-type sparseInverse struct{ onPattern }
+type sparseInverse struct {
+	onPattern
+	predicts bool // it is for InverseDiagonal
+}
 
 func (sparseInverse) String() string { return "SparseInverse" }
 
@@ -31,7 +35,57 @@ func (p sparseInverse) Prepare(_ []Shape, _ Shape, pool *parallel.Pool) Kernel {
 }
 
 // Grad implements [Primitive].
-func (sparseInverse) Grad(_ int, out, _ *Node) *Node { return noDerivative(out, "InverseDiagonal") }
+func (p sparseInverse) Grad(i int, out, grad *Node) *Node {
+	if p.predicts {
+		return noDerivative(out, "InverseDiagonal")
+	}
+	return sparseTangent{p.onPattern}.Grad(i, out, grad)
+}
+
+// directionsOperand is the first of a sparseTangent's directions, which follow the values and the factor.
+const directionsOperand = 3
+
+// sparseTangent is the derivative of a sparseInverse along each of its directions in turn, which
+// are laid out like it. Its product with one more is a derivative of log |A| along them all,
+// and so is the same in any order.
+type sparseTangent struct{ onPattern }
+
+func (sparseTangent) String() string { return "SparseInverseTangent" }
+
+// Differentiable implements [Partial].
+func (p sparseTangent) Differentiable(i int) bool {
+	return p.LinearIn(i) || p.onPattern.Differentiable(i)
+}
+
+// LinearIn implements [Linear].
+func (sparseTangent) LinearIn(i int) bool { return i >= directionsOperand }
+
+// Shape implements [Primitive].
+func (p sparseTangent) Shape(in []Shape) (Shape, error) {
+	return in[directionsOperand], p.pattern.CheckTangent(len(in) - directionsOperand)
+}
+
+// Prepare implements [Primitive].
+func (p sparseTangent) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {
+	tangent := sparse.NewTangent(p.pattern, len(in)-directionsOperand)
+	return func(dst []float64, in [][]float64) error {
+		tangent.SelectedInverse(dst, p.values(in), in[directionsOperand:])
+		return nil
+	}
+}
+
+// Grad implements [Primitive]. A pair stands in the matrix twice.
+func (p sparseTangent) Grad(i int, out, grad *Node) *Node {
+	scalePairs := func(entries *Node, factor float64) *Node {
+		n := p.pattern.Len()
+		return entries.Apply(Slice{To: n}).Apply(Concat{}, entries.Apply(Slice{From: n, To: End}).Scale(factor))
+	}
+	in := append(slices.Clone(out.In), scalePairs(grad, 0.5))
+	if i >= directionsOperand {
+		return scalePairs(out.builder.Apply(p, slices.Delete(in, i, i+1)...), 2)
+	}
+	return p.part(scalePairs(out.builder.Apply(p, in...), 2), i, out.In[i].Shape)
+}
 
 // part returns the entries of a sparseInverse that go with the diagonal or off-diagonal operand.
 func (p onPattern) part(inverse *Node, operand int, shape Shape) *Node {
@@ -80,8 +134,12 @@ func (p sparseOuter) Prepare(_ []Shape, _ Shape, pool *parallel.Pool) Kernel {
 }
 
 // Grad implements [Primitive].
-func (sparseOuter) Grad(_ int, out, _ *Node) *Node {
-	return noDerivative(out, "the gradient of a sparse matrix")
+func (p sparseOuter) Grad(i int, out, grad *Node) *Node {
+	diagonal, offDiagonal := grad, out.builder.Scalar(0).BroadcastTo(Shape{Dims: []int{p.pattern.Pairs()}})
+	if p.offDiagonal {
+		diagonal, offDiagonal = out.builder.Scalar(0).BroadcastTo(Shape{Dims: []int{p.pattern.Len()}}), grad
+	}
+	return diagonal.Apply(sparseMulVec{onVectors{onPattern{p.pattern}}}, offDiagonal, out.In[1-i])
 }
 
 type sparseCorrelate struct{ onVectors }
