@@ -4,6 +4,7 @@
 // A [Param] holds values that outlive any graph. A [Graph] turns parameters and data
 // into nodes, a [Node]'s methods combine them, and [Compile] has gorgonia.Grad derive
 // the gradient of a scalar node. [Eval] computes any nodes, on new data too.
+// [Node.Grad] gives a gradient as a node, and [Objective.Hessian] second derivatives.
 //
 // # Rows
 //

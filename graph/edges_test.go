@@ -55,6 +55,7 @@ func TestLogSumExpOfNothingPassesNoGradient(t *testing.T) {
 			if got, want := gradientOf(t, terms.Mean()), []float64{.25, .75, 0, 0}; !floats.EqualApprox(got, want, 1e-14) {
 				t.Errorf("%s on %d rows: the gradient is %v, want %v", name, rows, got, want)
 			}
+			checkElements(t, name, terms.Mean().Grad(p).Index(0, 0).Index(0, 0).Grad(p), 3./16, -3./16, 0, 0)
 		}
 	}
 }

@@ -34,7 +34,7 @@ func (n *Node) Clip(low, high float64) *Node {
 	if low == high {
 		n = n.StopGradient()
 	}
-	return n.Maximum(g.Scalar(low)).Minimum(g.Scalar(high))
+	return n.Maximum(g.shared(low)).Minimum(g.shared(high))
 }
 
 // Less returns 1 where n < m, and 0 elsewhere, as where either is NaN.

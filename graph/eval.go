@@ -113,15 +113,16 @@ func (g *Graph) checkFeed(feed Feed) (standIns, error) {
 
 // substitute rebuilds the roots on other leaves, which checks their shapes again.
 func substitute(roots []*op.Node, leaves standIns) ([]*op.Node, error) {
-	b := op.NewBuilder(nil)
+	b, resized := op.NewBuilder(nil), false
 	roots = b.Rewrite(roots, func(old *op.Node, in []*op.Node) *op.Node {
 		if leaf, ok := leaves[old.Source]; ok {
+			resized = resized || !leaf.shape.Equal(old.Shape)
 			return b.Leaf(leaf.source, leaf.shape)
 		}
 		return b.Copy(old, in)
 	})
-	if err := b.Err(); err != nil {
+	if err := b.Err(); err != nil && resized {
 		return nil, fmt.Errorf("with the new data, %w", err)
 	}
-	return roots, nil
+	return roots, b.Err()
 }

@@ -72,14 +72,19 @@ func (g *Graph) Const(values mat.Matrix) *Node {
 	if i := slices.IndexFunc(a.data, math.IsNaN); i >= 0 {
 		return g.failf("%s is NaN", a.element(i))
 	}
+	name := "constant"
 	if a.shape.Rank() == 0 {
-		return g.wrap(g.builder.Scalar(a.data[0]))
+		name = fmt.Sprint(a.data[0])
 	}
-	return g.wrap(g.builder.Leaf(&op.Source{Name: "constant", Values: slices.Clone(a.data)}, a.shape))
+	return g.wrap(g.builder.Leaf(&op.Source{Name: name, Values: slices.Clone(a.data)}, a.shape))
 }
 
 // Scalar returns a constant with no axes.
 func (g *Graph) Scalar(v float64) *Node { return g.Const(Scalar(v)) }
+
+// shared returns the one node for a constant that ops use. Each of a user's constants is a
+// node of its own, since a gradient may be taken with respect to it.
+func (g *Graph) shared(v float64) *Node { return g.wrap(g.builder.Scalar(v)) }
 
 // Param returns the node for a parameter's constrained value, the same at each call.
 // It has no row axis until [Node.AsRows] gives it one.

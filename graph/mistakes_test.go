@@ -37,6 +37,13 @@ func TestFirstMistakeIsKeptWithItsPlace(t *testing.T) {
 	wantError(t, err, "Sub at "+place, "(4 rows) and (4 rows, 1)")
 }
 
+func TestAMistakeInAHelperShowsItsCallers(t *testing.T) {
+	inner, innerPlace := func(x *graph.Node) *graph.Node { return x.Sum(5) }, thisLine()
+	outer, outerPlace := func(x *graph.Node) *graph.Node { return inner(x.Exp()) }, thisLine()
+	sum, place := outer(graph.New().Scalar(1)), thisLine()
+	wantError(t, sum.Graph().Err(), fmt.Sprintf("Sum at %s (called from %s, %s): ", innerPlace, outerPlace, place))
+}
+
 // The compiler inlines small methods, and then names their closures after the caller.
 func TestInlinedOpsKeepTheirPlace(t *testing.T) {
 	x := graph.New().Data("x", graph.Vector([]float64{math.MaxFloat64, math.MaxFloat64}))
@@ -89,7 +96,17 @@ func TestMistakes(t *testing.T) {
 		"a bound must be finite": func(g *graph.Graph, _ *graph.Node) *graph.Node {
 			return g.Param(graph.NewScalar("p", 0, graph.Interval(math.Inf(-1), 1)))
 		},
-		`parameters are named "w"`: func(g *graph.Graph, _ *graph.Node) *graph.Node { return g.Param(graph.NewScalar("w", 1)) },
+		"only a scalar has a gradient": func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Grad(x) },
+		"use Objective.Jacobian":       func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Jacobian(x) },
+		"transpose the gradient":       func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.T().MatMul(x).Sum().Grad(x.T()) },
+		"not in order":                 func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Clip(1, 0) },
+		"the order is -1":              func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Polygamma(-1) },
+		"node 1 has shape (4 rows)":    func(_ *graph.Graph, x *graph.Node) *graph.Node { return graph.Stack(0, x, x.Sum(1)) },
+		"spans 5 positions":            func(g *graph.Graph, x *graph.Node) *graph.Node { return x.Conv1D(g.Const(zeros(5, 3, 1)), nil) },
+		"(taps, inputs, outputs)":      func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Conv1D(x, nil) },
+		"Stride:-1":                    func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Conv1D(x, &graph.Conv{Stride: -1}) },
+		"make a square matrix":         func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.SolveLower(x) },
+		`parameters are named "w"`:     func(g *graph.Graph, _ *graph.Node) *graph.Node { return g.Param(graph.NewScalar("w", 1)) },
 	} {
 		g := graph.New()
 		g.Param(graph.NewScalar("w", 1))

@@ -17,7 +17,8 @@ type program struct {
 	rows            []int      // of each data leaf
 	roots           []*op.Node // the cost, then each free parameter's gradient
 	value, gradient *engine.Plan
-	asWritten       *engine.Plan // the gradient with no rewriting, for when that has overflowed
+	asWritten       *engine.Plan        // the gradient with no rewriting, for when that has overflowed
+	sweeps          map[sweepKey]*sweep // for Hessians and Jacobians
 }
 
 // useData points the objective at other values for each of its data leaves.
@@ -32,7 +33,7 @@ func (o *Objective) useData(choose func(*dataLeaf) standIn) error {
 		p = o.programs[i]
 		o.programs = slices.Delete(o.programs, i, i+1)
 	} else {
-		roots, err := o.differentiate(chosen)
+		roots, err := o.differentiate(rows)
 		if err != nil {
 			return err
 		}
@@ -43,30 +44,42 @@ func (o *Objective) useData(choose func(*dataLeaf) standIn) error {
 	for i, d := range o.data {
 		d.current.Values = chosen[i].source.Values
 	}
+	p.dataChanged()
+	return nil
+}
+
+func (p *program) dataChanged() {
 	for _, plan := range []*engine.Plan{p.value, p.gradient} {
 		if plan != nil {
 			plan.DataChanged()
 		}
 	}
-	return nil
+	for _, s := range p.sweeps {
+		s.dataChanged()
+	}
 }
 
-// differentiate derives the gradient for data of the given shapes.
-func (o *Objective) differentiate(data []standIn) ([]*op.Node, error) {
-	leaves := standIns{}
-	for i, d := range o.data {
-		leaves[d.built] = standIn{d.current, data[i].shape}
-	}
-	roots := []*op.Node{o.cost}
-	for i, p := range o.free {
-		leaves[&p.raw] = standIn{o.trial[i], p.shape}
-		roots = append(roots, o.graph.builder.Leaf(&p.raw, p.shape))
-	}
-	roots, err := substitute(roots, leaves)
+// differentiate derives the gradient for data with the given numbers of rows.
+func (o *Objective) differentiate(rows []int) ([]*op.Node, error) {
+	roots, err := o.instance(o.cost, rows)
 	if err != nil {
 		return nil, err
 	}
 	return op.Differentiate(roots[0], roots[1:])
+}
+
+// instance rebuilds a node on the leaves that the plans read. The free parameters' leaves follow it.
+func (o *Objective) instance(n *op.Node, rows []int) ([]*op.Node, error) {
+	leaves := standIns{}
+	for i, d := range o.data {
+		leaves[d.built] = standIn{d.current, d.all.shape.With(0, rows[i])}
+	}
+	roots := []*op.Node{n}
+	for i, p := range o.free {
+		leaves[&p.raw] = standIn{o.trial[i], p.shape}
+		roots = append(roots, o.graph.builder.Leaf(&p.raw, p.shape))
+	}
+	return substitute(roots, leaves)
 }
 
 // run writes the cost and, if results has room for them, the gradients. It reports whether they
@@ -100,4 +113,4 @@ func allFinite(results [][]float64) bool {
 	return !slices.ContainsFunc(results, func(r []float64) bool { return !kernel.AllFinite(r) })
 }
 
-func (p *program) forgetPlans() { p.value, p.gradient, p.asWritten = nil, nil, nil }
+func (p *program) forgetPlans() { p.value, p.gradient, p.asWritten, p.sweeps = nil, nil, nil, nil }

@@ -35,7 +35,7 @@ func (n *Node) Norm(axes ...int) *Node {
 		}
 		unit := n.Abs().Max(axes...).Clip(0x1p-960, 0x1p960).StopGradient()
 		squares := n.Div(n.restore(unit, set)).Square().Sum(axes...)
-		return squares.Where(squares.Where(squares, n.graph.Scalar(1)).Sqrt().Mul(unit), n.graph.Scalar(0))
+		return squares.Where(squares.Where(squares, n.graph.shared(1)).Sqrt().Mul(unit), n.graph.shared(0))
 	})
 }
 
@@ -50,7 +50,7 @@ func (n *Node) LogSumExp(axes ...int) *Node {
 	return n.reduce(axes, func(set op.Axes) *Node {
 		// The sum is at least 1, unless every term is −Inf: then the greatest term alone is the result.
 		sum := n.Sub(n.restore(n.peak(set), set)).Exp().apply(op.Sum{Axes: set})
-		return sum.apply(op.AtLeast, n.graph.Scalar(0.5)).Log().Add(n.apply(op.Extreme{Axes: set}).StopGradient())
+		return sum.apply(op.AtLeast, n.graph.shared(0.5)).Log().Add(n.apply(op.Extreme{Axes: set}).StopGradient())
 	})
 }
 
@@ -72,7 +72,7 @@ func (n *Node) LogSoftmax(axis int) *Node {
 
 // peak is the shift that keeps exp from overflowing. It is finite even if the terms are not.
 func (n *Node) peak(axes op.Axes) *Node {
-	low, high := n.graph.Scalar(-math.MaxFloat64), n.graph.Scalar(math.MaxFloat64)
+	low, high := n.graph.shared(-math.MaxFloat64), n.graph.shared(math.MaxFloat64)
 	return n.apply(op.Extreme{Axes: axes}).Maximum(low).Minimum(high).StopGradient()
 }
 

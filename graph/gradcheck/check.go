@@ -38,15 +38,19 @@ func CheckContext(ctx context.Context, objective optim.Objective, settings *Sett
 	if err != nil {
 		return nil, fmt.Errorf("gradcheck: %w", err)
 	}
-	c := check(ctx, s)
+	return checkNearby(ctx, s, "finite differences")
+}
+
+// checkNearby checks at the subject's position or, if that is on a kink, close by.
+func checkNearby(ctx context.Context, s *subject, reference string) (*Report, error) {
+	c := check(ctx, s, reference)
 	if c.err == nil && c.kinked {
 		for i := range s.x {
 			s.x[i] += nudge * s.randomStep(i)
 		}
 		// If the cost is not defined there, the first report stands.
 		if s.evaluate() == nil {
-			c = check(ctx, s)
-			c.report.Reference += ", just off a kink in the cost"
+			c = check(ctx, s, reference+", just off a kink in the cost")
 		}
 	}
 	if c.err != nil {
@@ -55,9 +59,9 @@ func CheckContext(ctx context.Context, objective optim.Objective, settings *Sett
 	return c.report.close()
 }
 
-func check(ctx context.Context, s *subject) *checker {
+func check(ctx context.Context, s *subject, reference string) *checker {
 	c := &checker{subject: s, ctx: ctx, moved: slices.Clone(s.x)}
-	c.report = &Report{Reference: "finite differences", Tolerance: s.Tolerance}
+	c.report = &Report{Reference: reference, Tolerance: s.Tolerance}
 	c.measureNoise()
 	for _, p := range s.params {
 		if len(s.x) <= s.Elements || len(p.places) <= s.Directions {

@@ -1,7 +1,7 @@
 // Package gradcheck checks the gradient of an objective.
 //
 // [Check] compares it with finite differences, and [Compare] with a gradient
-// derived by hand. Either is one call in a test, and its error holds a table of
+// derived by hand. [CheckHessian] checks second derivatives. Each is one call in a test, and its error holds a table of
 // the disagreements, worst first:
 //
 //	if _, err := gradcheck.Check(objective, nil); err != nil {

@@ -95,8 +95,10 @@ func (s *subject) findParams() {
 	}
 }
 
-func (s *subject) locate(i int) (name string, index []int) {
-	if locator, ok := s.objective.(optim.Locator); ok {
+func (s *subject) locate(i int) (name string, index []int) { return locate(s.objective, i) }
+
+func locate(objective optim.Objective, i int) (name string, index []int) {
+	if locator, ok := objective.(optim.Locator); ok {
 		return locator.Locate(i)
 	}
 	return "x", []int{i}

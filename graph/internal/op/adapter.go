@@ -22,15 +22,15 @@ func UseGorgonia(use func()) {
 	use()
 }
 
-// Unlocked runs a derivative rule.
-func (b *Builder) Unlocked(rule func()) { rule() }
-
 // Expr returns the node's place in the builder's Gorgonia graph, or nil after a mistake.
 // That graph is brought up to date only now, since Gorgonia searches all of it for each new node.
 func (n *Node) Expr() *gorgonia.Node {
+	b := n.builder
+	if n.expr == nil && b.hasMacros {
+		n = n.expandMacros()
+	}
 	gorgoniaLock.Lock()
 	defer gorgoniaLock.Unlock()
-	b := n.builder
 	if b.exprs == nil {
 		b.exprs = gorgonia.NewGraph()
 	}
@@ -44,7 +44,10 @@ func (n *Node) Expr() *gorgonia.Node {
 }
 
 func (b *Builder) express(n *Node) (err error) {
+	_, isMacro := n.Prim.(Macro)
 	switch {
+	case isMacro || slices.ContainsFunc(n.In, func(in *Node) bool { return in.expr == nil }):
+		return nil // Gorgonia sees only the expansion
 	case n.expr != nil:
 	case n.Source == nil:
 		operands := make([]*gorgonia.Node, len(n.In))

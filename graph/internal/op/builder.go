@@ -21,19 +21,26 @@ type Builder struct {
 	invalid *Node
 	err     error
 
+	keepsMacros, hasMacros bool
+	gradients              map[string][]*Node // the expansions of each Gradient
+	deriving               bool               // a rule is running
+
 	exprs       *gorgonia.ExprGraph
 	byExpr      map[*gorgonia.Node]*Node
 	unexpressed []*Node // not yet in exprs
 }
 
 // NewBuilder returns a builder whose nodes [Node.Expr] adds to exprs, or to a new graph if that is nil.
+// Only a builder with exprs, which is a user's, keeps a [Macro].
 func NewBuilder(exprs *gorgonia.ExprGraph) *Builder {
 	b := &Builder{
-		exprs:   exprs,
-		byExpr:  map[*gorgonia.Node]*Node{},
-		applied: map[string]*Node{},
-		leaves:  map[*Source]*Node{},
-		scalars: map[uint64]*Node{},
+		exprs:       exprs,
+		byExpr:      map[*gorgonia.Node]*Node{},
+		applied:     map[string]*Node{},
+		leaves:      map[*Source]*Node{},
+		keepsMacros: exprs != nil,
+		gradients:   map[string][]*Node{},
+		scalars:     map[uint64]*Node{},
 	}
 	b.invalid = &Node{builder: b}
 	return b
@@ -73,11 +80,8 @@ func (b *Builder) Apply(p Primitive, in ...*Node) *Node {
 	if slices.Contains(in, b.invalid) {
 		return b.invalid
 	}
-	key := fmt.Appendf(nil, "%T%#v", p, p)
-	for _, n := range in {
-		key = strconv.AppendInt(append(key, ' '), int64(n.ID), 10)
-	}
-	if n := b.applied[string(key)]; n != nil {
+	key := keyOf(p, in)
+	if n := b.applied[key]; n != nil {
 		return n
 	}
 	shapes := shapesOf(in)
@@ -88,9 +92,21 @@ func (b *Builder) Apply(p Primitive, in ...*Node) *Node {
 	if err != nil {
 		return b.Fail(fmt.Errorf("%s: %w", describe(shapes), err))
 	}
-	n := b.add(&Node{Prim: p, In: slices.Clone(in), Shape: shape})
-	b.applied[string(key)] = n
-	return n
+	macro, isMacro := p.(Macro)
+	if isMacro && !b.keepsMacros {
+		return macro.Expand(b, in)
+	}
+	b.hasMacros = b.hasMacros || isMacro
+	b.applied[key] = b.add(&Node{Prim: p, In: slices.Clone(in), Shape: shape})
+	return b.applied[key]
+}
+
+func keyOf(p Primitive, in []*Node) string {
+	key := fmt.Appendf(nil, "%T%#v", p, p)
+	for _, n := range in {
+		key = strconv.AppendInt(append(key, ' '), int64(n.ID), 10)
+	}
+	return string(key)
 }
 
 // At makes the nodes built from now on inherit a site.
@@ -98,10 +114,10 @@ func (b *Builder) At(site Site) { b.site = &site }
 
 // behind makes new nodes belong to the derivative of n, until the result is called.
 func (b *Builder) behind(n *Node) (restore func()) {
-	outer, site := b.site, n.Site
-	site.Backward = true
+	outer, deriving, site := b.site, b.deriving, n.Site
+	site.Backward, b.deriving = true, true
 	b.At(site)
-	return func() { b.site = outer }
+	return func() { b.site, b.deriving = outer, deriving }
 }
 
 // Rewrite rebuilds the roots in b. The rule is given each old node, operands first,

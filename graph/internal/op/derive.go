@@ -11,7 +11,7 @@ func Differentiate(cost *Node, leaves []*Node) ([]*Node, error) {
 	b := NewBuilder(nil)
 	copies := b.Rewrite(append([]*Node{cost}, leaves...), b.Copy)
 	defer b.behind(cost)()
-	roots := append(copies[:1:1], b.Pullback(copies[:1], []*Node{b.Scalar(1)}, copies[1:])...)
+	roots := slices.Concat(copies[:1], b.Pullback(copies[:1], []*Node{b.Scalar(1)}, copies[1:]))
 	if b.err != nil {
 		return nil, b.err
 	}
@@ -25,7 +25,7 @@ func Differentiate(cost *Node, leaves []*Node) ([]*Node, error) {
 // The gradients are derived by gorgonia.Grad, whose time grows with the square of a graph's
 // size. So it is given one piece of the graph after another, from the last to the first.
 func (b *Builder) Pullback(outs, seeds, wrt []*Node) []*Node {
-	d := &derivation{builder: b, grads: map[*Node]*Node{}}
+	d := &derivation{builder: b, varies: map[*Node]bool{}, grads: map[*Node]*Node{}}
 	path := d.trace(outs, wrt)
 	for i, out := range outs {
 		restore := b.behind(out)
@@ -63,11 +63,11 @@ type derivation struct {
 
 // trace returns the nodes whose rules lead from outs to wrt, operands first.
 func (d *derivation) trace(outs, wrt []*Node) []*Node {
-	nodes, reached := Sorted(outs...), map[*Node]bool{}
-	d.varies = make(map[*Node]bool, len(nodes))
+	oldest := d.builder.count
 	for _, n := range wrt {
-		d.varies[n] = true
+		d.varies[n], oldest = true, min(oldest, n.ID)
 	}
+	nodes, reached := sortedFrom(oldest, outs), map[*Node]bool{}
 	for _, n := range outs {
 		reached[n] = true
 	}

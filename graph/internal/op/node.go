@@ -60,13 +60,16 @@ func shapesOf(nodes []*Node) []Shape {
 }
 
 // Sorted returns the roots and all that they depend on, operands first.
-func Sorted(roots ...*Node) []*Node {
+func Sorted(roots ...*Node) []*Node { return sortedFrom(0, roots) }
+
+// sortedFrom leaves out the nodes that are older than an ID.
+func sortedFrom(oldest int, roots []*Node) []*Node {
 	seen := map[*Node]bool{}
 	var nodes []*Node
 	for stack := slices.Clone(roots); len(stack) > 0; {
 		n := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
-		if !seen[n] {
+		if !seen[n] && n.ID >= oldest {
 			seen[n] = true
 			nodes = append(nodes, n)
 			stack = append(stack, n.In...)

@@ -52,7 +52,8 @@ type Reshape struct {
 
 // ReshapeTo returns n with the given lengths and row tag.
 func (n *Node) ReshapeTo(shape Shape) *Node {
-	if _, ok := n.Prim.(Relabel); ok && !n.Shape.Equal(shape) {
+	// A rule must not skip a user's node: the next derivative may be with respect to it.
+	if _, ok := n.Prim.(Relabel); ok && !n.Shape.Equal(shape) && (n.Site.Backward || !n.builder.deriving) {
 		n = n.In[0]
 	}
 	if n.Shape.Equal(shape) {
