@@ -3,6 +3,9 @@ package graph
 import (
 	"fmt"
 	"math"
+	"slices"
+
+	"github.com/seawhip/seawhip/optim"
 )
 
 // A Constraint keeps a parameter within an open interval, as a smooth function of the
@@ -75,4 +78,17 @@ func (c Constraint) apply(raw *Node) *Node {
 		return raw.Exp().AddConst(c.low)
 	}
 	return raw
+}
+
+var _ optim.Constrained = (*Objective)(nil)
+
+// Bounds returns the bounds of the parameter that holds element i of the flat vector.
+// Either is infinite if there is none.
+func (o *Objective) Bounds(i int) (low, high float64) {
+	var c Constraint
+	if i >= 0 && i < o.Dim() {
+		after, _ := slices.BinarySearch(o.offsets, i+1)
+		c = o.free[after-1].constraint
+	}
+	return c.value(math.Inf(-1)), c.value(math.Inf(1))
 }

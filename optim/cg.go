@@ -8,6 +8,7 @@ import "errors"
 // follows natural gradients.
 type ConjugateGradient struct {
 	// MaxStep limits how far any coordinate moves in a step. Zero means no limit.
+	// Only a leap off a plateau, to a point that is known to be lower, goes further.
 	MaxStep float64
 	// IgnoreMetric uses the identity in place of the objective's metric.
 	IgnoreMetric bool
@@ -35,6 +36,8 @@ type conjugate struct {
 
 func (*conjugate) begin() {}
 
+func (c *conjugate) restart() { c.fall = 0 }
+
 func (c *conjugate) step() error {
 	c.updateMetric()
 	d := c.direction
@@ -47,7 +50,7 @@ func (c *conjugate) step() error {
 
 	var first, found sample
 	err, scale := errNoDescent, 1.0
-	if c.iteration > 0 {
+	if c.fall != 0 {
 		beta := max(0, c.products[1]/c.squaredNorm)
 		c.space.linear(d, d, c.previous, -1, beta)
 		first = c.origin()

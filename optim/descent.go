@@ -33,6 +33,7 @@ type descent struct {
 
 // prepare checks the shared settings. If ranked, a lower cost is a better point.
 func (d *descent) prepare(ranked bool) (stepper, error) {
+	d.decays = !ranked
 	if ranked && d.batches == nil {
 		d.keepBest()
 	}
@@ -71,7 +72,7 @@ func (d *descent) step() error {
 	}
 	if rate == 0 {
 		// A pause in the schedule is not convergence.
-		d.plateau.length = 0
+		d.lull.length = 0
 	}
 	d.advance()
 	d.absorb(d.clipped())

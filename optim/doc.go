@@ -11,6 +11,9 @@
 // every method: limits, tolerances, a callback, [EarlyStopping], and checkpoints
 // from which a run resumes bit for bit. The [Result] says why the run ended.
 //
-// No method takes a step to a cost or gradient that is not finite. Iterations
-// allocate nothing, and results do not depend on the number of threads.
+// A run converges only when a look at the curvature confirms a minimum, so parameters
+// and data need no scaling. Parameters that have run off to a bound are named.
+//
+// No method takes a step to a cost or gradient that is not finite. Between two
+// looks nothing is allocated, and results do not depend on the number of threads.
 package optim

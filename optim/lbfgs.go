@@ -23,6 +23,7 @@ type LBFGS struct {
 	// Zero means 10, or as few as 5 where they would take more than 256 MiB.
 	Memory int
 	// MaxStep limits how far any coordinate moves in a step. Zero means no limit.
+	// Only a leap off a plateau, to a point that is known to be lower, goes further.
 	MaxStep float64
 	// IgnoreMetric uses the identity in place of the objective's metric.
 	IgnoreMetric bool
@@ -67,6 +68,8 @@ type lbfgs struct {
 }
 
 func (*lbfgs) begin() {}
+
+func (l *lbfgs) restart() { l.pairs = 0 }
 
 func (l *lbfgs) step() error {
 	l.updateMetric()

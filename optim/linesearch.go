@@ -23,7 +23,8 @@ type sample struct{ length, cost, slope float64 }
 // conditions, by bracketing and cubic interpolation.
 type lineSearch struct {
 	*run
-	metric    Metric
+	offered   Metric // the objective's
+	metric    Metric // that, or the one that a survey measured
 	maxStep   float64
 	direction []float64
 	size      float64 // the direction's largest magnitude
@@ -43,7 +44,8 @@ func newLineSearch(r *run, maxStep float64, ignoreMetric bool) (lineSearch, erro
 	}
 	s := lineSearch{run: r, maxStep: maxStep, direction: r.space.vector()}
 	if p, ok := r.objective.(Preconditioned); ok && !ignoreMetric {
-		s.metric = p.Metric()
+		s.offered = p.Metric()
+		s.metric = s.offered
 	}
 	return s, checkSpans(r.method, nonNegative("MaxStep", maxStep))
 }
@@ -63,27 +65,51 @@ func (s *lineSearch) applyMetric(v []float64) {
 }
 
 // steepest searches down the natural gradient, and returns the ending if that
-// fails too. The first trial moves no coordinate by more than 1.
+// fails too. The first trial moves no coordinate by more than 1, unless the
+// curvature has been measured.
 func (s *lineSearch) steepest() (first, found sample, err error) {
 	s.space.scale(s.direction, s.at.grad, -1)
 	s.applyMetric(s.direction)
 	first = s.origin()
-	if !finite(s.size) {
+	if !finite(s.size) && !s.measured() {
 		return first, found, fmt.Errorf("the metric times the gradient is %w", ErrNotFinite)
 	}
-	if s.size > 1 || s.size > 0 && s.metric == nil {
+	if s.size > 1 && !s.measured() || s.size > 0 && s.metric == nil {
 		s.space.scale(s.direction, s.direction, 1/s.size)
 		first = s.origin()
 	}
-	if first.slope > 0 {
+	if first.slope > 0 && !s.measured() {
 		return first, found, errors.New("the metric is not positive semi-definite: it turns the gradient uphill")
 	}
 	found, err = s.search(first, 1)
 	if errors.Is(err, errNoDescent) {
-		err = s.stalled(s.promised)
+		err = s.stuck(s.promised)
 	}
 	return first, found, err
 }
+
+func (s *lineSearch) follow(step []float64) error {
+	s.space.scale(s.direction, step, 1)
+	_, err := s.search(s.origin(), 1)
+	return err
+}
+
+func (s *lineSearch) allows(step []float64) bool {
+	s.space.maxAbs(&s.size, step)
+	s.space.flush()
+	return s.maxStep == 0 || s.size <= s.maxStep
+}
+
+func (s *lineSearch) adopt() {
+	if s.metric = s.offered; s.offered == nil || s.reviews.metric.scales == nil {
+		s.metric = &s.reviews.metric
+	}
+}
+
+// measured reports whether the metric is a survey's.
+func (s *lineSearch) measured() bool { return s.metric == &s.reviews.metric }
+
+func (s *lineSearch) scaled() bool { return s.offered != nil && !s.measured() }
 
 // origin measures a new direction, and returns the sample at the current point.
 func (s *lineSearch) origin() sample {
@@ -112,7 +138,7 @@ func (s *lineSearch) search(origin sample, length float64) (sample, error) {
 	// The cost falls at short; long is past a minimum, or past the finite costs.
 	short, long := origin, sample{length: math.Inf(1)}
 	for range maxTrials {
-		at, err := s.sample(length)
+		at, err := s.sample(s.direction, length)
 		if err != nil {
 			return at, err
 		}
@@ -140,25 +166,13 @@ func (s *lineSearch) search(origin sample, length float64) (sample, error) {
 		}
 	}
 	if short.cost < origin.cost-noise {
-		return s.sample(short.length)
+		return s.sample(s.direction, short.length)
 	}
 	if !finite(long.length) {
 		// The slope never levelled out, however far we went.
 		s.promised = math.Inf(1)
 	}
 	return origin, errNoDescent
-}
-
-// sample evaluates the trial point at a length. What is not finite costs +Inf.
-func (s *lineSearch) sample(length float64) (sample, error) {
-	err := s.try(s.direction, length)
-	if errors.Is(err, ErrNotFinite) {
-		return sample{length, math.Inf(1), math.NaN()}, nil
-	}
-	if err != nil {
-		return sample{}, err
-	}
-	return sample{length, s.trial.cost, s.trial.slope}, nil
 }
 
 // beyond returns a length past b, where the cost still falls, and short of limit.

@@ -35,6 +35,10 @@ type stepper interface {
 // otherwise the lowest cost. With mini-batches or weight decay, where costs do
 // not rank the points, it is the latest.
 //
+// Convergence is confirmed by a look at the curvature, which no scaling of the
+// parameters misleads. Where that shows a way down, [LBFGS] and [ConjugateGradient]
+// go on with the measured curvature as their metric.
+//
 // A step to a cost or gradient that is not finite is shortened, never taken.
 // Reaching a limit and cancellation are not errors: the result's status tells of
 // them. An error after the start comes with the result so far.
@@ -48,7 +52,7 @@ func Minimize(ctx context.Context, objective Objective, method Method, settings 
 	}
 	result, err := r.finish(r.iterate())
 	if err != nil {
-		result.Status, result.Value, result.Threshold = Failed, 0, 0
+		result.Status, result.Value, result.Threshold, result.Plateau = Failed, 0, 0, ""
 		return result, fmt.Errorf("optim: after %d iterations: %w", r.iteration, err)
 	}
 	return result, nil
@@ -68,7 +72,7 @@ func (r *run) start() error {
 	if err := r.evaluate(r.at, nil); err != nil {
 		return fmt.Errorf("at the start: %w", err)
 	}
-	r.evaluations, r.firstNorm, r.plateau.cost = 1, r.at.norm, r.at.cost
+	r.evaluations, r.firstNorm, r.lull.cost, r.reviews.firstCost = 1, r.at.norm, r.at.cost, r.at.cost
 	r.stepper.begin()
 	if _, err := r.judge(); err != nil {
 		return fmt.Errorf("at the start: %w", err)
@@ -84,7 +88,7 @@ func (r *run) iterate() error {
 		if err := r.finished(); err != nil {
 			return err
 		}
-		if err := r.stepper.step(); err != nil {
+		if err := r.step(); err != nil {
 			return err
 		}
 		progress, err := r.judge()
@@ -108,6 +112,16 @@ func (r *run) iterate() error {
 	}
 }
 
+// step makes an iteration by the method or, where that gets no further, by a survey.
+func (r *run) step() error {
+	if !r.reviewDue() {
+		if err := r.stepper.step(); !errors.Is(err, errStuck) {
+			return err
+		}
+	}
+	return r.review()
+}
+
 // judge weighs the current point against the best, and describes it.
 func (r *run) judge() (progress Progress, err error) {
 	progress = Progress{
@@ -129,7 +143,7 @@ func (r *run) finish(cause error) (*Result, error) {
 	result := &Result{Iterations: r.iteration, Evaluations: r.evaluations + r.trials}
 	err := cause
 	if end, ok := errors.AsType[*ending](cause); ok {
-		result.Status, result.Value, result.Threshold = end.status, end.value, end.threshold
+		result.Status, result.Value, result.Threshold, result.Plateau = end.status, end.value, end.threshold, end.plateau
 		// The checkpoint comes first: an unbroken run would not validate here.
 		err = r.checkpoint()
 		if err == nil && r.settings.EarlyStopping != nil && !r.validationDue() {
@@ -151,17 +165,28 @@ func (r *run) finish(cause error) (*Result, error) {
 		result.Validation = kept.score
 	}
 	err = errors.Join(err, r.restoreRows())
-	if err == nil && r.batches != nil {
-		var cost float64
-		if cost, err = r.objective.Evaluate(kept.x, nil); err == nil {
-			err = checkCost(cost)
-		}
-		if err == nil {
-			result.Cost = cost
-		}
+	if r.batches == nil && kept.iteration == r.iteration {
+		result.setGradient(r.at)
+	} else if err == nil {
+		err = r.evaluateKept(kept.x, result)
 	}
 	result.Elapsed = time.Since(r.began)
 	return result, err
+}
+
+// evaluateKept gives the result the cost and gradient at x, on all the rows.
+func (r *run) evaluateKept(x []float64, result *Result) error {
+	kept := &point{x: x, grad: r.trial.grad}
+	err := r.evaluate(kept, nil)
+	if err == nil {
+		result.setGradient(kept)
+	} else if r.batches == nil || errors.Is(err, ErrNotFinite) && finite(kept.cost) {
+		return nil // the run stands without its gradient
+	}
+	if err == nil && r.batches != nil {
+		result.Cost = kept.cost
+	}
+	return err
 }
 
 func (r *run) restoreRows() error {

@@ -7,7 +7,7 @@ import "errors"
 var ErrNotFinite = errors.New("not finite")
 
 // An Objective is a cost over a flat vector of unconstrained parameters. It may
-// also implement [Preconditioned], [Batched] and [Locator].
+// also implement [Preconditioned], [Batched], [Locator] and [Constrained].
 type Objective interface {
 	// Dim returns the number of parameters.
 	Dim() int
@@ -43,6 +43,14 @@ type Batched interface {
 	// SetBatch restricts later evaluations to the given rows; nil means all.
 	// The slice is valid until the next call.
 	SetBatch(rows []int) error
+}
+
+// Constrained is an objective that keeps some parameters within bounds, as functions
+// of the flat vector's elements that level out like the exponential and the logistic.
+type Constrained interface {
+	// Bounds returns what the parameter tends to as element i of the flat vector
+	// falls and as it rises without end. Either is infinite if there is no bound.
+	Bounds(i int) (low, high float64)
 }
 
 // A Locator is an objective whose parameters have names.

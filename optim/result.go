@@ -3,6 +3,7 @@ package optim
 import (
 	"fmt"
 	"time"
+	"unsafe"
 )
 
 // A Status says why a run ended.
@@ -12,10 +13,13 @@ type Status string
 const (
 	GradientConverged Status = "gradient converged"
 	CostConverged     Status = "cost converged"
-	// Stalled means that the line search found no lower cost where the gradient
-	// promised one: the cost is noisy or has a kink or an edge there, or the
-	// gradient is wrong.
-	Stalled         Status = "stalled"
+	// Stalled means that the method found no lower cost where the gradient and the
+	// curvature promised one: the cost is noisy or has a kink or an edge there, the
+	// gradient is wrong, or a learning rate has run out.
+	Stalled Status = "stalled"
+	// OnPlateau means that the cost is level because parameters have run off towards
+	// a bound or to infinity. [Result.Plateau] names them.
+	OnPlateau       Status = "on a plateau"
 	EarlyStopped    Status = "stopped early"
 	IterationLimit  Status = "iteration limit"
 	EvaluationLimit Status = "evaluation limit"
@@ -39,25 +43,53 @@ type Result struct {
 	Status    Status  `json:"status"`
 	Value     float64 `json:"value"`
 	Threshold float64 `json:"threshold"`
+	// Plateau, under the status [OnPlateau], lists the parameters that have run off
+	// and where to, as in "sd → 0, w[2] → +Inf".
+	Plateau string `json:"plateau,omitempty"`
 
 	// BestIteration is the iteration whose parameters were kept. Cost is their
 	// cost on all the rows, and Validation their score under early stopping.
 	BestIteration int     `json:"best_iteration"`
 	Cost          float64 `json:"cost"`
 	Validation    float64 `json:"validation,omitempty"`
+	// GradientNorm is the largest magnitude in [Result.Gradient].
+	GradientNorm float64 `json:"gradient_norm"`
 
 	// Iterations and Evaluations include those before a resumption, but not the
-	// evaluation on all the rows that follows mini-batches.
+	// last evaluation, which follows mini-batches or a return to an earlier point.
 	Iterations  int           `json:"iterations"`
 	Evaluations int           `json:"evaluations"`
 	Elapsed     time.Duration `json:"elapsed_ns"`
+
+	gradient string // its bytes, since a slice would keep results from being compared
 }
+
+// Gradient returns a copy of the gradient at the parameters that were kept, on all
+// the rows, with respect to the flat vector. It is nil if it could not be evaluated.
+func (r *Result) Gradient() []float64 {
+	if r.gradient == "" {
+		return nil
+	}
+	grad := make([]float64, len(r.gradient)/8)
+	copy(bytesOf(grad), r.gradient)
+	return grad
+}
+
+// setGradient takes over the point's gradient, which must never change again.
+func (r *Result) setGradient(p *point) {
+	bytes := bytesOf(p.grad)
+	r.gradient, r.GradientNorm = unsafe.String(&bytes[0], len(bytes)), p.norm
+}
+
+func bytesOf(v []float64) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(&v[0])), 8*len(v)) }
 
 // String returns one line that says why the run ended, and where.
 func (r *Result) String() string {
 	reason := string(r.Status)
 	if format := reasonFormat(r.Status); format != "" {
 		reason += " (" + fmt.Sprintf(format, r.Value, r.Threshold) + ")"
+	} else if r.Plateau != "" {
+		reason += " (" + r.Plateau + ")"
 	}
 	line := fmt.Sprintf("%s: cost %.8g after %d iterations and %d evaluations", reason, r.Cost, r.Iterations, r.Evaluations)
 	if r.BestIteration != r.Iterations {
@@ -74,7 +106,7 @@ func reasonFormat(s Status) string {
 	case CostConverged:
 		return "relative change %.3g ≤ %.3g"
 	case Stalled:
-		return "no lower cost found, though the gradient's largest element is %.3g > %.3g"
+		return "no lower cost found, nor a minimum; the gradient's largest element is %.3g, against %.3g"
 	case EarlyStopped:
 		return "%.0f validations without improvement ≥ %.0f"
 	case IterationLimit, EvaluationLimit, EpochLimit:
@@ -91,6 +123,7 @@ func reasonFormat(s Status) string {
 type ending struct {
 	status           Status
 	value, threshold float64
+	plateau          string
 }
 
 func (e *ending) Error() string { return string(e.status) }

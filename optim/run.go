@@ -32,6 +32,8 @@ type run struct {
 	batches   *batches
 	began     time.Time
 	ended     bool
+	decays    bool    // weight decay leads away from the cost's minimum
+	product   float64 // where dot has its result put
 
 	// After advance, trial holds the point that was left.
 	at, trial *point
@@ -39,7 +41,8 @@ type run struct {
 
 	iteration, evaluations int
 	firstNorm              float64
-	plateau                plateau
+	lull                   lull
+	reviews                reviews
 	best                   best
 	improved               float64 // the validation score at the last improvement
 	sinceImproved          int
@@ -122,7 +125,7 @@ func (r *run) advance() {
 	r.at, r.trial = r.trial, r.at
 	r.iteration++
 	r.evaluations, r.trials = r.evaluations+r.trials, 0
-	r.plateau.extend(r.at.cost, r.costTolerance())
+	r.lull.extend(r.at.cost, r.costTolerance())
 }
 
 func checkCost(cost float64) error {

@@ -29,11 +29,13 @@ type Settings struct {
 
 	// GradientTolerance ends the run when no element of the gradient is larger.
 	// Zero means 1e-8, times the largest element at the start if that is below 1.
-	// A negative value turns the test off, as mini-batches do.
+	// A negative value turns the test off, as mini-batches do. A value above 1e-8
+	// is taken at its word, with no look at the curvature.
 	GradientTolerance float64
 	// CostTolerance ends the run when the cost stays within this fraction of one
-	// value for ten iterations. Zero means 1e-10. A negative value turns the test
-	// off, as mini-batches do.
+	// value for ten iterations, and the curvature promises no more. Zero means 1e-10.
+	// A negative value turns the test off, as mini-batches do. Then, and from 0.01
+	// up, there is no look at the curvature.
 	CostTolerance float64
 	// SkipCurvature ends the run as soon as a tolerance is met, without the look
 	// at the curvature that confirms a minimum. It suits a caller that runs short

@@ -107,8 +107,8 @@ func (r *run) record(book *ledger) {
 	book.vector("gradient", r.at.grad)
 	book.numbers("cost", &r.at.cost)
 	book.numbers("gradient_norms", &r.firstNorm, &r.at.norm)
-	book.numbers("plateau/cost", &r.plateau.cost)
-	book.count("plateau/length", &r.plateau.length, r.iteration)
+	book.numbers("plateau/cost", &r.lull.cost)
+	book.count("plateau/length", &r.lull.length, r.iteration)
 	if r.best.x != nil {
 		book.vector("best/x", r.best.x)
 		book.numbers("best/scores", &r.best.cost, &r.best.score, &r.improved)
@@ -116,6 +116,7 @@ func (r *run) record(book *ledger) {
 		book.count("best/since_improved", &r.sinceImproved, r.iteration)
 	}
 	r.stepper.record(book)
+	r.recordReviews(book)
 }
 
 // A ledger writes named values into a state's arrays or reads them back, so that
@@ -125,6 +126,9 @@ type ledger struct {
 	reading bool
 	err     error
 }
+
+// lacks reports whether a state that is being read has no such array.
+func (l *ledger) lacks(name string) bool { return l.reading && l.arrays[name] == nil }
 
 func (l *ledger) vector(name string, v []float64) {
 	switch stored := l.arrays[name]; {

@@ -2,28 +2,32 @@ package optim
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"time"
 )
 
-// plateauLength is the number of iterations over which the cost must stay level.
-const plateauLength = 10
+// errStuck is a step that calls for a survey.
+var errStuck = errors.New("the method finds no lower cost")
 
-// A plateau is the latest stretch of iterations with nearly one cost.
-type plateau struct {
+// lullLength is the number of iterations over which the cost must stay level.
+const lullLength = 10
+
+// A lull is the latest stretch of iterations with nearly one cost.
+type lull struct {
 	cost   float64 // where it began
 	length int
 }
 
-func (p *plateau) extend(cost, tolerance float64) {
+func (p *lull) extend(cost, tolerance float64) {
 	if p.change(cost) <= tolerance {
 		p.length++
 	} else {
-		*p = plateau{cost: cost}
+		*p = lull{cost: cost}
 	}
 }
 
-func (p *plateau) change(cost float64) float64 {
+func (p *lull) change(cost float64) float64 {
 	if cost == p.cost {
 		return 0
 	}
@@ -38,16 +42,39 @@ func (r *run) costTolerance() float64 {
 	return cmp.Or(r.settings.CostTolerance, defaultCostTolerance)
 }
 
+// met returns the convergence that the tolerances alone would grant, if any.
+func (r *run) met() *ending {
+	if r.batches != nil {
+		return nil
+	}
+	if tolerance := r.gradientTolerance(); r.at.norm <= tolerance {
+		return &ending{status: GradientConverged, value: r.at.norm, threshold: tolerance}
+	}
+	if change := r.lull.change(r.at.cost); r.lull.length >= lullLength && change <= r.costTolerance() {
+		return &ending{status: CostConverged, value: change, threshold: r.costTolerance()}
+	}
+	return nil
+}
+
+// granted ends a run on its tolerances alone.
+func (r *run) granted(converged *ending) error {
+	if r.settings.SkipCurvature {
+		return converged
+	}
+	return r.unlessAtBound(converged)
+}
+
 // finished returns the ending that is due between two iterations, if any. The
 // tests that depend on the state alone come first, so that they give the same
 // answer after a resumption.
 func (r *run) finished() error {
-	if r.batches == nil {
-		if tolerance := r.gradientTolerance(); r.at.norm <= tolerance {
-			return &ending{GradientConverged, r.at.norm, tolerance}
-		}
-		if change := r.plateau.change(r.at.cost); r.plateau.length >= plateauLength && change <= r.costTolerance() {
-			return &ending{CostConverged, change, r.costTolerance()}
+	if r.reviewed() && r.iteration > 0 && r.reviews.confirmed == r.iteration {
+		return r.converged(&r.reviews)
+	}
+	rough := r.settings.GradientTolerance > defaultGradientTolerance && r.at.norm <= r.settings.GradientTolerance
+	if rough || !r.reviewed() {
+		if converged := r.met(); converged != nil {
+			return r.granted(converged)
 		}
 	}
 	return cmp.Or(
@@ -73,7 +100,7 @@ func (r *run) interrupted() error {
 	}
 	if limit := r.settings.TimeLimit; limit > 0 {
 		if elapsed := time.Since(r.began); elapsed >= limit {
-			return &ending{TimeLimit, elapsed.Seconds(), limit.Seconds()}
+			return &ending{status: TimeLimit, value: elapsed.Seconds(), threshold: limit.Seconds()}
 		}
 	}
 	return reached(EvaluationLimit, r.evaluations+r.trials, r.settings.Evaluations)
@@ -81,16 +108,23 @@ func (r *run) interrupted() error {
 
 func reached(status Status, count, limit int) error {
 	if limit > 0 && count >= limit {
-		return &ending{status, float64(count), float64(limit)}
+		return &ending{status: status, value: float64(count), threshold: float64(limit)}
 	}
 	return nil
 }
 
-// stalled returns the ending for a line search that found nothing. That is
+// stuck deals with a line search that found nothing. With no survey to tell, that is
 // convergence if the fall that the gradient promised was too small to matter.
-func (r *run) stalled(promised float64) error {
-	if change := promised / math.Abs(r.at.cost); change <= r.costTolerance() {
-		return &ending{CostConverged, change, r.costTolerance()}
+func (r *run) stuck(promised float64) error {
+	if r.reviewed() {
+		return errStuck
 	}
-	return &ending{Stalled, r.at.norm, max(0, r.gradientTolerance())}
+	if change := promised / math.Abs(r.at.cost); change <= r.costTolerance() {
+		return r.granted(&ending{status: CostConverged, value: change, threshold: r.costTolerance()})
+	}
+	return r.stalled()
+}
+
+func (r *run) stalled() error {
+	return &ending{status: Stalled, value: r.at.norm, threshold: max(0, r.gradientTolerance())}
 }
