@@ -11,6 +11,7 @@ import (
 
 	"github.com/seawhip/seawhip/graph/internal/op"
 	"github.com/seawhip/seawhip/internal/kernel"
+	"github.com/seawhip/seawhip/internal/matrix"
 )
 
 // An Array is a row-major array with any number of axes.
@@ -54,11 +55,8 @@ func Ints(values []int) *Array {
 // Scalar returns an array with no axes.
 func Scalar(v float64) *Array { return NewArray([]float64{v}) }
 
-// FromTensor copies a dense float64 tensor.
+// FromTensor copies a dense float64 tensor, none of whose elements may be masked.
 func FromTensor(t tensor.Tensor) *Array {
-	if t == nil {
-		return badArray(errNoValues)
-	}
 	data, err := op.Floats(t)
 	if err != nil {
 		return badArray(err)
@@ -72,7 +70,7 @@ func badArray(err error) *Array { return &Array{shape: op.Shape{Dims: []int{0}},
 
 // arrayOf shares a matrix's memory where its layout allows.
 func arrayOf(m mat.Matrix) *Array {
-	if m == nil || m == (*Array)(nil) || m == (*mat.Dense)(nil) || m == (*mat.VecDense)(nil) {
+	if matrix.IsNil(m) {
 		return badArray(errNoValues)
 	}
 	rows, columns := m.Dims()
@@ -83,6 +81,10 @@ func arrayOf(m mat.Matrix) *Array {
 			return badArray(errNoValues)
 		}
 		return m
+	case mat.Transpose:
+		if a, ok := m.Matrix.(*Array); ok && arrayOf(a).err != nil {
+			return arrayOf(a)
+		}
 	case *mat.Dense:
 		if raw := m.RawMatrix(); raw.Stride == columns {
 			return NewArray(raw.Data[:rows*columns], shape...)
@@ -159,6 +161,9 @@ func (a *Array) Dense() *mat.Dense {
 func (a *Array) Tensor() *tensor.Dense {
 	if a.shape.Rank() == 0 {
 		return tensor.New(tensor.FromScalar(a.Float()))
+	}
+	if len(a.data) == 0 {
+		return tensor.New(tensor.WithShape(a.Shape()...), tensor.Of(tensor.Float64))
 	}
 	return tensor.New(tensor.WithShape(a.Shape()...), tensor.WithBacking(slices.Clone(a.data)))
 }

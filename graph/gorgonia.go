@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,9 +44,11 @@ func (n *Node) Gorgonia() *gorgonia.Node {
 // where some of Gorgonia's are not. Users' own Gorgonia ops run as they are. Ops that
 // are random or keep state are refused.
 //
-// Gorgonia merges inputs of one shape that have the same name or none, and large
-// tensor constants that print alike, as the graph is built. Nothing can tell
-// afterwards: give every input and tensor constant its own name.
+// As a graph is built, Gorgonia merges inputs of one shape that have the same name or
+// none, large tensor constants that print alike whatever their names, and slices of a
+// node whose bounds differ by multiples of 256. Only an input that is listed twice as
+// trained shows it afterwards, and is refused. So give every input its own name, make
+// tensor constants named inputs, and take long slices after the conversion.
 func (g *Graph) FromGorgonia(expr *gorgonia.Node, trained ...*gorgonia.Node) *Node {
 	switch {
 	case expr == nil || slices.Contains(trained, nil):
@@ -53,7 +56,11 @@ func (g *Graph) FromGorgonia(expr *gorgonia.Node, trained ...*gorgonia.Node) *No
 	case g.inputs == nil:
 		return g.failf("a derivative rule cannot read Gorgonia nodes")
 	}
-	for _, input := range trained {
+	for i, input := range trained {
+		if first := slices.Index(trained, input); first < i {
+			return g.failf("trained inputs %d and %d are one node, %q: Gorgonia merges inputs of one shape that have "+
+				"the same name or none, so give each its own name", first+1, i+1, input.Name())
+		}
 		if err := g.train(input); err != nil {
 			return g.failf("Gorgonia input %q: %w", input.Name(), err)
 		}
@@ -107,11 +114,16 @@ func stockValues(leaf *gorgonia.Node) (*Array, error) {
 	if value == nil {
 		return nil, errors.New("it has no value; use WithValue or Let")
 	}
-	if indices, ok := value.Data().([]int); ok {
-		return NewArray(Ints(indices).data, leaf.Shape()...), nil
+	if err := op.CheckValue(value); err != nil {
+		return nil, err
+	}
+	if dense, ok := value.(*tensor.Dense); ok && dense.Dtype() == tensor.Int && dense.Size() > 0 {
+		values := NewArray(Ints(dense.Materialize().(*tensor.Dense).Ints()).data, leaf.Shape()...)
+		return values, values.err
 	}
 	data, err := op.Floats(value)
-	return NewArray(data, leaf.Shape()...), err
+	values := NewArray(data, leaf.Shape()...)
+	return values, cmp.Or(err, values.err)
 }
 
 // translate rebuilds a Gorgonia node and its operands, apart from those that are done.
@@ -125,8 +137,13 @@ func (g *Graph) translate(root *gorgonia.Node, done map[*gorgonia.Node]*Node) *N
 			stack = stack[:len(stack)-1]
 			continue
 		}
+		operands, err := stockOperands(expr)
+		if err != nil {
+			// Not by its name, which Gorgonia would make up from the operands.
+			return g.failf("the Gorgonia op %v: %w", expr.Op(), err)
+		}
 		var in []*Node
-		for _, operand := range op.Operands(expr) {
+		for _, operand := range operands {
 			if in = append(in, done[operand]); done[operand] == nil {
 				stack = append(stack, operand)
 			}

@@ -100,17 +100,25 @@ var stockUnaries = map[string]func(*Node) *Node{
 var stockBinaries = map[string]func(a, b *Node) *Node{
 	"+": (*Node).Add, "-": (*Node).Sub, "⊙": (*Node).Mul, "÷": (*Node).Div, "<": (*Node).Less, ">": (*Node).Greater,
 	"minBetween": (*Node).Minimum, "maxBetween": (*Node).Maximum,
-	"<=": func(a, b *Node) *Node { return a.Greater(b).Neg().AddConst(1) },
-	">=": func(a, b *Node) *Node { return a.Less(b).Neg().AddConst(1) },
-	"!=": func(a, b *Node) *Node { return a.Less(b).Add(a.Greater(b)) },
-	"==": func(a, b *Node) *Node { return a.Less(b).Add(a.Greater(b)).Neg().AddConst(1) },
+	"<=": func(a, b *Node) *Node { return ordered(a, b).Sub(a.Greater(b)) },
+	">=": func(a, b *Node) *Node { return ordered(a, b).Sub(a.Less(b)) },
+	"!=": func(a, b *Node) *Node { return equal(a, b).Neg().AddConst(1) },
+	"==": equal,
 	"^": func(a, b *Node) *Node {
 		if source := b.node.Source; source != nil && source.Kind == op.Constant && len(source.Values) == 1 {
 			return a.Pow(source.Values[0])
 		}
-		return a.Log().Mul(b).Exp()
+		return a.PowNode(b)
 	},
 }
+
+// ordered returns 1 where neither is NaN, and 0 elsewhere.
+func ordered(a, b *Node) *Node {
+	number := func(x *Node) *Node { return x.Less(x.graph.Scalar(1)).Maximum(x.Greater(x.graph.Scalar(0))) }
+	return number(a).Mul(number(b))
+}
+
+func equal(a, b *Node) *Node { return ordered(a, b).Sub(a.Less(b)).Sub(a.Greater(b)) }
 
 // stockBinary follows Gorgonia, for which (n), (n, 1) and (1, n) are one shape.
 func stockBinary(symbol string, dims []int, in []*Node) *Node {

@@ -33,6 +33,9 @@ func applyForeign(expr *gorgonia.Node, in []*Node) (*Node, error) {
 
 func (p foreign) String() string { return (*p.op).String() }
 
+// Foreign tells the engine that the op is a user's own code.
+func (foreign) Foreign() {}
+
 func (p foreign) Shape(in []op.Shape) (op.Shape, error) {
 	for i, s := range in {
 		if !slices.Equal(s.Dims, p.in[i]) {
@@ -73,21 +76,29 @@ func (p foreign) Grad(i int, out, grad *op.Node) *op.Node {
 	if !ok {
 		return g.failf("the Gorgonia op %v has no derivative rule", p).node
 	}
-	exprs, done := gorgonia.NewGraph(), map[*gorgonia.Node]*Node{}
-	var placeholders gorgonia.Nodes
-	for j, n := range append(slices.Clone(out.In), grad) {
-		expr := gorgonia.NewTensor(exprs, tensor.Float64, n.Shape.Rank(), gorgonia.WithName(fmt.Sprint("operand ", j)), gorgonia.WithShape(n.Shape.Dims...))
-		placeholders, done[expr] = append(placeholders, expr), g.wrap(n)
-	}
-	operands := placeholders[:len(out.In)]
-	result, err := gorgonia.ApplyOp(rule, operands...)
+	done := map[*gorgonia.Node]*Node{}
 	var grads gorgonia.Nodes
-	if err == nil {
-		grads, err = rule.SymDiff(operands, result, placeholders[len(out.In)])
+	var err error
+	op.UseGorgonia(func() {
+		defer op.Recover(&err)
+		exprs := gorgonia.NewGraph()
+		var placeholders gorgonia.Nodes
+		for j, n := range append(slices.Clone(out.In), grad) {
+			expr := gorgonia.NewTensor(exprs, tensor.Float64, n.Shape.Rank(), gorgonia.WithName(fmt.Sprint("operand ", j)), gorgonia.WithShape(n.Shape.Dims...))
+			placeholders, done[expr] = append(placeholders, expr), g.wrap(n)
+		}
+		operands := placeholders[:len(out.In)]
+		var result *gorgonia.Node
+		if result, err = gorgonia.ApplyOp(rule, operands...); err == nil {
+			done[result] = g.wrap(out)
+			grads, err = rule.SymDiff(operands, result, placeholders[len(out.In)])
+		}
+	})
+	if err == nil && (i >= len(grads) || grads[i] == nil) {
+		err = fmt.Errorf("it gives no gradient for operand %d", i+1)
 	}
 	if err != nil {
 		return g.failf("the derivative rule of the Gorgonia op %v: %w", p, err).node
 	}
-	done[result] = g.wrap(out)
 	return g.translate(grads[i], done).node
 }
