@@ -121,7 +121,7 @@ func BenchmarkIteration(b *testing.B) {
 			b.ResetTimer()
 			for range b.N {
 				objective.SetPosition(start)
-				result, err := optim.Minimize(context.Background(), objective, &optim.LBFGS{MaxStep: 2}, &optim.Settings{Iterations: iterations})
+				result, err := optim.Minimize(context.Background(), objective, &optim.LBFGS{MaxStep: 2}, &optim.Settings{Iterations: iterations, SkipCurvature: true})
 				if err != nil || result.Iterations != iterations {
 					b.Fatal(result, err)
 				}

@@ -75,7 +75,7 @@ func (r *trainer) leg(ctx context.Context, until int, report func(cost float64))
 	}
 	until = min(until, r.compiled.to)
 	result, err := optim.Minimize(ctx, r.objective, &optim.LBFGS{MaxStep: 2}, &optim.Settings{
-		Iterations: until - r.fit.Iterations, Threads: r.threads,
+		Iterations: until - r.fit.Iterations, Threads: r.threads, SkipCurvature: true,
 		Callback: func(p optim.Progress) error {
 			r.fit.curve = append(r.fit.curve, p.Cost)
 			report(p.Cost)

@@ -102,8 +102,9 @@ func (t *targetSearch) cycle(ctx context.Context, key Key, before *Fit, c *compi
 	after := &Fit{Curve: slices.Clone(before.Curve)}
 	work := t.budget.evaluation(key.Setting)
 	result, err := optim.Minimize(ctx, c.objective, &optim.LBFGS{Memory: longestCycle, MaxStep: longestStep}, &optim.Settings{
-		Threads:    1, // there are few parameters
-		Iterations: min(max(int(float64(done)*cycleGrowth), firstCycle), longestCycle, most-done),
+		SkipCurvature: true,
+		Threads:       1, // there are few parameters
+		Iterations:    min(max(int(float64(done)*cycleGrowth), firstCycle), longestCycle, most-done),
 		Callback: func(p optim.Progress) error {
 			after.Curve = append(after.Curve, p.Cost/float64(c.labels)+math.Log(t.scaling.Width))
 			t.report(key, after.Curve[len(after.Curve)-1], work)
