@@ -13,11 +13,20 @@ import (
 //	p(y) ∝ exp(− Σ_ik α_k (y_i − h_ik)² − Σ_k β_k Σ_i<j S^k_ij (y_i − y_j)² − Σ_k γ_k Σ_i<j S^k_ij (y_i + y_j)²).
 //
 // On a layer of sigmoids it is the CCNF of Baltrušaitis, Robinson and Morency
-// (ECCV 2014); on other models' predictions it is the CCRF.
+// (ECCV 2014); on other models' predictions it is the CCRF. That field has one scale, and
+// so is too sure deep inside a gap. Delta, Residual and Tau each lift a part of that limit.
 type Field struct {
 	Alpha *graph.Param // (K): the trust in each prediction
 	Beta  *graph.Param // one weight for each similarity type; nil without any
 	Gamma *graph.Param // one weight for each sparsity type; nil without any
+
+	// Delta, if not nil, has a weight for the curvature of each similarity type: the exponent gains
+	// − Σ_k δ_k Σ_i (Σ_j S^k_ij (y_i − y_j))². It needs a layout from [FieldLayout.WithCurvature].
+	Delta *graph.Param
+	// Residual makes the edges act on y − m, where m = H α / Σ α. The mean is then m, as in kriging.
+	Residual bool
+	// Tau, if not nil, is one positive number: a label is its node's output plus noise of variance 1/τ.
+	Tau *graph.Param
 }
 
 // NewField returns a field for the given numbers of predictions and of edge
@@ -37,16 +46,16 @@ func NewField(name string, predictions, similarity, sparsity int) *Field {
 	}
 }
 
-// Params returns α, then those of β and γ that exist.
+// Params returns α, then those of β, γ, δ and τ that exist.
 func (f *Field) Params() graph.Params {
-	return slices.DeleteFunc(graph.Params{f.Alpha, f.Beta, f.Gamma}, func(p *graph.Param) bool { return p == nil })
+	return slices.DeleteFunc(graph.Params{f.Alpha, f.Beta, f.Gamma, f.Delta, f.Tau}, func(p *graph.Param) bool { return p == nil })
 }
 
 // Density returns the distribution of the outputs given h, which has a row for
 // each node of the layout, sequence after sequence, and K columns. It is
 // Gaussian, with
 //
-//	P = 2 [(Σ α) I + Σ β_k B_k + Σ γ_k C_k]    d = 2 H α    μ = P⁻¹ d.
+//	P = 2 [(Σ α) I + Σ β_k B_k + Σ γ_k C_k + Σ δ_k B_k²]    d = 2 H α    μ = P⁻¹ d, or m if Residual.
 func (f *Field) Density(h *graph.Node, layout *FieldLayout) *FieldDensity {
 	g := h.Graph()
 	if g.Err() != nil {
@@ -57,13 +66,25 @@ func (f *Field) Density(h *graph.Node, layout *FieldLayout) *FieldDensity {
 	}
 	alpha := g.Param(f.Alpha).Scale(2)
 	weights := fieldWeights{node: alpha.Sum()}
-	switch edges := f.Params()[1:]; len(edges) {
-	case 1:
-		weights.edge = g.Param(edges[0]).Scale(2)
-	case 2:
-		weights.edge = graph.Concat(0, g.Param(f.Beta), g.Param(f.Gamma)).Scale(2)
+	var edges []*graph.Node
+	for _, p := range []*graph.Param{f.Beta, f.Gamma, f.Delta} {
+		if p != nil {
+			edges = append(edges, g.Param(p))
+		}
 	}
-	return &FieldDensity{precision: newFieldPrecision(layout, weights), shift: withRows(h).MatMul(alpha)}
+	if len(edges) == 1 {
+		weights.edge = edges[0].Scale(2)
+	} else if len(edges) > 1 {
+		weights.edge = graph.Concat(0, edges...).Scale(2)
+	}
+	p := &FieldDensity{precision: newFieldPrecision(layout, weights), shift: withRows(h).MatMul(alpha)}
+	if f.Residual {
+		p.mean = withRows(h).MatMul(alpha.Div(weights.node))
+	}
+	if f.Tau != nil {
+		p.noise = g.Param(f.Tau).Sum()
+	}
+	return p
 }
 
 func (f *Field) check(shape []int, layout *FieldLayout) error {
@@ -83,6 +104,11 @@ func (f *Field) check(shape []int, layout *FieldLayout) error {
 	case length(f.Beta) != layout.similarity || length(f.Gamma) != layout.sparsity:
 		return fmt.Errorf("field: it has weights for %d similarity and %d sparsity types, but the layout has %d and %d",
 			length(f.Beta), length(f.Gamma), layout.similarity, layout.sparsity)
+	case length(f.Delta) != layout.curvature:
+		return fmt.Errorf("field: it has %d weights δ, but the layout has %d curvature terms; WithCurvature gives one for each similarity type",
+			length(f.Delta), layout.curvature)
+	case length(f.Tau) > 1:
+		return fmt.Errorf("field: τ must be one number, not %d", f.Tau.Len())
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/internal/sparse"
@@ -23,11 +24,17 @@ const (
 // one block-diagonal matrix. A layout never changes, so any number of costs
 // and goroutines may use it.
 type FieldLayout struct {
-	rows, similarity, sparsity int
-	blocks                     []*fieldBlock // by sequence
-	groups                     []*fieldGroup
-	order                      []int // the rows, group after group; nil if that is their order already
+	fieldTypes
+	rows   int
+	blocks []*fieldBlock // by sequence
+	groups []*fieldGroup
+	order  []int // the rows, group after group; nil if that is their order already
+
+	separate func() (*FieldLayout, error) // newUnshared, once
 }
+
+// fieldTypes counts the matrices B_k, C_k and B_k², which stand in that order.
+type fieldTypes struct{ similarity, sparsity, curvature int }
 
 // fieldGroup is a block-diagonal matrix that stands several times in P.
 type fieldGroup struct {
@@ -47,7 +54,7 @@ func NewFieldLayout(sequences ...*Topology) (*FieldLayout, error) {
 	if len(sequences) == 0 || slices.Contains(sequences, nil) {
 		return nil, errors.New("field: a layout needs at least one sequence, and a topology for each")
 	}
-	l := &FieldLayout{similarity: len(sequences[0].Similarity), sparsity: len(sequences[0].Sparsity)}
+	l := &FieldLayout{fieldTypes: fieldTypes{similarity: len(sequences[0].Similarity), sparsity: len(sequences[0].Sparsity)}}
 	distinct, made := newFieldBlockSet(), map[*Topology]*fieldBlock{}
 	for i, t := range sequences {
 		if len(t.Similarity) != l.similarity || len(t.Sparsity) != l.sparsity {
@@ -95,7 +102,7 @@ func (l *FieldLayout) FactorSize() (stored, applied int) {
 
 // restrict returns the layout of the submatrix of P on the given rows, which are in increasing order.
 func (l *FieldLayout) restrict(rows []int) (*FieldLayout, error) {
-	part := &FieldLayout{similarity: l.similarity, sparsity: l.sparsity}
+	part := &FieldLayout{fieldTypes: l.fieldTypes}
 	distinct, start := newFieldBlockSet(), 0
 	for _, b := range l.blocks {
 		var nodes []int
@@ -118,6 +125,7 @@ type fieldClass struct {
 
 // arrange sorts the sequences into groups.
 func (l *FieldLayout) arrange() error {
+	l.separate = sync.OnceValues(l.newUnshared)
 	var classes []fieldClass
 	index := map[*fieldBlock]int{}
 	for _, b := range l.blocks {
@@ -222,9 +230,9 @@ func newFieldGroup(members []fieldClass) (*fieldGroup, error) {
 	return g, err
 }
 
-// products returns the rows × types matrix whose columns are B_k y and C_k y.
+// products returns the rows × types matrix whose columns are B_k y, C_k y and B_k² y.
 func (l *FieldLayout) products(y []float64) *graph.Array {
-	types := l.similarity + l.sparsity
+	types := l.similarity + l.sparsity + l.curvature
 	all := graph.NewArray(nil, l.rows, types)
 	out := all.Data()
 	for _, b := range l.blocks {

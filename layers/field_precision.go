@@ -6,10 +6,11 @@ import (
 	"github.com/seawhip/seawhip/graph"
 )
 
-// fieldWeights are the coefficients of P = node·I + Σ_k edge_k·M_k, where M_k is B_k or C_k.
+// fieldWeights are the coefficients of P = node·I + Σ_k edge_k·M_k + diag(observed), where M_k is B_k, C_k or B_k².
 type fieldWeights struct {
-	node *graph.Node // scalar
-	edge *graph.Node // (types); nil without any
+	node     *graph.Node // scalar
+	edge     *graph.Node // (types); nil without any
+	observed *graph.Node // (rows), for a layout of one group with one copy; or nil
 }
 
 // fieldPrecision is the block-diagonal matrix P over all sequences, held as
@@ -24,12 +25,17 @@ type fieldPrecision struct {
 func newFieldPrecision(layout *FieldLayout, w fieldWeights) *fieldPrecision {
 	p := &fieldPrecision{g: w.node.Graph(), layout: layout, weights: w}
 	for _, group := range layout.groups {
-		diagonal := p.g.Data("field/diagonals", group.diagonals)
+		diagonals := p.g.Data("field/diagonals", group.diagonals)
+		var diagonal *graph.Node
 		if w.edge == nil {
-			p.matrices = append(p.matrices, group.pattern.Matrix(diagonal.Index(1, 0).Add(w.node), nil))
-			continue
+			diagonal = diagonals.Index(1, 0).Add(w.node)
+		} else {
+			diagonal = diagonals.MatMul(w.edge).Add(w.node)
 		}
-		p.matrices = append(p.matrices, group.pattern.Matrix(diagonal.MatMul(w.edge).Add(w.node), p.offDiagonal(group)))
+		if w.observed != nil {
+			diagonal = diagonal.Add(w.observed)
+		}
+		p.matrices = append(p.matrices, group.pattern.Matrix(diagonal, p.offDiagonal(group)))
 	}
 	return p
 }
@@ -68,9 +74,18 @@ func (p *fieldPrecision) logDet() *graph.Node {
 }
 
 func (p *fieldPrecision) solve(b *graph.Node) *graph.Node {
+	return p.apply((*graph.SparseMatrix).Solve, b)
+}
+
+// timesNode is times for a vector that depends on parameters.
+func (p *fieldPrecision) timesNode(v *graph.Node) *graph.Node {
+	return p.apply((*graph.SparseMatrix).MulVec, v)
+}
+
+func (p *fieldPrecision) apply(operation func(*graph.SparseMatrix, *graph.Node) *graph.Node, b *graph.Node) *graph.Node {
 	parts := p.split(b)
 	for i, group := range p.layout.groups {
-		parts[i] = p.matrices[i].Solve(parts[i])
+		parts[i] = operation(p.matrices[i], parts[i])
 		if group.copies > 1 {
 			parts[i] = parts[i].Reshape(group.rows())
 		}
@@ -93,18 +108,22 @@ func (p *fieldPrecision) inverseDiagonal() *graph.Node {
 	return p.join(parts)
 }
 
-// noise returns draws from N(0, P⁻¹), of shape (rows, samples).
-func (p *fieldPrecision) noise(samples int, rng *rand.Rand) *graph.Node {
+// draw returns draws from N(0, P⁻¹), of shape (rows, samples).
+func (p *fieldPrecision) draw(samples int, rng *rand.Rand) *graph.Node {
 	parts := make([]*graph.Node, len(p.matrices))
 	for i, group := range p.layout.groups {
-		z := make([]float64, samples*group.rows())
-		for j := range z {
-			z[j] = rng.NormFloat64()
-		}
-		white := p.g.Const(graph.NewArray(z, samples*group.copies, group.nodes))
+		white := standardNormal(p.g, rng, samples*group.copies, group.nodes)
 		parts[i] = p.matrices[i].Correlate(white).Reshape(samples, group.rows()).T()
 	}
 	return p.join(parts)
+}
+
+func standardNormal(g *graph.Graph, rng *rand.Rand, shape ...int) *graph.Node {
+	z := graph.NewArray(nil, shape...)
+	for i := range z.Data() {
+		z.Data()[i] = rng.NormFloat64()
+	}
+	return g.Const(z)
 }
 
 func (p *fieldPrecision) sum(term func(i int, s *graph.SparseMatrix) *graph.Node) *graph.Node {
