@@ -39,7 +39,7 @@ func (s Site) Call() (name, place string) {
 
 // calls returns that name, and each file:line in the user's program, innermost first.
 func (s Site) calls() (name string, places []string) {
-	frames := runtime.CallersFrames(s.callers)
+	frames, named := runtime.CallersFrames(s.callers), false
 	for more := len(s.callers) > 0; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
@@ -48,9 +48,11 @@ func (s Site) calls() (name string, places []string) {
 		switch {
 		case strings.HasPrefix(frame.Function, "runtime.") || strings.HasPrefix(frame.Function, "testing."):
 		case !library:
-			places = append(places, fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line))
-		case path.Dir(file) == "graph" && len(places) == 0:
+			places, named = append(places, fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)), true
+		case path.Dir(file) == "graph" && !named:
 			name = frame.Function[strings.LastIndex(frame.Function, ".")+1:]
+		case !strings.HasPrefix(file, "graph/internal/"): // a layer, which a scan may have called in turn
+			named = named || name != ""
 		}
 	}
 	return name, slices.Compact(places)
