@@ -6,67 +6,37 @@ package cholesky
 import (
 	"math"
 
+	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/internal/kernel"
 )
 
 // small is the order at which plain loops take over.
 const small = 8
 
-// A Matrix is a view of Rows rows of Cols elements, Stride apart.
-type Matrix struct {
-	Data               []float64
-	Rows, Cols, Stride int
-}
-
-// View returns contiguous elements as a matrix.
-func View(data []float64, rows, cols int) Matrix { return Matrix{data, rows, cols, cols} }
-
-// Row returns row i, in place.
-func (a Matrix) Row(i int) []float64 { return a.Data[i*a.Stride:][:a.Cols] }
-
-func (a Matrix) block(i, j, rows, cols int) Matrix {
-	return Matrix{a.Data[i*a.Stride+j:], rows, cols, a.Stride}
-}
-
 // quarters cuts a square matrix that is larger than small.
-func (a Matrix) quarters() (a11, a12, a21, a22 Matrix) {
+func quarters(a dense.Matrix) (a11, a12, a21, a22 dense.Matrix) {
 	h := (a.Rows/2 + small - 1) / small * small
 	rest := a.Rows - h
-	return a.block(0, 0, h, h), a.block(0, h, h, rest), a.block(h, 0, rest, h), a.block(h, h, rest, rest)
+	return a.Block(0, 0, h, h), a.Block(0, h, h, rest), a.Block(h, 0, rest, h), a.Block(h, h, rest, rest)
 }
 
-func (a Matrix) split(i int) (top, bottom Matrix) {
-	return a.block(0, 0, i, a.Cols), a.block(i, 0, a.Rows-i, a.Cols)
-}
-
-// subtractProduct subtracts left · right, or leftᵀ · right.
-func (a Matrix) subtractProduct(transposed bool, left, right Matrix) {
+// subtractProduct subtracts left · right, or leftᵀ · right, from a.
+func subtractProduct(a dense.Matrix, transposed bool, left, right dense.Matrix) {
 	kernel.Gemm(transposed, false, a.Rows, a.Cols, right.Rows, -1, left.Data, left.Stride, right.Data, right.Stride, 1, a.Data, a.Stride)
-}
-
-// Symmetrize replaces a square matrix with scale · (A + Aᵀ).
-func (a Matrix) Symmetrize(scale float64) {
-	for i := range a.Rows {
-		row := a.Row(i)
-		for j, v := range row[:i+1] {
-			row[j] = scale*v + scale*a.Data[j*a.Stride+i]
-			a.Data[j*a.Stride+i] = row[j]
-		}
-	}
 }
 
 // Factorize replaces a symmetric matrix with the lower triangle L for which A = L Lᵀ,
 // and reports whether it was positive definite.
-func Factorize(a Matrix) bool {
+func Factorize(a dense.Matrix) bool {
 	if a.Rows <= 2*small {
 		return factorizeSmall(a)
 	}
-	a11, a12, a21, a22 := a.quarters()
+	a11, a12, a21, a22 := quarters(a)
 	if !Factorize(a11) {
 		return false
 	}
 	Forward(a11, a12)
-	a22.subtractProduct(true, a12, a12)
+	subtractProduct(a22, true, a12, a12)
 	kernel.Transpose(a21.Data, a.Stride, a12.Data, a.Stride, a12.Rows, a12.Cols)
 	for i := range a12.Rows {
 		clear(a12.Row(i))
@@ -74,10 +44,10 @@ func Factorize(a Matrix) bool {
 	return Factorize(a22)
 }
 
-func factorizeSmall(a Matrix) bool {
+func factorizeSmall(a dense.Matrix) bool {
 	for j := range a.Rows {
 		pivot := a.Row(j)
-		square := pivot[j] - dot(pivot[:j], pivot)
+		square := pivot[j] - dense.Dot(pivot[:j], pivot)
 		if !(square > 0) || math.IsInf(square, 1) {
 			return false
 		}
@@ -85,44 +55,44 @@ func factorizeSmall(a Matrix) bool {
 		clear(pivot[j+1:])
 		for i := j + 1; i < a.Rows; i++ {
 			row := a.Row(i)
-			row[j] = (row[j] - dot(pivot[:j], row)) / pivot[j]
+			row[j] = (row[j] - dense.Dot(pivot[:j], row)) / pivot[j]
 		}
 	}
 	return true
 }
 
 // Forward replaces B with L⁻¹ B.
-func Forward(l, b Matrix) {
+func Forward(l, b dense.Matrix) {
 	if l.Rows <= small {
 		for i := range l.Rows {
-			b.eliminate(i, l.Row(i), 1, 0, i)
+			eliminate(b, i, l.Row(i), 1, 0, i)
 		}
 		return
 	}
-	l11, _, l21, l22 := l.quarters()
-	b1, b2 := b.split(l11.Rows)
+	l11, _, l21, l22 := quarters(l)
+	b1, b2 := b.Span(0, l11.Rows), b.Span(l11.Rows, b.Rows)
 	Forward(l11, b1)
-	b2.subtractProduct(false, l21, b1)
+	subtractProduct(b2, false, l21, b1)
 	Forward(l22, b2)
 }
 
 // Backward replaces B with L⁻ᵀ B.
-func Backward(l, b Matrix) {
+func Backward(l, b dense.Matrix) {
 	if l.Rows <= small {
 		for i := l.Rows - 1; i >= 0; i-- {
-			b.eliminate(i, l.Data[i:], l.Stride, i+1, l.Rows)
+			eliminate(b, i, l.Data[i:], l.Stride, i+1, l.Rows)
 		}
 		return
 	}
-	l11, _, l21, l22 := l.quarters()
-	b1, b2 := b.split(l11.Rows)
+	l11, _, l21, l22 := quarters(l)
+	b1, b2 := b.Span(0, l11.Rows), b.Span(l11.Rows, b.Rows)
 	Backward(l22, b2)
-	b1.subtractProduct(true, l21, b2)
+	subtractProduct(b1, true, l21, b2)
 	Backward(l11, b1)
 }
 
 // eliminate solves for row i, given the solved rows from lo to hi, and coefficients that lie step apart.
-func (a Matrix) eliminate(i int, coefficients []float64, step, lo, hi int) {
+func eliminate(a dense.Matrix, i int, coefficients []float64, step, lo, hi int) {
 	row, scale := a.Row(i), 1/coefficients[i*step]
 	if len(row) >= small {
 		for j := lo; j < hi; j++ {
@@ -140,12 +110,12 @@ func (a Matrix) eliminate(i int, coefficients []float64, step, lo, hi int) {
 }
 
 // Inverse writes A⁻¹, given its factor.
-func Inverse(dst, l Matrix) {
+func Inverse(dst, l dense.Matrix) {
 	invertLower(dst, l)
 	Backward(l, dst)
 }
 
-func invertLower(dst, l Matrix) {
+func invertLower(dst, l dense.Matrix) {
 	if l.Rows <= small {
 		for i := range dst.Rows {
 			clear(dst.Row(i))
@@ -154,8 +124,8 @@ func invertLower(dst, l Matrix) {
 		Forward(l, dst)
 		return
 	}
-	l11, _, l21, l22 := l.quarters()
-	x11, x12, x21, x22 := dst.quarters()
+	l11, _, l21, l22 := quarters(l)
+	x11, x12, x21, x22 := quarters(dst)
 	invertLower(x11, l11)
 	invertLower(x22, l22)
 	for i := range x12.Rows {
@@ -168,7 +138,7 @@ func invertLower(dst, l Matrix) {
 // Pullback writes the gradient with respect to A, given the gradient G with respect to
 // its factor: the symmetric part of L⁻ᵀ Φ(Lᵀ G) L⁻¹, where Φ keeps the lower triangle
 // and halves its diagonal.
-func Pullback(dst, l, g Matrix) {
+func Pullback(dst, l, g dense.Matrix) {
 	n := l.Rows
 	kernel.Gemm(true, false, n, n, n, 1, l.Data, l.Stride, g.Data, g.Stride, 0, dst.Data, dst.Stride)
 	for i := range n {
@@ -184,11 +154,4 @@ func Pullback(dst, l, g Matrix) {
 	}
 	Backward(l, dst)
 	dst.Symmetrize(0.5)
-}
-
-func dot(a, b []float64) (sum float64) {
-	for i, v := range a {
-		sum += v * b[i]
-	}
-	return sum
 }

@@ -2,12 +2,20 @@ package nssm
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/layers"
+	"github.com/seawhip/seawhip/models/internal/expect"
+	"github.com/seawhip/seawhip/models/internal/series"
+	"github.com/seawhip/seawhip/models/nssm/internal/variational"
 	"github.com/seawhip/seawhip/optim"
 )
 
@@ -22,9 +30,51 @@ var benchmarkCases = []benchmarkCase{
 	{"nssm-long", 100_000, 10, 9, 30},
 }
 
-func (c benchmarkCase) problem(b *testing.B, gaps gapPattern) costProblem {
-	a := architecture{Outputs: c.outputs, States: c.states, ObservationHidden: c.hidden, DynamicsHidden: c.hidden, NoiseFloor: 1e-3, ProcessFloor: 1e-6}
-	return newCostProblem(b, a, []int{c.steps}, gaps, 1)
+// A problem is the cost of a case, at random data and parameters.
+type problem struct {
+	posterior *variational.Posterior
+	data      series.Series
+	states    *layers.MarkovChain
+}
+
+// problem loses a share of the cells.
+func (c benchmarkCase) problem(b *testing.B, lost float64) problem {
+	random := rand.New(rand.NewPCG(1, 1))
+	p := problem{data: series.Series{X: dense.New(c.steps, c.outputs), U: dense.New(c.steps, 0), Lengths: []int{c.steps}}}
+	for i := range p.data.X.Data {
+		if p.data.X.Data[i] = random.NormFloat64(); random.Float64() < lost {
+			p.data.X.Data[i] = math.NaN()
+		}
+	}
+	p.posterior = variational.NewPosterior(variational.Architecture{
+		Outputs: c.outputs, States: c.states, ObservationHidden: c.hidden, DynamicsHidden: c.hidden, NoiseFloor: 1e-3, ProcessFloor: 1e-6,
+	}, 1)
+	p.states = expect.Must(variational.NewStates(mat.NewDense(c.steps, c.states, nil), nil))(b)
+	p.assign(b, 0.5, -4)
+	return p
+}
+
+// assign draws the weights with a standard deviation, and sets every log variance.
+func (p problem) assign(b *testing.B, weight, logVar float64) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, param := range append(p.posterior.Params(), p.states.Params()...) {
+		values := param.Value()
+		for i := range values.Data() {
+			switch name := param.Name(); {
+			case strings.HasSuffix(name, "weights/mean"):
+				values.Data()[i] = weight * random.NormFloat64()
+			case strings.HasSuffix(name, "/log_var"):
+				values.Data()[i] = logVar
+			default:
+				values.Data()[i] = 0.3 * random.NormFloat64()
+			}
+		}
+		expect.NoError(b, param.Set(values))
+	}
+}
+
+func (p problem) compile(b *testing.B) *graph.Objective {
+	return expect.Must(p.posterior.Objective(p.data, p.states))(b)
 }
 
 // timeEvaluations times the cost and its gradient, at two points in turn that differ in every parameter.
@@ -51,14 +101,14 @@ func timeEvaluations(b *testing.B, objective *graph.Objective) {
 
 func BenchmarkObjective(b *testing.B) {
 	for _, c := range benchmarkCases {
-		b.Run(c.name, func(b *testing.B) { timeEvaluations(b, c.problem(b, noGaps).compile(b)) })
+		b.Run(c.name, func(b *testing.B) { timeEvaluations(b, c.problem(b, 0).compile(b)) })
 	}
 }
 
 // BenchmarkMissingCells times the form of the cost that scattered missing values need.
 func BenchmarkMissingCells(b *testing.B) {
 	for _, c := range benchmarkCases[:2] {
-		b.Run(c.name, func(b *testing.B) { timeEvaluations(b, c.problem(b, missingCells).compile(b)) })
+		b.Run(c.name, func(b *testing.B) { timeEvaluations(b, c.problem(b, 0.3).compile(b)) })
 	}
 }
 
@@ -69,16 +119,8 @@ func BenchmarkExtremes(b *testing.B) {
 		weight, logVar float64
 	}{{"ordinary", 0.5, -4}, {"saturated", 100, -4}, {"tiny-variances", 0.5, -360}, {"tiny-weights", 1e-80, -4}} {
 		b.Run(c.name, func(b *testing.B) {
-			problem, random := benchmarkCases[0].problem(b, noGaps), rand.New(rand.NewPCG(1, 2))
-			problem.assign(b, func(name string) float64 {
-				switch {
-				case strings.HasSuffix(name, "weights/mean"):
-					return c.weight * random.NormFloat64()
-				case strings.HasSuffix(name, "/log_var"):
-					return c.logVar
-				}
-				return 0.3 * random.NormFloat64()
-			})
+			problem := benchmarkCases[0].problem(b, 0)
+			problem.assign(b, c.weight, c.logVar)
 			timeEvaluations(b, problem.compile(b))
 		})
 	}
@@ -88,7 +130,7 @@ func BenchmarkExtremes(b *testing.B) {
 func BenchmarkCompile(b *testing.B) {
 	for _, c := range benchmarkCases {
 		b.Run(c.name, func(b *testing.B) {
-			problem := c.problem(b, noGaps)
+			problem := c.problem(b, 0)
 			b.ResetTimer()
 			for range b.N {
 				problem.compile(b)
@@ -115,7 +157,7 @@ func BenchmarkIteration(b *testing.B) {
 	const iterations = 60
 	for _, c := range benchmarkCases {
 		b.Run(c.name, func(b *testing.B) {
-			objective := &clockedObjective{Objective: c.problem(b, noGaps).compile(b)}
+			objective := &clockedObjective{Objective: c.problem(b, 0).compile(b)}
 			start := make([]float64, objective.Dim())
 			objective.Position(start)
 			b.ResetTimer()

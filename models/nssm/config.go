@@ -8,7 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/internal/enum"
+	"github.com/seawhip/seawhip/models/internal/fit"
+	"github.com/seawhip/seawhip/models/nssm/internal/search"
+	"github.com/seawhip/seawhip/models/nssm/internal/variational"
 )
 
 // Config holds the settings of [Fit]. The zero value chooses everything from the training data.
@@ -51,10 +54,6 @@ type Config struct {
 	CheckGradient bool
 	// Progress, if not nil, is called after each iteration, and never concurrently.
 	Progress func(Progress)
-
-	// These come from a table.
-	columns       *columns
-	skipsWeekends bool
 }
 
 // Progress describes a running fit.
@@ -66,6 +65,15 @@ type Progress struct {
 	// Done is the estimated share of the whole job, from 0 to 1.
 	Done float64
 }
+
+// Limits, well above real use.
+const (
+	maxStates        = 256
+	maxHidden        = 2048
+	maxFits          = 64
+	maxIterations    = 10_000_000
+	maxJudgedHorizon = 100_000
+)
 
 func (c *Config) check() error {
 	for _, size := range []struct {
@@ -88,20 +96,35 @@ func (c *Config) check() error {
 		return fmt.Errorf("a quick run makes one fit, so it cannot average %d", c.Fits)
 	case slices.ContainsFunc(c.Noise, func(sd float64) bool { return !(sd >= 0) || math.IsInf(sd, 0) }):
 		return fmt.Errorf("a known noise level must be a positive number, or 0 to learn it: got %v", c.Noise)
-	case c.TimeLimit < 0:
-		return fmt.Errorf("the time limit is negative: %v", c.TimeLimit)
-	case c.Resume && c.Checkpoint == "":
-		return errors.New("there is no checkpoint to resume from: name its file")
-	case c.Hold >= 1<<len(groupNames):
+	case c.Hold > Group(variational.AllGroups):
 		return fmt.Errorf("there is no group of parameters %#x", uint(c.Hold))
 	case c.Hold != 0 && c.From == nil:
 		return errors.New("parameters can be held only in more training from a model; a known noise level has its own setting")
-	case c.From != nil && len(c.From.members) == 0:
+	case c.From != nil && c.From.trained == nil:
 		return errors.New("the model to train further is empty")
 	case c.From != nil && (c.States != 0 || c.Hidden != 0 || c.Linear != Auto || c.Plain || c.Taylor):
 		return errors.New("more training keeps the model's form: its sizes, linear term and moment rule cannot be set")
 	}
 	return nil
+}
+
+func (c *Config) runSettings() fit.Settings {
+	return fit.Settings{
+		Seed: c.Seed, TimeLimit: c.TimeLimit, Checkpoint: c.Checkpoint, Resume: c.Resume,
+		CheckGradient: c.CheckGradient, Progress: fit.Listener(c.Progress),
+	}
+}
+
+func (c *Config) searchSettings() search.Settings {
+	s := search.Settings{
+		States: c.States, Hidden: c.Hidden, Fits: c.Fits, Horizon: c.Horizon, Iterations: c.Iterations,
+		Linear: c.Linear == On, NoLinear: c.Linear == Off, Plain: c.Plain, Taylor: c.Taylor, Quick: c.Quick,
+		Noise: c.Noise, Hold: variational.Group(c.Hold), Seed: c.Seed,
+	}
+	if c.From != nil {
+		s.From = c.From.trained
+	}
+	return s
 }
 
 // A Choice is a switch that may be left to the search.
@@ -114,34 +137,16 @@ const (
 	Off
 )
 
-var choiceNames = []string{"auto", "on", "off"}
+var choiceNames = enum.Names[Choice]{"auto", "on", "off"}
 
 // String returns "auto", "on" or "off".
-func (c Choice) String() string { return nameOf(choiceNames, c) }
+func (c Choice) String() string { return choiceNames.Of(c) }
 
 // MarshalText implements [encoding.TextMarshaler].
 func (c Choice) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (c *Choice) UnmarshalText(text []byte) error {
-	i, err := indexOf(choiceNames, string(text))
-	*c = Choice(i)
-	return err
-}
-
-func nameOf[T ~int](names []string, value T) string {
-	if value < 0 || int(value) >= len(names) {
-		return fmt.Sprint(int(value))
-	}
-	return names[value]
-}
-
-func indexOf(names []string, name string) (int, error) {
-	if i := slices.Index(names, strings.ToLower(strings.TrimSpace(name))); i >= 0 {
-		return i, nil
-	}
-	return 0, fmt.Errorf("%q is not one of %s", name, strings.Join(names, ", "))
-}
+func (c *Choice) UnmarshalText(text []byte) error { return choiceNames.Parse(c, string(text)) }
 
 // A Group is a set of parameters. Join groups with |.
 type Group uint
@@ -155,14 +160,14 @@ const (
 	Priors // the learned priors of all the others
 )
 
-var groupNames = []string{"observation", "dynamics", "observation-noise", "process-noise", "priors"}
+var groupNames = enum.Names[int]{"observation", "dynamics", "observation-noise", "process-noise", "priors"}
 
 // ParseGroups reads a comma-separated list of observation, dynamics, observation-noise, process-noise and priors.
 func ParseGroups(list string) (Group, error) {
 	var g Group
 	for _, name := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' }) {
-		i, err := indexOf(groupNames, name)
-		if err != nil {
+		var i int
+		if err := groupNames.Parse(&i, name); err != nil {
 			return 0, fmt.Errorf("group of parameters: %w", err)
 		}
 		g |= 1 << i
@@ -179,14 +184,4 @@ func (g Group) String() string {
 		}
 	}
 	return strings.Join(names, ",")
-}
-
-// freeze freezes the groups' parameters in p, and frees the others.
-func (g Group) freeze(p *posterior) {
-	p.params().Unfreeze()
-	for i, params := range []graph.Params{p.observationParams(), p.dynamicsParams(), p.vn.Params(), p.vm.Params(), p.hyperParams()} {
-		if g&(1<<i) != 0 {
-			params.Freeze()
-		}
-	}
 }

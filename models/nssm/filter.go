@@ -7,17 +7,19 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/internal/mixture"
+	"github.com/seawhip/seawhip/models/internal/series"
+	"github.com/seawhip/seawhip/models/internal/ssm"
 )
 
 // A Filter follows one sequence as it arrives, in constant time and memory a step.
 // It is not safe for concurrent use; a model may have any number of them.
 type Filter struct {
 	model           *Model
-	trackers        []*tracker
-	longRun         *density
-	pool            pool
+	states          *ssm.EnsembleFilter
+	longRun         *mixture.Density
 	outputs, inputs []float64 // of the last step, in standard units
-	steps           int
 }
 
 // A Score tells how unusual one step is, by two negative log densities in the user's units.
@@ -35,15 +37,10 @@ var errOverflow = errors.New("the model's arithmetic overflowed: the data are to
 
 // NewFilter returns a filter that has seen nothing yet.
 func (m *Model) NewFilter() *Filter {
-	active := len(m.summary.Scaling.Active)
-	f := &Filter{
-		model: m, longRun: newDensity(m.summary.LongRun), pool: newPool(active),
-		outputs: make([]float64, active), inputs: make([]float64, m.Inputs()),
+	return &Filter{
+		model: m, states: m.ensemble.NewFilter(), longRun: mixture.NewDensity(m.trained.LongRun),
+		outputs: make([]float64, len(m.trained.Scaling.Active)), inputs: make([]float64, m.Inputs()),
 	}
-	for _, fit := range m.members {
-		f.trackers = append(f.trackers, newTracker(fit))
-	}
-	return f
 }
 
 // Observe takes the next step's outputs, with NaN for missing ones, and its inputs.
@@ -52,49 +49,48 @@ func (f *Filter) Observe(outputs, inputs []float64) (Score, error) {
 	m := f.model
 	if len(outputs) != m.Outputs() || len(inputs) != m.Inputs() {
 		return Score{}, fmt.Errorf("step %d has %d outputs and %d inputs, but the model has %d and %d",
-			f.steps+1, len(outputs), len(inputs), m.Outputs(), m.Inputs())
+			f.Steps()+1, len(outputs), len(inputs), m.Outputs(), m.Inputs())
 	}
-	if err := checkRow(outputs, inputs, m.columns); err != nil {
-		return Score{}, fmt.Errorf("step %d: %w", f.steps+1, err)
+	if err := m.channels.CheckRow(outputs, inputs); err != nil {
+		return Score{}, fmt.Errorf("step %d: %w", f.Steps()+1, err)
 	}
 	score := Score{SurpriseShares: make([]float64, len(outputs)), NoveltyShares: make([]float64, len(outputs))}
 	return score, f.score(&score, outputs, inputs)
 }
 
 func (f *Filter) score(score *Score, outputs, inputs []float64) error {
-	scaling := &f.model.summary.Scaling
-	f.step(outputs, inputs)
-	f.longRun.cost(f.outputs)
-	score.Surprise = scaling.restoreShares(score.SurpriseShares, f.pool.shares, outputs)
-	score.Novelty = scaling.restoreShares(score.NoveltyShares, f.longRun.pool.shares, outputs)
+	shares, err := f.step(outputs, inputs)
+	if err != nil {
+		return err
+	}
+	scaling := &f.model.trained.Scaling
+	f.longRun.Cost(f.outputs)
+	score.Surprise = scaling.RestoreShares(score.SurpriseShares, shares, outputs)
+	score.Novelty = scaling.RestoreShares(score.NoveltyShares, f.longRun.Shares(), outputs)
 	if sum := score.Surprise + score.Novelty; math.IsNaN(sum) || math.IsInf(sum, 0) {
-		return fmt.Errorf("step %d: %w", f.steps, errOverflow)
+		return fmt.Errorf("step %d: %w", f.Steps(), errOverflow)
 	}
 	return nil
 }
 
-func (f *Filter) step(outputs, inputs []float64) {
-	scaling := &f.model.summary.Scaling
-	scaling.outputs(f.outputs, outputs)
-	scaling.inputs(f.inputs, inputs)
-	f.pool.reset()
-	for _, t := range f.trackers {
-		f.pool.add(t.tuning.Weight, t.step(f.outputs, f.inputs), t.pool.shares)
+func (f *Filter) step(outputs, inputs []float64) (shares []float64, err error) {
+	scaling := &f.model.trained.Scaling
+	scaling.Outputs(f.outputs, outputs)
+	scaling.Inputs(f.inputs, inputs)
+	if shares, err = f.states.Step(f.outputs, f.inputs); err != nil {
+		return nil, fmt.Errorf("step %d: %w", f.Steps(), err)
 	}
-	if anyPresent(f.outputs) {
-		f.pool.finish(f.outputs)
-	}
-	f.steps++
+	return shares, nil
 }
 
 // Steps is the number of steps observed.
-func (f *Filter) Steps() int { return f.steps }
+func (f *Filter) Steps() int { return f.states.Steps() }
 
 // State returns the leading fit's belief about its hidden state at the last step.
 // Before any step it is the long-run distribution.
 func (f *Filter) State() (mean []float64, covariance *mat.SymDense) {
-	n, b := f.model.States(), f.trackers[0].belief()
-	return b.mean[:n:n], mat.NewSymDense(n, b.cov.block(0, 0, n, n).clone().data)
+	n, b := f.model.States(), f.states.Belief()
+	return b.Mean[:n:n], mat.NewSymDense(n, b.Cov.Block(0, 0, n, n).Clone().Data)
 }
 
 // Scores holds a [Score] for each step of a sequence.
@@ -106,18 +102,19 @@ type Scores struct {
 
 // Score passes a sequence through a new [Filter]. No step's scores depend on a later step.
 func (m *Model) Score(ctx context.Context, sequence Sequence) (*Scores, error) {
-	x, u, err := sequence.read(m.Outputs(), m.Inputs(), m.columns)
+	data, err := m.channels.Read(series.Sequence(sequence))
 	if err != nil {
 		return nil, err
 	}
+	x, u := data.X, data.U
 	all := &Scores{
-		Surprise: make([]float64, x.rows), Novelty: make([]float64, x.rows),
-		SurpriseShares: mat.NewDense(x.rows, x.cols, nil), NoveltyShares: mat.NewDense(x.rows, x.cols, nil),
+		Surprise: make([]float64, x.Rows), Novelty: make([]float64, x.Rows),
+		SurpriseShares: mat.NewDense(x.Rows, x.Cols, nil), NoveltyShares: mat.NewDense(x.Rows, x.Cols, nil),
 	}
 	f := m.NewFilter()
-	for t := range x.rows {
+	for t := range x.Rows {
 		score := Score{SurpriseShares: all.SurpriseShares.RawRowView(t), NoveltyShares: all.NoveltyShares.RawRowView(t)}
-		if err := errors.Join(ctx.Err(), f.score(&score, x.row(t), u.row(t))); err != nil {
+		if err := errors.Join(ctx.Err(), f.score(&score, x.Row(t), u.Row(t))); err != nil {
 			return nil, err
 		}
 		all.Surprise[t], all.Novelty[t] = score.Surprise, score.Novelty

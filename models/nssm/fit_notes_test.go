@@ -6,12 +6,14 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
 func notesOn(t *testing.T, roles Columns, lines []string) string {
 	t.Helper()
 	_, result, err := FitTable(t.Context(), csvTable(lines...), roles, Config{Quick: true, States: 1, Hidden: 1, Iterations: 1})
-	noError(t, err)
+	expect.NoError(t, err)
 	return strings.Join(result.Notes, "\n")
 }
 
@@ -38,19 +40,6 @@ func TestUninformativeChannelsAreNoted(t *testing.T) {
 	for _, want := range []string{`as such: output "fixed".`, `sd of 0: output "lab".`, `unknown: input "valve".`} {
 		if !strings.Contains(notes, want) {
 			t.Errorf("%q is missing from %q", want, notes)
-		}
-	}
-}
-
-func TestSetbackInMoreTrainingIsNoted(t *testing.T) {
-	system := dampedRotation()
-	x, u := system.simulate(60, 0, 1)
-	job := must(newTask([]Sequence{{x, u}}, Config{From: system.model(t)}))
-	own := job.course.rmse(job.course.outlook(job.From.members[0]).mean)
-	for after, want := range map[float64]int{own: 0, 1.5 * own: 1} {
-		m, result := &Model{summary: summary{Report: &Result{}}}, &Result{Error: after}
-		if job.noteSetback(m, result); len(result.Notes) != want || len(m.summary.Report.Notes) != want {
-			t.Errorf("an error of %.3f after %.3f gives the notes %q, and in the model %q", after, own, result.Notes, m.summary.Report.Notes)
 		}
 	}
 }

@@ -11,19 +11,21 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
 func fitOne(t *testing.T, x *mat.Dense, config Config) (*Model, *Result) {
 	t.Helper()
 	m, result, err := Fit(t.Context(), []Sequence{{Outputs: x}}, config)
-	noError(t, err)
+	expect.NoError(t, err)
 	return m, result
 }
 
 func onward(t *testing.T, m *Model, steps int) *Forecast {
 	t.Helper()
 	f, err := m.Continue(t.Context(), 0, Horizon{Steps: steps})
-	noError(t, err)
+	expect.NoError(t, err)
 	return f
 }
 
@@ -36,8 +38,8 @@ func TestTwentySeedsLearnTheDynamics(t *testing.T) {
 		m, result := fitOne(t, rowsOf(x, 0, 120), Config{Seed: seed, Quick: true, Iterations: 400})
 		var c tally
 		c.add(onward(t, m, 20).Estimate, rowsOf(x, 120, 140), 0, 20, oscillatorSpread...)
-		within(t, "the forecast's error", c.rmse(), 0.05, 0.4) // the mean has 1
-		within(t, "the reported error", result.Error, 0.05, 0.7*result.MeanError)
+		expect.Between(t, "the forecast's error", c.rmse(), 0.05, 0.4) // the mean has 1
+		expect.Between(t, "the reported error", result.Error, 0.05, 0.7*result.MeanError)
 	}
 }
 
@@ -47,13 +49,13 @@ func TestInputsAndMissingCells(t *testing.T) {
 	system.noise = []float64{0.05, 0.05, 0.05}
 	x, u := system.simulate(200, 0.25, 1)
 	m, _, err := Fit(t.Context(), []Sequence{{x, u}}, Config{Quick: true, Iterations: 500})
-	noError(t, err)
+	expect.NoError(t, err)
 	x, u = system.simulate(120, 0, 2)
 	f, err := m.Forecast(t.Context(), Sequence{rowsOf(x, 0, 20), rowsOf(u, 0, 20)}, Horizon{Inputs: rowsOf(u, 20, 120)})
-	noError(t, err)
+	expect.NoError(t, err)
 	var c tally
 	c.add(f.Estimate, rowsOf(x, 20, 120), 0, 100, 1, 1, 1)
-	within(t, "the error of a free run", c.rmse(), 0.05, 0.13) // the truth has 0.09, and the mean 0.35
+	expect.Between(t, "the error of a free run", c.rmse(), 0.05, 0.13) // the truth has 0.09, and the mean 0.35
 }
 
 func TestTrendAndSeasonCarryOn(t *testing.T) {
@@ -65,8 +67,8 @@ func TestTrendAndSeasonCarryOn(t *testing.T) {
 	m, result := fitOne(t, rowsOf(x, 0, 180), Config{Quick: true, Iterations: 600})
 	var c tally
 	c.add(onward(t, m, 60).Estimate, rowsOf(x, 180, 240), 0, 60, 1)
-	within(t, "the forecast's error", c.rmse(), 0.2, 0.8)
-	within(t, "coverage", c.coverage(), 0.8, 1)
+	expect.Between(t, "the forecast's error", c.rmse(), 0.2, 0.8)
+	expect.Between(t, "coverage", c.coverage(), 0.8, 1)
 	if !strings.Contains(result.String(), "trend in: output 1") {
 		t.Errorf("the trend is not reported:\n%v", result)
 	}
@@ -80,7 +82,7 @@ func TestShortSeasonIsLearned(t *testing.T) {
 	m, _ := fitOne(t, rowsOf(x, 0, 120), Config{Iterations: 100})
 	var c tally
 	c.add(onward(t, m, 24).Estimate, rowsOf(x, 120, 144), 0, 24, 1)
-	within(t, "the forecast's error", c.rmse(), 0.2, 0.7) // the noise has 0.3, and the mean 2.7
+	expect.Between(t, "the forecast's error", c.rmse(), 0.2, 0.7) // the noise has 0.3, and the mean 2.7
 }
 
 func TestNoiseIsReportedAsUnpredictable(t *testing.T) {
@@ -91,7 +93,7 @@ func TestNoiseIsReportedAsUnpredictable(t *testing.T) {
 	if !strings.Contains(result.String(), "no better than the mean") {
 		t.Errorf("got:\n%v", result)
 	}
-	within(t, "the forecast's sd", onward(t, m, 5).SD.At(4, 0), 0.85, 1.25)
+	expect.Between(t, "the forecast's sd", onward(t, m, 5).SD.At(4, 0), 0.85, 1.25)
 }
 
 func TestConstantChannel(t *testing.T) {
@@ -103,9 +105,9 @@ func TestConstantChannel(t *testing.T) {
 	}
 	x.Set(50, 1, 0.11)
 	s, err := m.Score(t.Context(), Sequence{Outputs: x})
-	noError(t, err)
-	within(t, "its share while constant", s.NoveltyShares.At(49, 1), 0, 0)
-	within(t, "its share when it moves", s.NoveltyShares.At(50, 1), 100, 1e6)
+	expect.NoError(t, err)
+	expect.Between(t, "its share while constant", s.NoveltyShares.At(49, 1), 0, 0)
+	expect.Between(t, "its share when it moves", s.NoveltyShares.At(50, 1), 100, 1e6)
 
 	for rows, want := range map[int]bool{50: false, 80: true} {
 		_, result := fitOne(t, rowsOf(x, 0, rows), Config{From: m, Iterations: 4})
@@ -117,14 +119,14 @@ func TestConstantChannel(t *testing.T) {
 
 func TestPlainModel(t *testing.T) {
 	m, _ := fitOne(t, vanDerPol(80, 4), Config{Plain: true, Taylor: true, States: 3, Hidden: 7, Iterations: 150, CheckGradient: true})
-	p := m.members[0].weights
-	if len(m.members) != 1 || p.f.Linear != nil || p.g.Linear != nil || m.States() != 3 || p.ObservationHidden != 7 || p.DynamicsHidden != 7 {
-		t.Errorf("got %d fits, the first %+v", len(m.members), p.architecture)
+	p := m.trained.Members[0].Posterior
+	if len(m.ensemble) != 1 || p.F.Linear != nil || p.G.Linear != nil || m.States() != 3 || p.ObservationHidden != 7 || p.DynamicsHidden != 7 {
+		t.Errorf("got %d fits, the first %+v", len(m.ensemble), p.Architecture)
 	}
 	loaded, _ := savedAndLoaded(t, m)
 	more, _ := fitOne(t, vanDerPol(80, 5), Config{From: loaded, Iterations: 4})
-	if m.summary.Spread != nil || more.summary.Spread != nil {
-		t.Errorf("the plain model is calibrated by %v, and after more training by %v", m.summary.Spread, more.summary.Spread)
+	if m.trained.Spread != nil || more.trained.Spread != nil {
+		t.Errorf("the plain model is calibrated by %v, and after more training by %v", m.trained.Spread, more.trained.Spread)
 	}
 }
 
@@ -132,11 +134,11 @@ func TestMoreTrainingHoldsGroups(t *testing.T) {
 	first, _ := fitOne(t, vanDerPol(100, 5), Config{Quick: true, Iterations: 150, Noise: []float64{150, 0, 0}})
 	before := onward(t, first, 3)
 	second, _ := fitOne(t, vanDerPol(100, 6), Config{From: first, Hold: Dynamics | ProcessNoise, Iterations: 100})
-	a, b := first.members[0], second.members[0]
-	if !slices.Equal(a.g.outer.data, b.g.outer.data) || !slices.Equal(a.processSD, b.processSD) || slices.Equal(a.f.outer.data, b.f.outer.data) {
+	a, b := first.ensemble[0], second.ensemble[0]
+	if !slices.Equal(a.Dynamics.Outer.Data, b.Dynamics.Outer.Data) || !slices.Equal(a.ProcessSD, b.ProcessSD) || slices.Equal(a.Observation.Outer.Data, b.Observation.Outer.Data) {
 		t.Error("the dynamics and their noise should stay, and the observation mapping move")
 	}
-	within(t, "the known noise", b.noiseSD[0]*second.summary.Scaling.Scale[0], 150-1e-9, 150+1e-9)
+	expect.Between(t, "the known noise", b.NoiseSD[0]*second.trained.Scaling.Scale[0], 150-1e-9, 150+1e-9)
 	if !mat.Equal(before.Mean, onward(t, first, 3).Mean) {
 		t.Error("more training changed the first model")
 	}
@@ -147,7 +149,7 @@ func TestShortMoreTrainingKeepsTheDynamics(t *testing.T) {
 	first, before := fitOne(t, x, Config{Quick: true, Iterations: 400})
 	for _, iterations := range []int{8, 30} {
 		_, after := fitOne(t, x, Config{From: first, Iterations: iterations})
-		within(t, "the error after more training", after.Error, 0.05, 1.15*before.Error)
+		expect.Between(t, "the error after more training", after.Error, 0.05, 1.15*before.Error)
 	}
 }
 
@@ -170,11 +172,11 @@ func TestStoppingEarlyGivesAModel(t *testing.T) {
 	cancel()
 	for want, ctx := range map[Status]context.Context{Cancelled: cancelled, TimeLimit: t.Context()} {
 		m, result, err := Fit(ctx, data, Config{TimeLimit: 50 * time.Millisecond, Iterations: 1_000_000})
-		noError(t, err)
+		expect.NoError(t, err)
 		if result.Status != want {
 			t.Errorf("the status is %v, want %v", result.Status, want)
 		}
-		within(t, "the first step", onward(t, m, 1).Mean.At(0, 0), 1000, 9000)
+		expect.Between(t, "the first step", onward(t, m, 1).Mean.At(0, 0), 1000, 9000)
 	}
 }
 

@@ -2,12 +2,12 @@ package nssm
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/seawhip/seawhip/layers"
+	"github.com/seawhip/seawhip/models/nssm/internal/variational"
 )
 
 // Inspection says what a model has learned.
@@ -48,29 +48,46 @@ type FitInspection struct {
 	ProcessNoise      []float64         `json:"process_noise"` // sd for each state
 }
 
+// CostTerms is a fit's variational cost, in nats, on the standardised training
+// data. Each term but the last is an expected negative log density.
+type CostTerms struct {
+	Observations float64 `json:"observations"` // of the outputs, given the states
+	Transitions  float64 `json:"transitions"`  // of each state, given the one before
+	FirstStates  float64 `json:"first_states"` // of the state that starts each sequence
+	Priors       float64 `json:"priors"`       // of the weights, the noise levels and their priors
+	Entropy      float64 `json:"entropy"`      // E[log q]: minus the entropy of the posterior
+}
+
+// Total returns the cost that training minimises.
+func (c CostTerms) Total() float64 { return variational.Terms(c).Total() }
+
+// Usage says how many of a fit's states or hidden units training kept. The priors switch off the rest.
+type Usage struct {
+	InUse int `json:"in_use"`
+	Total int `json:"total"`
+}
+
 // Inspect reports the cost term by term, the noise of each output, and how many
 // states and hidden units are in use.
 func (m *Model) Inspect() *Inspection {
-	in := &Inspection{Outputs: m.channels(), Inputs: numberedNames("input", m.Inputs()), Sequences: m.Sequences()}
-	if c := m.columns; c != nil {
-		in.Inputs = append(in.Inputs[:0], c.Inputs.Names()...)
-		in.Sequence, in.Time = c.Layout.Sequence, c.Layout.Time
+	in := &Inspection{Outputs: m.describeOutputs(), Inputs: numberedNames("input", m.Inputs()), Sequences: m.Sequences()}
+	if s := m.memory.Schema; s != nil {
+		in.Inputs = append(in.Inputs[:0], s.Inputs.Names()...)
+		in.Sequence, in.Time = s.Layout.Sequence, s.Layout.Time
 		if in.Time != "" {
-			in.Step = c.Layout.Step.String()
+			in.Step = s.Layout.Step.String()
 		}
 	}
-	for _, fit := range m.members {
-		p, s := fit.weights, fit.tuning.Summary
+	for _, member := range m.trained.Members {
+		p, s := member.Posterior, member.Summary
 		in.Fits = append(in.Fits, FitInspection{
-			Steps: s.Steps, Terms: s.Terms, States: s.States, ObservationUnits: s.ObservationUnits, DynamicsUnits: s.DynamicsUnits,
-			Weight: fit.tuning.Weight, Rule: p.Rule,
-			ObservationLinear: p.ObservationLinear, DynamicsLinear: p.DynamicsLinear, ProcessNoise: p.processSD(),
+			Steps: s.Steps, Terms: CostTerms(s.Terms), Weight: member.Weight, Rule: p.Rule,
+			States: Usage(s.States), ObservationUnits: Usage(s.ObservationUnits), DynamicsUnits: Usage(s.DynamicsUnits),
+			ObservationLinear: p.ObservationLinear, DynamicsLinear: p.DynamicsLinear, ProcessNoise: p.ProcessSD(),
 		})
 	}
-	if m.summary.Report != nil {
-		report := *m.summary.Report
-		report.Curve, report.Candidates, report.Notes = slices.Clone(report.Curve), slices.Clone(report.Candidates), slices.Clone(report.Notes)
-		in.Training = &report
+	if m.report != nil {
+		in.Training = resultOf(m.report)
 	}
 	return in
 }
@@ -83,21 +100,16 @@ func numberedNames(role string, n int) []string {
 	return names
 }
 
-func (m *Model) channels() []Channel {
-	names, scaling := numberedNames("output", m.Outputs()), m.summary.Scaling
-	if m.columns != nil {
-		names = m.columns.Outputs
+func (m *Model) describeOutputs() []Channel {
+	names, scaling := numberedNames("output", m.Outputs()), m.trained.Scaling
+	if m.channels.OutputNames != nil {
+		names = m.channels.OutputNames
 	}
-	variances := make([]float64, len(names))
-	for _, fit := range m.members {
-		for i, sd := range fit.weights.noiseSD() {
-			variances[scaling.Active[i]] += fit.tuning.Weight * sd * sd
-		}
-	}
+	noise := make([]float64, len(names))
+	scaling.RestoreSD(noise, m.ensemble.NoiseVar())
 	channels := make([]Channel, len(names))
 	for k, name := range names {
-		scale := scaling.Scale[k]
-		channels[k] = Channel{Name: name, Noise: scale * math.Sqrt(variances[k]), Spread: scale, Constant: scale == 0}
+		channels[k] = Channel{Name: name, Noise: noise[k], Spread: scaling.Scale[k], Constant: scaling.Scale[k] == 0}
 	}
 	return channels
 }

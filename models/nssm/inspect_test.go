@@ -5,9 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/seawhip/seawhip/layers"
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
 func TestInspectFindsTheNoise(t *testing.T) {
@@ -16,7 +15,7 @@ func TestInspectFindsTheNoise(t *testing.T) {
 		t.Errorf("the noise is %.3f, want about 0.05", noise)
 	}
 	fit := in.Fits[0]
-	checkCostValue(t, "the terms' total", fit.Terms.Total(), in.Training.Cost, 1e-9)
+	expect.Near(t, "the terms' total", []float64{fit.Terms.Total()}, []float64{in.Training.Cost}, 1e-9)
 	if fit.States != (Usage{2, 2}) || fit.Steps != 100 {
 		t.Errorf("%v states are in use over %d steps, but a wave of 100 steps needs two", fit.States, fit.Steps)
 	}
@@ -31,20 +30,5 @@ func TestInspectionText(t *testing.T) {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is missing from\n%s", want, text)
 		}
-	}
-}
-
-func TestUsageCountsWhatStandsOutFromUncertainty(t *testing.T) {
-	p := newPosterior(architecture{Outputs: 1, States: 3, ObservationHidden: 3, DynamicsLinear: true}, 1)
-	// The second state is constant, and nothing reads the third.
-	states := must(newStates(mat.NewDense(2, 3, []float64{1, 5, 1, -1, 5, -1}), nil))
-	for z, means := range map[*layers.Gaussian][]float64{p.f.HiddenWeights: {1, 1, 0, 1, 1, 0, 1, 1, 0}, p.f.Weights: {1, 0.01, -1}} {
-		if err := z.Set(means, -4); err != nil {
-			t.Fatal(err)
-		}
-	}
-	got := must(p.describe(series{outputs: mat.NewDense(2, 1, nil), lengths: []int{2}}, states))
-	if got.States != (Usage{1, 3}) || got.ObservationUnits != (Usage{2, 3}) || got.DynamicsUnits != (Usage{}) {
-		t.Errorf("got %+v", got)
 	}
 }

@@ -8,7 +8,16 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distmv"
 
+	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/internal/mixture"
 	"github.com/seawhip/seawhip/layers"
+	"github.com/seawhip/seawhip/models/internal/expect"
+	"github.com/seawhip/seawhip/models/internal/series"
+	"github.com/seawhip/seawhip/models/internal/seriestable"
+	"github.com/seawhip/seawhip/models/internal/ssm"
+	"github.com/seawhip/seawhip/models/nssm/internal/trained"
+	"github.com/seawhip/seawhip/models/nssm/internal/variational"
+	"github.com/seawhip/seawhip/optim"
 )
 
 // A linearSystem is s(t) = A s(t−1) + B u(t−1) + process noise, x(t) = C s(t) + D u(t) + noise, with s(0) ~ N(0, I).
@@ -55,10 +64,10 @@ func (l linearSystem) simulate(steps int, lost float64, seed uint64) (x, u *mat.
 	return x, u
 }
 
-// model returns the system as a model whose parameters are known.
-func (l linearSystem) model(t *testing.T) *Model {
+// posterior returns the system as a fit whose parameters are known.
+func (l linearSystem) posterior(t *testing.T) *variational.Posterior {
 	t.Helper()
-	p := newPosterior(architecture{Outputs: 3, Inputs: 1, States: 2, ObservationLinear: true, DynamicsLinear: true}, 0)
+	p := variational.NewPosterior(variational.Architecture{Outputs: 3, Inputs: 1, States: 2, ObservationLinear: true, DynamicsLinear: true}, 0)
 	var f, g mat.Dense
 	f.Augment(l.c, l.d)
 	g.Augment(l.a, l.b)
@@ -70,28 +79,33 @@ func (l linearSystem) model(t *testing.T) *Model {
 		return out
 	}
 	for z, means := range map[*layers.Gaussian][]float64{
-		p.f.Linear: f.RawMatrix().Data, p.g.Linear: g.RawMatrix().Data, p.f.Bias: {0, 0, 0}, p.g.Bias: {0, 0},
-		p.vn: logs(l.noise), p.vm: logs(l.process),
+		p.F.Linear: f.RawMatrix().Data, p.G.Linear: g.RawMatrix().Data, p.F.Bias: {0, 0, 0}, p.G.Bias: {0, 0},
+		p.NoiseLogSD: logs(l.noise), p.ProcessLogSD: logs(l.process),
 	} {
-		noError(t, z.Set(means, -80))
+		expect.NoError(t, z.Set(means, -80))
 	}
-	m := &Model{
-		members: []*member{{weights: p, tuning: tuning{
-			Weight: 1, PathNoise: 1, Visited: extent{[]float64{0, 0}, []float64{100, 100}},
-			Regions: mixture{{1, []float64{0, 0}, []float64{1, 0, 0, 1}}},
-		}}},
-		tails: series{outputs: mat.NewDense(1, 3, nil), inputs: mat.NewDense(1, 1, nil), lengths: []int{1}},
-		summary: summary{
-			Scaling: scaling{
-				Centre: []float64{0, 0, 0}, Scale: []float64{1, 1, 1}, Active: []int{0, 1, 2},
-				InputCentre: []float64{0}, InputScale: []float64{1},
-			},
-			InputRange: extent{[]float64{0}, []float64{1}},
-			LongRun:    mixture{{1, []float64{0, 1, 0}, []float64{1, 0.5, 0, 0.5, 2, 0.3, 0, 0.3, 1}}},
+	return p
+}
+
+// model is that fit as a model, with a fence that is never reached.
+func (l linearSystem) model(t *testing.T) *Model { return l.fenced(t, 100) }
+
+func (l linearSystem) fenced(t *testing.T, radius float64) *Model {
+	t.Helper()
+	m := &trained.Model{
+		Members: []*trained.Member{{
+			Posterior: l.posterior(t), Weight: 1, PathNoise: 1, Visited: ssm.Box{Centre: []float64{0, 0}, Radius: []float64{radius, radius}},
+			Regions: mixture.Mixture{{Weight: 1, Mean: []float64{0, 0}, Cov: []float64{1, 0, 0, 1}}},
+		}},
+		Scaling: series.Scaling{
+			Centre: []float64{0, 0, 0}, Scale: []float64{1, 1, 1}, Active: []int{0, 1, 2},
+			InputCentre: []float64{0}, InputScale: []float64{1},
 		},
+		InputRange: ssm.Box{Centre: []float64{0}, Radius: []float64{1}},
+		LongRun:    mixture.Mixture{{Weight: 1, Mean: []float64{0, 1, 0}, Cov: []float64{1, 0.5, 0, 0.5, 2, 0.3, 0, 0.3, 1}}},
 	}
-	noError(t, m.prepare())
-	return m
+	expect.NoError(t, m.Check())
+	return newModel(m, seriestable.Memory{Tails: series.Series{X: dense.New(1, 3), U: dense.New(1, 1), Lengths: []int{1}}}, nil)
 }
 
 type kalmanStep struct {
@@ -133,7 +147,7 @@ func (l linearSystem) kalman(t *testing.T, x, u *mat.Dense) []kalmanStep {
 		s, next := &steps[i], steps[i+1]
 		var inverse, shrink mat.Dense
 		var shift mat.VecDense
-		noError(t, inverse.Inverse(next.predictedCov))
+		expect.NoError(t, inverse.Inverse(next.predictedCov))
 		gain := product(s.filteredCov, l.a.T(), &inverse)
 		shift.SubVec(next.smoothed, next.predicted)
 		shrink.Sub(next.smoothedCov, next.predictedCov)
@@ -151,22 +165,22 @@ func TestFilterMatchesKalman(t *testing.T) {
 	f := system.model(t).NewFilter()
 	for i, want := range system.kalman(t, x, u) {
 		score, err := f.Observe(x.RawRowView(i), u.RawRowView(i))
-		noError(t, err)
+		expect.NoError(t, err)
 		mean, cov := f.State()
 		if !mat.EqualApprox(mat.NewVecDense(2, mean), want.filtered, 1e-10) || !mat.EqualApprox(cov, want.filteredCov, 1e-10) {
 			t.Fatalf("step %d: state %v, %v; want %v, %v", i, mean, cov, want.filtered, want.filteredCov)
 		}
-		within(t, "surprise", score.Surprise, want.surprise-1e-9, want.surprise+1e-9)
+		expect.Between(t, "surprise", score.Surprise, want.surprise-1e-9, want.surprise+1e-9)
 	}
 }
 
 func TestSmoothMatchesKalman(t *testing.T) {
 	system := dampedRotation()
-	for _, steps := range []int{1, 80, windowSteps + 2*lookAhead} {
+	for _, steps := range []int{1, 80, 5200} { // the last takes two windows
 		x, u := system.simulate(steps, 0.2, 2)
 		hide(x, steps/2, min(steps/2+10, steps-1))
 		got, err := system.model(t).Smooth(t.Context(), Sequence{x, u}, 0.95)
-		noError(t, err)
+		expect.NoError(t, err)
 		for i, want := range system.kalman(t, x, u) {
 			signal, signalCov := affine(system.c, want.smoothed, system.d, u.RowView(i)), product(system.c, want.smoothedCov, system.c.T())
 			sd := math.Sqrt(signalCov.At(1, 1) + system.noise[1]*system.noise[1])
@@ -180,18 +194,13 @@ func TestSmoothMatchesKalman(t *testing.T) {
 }
 
 func TestSmoothingALongGapInWindows(t *testing.T) {
-	const steps = 2*mostWindowRows + 40
+	expect.SkipIfShort(t)
+	const steps = 66_000 // over two of the longest windows
 	system := dampedRotation()
 	x, u := system.simulate(steps, 0, 2)
 	hide(x, 20, steps-20)
-	if end := afterObserving(viewOf(x, 0), 0, windowSteps); end != mostWindowRows {
-		t.Errorf("the first window has %d rows", end)
-	}
-	if testing.Short() {
-		return
-	}
 	got, err := system.model(t).Smooth(t.Context(), Sequence{x, u}, 0)
-	noError(t, err)
+	expect.NoError(t, err)
 	for i, want := range system.kalman(t, x, u) {
 		if !mat.EqualApprox(got.States.RowView(i), want.smoothed, 1e-9) {
 			t.Fatalf("step %d: got %v, want %v", i, got.States.RawRowView(i), want.smoothed.RawVector().Data)
@@ -203,19 +212,12 @@ func TestSmoothingALongGapInWindows(t *testing.T) {
 func TestTrainedStatesMatchKalman(t *testing.T) {
 	system := dampedRotation()
 	x, u := system.simulate(60, 0.2, 3)
-	task, err := newTask([]Sequence{{x, u}}, Config{From: system.model(t), Hold: Observation | Dynamics | ObservationNoise | ProcessNoise | Priors})
-	noError(t, err)
-	plan := task.newPlan()
-	r := trainer{task: task, phases: plan.phases, threads: 1}
-	r.fit, err = task.begin(t.Context(), plan.designs[0])
-	noError(t, err)
-	noError(t, r.fit.states.Mean.Set(mat.NewDense(60, 2, nil)))
-	for r.fit.Iterations < 500 {
-		_, err = r.leg(t.Context(), 500, func(float64) {})
-		noError(t, err)
-	}
+	p, states := system.posterior(t), must(variational.NewStates(mat.NewDense(60, 2, nil), nil))
+	p.Hold(variational.AllGroups)
+	objective := must(p.Objective(series.Series{X: dense.Of(x, 0), U: dense.Of(u, 0), Lengths: []int{60}}, states))
+	must(optim.Minimize(t.Context(), objective, &optim.LBFGS{MaxStep: 2}, &optim.Settings{Iterations: 500}))
 	for i, want := range system.kalman(t, x, u) {
-		if got := r.fit.states.Mean.Value().Dense().RowView(i); !mat.EqualApprox(got, want.smoothed, 1e-3) {
+		if got := states.Mean.Value().Dense().RowView(i); !mat.EqualApprox(got, want.smoothed, 1e-3) {
 			t.Fatalf("step %d: got %v, want %v", i, got, want.smoothed)
 		}
 	}
@@ -226,14 +228,14 @@ func TestForecastMatchesKalman(t *testing.T) {
 	x, u := system.simulate(50, 0, 4)
 	hide(x, 40, 50)
 	got, err := system.model(t).Forecast(t.Context(), Sequence{rowsOf(x, 0, 40), rowsOf(u, 0, 40)}, Horizon{Inputs: rowsOf(u, 40, 50), Paths: 20_000})
-	noError(t, err)
+	expect.NoError(t, err)
 	for i, want := range system.kalman(t, x, u)[40:] {
 		mean, cov := affine(system.c, want.predicted, system.d, u.RowView(40+i)), product(system.c, want.predictedCov, system.c.T())
 		for k, noise := range system.noise {
 			centre, sd := mean.AtVec(k), math.Sqrt(cov.At(k, k)+noise*noise)
-			within(t, "mean", got.Mean.At(i, k), centre-1e-9, centre+1e-9) // mirrored paths cancel
-			within(t, "sd", got.SD.At(i, k), 0.97*sd, 1.03*sd)
-			within(t, "lo", got.Lo.At(i, k), centre-1.72*sd, centre-1.57*sd)
+			expect.Between(t, "mean", got.Mean.At(i, k), centre-1e-9, centre+1e-9) // mirrored paths cancel
+			expect.Between(t, "sd", got.SD.At(i, k), 0.97*sd, 1.03*sd)
+			expect.Between(t, "lo", got.Lo.At(i, k), centre-1.72*sd, centre-1.57*sd)
 		}
 	}
 }
@@ -243,16 +245,16 @@ func TestWideIntervalsReachTheirLevel(t *testing.T) {
 	system := dampedRotation()
 	_, u := system.simulate(3, 0, 4)
 	got, err := system.model(t).Forecast(t.Context(), Sequence{}, Horizon{Inputs: u, Level: 0.9999})
-	noError(t, err)
+	expect.NoError(t, err)
 	var reach mat.Dense
 	reach.Sub(got.Hi, got.Mean)
 	reach.DivElem(&reach, got.SD)
-	within(t, "the interval's reach, in sds", mat.Sum(&reach)/9, z-0.15, z+0.15)
+	expect.Between(t, "the interval's reach, in sds", mat.Sum(&reach)/9, z-0.15, z+0.15)
 }
 
 func TestNoveltyIsTheMarginalDensity(t *testing.T) {
 	m := dampedRotation().model(t)
-	long := m.summary.LongRun[0]
+	long := m.trained.LongRun[0]
 	whole, _ := distmv.NewNormal(long.Mean, mat.NewSymDense(3, long.Cov), nil)
 	part, _ := whole.MarginalNormal([]int{1, 2}, nil)
 	f := m.NewFilter()
@@ -265,7 +267,7 @@ func TestNoveltyIsTheMarginalDensity(t *testing.T) {
 		{[]float64{math.NaN(), math.NaN(), math.NaN()}, 0},
 	} {
 		score, err := f.Observe(c.row, []float64{0})
-		noError(t, err)
-		within(t, "novelty", score.Novelty, c.want-1e-10, c.want+1e-10)
+		expect.NoError(t, err)
+		expect.Between(t, "novelty", score.Novelty, c.want-1e-10, c.want+1e-10)
 	}
 }

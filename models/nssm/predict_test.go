@@ -10,6 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
 func TestIntervalsCover(t *testing.T) {
@@ -18,18 +20,18 @@ func TestIntervalsCover(t *testing.T) {
 	for seed := range uint64(40) {
 		x := vanDerPol(70, 100+seed)
 		forecast, err := m.Forecast(t.Context(), Sequence{Outputs: rowsOf(x, 0, 40)}, Horizon{Steps: 30, Seed: seed})
-		noError(t, err)
+		expect.NoError(t, err)
 		forecasts.add(forecast.Estimate, rowsOf(x, 40, 70), 0, 30, oscillatorSpread...)
 		holed := mat.DenseCopyOf(x)
 		hide(holed, 25, 45)
 		smoothed, err := m.Smooth(t.Context(), Sequence{Outputs: holed}, 0)
-		noError(t, err)
+		expect.NoError(t, err)
 		gaps.add(smoothed.Estimate, x, 25, 45, oscillatorSpread...)
 	}
-	within(t, "coverage in gaps", gaps.coverage(), 0.8, 0.97)
-	within(t, "coverage of forecasts", forecasts.coverage(), 0.8, 0.97)
-	within(t, "error in gaps", gaps.rmse(), 0.1, 0.2)
-	within(t, "error of forecasts", forecasts.rmse(), 0.1, 0.3)
+	expect.Between(t, "coverage in gaps", gaps.coverage(), 0.8, 0.97)
+	expect.Between(t, "coverage of forecasts", forecasts.coverage(), 0.8, 0.97)
+	expect.Between(t, "error in gaps", gaps.rmse(), 0.1, 0.2)
+	expect.Between(t, "error of forecasts", forecasts.rmse(), 0.1, 0.3)
 }
 
 // In these gaps the system may change wings more than once, so a smoother must not settle on one path.
@@ -45,24 +47,24 @@ func TestIntervalsCoverLongGapsInChaos(t *testing.T) {
 		hide(holed, i*period+15, i*period+15+gap)
 	}
 	smoothed, err := m.Smooth(t.Context(), Sequence{Outputs: holed}, 0)
-	noError(t, err)
+	expect.NoError(t, err)
 	var c tally
 	for i := range count {
 		c.add(smoothed.Estimate, x, i*period+15, i*period+15+gap, 8.5, 8.5, 8.5)
 	}
-	within(t, "coverage", c.coverage(), 0.8, 0.97)
-	within(t, "the error", c.rmse(), 0.1, 1) // the mean has 1
+	expect.Between(t, "coverage", c.coverage(), 0.8, 0.97)
+	expect.Between(t, "the error", c.rmse(), 0.1, 1) // the mean has 1
 }
 
 func TestScoresDependOnThePastAlone(t *testing.T) {
 	m, x := oscillator(t), vanDerPol(60, 7)
 	before, err := m.Score(t.Context(), Sequence{Outputs: x})
-	noError(t, err)
+	expect.NoError(t, err)
 	for _, from := range []int{1, 5, 40} {
 		changed := vanDerPol(75, 8)
 		changed.Copy(rowsOf(x, 0, from))
 		after, err := m.Score(t.Context(), Sequence{Outputs: changed})
-		noError(t, err)
+		expect.NoError(t, err)
 		if !slices.Equal(before.Surprise[:from], after.Surprise[:from]) || before.Surprise[from] == after.Surprise[from] {
 			t.Errorf("changing the rows from %d: surprise went from %v to %v", from, before.Surprise[:from+1], after.Surprise[:from+1])
 		}
@@ -74,23 +76,23 @@ func TestFilterAgreesWithScoreAndForecast(t *testing.T) {
 	hide(x, 20, 24)
 	x.Set(30, 1, math.NaN())
 	all, err := m.Score(t.Context(), Sequence{Outputs: x})
-	noError(t, err)
+	expect.NoError(t, err)
 	f := m.NewFilter()
 	for i := range 60 {
 		if _, err := f.Observe([]float64{1, math.Inf(1), 1}, nil); err == nil {
 			t.Fatal("an infinity was taken")
 		}
 		one, err := f.Observe(x.RawRowView(i), nil)
-		noError(t, err)
+		expect.NoError(t, err)
 		if one.Surprise != all.Surprise[i] || one.Novelty != all.Novelty[i] || !slices.Equal(one.SurpriseShares, all.SurpriseShares.RawRowView(i)) {
 			t.Fatalf("step %d: the filter gives %v, Score %v and %v", i, one, all.Surprise[i], all.Novelty[i])
 		}
-		within(t, "sum of shares", floats.Sum(one.NoveltyShares), one.Novelty-1e-9, one.Novelty+1e-9)
+		expect.Between(t, "sum of shares", floats.Sum(one.NoveltyShares), one.Novelty-1e-9, one.Novelty+1e-9)
 	}
 	online, err := f.Forecast(t.Context(), Horizon{Steps: 5})
-	noError(t, err)
+	expect.NoError(t, err)
 	batch, err := m.Forecast(t.Context(), Sequence{Outputs: x}, Horizon{Steps: 5})
-	noError(t, err)
+	expect.NoError(t, err)
 	if !mat.Equal(online.Mean, batch.Mean) || !mat.Equal(online.Hi, batch.Hi) {
 		t.Error("the filter's forecast differs from the model's")
 	}
@@ -102,9 +104,9 @@ func TestScoresFindAFaultAndItsChannel(t *testing.T) {
 		x.Set(i, 2, x.At(i, 2)+2)
 	}
 	s, err := oscillator(t).Score(t.Context(), Sequence{Outputs: x})
-	noError(t, err)
-	within(t, "surprise at the fault", s.Surprise[60], slices.Max(s.Surprise[:60])+10, math.MaxFloat64)
-	within(t, "novelty after the fault", stat.Mean(s.Novelty[70:], nil), slices.Max(s.Novelty[:60]), math.MaxFloat64)
+	expect.NoError(t, err)
+	expect.Between(t, "surprise at the fault", s.Surprise[60], slices.Max(s.Surprise[:60])+10, math.MaxFloat64)
+	expect.Between(t, "novelty after the fault", stat.Mean(s.Novelty[70:], nil), slices.Max(s.Novelty[:60]), math.MaxFloat64)
 	for name, shares := range map[string]*mat.Dense{"surprise": s.SurpriseShares, "novelty": s.NoveltyShares} {
 		rise := make([]float64, 3)
 		if floats.SubTo(rise, shares.RawRowView(60), shares.RawRowView(38)); floats.MaxIdx(rise) != 2 {
@@ -116,9 +118,9 @@ func TestScoresFindAFaultAndItsChannel(t *testing.T) {
 func TestContinueStartsFromTheTrainingData(t *testing.T) {
 	m := oscillator(t)
 	got, err := m.Continue(t.Context(), 1, Horizon{Steps: 8})
-	noError(t, err)
+	expect.NoError(t, err)
 	want, err := m.Forecast(t.Context(), Sequence{Outputs: vanDerPol(150, 2)}, Horizon{Steps: 8})
-	noError(t, err)
+	expect.NoError(t, err)
 	if !mat.Equal(got.Mean, want.Mean) {
 		t.Errorf("got %v, want %v", got.Mean, want.Mean)
 	}
@@ -126,7 +128,7 @@ func TestContinueStartsFromTheTrainingData(t *testing.T) {
 
 func TestPathsMakeUpTheForecast(t *testing.T) {
 	f, err := oscillator(t).Continue(t.Context(), 0, Horizon{Steps: 10, Paths: 700})
-	noError(t, err)
+	expect.NoError(t, err)
 	if len(f.Paths) != 700 {
 		t.Fatalf("got %d paths", len(f.Paths))
 	}
@@ -135,8 +137,8 @@ func TestPathsMakeUpTheForecast(t *testing.T) {
 		last = append(last, path.At(9, 0))
 	}
 	mean, sd := stat.MeanStdDev(last, nil)
-	within(t, "the paths' mean", mean, f.Mean.At(9, 0)-0.1*sd, f.Mean.At(9, 0)+0.1*sd)
-	within(t, "the paths' spread", sd, 0.85*f.SD.At(9, 0), 1.15*f.SD.At(9, 0))
+	expect.Between(t, "the paths' mean", mean, f.Mean.At(9, 0)-0.1*sd, f.Mean.At(9, 0)+0.1*sd)
+	expect.Between(t, "the paths' spread", sd, 0.85*f.SD.At(9, 0), 1.15*f.SD.At(9, 0))
 }
 
 func TestUnstableDynamicsStayBounded(t *testing.T) {
@@ -144,14 +146,13 @@ func TestUnstableDynamicsStayBounded(t *testing.T) {
 	x, u := system.simulate(1000, 0, 5)
 	hide(x, 10, 990)
 	system.a.Scale(3, system.a)
-	m := system.model(t)
-	m.members[0].tuning.Visited.Radius = []float64{3, 3}
+	m := system.fenced(t, 3)
 	forecast, err := m.Forecast(t.Context(), Sequence{}, Horizon{Inputs: u})
-	noError(t, err)
+	expect.NoError(t, err)
 	smoothed, err := m.Smooth(t.Context(), Sequence{x, u}, 0)
-	noError(t, err)
-	within(t, "the forecast's highest bound", mat.Max(forecast.Hi), 1, 15)
-	within(t, "the gap's highest bound", mat.Max(smoothed.Hi), 1, 50)
+	expect.NoError(t, err)
+	expect.Between(t, "the forecast's highest bound", mat.Max(forecast.Hi), 1, 15)
+	expect.Between(t, "the gap's highest bound", mat.Max(smoothed.Hi), 1, 50)
 }
 
 func TestPredictionsRefuseBadInput(t *testing.T) {
@@ -199,7 +200,7 @@ func TestFilterCountsMissingStepsButNotRefusedOnes(t *testing.T) {
 	f, nan := m.NewFilter(), math.NaN()
 	for _, row := range [][]float64{{1, 2, 3}, {nan, nan, nan}} {
 		_, err := f.Observe(row, nil)
-		noError(t, err)
+		expect.NoError(t, err)
 	}
 	if _, err := f.Observe([]float64{1}, nil); err == nil || f.Steps() != 2 {
 		t.Errorf("after two steps and a short row: %d steps, and error %v", f.Steps(), err)

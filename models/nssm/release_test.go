@@ -8,13 +8,15 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
 const released = "../../testdata/released/b4ab2f6/"
 
 func TestReleasedModelOfMatricesPredictsTheSame(t *testing.T) {
 	var want struct{ Outputs, Inputs, Smoothed, Surprise, Hi []float64 }
-	noError(t, json.Unmarshal(must(os.ReadFile(released+"results/matrix_nssm.json")), &want))
+	expect.NoError(t, json.Unmarshal(must(os.ReadFile(released+"results/matrix_nssm.json")), &want))
 	m, steps := must(Load(released+"matrix_nssm.npz")), len(want.Inputs)
 	s := Sequence{Outputs: mat.NewDense(steps, 2, want.Outputs), Inputs: mat.NewDense(steps, 1, want.Inputs)}
 	for name, pair := range map[string][2][]float64{

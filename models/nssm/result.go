@@ -2,9 +2,13 @@ package nssm
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/seawhip/seawhip/graph/gradcheck"
+	"github.com/seawhip/seawhip/models/internal/fit"
+	"github.com/seawhip/seawhip/models/internal/saved"
+	"github.com/seawhip/seawhip/models/nssm/internal/search"
 )
 
 // Status tells why training ended.
@@ -17,20 +21,16 @@ const (
 	TimeLimit
 )
 
-var statusNames = []string{"finished", "cancelled", "time limit"}
+var statusNames = fit.StatusNames[Status]()
 
 // String returns "finished", "cancelled" or "time limit".
-func (s Status) String() string { return nameOf(statusNames, s) }
+func (s Status) String() string { return statusNames.Of(s) }
 
 // MarshalText implements [encoding.TextMarshaler].
 func (s Status) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (s *Status) UnmarshalText(text []byte) error {
-	i, err := indexOf(statusNames, string(text))
-	*s = Status(i)
-	return err
-}
+func (s *Status) UnmarshalText(text []byte) error { return statusNames.Parse(s, string(text)) }
 
 // A Result describes a run of [Fit].
 type Result struct {
@@ -92,15 +92,11 @@ func (r *Result) String() string {
 	return b.String()
 }
 
-// verdict says so if the model does not clearly beat a baseline. The errors are measured on the training data,
-// where a flexible model gains a little even on noise.
-func (r *Result) verdict() []string {
-	const clearly = 0.97
-	switch {
-	case r.Error > clearly*r.MeanError:
-		return []string{"The model forecasts no better than the mean. It may still denoise and fill short gaps."}
-	case r.Error > clearly*r.LinearError:
-		return []string{"The model forecasts no better than a linear autoregression."}
+// resultOf shares nothing with the report.
+func resultOf(r *search.Report) *Result {
+	return &Result{
+		Status: Status(r.Status), Iterations: r.Iterations, Cost: r.Cost,
+		Horizon: r.Horizon, Error: r.Error, LinearError: r.LinearError, MeanError: r.MeanError,
+		Candidates: saved.Each(r.Candidates, func(c search.Candidate) Candidate { return Candidate(c) }), Notes: slices.Clone(r.Notes),
 	}
-	return nil
 }

@@ -8,21 +8,9 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
-
-func noError(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func within(t testing.TB, what string, got, low, high float64) {
-	t.Helper()
-	if !(low <= got && got <= high) {
-		t.Errorf("%s is %v, want %v to %v", what, got, low, high)
-	}
-}
 
 func rowsOf(x *mat.Dense, from, to int) *mat.Dense {
 	return mat.DenseCopyOf(x.Slice(from, to, 0, x.RawMatrix().Cols))
@@ -86,7 +74,7 @@ var oscillatorFit = sync.OnceValues(func() (*Model, error) {
 func oscillator(t *testing.T) *Model {
 	t.Helper()
 	m, err := oscillatorFit()
-	noError(t, err)
+	expect.NoError(t, err)
 	return m
 }
 
@@ -97,7 +85,7 @@ type tally struct{ squares, covered, count float64 }
 func (c *tally) add(e Estimate, truth *mat.Dense, from, to int, scale ...float64) {
 	for t := from; t < to; t++ {
 		for k, v := range truth.RawRowView(t) {
-			c.squares += square((v - e.Mean.At(t, k)) / scale[k])
+			c.squares += math.Pow((v-e.Mean.At(t, k))/scale[k], 2)
 			c.count++
 			if e.Lo.At(t, k) <= v && v <= e.Hi.At(t, k) {
 				c.covered++

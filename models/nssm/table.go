@@ -4,13 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/models/internal/series"
+	"github.com/seawhip/seawhip/models/internal/seriestable"
+	"github.com/seawhip/seawhip/models/internal/tabular"
 )
+
+// Columns gives the columns of a table their roles.
+type Columns struct {
+	Outputs  []string // nil: every column without another role
+	Inputs   []string // known at every step, future ones too; text is taken as categories
+	Ignore   []string
+	Sequence string // "": the table is one sequence
+	Time     string // "": the rows are in order, one step apart
+}
+
+// Columns returns the roles as they were resolved in training. It is the zero
+// value for a model that was fitted to matrices.
+func (m *Model) Columns() Columns { return Columns(m.memory.Schema.Roles()) }
 
 // FitTable is [Fit] on the columns of a table. The model remembers their names,
 // the categories of text inputs and the time step, so it can then be applied to
@@ -22,39 +36,47 @@ func FitTable(ctx context.Context, table *dataset.Table, roles Columns, config C
 	if config.From != nil {
 		return nil, nil, errors.New("Config.From is set, but a model's columns cannot change: use its RefitTable")
 	}
-	c, err := resolveColumns(table, roles)
+	schema, err := seriestable.NewSchema(table, seriestable.Roles(roles))
 	if err != nil {
 		return nil, nil, err
 	}
-	return c.fit(ctx, table, config)
+	return fitTable(ctx, schema, table, config)
 }
 
 // RefitTable trains further on a table with the model's columns, and returns a
 // new model. config.Hold names the parameters that keep their values.
 func (m *Model) RefitTable(ctx context.Context, table *dataset.Table, config Config) (*Model, *Result, error) {
 	config.From = m
-	return m.columns.fit(ctx, table, config)
+	return fitTable(ctx, m.memory.Schema, table, config)
 }
 
-func (c *columns) fit(ctx context.Context, table *dataset.Table, config Config) (*Model, *Result, error) {
-	series, all, err := c.read(table)
+func fitTable(ctx context.Context, schema *seriestable.Schema, table *dataset.Table, config Config) (*Model, *Result, error) {
+	read, err := schema.Read(table)
 	if err != nil {
 		return nil, nil, err
 	}
-	config.columns = c.withoutEnds()
-	config.columns.Layout, config.skipsWeekends = series.Layout, skipsWeekends(series)
-	var sequences []Sequence
-	for _, sequence := range all {
-		// Steps after the last output teach nothing. They are kept as the future to forecast.
-		if end := sequence.end(); end.Steps > 0 {
-			sequences = append(sequences, sequence.first(end.Steps))
-			config.columns.Ends = append(config.columns.Ends, end)
-		}
+	j := &job{config: config}
+	var sequences []series.Sequence
+	if j.schema, sequences, err = read.Training(); err != nil {
+		return nil, nil, err
 	}
-	if len(sequences) == 0 {
-		return nil, nil, fmt.Errorf("%s: %s has no value at all", table.Source(), c.outputName(0))
+	if read.SkipsWeekends() {
+		j.notes = append(j.notes, "No row falls on a Saturday or a Sunday. Weekends are taken as gaps, in which the system runs on, and "+
+			"forecasts count them as steps. If only working days count, ignore the time column.")
 	}
-	return Fit(ctx, sequences, config)
+	return j.fit(ctx, sequences)
+}
+
+// Series cuts a table into sequences as the model's table methods do. The rows
+// of a smoothed or scored table are those of the result's Table.
+//
+// With a nil table it returns the ends of the training sequences that the model
+// remembers: their keys and outputs, with the step numbers that they had.
+func (m *Model) Series(table *dataset.Table) (*dataset.Series, error) {
+	if table == nil {
+		return m.memory.Series()
+	}
+	return m.memory.Schema.Split(table)
 }
 
 // SmoothOptions holds the settings of [Model.SmoothTable]. The zero value works.
@@ -68,38 +90,37 @@ type SmoothOptions struct {
 // for each of the table's, in its order: the sequence and time columns, then
 // NAME_mean, NAME_sd, NAME_lo and NAME_hi for each output.
 func (m *Model) SmoothTable(ctx context.Context, table *dataset.Table, options SmoothOptions) (*dataset.Table, error) {
-	series, sequences, err := m.columns.read(table)
+	read, err := m.memory.Schema.Read(table)
 	if err != nil {
 		return nil, err
 	}
-	rows, outputs := series.Table.Len(), m.columns.Outputs
-	estimates := newColumnBlock(rows, outputs, estimateSuffixes...)
-	var signal, states columnBlock
+	rows, outputs := read.Table.Len(), m.channels.OutputNames
+	estimates := tabular.NewEstimates(rows, outputs)
+	var signal, states tabular.Block
 	if options.Signal {
-		signal = newColumnBlock(rows, outputs, "_signal_sd")
+		signal = tabular.NewBlock(rows, outputs, "_signal_sd")
 	}
 	if options.States {
 		names := make([]string, m.States())
 		for k := range names {
-			names[k] = unusedName(fmt.Sprintf("state%d", k+1), outputs)
+			names[k] = tabular.UnusedName(fmt.Sprintf("state%d", k+1), outputs)
 		}
-		states = newColumnBlock(rows, names, "_mean", "_sd")
+		states = tabular.NewBlock(rows, names, "_mean", "_sd")
 	}
-	err = m.columns.eachSequence(ctx, len(sequences), keysOf(sequences), func(ctx context.Context, i int) error {
-		s := sequences[i]
-		smoothed, err := m.Smooth(ctx, s.first(s.Len()), options.Level)
+	err = read.Each(ctx, func(ctx context.Context, s seriestable.Sequence) error {
+		smoothed, err := m.Smooth(ctx, Sequence(s.Matrices()), options.Level)
 		if err != nil {
 			return err
 		}
-		estimates.fill(s.Rows, s.Steps, smoothed.Mean, smoothed.SD, smoothed.Lo, smoothed.Hi)
-		signal.fill(s.Rows, s.Steps, smoothed.SignalSD)
-		states.fill(s.Rows, s.Steps, smoothed.States, smoothed.StateSD)
+		estimates.Fill(s.Rows, s.Steps, smoothed.Mean, smoothed.SD, smoothed.Lo, smoothed.Hi)
+		signal.Fill(s.Rows, s.Steps, smoothed.SignalSD)
+		states.Fill(s.Rows, s.Steps, smoothed.States, smoothed.StateSD)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return resultTable(series.Keys(), estimates, signal, states)
+	return tabular.Results(read.Keys(), estimates, signal, states)
 }
 
 // ScoreOptions holds the settings of [Model.ScoreTable]. The zero value works.
@@ -111,81 +132,68 @@ type ScoreOptions struct {
 // for each of the table's, in its order: the sequence and time columns, then
 // surprise and novelty.
 func (m *Model) ScoreTable(ctx context.Context, table *dataset.Table, options ScoreOptions) (*dataset.Table, error) {
-	series, sequences, err := m.columns.read(table)
+	read, err := m.memory.Schema.Read(table)
 	if err != nil {
 		return nil, err
 	}
-	totals := newColumnBlock(series.Table.Len(), []string{""}, "surprise", "novelty")
-	var shares columnBlock
+	totals := tabular.NewBlock(read.Table.Len(), []string{""}, "surprise", "novelty")
+	var shares tabular.Block
 	if options.Shares {
-		shares = newColumnBlock(series.Table.Len(), m.columns.Outputs, "_surprise", "_novelty")
+		shares = tabular.NewBlock(read.Table.Len(), m.channels.OutputNames, "_surprise", "_novelty")
 	}
-	err = m.columns.eachSequence(ctx, len(sequences), keysOf(sequences), func(ctx context.Context, i int) error {
-		s := sequences[i]
-		scores, err := m.Score(ctx, s.first(s.Len()))
+	err = read.Each(ctx, func(ctx context.Context, s seriestable.Sequence) error {
+		scores, err := m.Score(ctx, Sequence(s.Matrices()))
 		if err != nil {
 			return err
 		}
-		totals.fill(s.Rows, s.Steps, mat.NewDense(s.Len(), 1, scores.Surprise), mat.NewDense(s.Len(), 1, scores.Novelty))
-		shares.fill(s.Rows, s.Steps, scores.SurpriseShares, scores.NoveltyShares)
+		totals.Fill(s.Rows, s.Steps, mat.NewDense(s.Len(), 1, scores.Surprise), mat.NewDense(s.Len(), 1, scores.Novelty))
+		shares.Fill(s.Rows, s.Steps, scores.SurpriseShares, scores.NoveltyShares)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return resultTable(series.Keys(), totals, shares)
+	return tabular.Results(read.Keys(), totals, shares)
 }
 
-func keysOf(sequences []tableSequence) func(int) string {
-	return func(i int) string { return sequences[i].Key }
+// ErrNoFuture is returned by [Model.ForecastTable] when there is no step to forecast.
+var ErrNoFuture = seriestable.ErrNoFuture
+
+// ForecastOptions holds the settings of [Model.ForecastTable].
+type ForecastOptions struct {
+	Steps int     // steps to forecast beyond each sequence's last row
+	Level float64 // probability of the interval; 0 means 0.9
+	Paths int     // sampled paths to return as well
+	Seed  uint64
+
+	// Continue says that the table holds only the future of the training
+	// sequences, such as their next inputs. It then needs no output columns.
+	Continue bool
 }
 
-var estimateSuffixes = []string{"_mean", "_sd", "_lo", "_hi"}
-
-// columnBlock is a result's columns NAME+SUFFIX, by name and then by suffix. The zero value has none.
-type columnBlock struct {
-	names  []string
-	values [][]float64
-}
-
-func newColumnBlock(rows int, names []string, suffixes ...string) columnBlock {
-	var block columnBlock
-	for _, name := range names {
-		for _, suffix := range suffixes {
-			block.names, block.values = append(block.names, name+suffix), append(block.values, missingValues(rows))
+// ForecastTable forecasts each sequence's trailing rows that have no outputs,
+// and then options.Steps more. With a nil table it continues the training data.
+// So does a sequence with no outputs whose times come after those of the training
+// sequence of the same name; any other without outputs starts from no past.
+//
+// The forecast holds only the future: the sequence and time columns, then
+// NAME_mean, NAME_sd, NAME_lo and NAME_hi for each output. Rows keep the table's
+// order, and added steps follow their sequence's last row. paths is nil unless
+// options.Paths is set. It repeats those rows for each path, with the column
+// "path", counted from 1, and then one column for each output.
+func (m *Model) ForecastTable(ctx context.Context, table *dataset.Table, options ForecastOptions) (forecast, paths *dataset.Table, err error) {
+	request := seriestable.Request{Steps: options.Steps, Paths: options.Paths, Continue: options.Continue}
+	return m.memory.Forecast(ctx, table, request, func(ctx context.Context, future *seriestable.Future) (_ seriestable.Prediction, err error) {
+		horizon := Horizon{Steps: future.Steps(), Inputs: future.Inputs(), Level: options.Level, Paths: options.Paths, Seed: future.Seed(options.Seed)}
+		var f *Forecast
+		if future.Training >= 0 {
+			f, err = m.Continue(ctx, future.Training, horizon)
+		} else {
+			f, err = m.Forecast(ctx, Sequence(future.History), horizon)
 		}
-	}
-	return block
-}
-
-// fill copies the given steps of one steps × names matrix for each suffix into the given rows.
-func (b columnBlock) fill(rows, steps []int, bySuffix ...*mat.Dense) {
-	for c, column := range b.values {
-		source, k := bySuffix[c%len(bySuffix)], c/len(bySuffix)
-		for i, row := range rows {
-			column[row] = source.At(steps[i], k)
+		if err != nil {
+			return seriestable.Prediction{}, err
 		}
-	}
-}
-
-func resultTable(keys []*dataset.Column, blocks ...columnBlock) (*dataset.Table, error) {
-	all := slices.Clone(keys)
-	for _, block := range blocks {
-		for c, name := range block.names {
-			all = append(all, dataset.Numbers(name, block.values[c]))
-		}
-	}
-	table, err := dataset.New(all...)
-	if err != nil {
-		return nil, fmt.Errorf("in the results, %w; they are named after the training table's columns, so rename one of those and train again", err)
-	}
-	return table, nil
-}
-
-// unusedName lengthens a name of ours until it differs from all the user's.
-func unusedName(name string, taken []string) string {
-	for slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(name, other) }) {
-		name += "_"
-	}
-	return name
+		return seriestable.Prediction{Mean: f.Mean, SD: f.SD, Lo: f.Lo, Hi: f.Hi, Paths: f.Paths}, nil
+	})
 }

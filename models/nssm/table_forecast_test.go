@@ -2,7 +2,6 @@ package nssm
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
 func mustForecast(t *testing.T, model *Model, table *dataset.Table, options ForecastOptions) (forecast, paths *dataset.Table) {
@@ -102,6 +102,7 @@ func TestForecastTableRefusals(t *testing.T) {
 		{roomModel(), roomTable(roomLines("01", 2, 0)), ForecastOptions{Continue: true}, "next time is 2005-01"},
 		{roomModel(), roomTable(roomLines("01", 2, 1)), ForecastOptions{Continue: true}, "outputs of its own"},
 		{roomModel(), csvTable("room,month,power,window", "01,2005-01,1,open"), ForecastOptions{}, "ForecastOptions.Continue"},
+		{waveModel(), csvTable("run,t", "a,25.1"), ForecastOptions{Continue: true}, "next time is 25.0"},
 		{waveModel(), nil, ForecastOptions{Steps: -1}, "-1 steps"},
 		{waveModel(), nil, ForecastOptions{Steps: math.MaxInt}, "limit"},
 		{waveModel(), nil, ForecastOptions{Steps: 2_000_000}, "limit"},
@@ -109,34 +110,9 @@ func TestForecastTableRefusals(t *testing.T) {
 		{waveModel(), nil, ForecastOptions{Steps: 1, Level: 90}, "between 0 and 1"},
 	} {
 		_, _, err := c.model.ForecastTable(t.Context(), c.table, c.options)
-		checkErrorNames(t, err, c.want)
+		expect.Error(t, err, c.want)
 	}
 	if _, _, err := waveModel().ForecastTable(t.Context(), nil, ForecastOptions{}); !errors.Is(err, ErrNoFuture) {
 		t.Errorf("with no future got %v, want ErrNoFuture", err)
 	}
-}
-
-// A future that would be regular at the end of the training table is so in a table of its own.
-func TestFutureFollowsTimesThatStray(t *testing.T) {
-	var rounded []string
-	for step := range 102 {
-		rounded = append(rounded, fmt.Sprintf("%.2f", float64(step)/30))
-	}
-	for name, times := range map[string][]string{
-		"last working days": {"2020-02-28", "2020-03-31", "2020-04-30", "2020-05-29", "2020-06-30"},
-		"jitter":            {"0", "100", "200", "300", "403"},
-		"rounding":          rounded,
-		"summer time":       {"2021-03-28T00:00+01:00", "2021-03-28T01:00+01:00", "2021-03-28T03:00+02:00"},
-		"a short day":       {"2021-03-27T00:00+01:00", "2021-03-28T00:00+01:00", "2021-03-29T00:00+02:00"},
-	} {
-		n, lines := len(times)-1, append([]string{"t"}, times...)
-		past := must(dataset.Split(csvTable(lines[:1+n]...), dataset.Layout{Time: "t"}))
-		next := must(dataset.Split(csvTable("t", times[n]), past.Layout))
-		end := sequenceEnd{Clock: past.Sequences[0].Clock, Steps: n}
-		if gap, err := end.gapBefore(next.Sequences[0].Clock); gap != 0 || err != nil {
-			t.Errorf("%s: got a gap of %d steps, and the error %v", name, gap, err)
-		}
-	}
-	_, _, err := waveModel().ForecastTable(t.Context(), csvTable("run,t", "a,25.1"), ForecastOptions{Continue: true})
-	checkErrorNames(t, err, "next time is 25.0")
 }

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
 func csvTable(lines ...string) *dataset.Table {
@@ -155,12 +156,12 @@ func TestOrderOfRowsAndColumnsDoesNotMatter(t *testing.T) {
 	slices.Reverse(columns)
 
 	want, _, err := FitTable(t.Context(), table, roles, Config{Quick: true, Iterations: 10, Noise: []float64{150, 0, 0, 0}})
-	noError(t, err)
+	expect.NoError(t, err)
 	got, _, err := FitTable(t.Context(), must(dataset.New(columns...)), roles, Config{Quick: true, Iterations: 10, Noise: []float64{0, 0, 0, 150}})
-	noError(t, err)
+	expect.NoError(t, err)
 	got, _ = savedAndLoaded(t, got)
 	checkStrings(t, "outputs", got.Columns().Outputs, "c", "b", "fixed", "a")
-	within(t, "the known noise of a", got.Inspect().Outputs[3].Noise, 150-1e-9, 150+1e-9)
+	expect.Between(t, "the known noise of a", got.Inspect().Outputs[3].Noise, 150-1e-9, 150+1e-9)
 
 	results := func(m *Model) []*dataset.Table {
 		forecast, _ := mustForecast(t, m, table, ForecastOptions{Steps: 2})
@@ -221,22 +222,13 @@ func TestFitTableChecksItsTable(t *testing.T) {
 		{csvTable("t,y", "1,1", "2,2", "3,1", "4,1", "5.37,2", "6,1", "7,3"), Columns{Time: "t"}, []string{"5.37"}},
 	} {
 		_, _, err := FitTable(t.Context(), c.table, c.roles, tableConfig(1))
-		checkErrorNames(t, err, c.want...)
-	}
-}
-
-func checkErrorNames(t *testing.T, err error, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if err == nil || !strings.Contains(err.Error(), word) {
-			t.Errorf("got the error %v, want one that names %q", err, word)
-		}
+		expect.Error(t, err, c.want...)
 	}
 }
 
 func TestTableMethodsCheckTheirTable(t *testing.T) {
 	unnamed := *waveModel()
-	unnamed.columns = nil
+	unnamed.memory.Schema = nil
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, c := range []struct {
@@ -256,7 +248,7 @@ func TestTableMethodsCheckTheirTable(t *testing.T) {
 		_, scoreErr := c.model.ScoreTable(c.ctx, c.table, ScoreOptions{})
 		_, _, forecastErr := c.model.ForecastTable(c.ctx, c.table, ForecastOptions{})
 		for _, err := range []error{smoothErr, scoreErr, forecastErr} {
-			checkErrorNames(t, err, c.want)
+			expect.Error(t, err, c.want)
 		}
 	}
 }
@@ -286,8 +278,8 @@ func TestSeriesOfTheTrainingEnds(t *testing.T) {
 }
 
 func TestClashOfResultNamesIsExplained(t *testing.T) {
-	model, names := *waveModel(), *waveModel().columns
-	model.columns, names.Layout.Time = &names, "surprise"
+	model, names := *waveModel(), *waveModel().memory.Schema
+	model.memory.Schema, names.Layout.Time = &names, "surprise"
 	_, err := model.ScoreTable(t.Context(), csvTable("run,surprise,path", "a,0,1"), ScoreOptions{})
-	checkErrorNames(t, err, `"surprise"`, "in the results", "rename")
+	expect.Error(t, err, `"surprise"`, "in the results", "rename")
 }

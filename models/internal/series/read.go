@@ -1,0 +1,121 @@
+package series
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/internal/dense"
+)
+
+// Limits, well above real use.
+const (
+	MaxSteps    = 100_000_000
+	MaxChannels = 1000 // outputs, and inputs
+	// MaxMagnitude keeps squares, and sums of them, finite.
+	MaxMagnitude = 1e100
+)
+
+// Channels says how many outputs and inputs there are, and what messages call them.
+type Channels struct {
+	Outputs, Inputs int
+	// The names are nil for channels that have only numbers.
+	OutputNames, InputNames []string
+}
+
+// Output names an output in a message.
+func (c Channels) Output(k int) string { return describe("output", c.OutputNames, k) }
+
+// Input names an input in a message.
+func (c Channels) Input(k int) string { return describe("input", c.InputNames, k) }
+
+func describe(role string, names []string, k int) string {
+	if names == nil {
+		return fmt.Sprintf("%s %d", role, k+1)
+	}
+	return fmt.Sprintf("%s %q", role, names[k])
+}
+
+// A Sequence is a user's matrices, a row for each step. It converts from a model's own Sequence.
+type Sequence struct{ Outputs, Inputs mat.Matrix }
+
+// Dims is the shape of a matrix that may be nil, or a nil pointer.
+func Dims(m mat.Matrix) (rows, cols int) {
+	if v := reflect.ValueOf(m); m == nil || (v.Kind() == reflect.Pointer && v.IsNil()) {
+		return 0, 0
+	}
+	return m.Dims()
+}
+
+// Copy reads a user's matrix. An empty one gives the stated rows and no columns.
+func Copy(m mat.Matrix, rows int) dense.Matrix {
+	if r, _ := Dims(m); r == 0 {
+		return dense.Matrix{Rows: rows}
+	}
+	return dense.Of(mat.DenseCopyOf(m), rows)
+}
+
+// Read checks a sequence, and copies it.
+func (c Channels) Read(s Sequence) (Series, error) {
+	steps, outputs := Dims(s.Outputs)
+	inputSteps, inputs := Dims(s.Inputs)
+	switch {
+	case steps == 0:
+		return Series{}, errors.New("there are no steps")
+	case steps > MaxSteps:
+		return Series{}, fmt.Errorf("there are %d steps, and the limit is %d", steps, MaxSteps)
+	case outputs != c.Outputs:
+		return Series{}, fmt.Errorf("there are %d outputs where %d are expected", outputs, c.Outputs)
+	case inputs != c.Inputs:
+		return Series{}, fmt.Errorf("there are %d inputs where %d are expected", inputs, c.Inputs)
+	case inputs > 0 && inputSteps != steps:
+		return Series{}, fmt.Errorf("there are %d steps of outputs but %d of inputs", steps, inputSteps)
+	}
+	read := Series{Copy(s.Outputs, steps), Copy(s.Inputs, steps), []int{steps}}
+	for t := range steps {
+		if err := c.CheckRow(read.X.Row(t), read.U.Row(t)); err != nil {
+			return Series{}, fmt.Errorf("step %d: %w", t+1, err)
+		}
+	}
+	return read, nil
+}
+
+// CheckRow refuses a huge value, and a missing input.
+func (c Channels) CheckRow(outputs, inputs []float64) error {
+	for k, v := range outputs {
+		if math.Abs(v) > MaxMagnitude {
+			return fmt.Errorf("%s is %g, beyond the limit of %g", c.Output(k), v, MaxMagnitude)
+		}
+	}
+	for k, v := range inputs {
+		if math.IsNaN(v) {
+			return fmt.Errorf("%s is missing, and inputs must be known at every step", c.Input(k))
+		}
+		if math.Abs(v) > MaxMagnitude {
+			return fmt.Errorf("%s is %g, beyond the limit of %g", c.Input(k), v, MaxMagnitude)
+		}
+	}
+	return nil
+}
+
+// Join checks some sequences, and puts them end to end.
+func (c Channels) Join(sequences []Sequence) (Series, error) {
+	if c.Outputs > MaxChannels || c.Inputs > MaxChannels {
+		return Series{}, fmt.Errorf("there are %d outputs and %d inputs, and the limit is %d of each", c.Outputs, c.Inputs, MaxChannels)
+	}
+	var x, u []float64
+	var lengths []int
+	steps := 0
+	for i, s := range sequences {
+		read, err := c.Read(s)
+		if err != nil {
+			return Series{}, fmt.Errorf("sequence %d: %w", i+1, err)
+		}
+		x, u, lengths = append(x, read.X.Data...), append(u, read.U.Data...), append(lengths, read.X.Rows)
+		steps += read.X.Rows
+	}
+	return Series{dense.View(x, steps, c.Outputs), dense.View(u, steps, c.Inputs), lengths}, nil
+}

@@ -1,0 +1,140 @@
+package series
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/models/internal/tabular"
+)
+
+// A Scaling takes the user's units to standard ones. Constant outputs are set aside: their noise would go to
+// zero and take the cost to −∞.
+type Scaling struct {
+	Centre []float64
+	// Scale is 0 for a constant output. For one with a trend it is the spread about the trend.
+	Scale []float64
+	// Active lists the outputs that are not constant. A model learns these, in this order.
+	Active      []int
+	InputCentre []float64
+	InputScale  []float64
+}
+
+// NewScaling measures some training data.
+func NewScaling(data Series, c Channels) (Scaling, error) {
+	x, u := data.X, data.U
+	var s Scaling
+	for k := range x.Cols {
+		values := Present(x, k)
+		if len(values) == 0 {
+			return s, fmt.Errorf("%s has no value at all", c.Output(k))
+		}
+		centre, scale := tabular.Spread(values)
+		s.Centre, s.Scale = append(s.Centre, centre), append(s.Scale, scale)
+		if scale > 0 {
+			s.Active = append(s.Active, k)
+		}
+	}
+	if len(s.Active) == 0 {
+		return s, errors.New("every output is constant, so there is nothing to learn")
+	}
+	if names := c.OutputNames; names != nil {
+		slices.SortStableFunc(s.Active, func(i, j int) int { return tabular.CompareColumns(names[i], names[j]) })
+	}
+	for k := range u.Cols {
+		centre, scale := tabular.Spread(Present(u, k))
+		if scale == 0 {
+			scale = max(math.Abs(centre), 1)
+		}
+		s.InputCentre, s.InputScale = append(s.InputCentre, centre), append(s.InputScale, scale)
+	}
+	return s, nil
+}
+
+// farthest caps a value in standard units, so that no later square overflows.
+const farthest = 1e12
+
+func standardise(v, centre, scale float64) float64 {
+	return min(max((v-centre)/scale, -farthest), farthest)
+}
+
+// Outputs writes the active outputs of a row in standard units.
+func (s *Scaling) Outputs(dst, row []float64) {
+	for i, k := range s.Active {
+		dst[i] = standardise(row[k], s.Centre[k], s.Scale[k])
+	}
+}
+
+// Inputs writes the inputs of a row in standard units.
+func (s *Scaling) Inputs(dst, row []float64) {
+	for k, v := range row {
+		dst[k] = standardise(v, s.InputCentre[k], s.InputScale[k])
+	}
+}
+
+// Standard returns a series in standard units.
+func (s *Scaling) Standard(raw Series) Series {
+	x, u := raw.X, raw.U
+	xs, us := dense.New(x.Rows, len(s.Active)), dense.New(u.Rows, u.Cols)
+	for t := range x.Rows {
+		s.Outputs(xs.Row(t), x.Row(t))
+	}
+	for t := range u.Rows {
+		s.Inputs(us.Row(t), u.Row(t))
+	}
+	return Series{xs, us, raw.Lengths}
+}
+
+// Restore writes a row of active outputs in the user's units, with the constant outputs in their places.
+func (s *Scaling) Restore(dst, row []float64) {
+	copy(dst, s.Centre)
+	for i, k := range s.Active {
+		dst[k] += s.Scale[k] * row[i]
+	}
+}
+
+// RestoreSD is Restore for standard deviations, given the variances.
+func (s *Scaling) RestoreSD(dst, variances []float64) {
+	for i, k := range s.Active {
+		dst[k] = s.Scale[k] * math.Sqrt(max(variances[i], 0))
+	}
+}
+
+// RestoreShares turns shares of a negative log density in standard units into shares for the user's row.
+// A constant output adds nothing while it keeps its value. When it moves, it counts as if its noise were
+// a thousandth of that value, so that the change shows.
+func (s *Scaling) RestoreShares(dst, shares, row []float64) (total float64) {
+	clear(dst)
+	for i, k := range s.Active {
+		if !math.IsNaN(row[k]) {
+			dst[k] = shares[i] + math.Log(s.Scale[k])
+			total += dst[k]
+		}
+	}
+	for k, v := range row {
+		if s.Scale[k] == 0 && !math.IsNaN(v) {
+			z := standardise(v, s.Centre[k], 1e-3*cmp.Or(math.Abs(s.Centre[k]), 1))
+			dst[k] = z * z / 2
+			total += dst[k]
+		}
+	}
+	return total
+}
+
+// Check refuses a scaling, such as one from a file, whose parts disagree.
+func (s *Scaling) Check() error {
+	var active []int
+	for k, scale := range s.Scale {
+		if scale > 0 {
+			active = append(active, k)
+		}
+	}
+	if len(active) == 0 || !slices.Equal(active, slices.Sorted(slices.Values(s.Active))) || len(s.Centre) != len(s.Scale) ||
+		len(s.InputCentre) != len(s.InputScale) || slices.ContainsFunc(s.InputScale, func(v float64) bool { return !(v > 0) }) {
+		return errors.New("the scaling of the channels is inconsistent")
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package format
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/seawhip/seawhip/internal/archive"
+	"github.com/seawhip/seawhip/internal/mixture"
+	"github.com/seawhip/seawhip/models/internal/fit"
+	"github.com/seawhip/seawhip/models/internal/saved"
+	"github.com/seawhip/seawhip/models/internal/series"
+	"github.com/seawhip/seawhip/models/internal/seriestable"
+	"github.com/seawhip/seawhip/models/internal/ssm"
+	"github.com/seawhip/seawhip/models/nssm/internal/search"
+	"github.com/seawhip/seawhip/models/nssm/internal/trained"
+	"github.com/seawhip/seawhip/models/nssm/internal/variational"
+)
+
+// A Model is all that a model file holds.
+type Model struct {
+	Trained *trained.Model
+	Memory  seriestable.Memory
+	Report  *search.Report // may be nil
+}
+
+func memberPrefix(i int) string { return fmt.Sprintf("fits/%d/", i) }
+
+// Pack returns the content of the model's file.
+func (m Model) Pack() (Manifest, *archive.Arrays) {
+	t, arrays := m.Trained, &archive.Arrays{}
+	content := Manifest{Columns: saved.ColumnsOf(m.Memory.Schema), Summary: summary{
+		Scaling: scaling(t.Scaling), Trend: (*trend)(t.Trend), Plain: t.Plain, InputRange: box(t.InputRange), LongRun: packMixture(t.LongRun),
+		Spread: saved.Each(t.Spread, func(k trained.Knot) knot { return knot(k) }), Report: packReport(m.Report),
+	}}
+	for i, fit := range t.Members {
+		content.Fits = append(content.Fits, member{architecture(fit.Posterior.Architecture), packTuning(fit)})
+		fit.Posterior.Store(arrays, memberPrefix(i))
+	}
+	m.Memory.Tails.Store(arrays, "tails/")
+	return content, arrays
+}
+
+// Unpack returns the model in a file, once it is sure that its parts agree.
+func (content Manifest) Unpack(file *archive.File) (m Model, err error) {
+	if len(content.Fits) == 0 {
+		return m, file.Damaged("it holds no fit")
+	}
+	s := content.Summary
+	m.Trained = &trained.Model{
+		Scaling: series.Scaling(s.Scaling), Trend: (*ssm.Trend)(s.Trend), Plain: s.Plain, InputRange: ssm.Box(s.InputRange),
+		LongRun: unpackMixture(s.LongRun), Spread: saved.Each(s.Spread, func(k knot) trained.Knot { return trained.Knot(k) }),
+	}
+	for i, fit := range content.Fits {
+		posterior, err := variational.Load(file, memberPrefix(i), variational.Architecture(fit.Architecture))
+		if err != nil {
+			return m, err
+		}
+		m.Trained.Members = append(m.Trained.Members, fit.Tuning.unpack(posterior))
+	}
+	m.Memory.Schema = content.Columns.Value()
+	if m.Memory.Tails, err = series.Load(file, "tails/", len(s.Scaling.Centre), len(s.Scaling.InputCentre)); err != nil {
+		return m, err
+	}
+	m.Report, err = s.Report.unpack()
+	if err := cmp.Or(err, m.Trained.Check(), m.Memory.Schema.Check(m.Memory.Tails)); err != nil {
+		return m, file.Damaged("%w", err)
+	}
+	return m, nil
+}
+
+func packMixture(m mixture.Mixture) []component {
+	return saved.Each(m, func(c mixture.Component) component { return component(c) })
+}
+
+func unpackMixture(components []component) mixture.Mixture {
+	return saved.Each(components, func(c component) mixture.Component { return mixture.Component(c) })
+}
+
+func packTuning(m *trained.Member) tuning {
+	s := m.Summary
+	return tuning{
+		Weight: m.Weight, Visited: box(m.Visited), Regions: packMixture(m.Regions), PathNoise: m.PathNoise,
+		Summary: fitSummary{s.Steps, terms(s.Terms), usage(s.States), usage(s.ObservationUnits), usage(s.DynamicsUnits)},
+	}
+}
+
+func (t tuning) unpack(posterior *variational.Posterior) *trained.Member {
+	s := t.Summary
+	return &trained.Member{
+		Posterior: posterior, Weight: t.Weight, Visited: ssm.Box(t.Visited), Regions: unpackMixture(t.Regions), PathNoise: t.PathNoise,
+		Summary: variational.Summary{
+			Steps: s.Steps, Terms: variational.Terms(s.Terms), States: variational.Usage(s.States),
+			ObservationUnits: variational.Usage(s.ObservationUnits), DynamicsUnits: variational.Usage(s.DynamicsUnits),
+		},
+	}
+}
+
+func packReport(r *search.Report) *report {
+	if r == nil {
+		return nil
+	}
+	return &report{
+		Status: fit.StatusNames[fit.Status]().Of(r.Status), Iterations: r.Iterations, Cost: r.Cost,
+		Horizon: r.Horizon, Error: r.Error, LinearError: r.LinearError, MeanError: r.MeanError,
+		Candidates: saved.Each(r.Candidates, func(c search.Candidate) candidate { return candidate(c) }), Notes: r.Notes,
+	}
+}
+
+func (r *report) unpack() (*search.Report, error) {
+	if r == nil {
+		return nil, nil
+	}
+	out := &search.Report{
+		Iterations: r.Iterations, Cost: r.Cost, Horizon: r.Horizon, Error: r.Error, LinearError: r.LinearError, MeanError: r.MeanError,
+		Candidates: saved.Each(r.Candidates, func(c candidate) search.Candidate { return search.Candidate(c) }), Notes: r.Notes,
+	}
+	return out, fit.StatusNames[fit.Status]().Parse(&out.Status, r.Status)
+}

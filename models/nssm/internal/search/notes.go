@@ -1,0 +1,74 @@
+package search
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/models/internal/series"
+	"github.com/seawhip/seawhip/models/internal/tabular"
+)
+
+// describeChannels tells the user of the channels that are not treated as the others are.
+func (t *task) describeChannels(raw series.Series, channels series.Channels) (notes []string) {
+	var constant, single, moved, idle, trending []string
+	s := &t.model.Scaling
+	for k := range s.Scale {
+		name, values := channels.Output(k), series.Present(raw.X, k)
+		switch i := slices.Index(s.Active, k); {
+		case slices.Contains(t.model.Trend.Outputs(), i):
+			trending = append(trending, name)
+		case i >= 0:
+		case t.From == nil && len(values) == 1:
+			single = append(single, name)
+		default:
+			constant = append(constant, name)
+			if _, sd := tabular.Spread(append(values, s.Centre[k])); sd > 0 {
+				moved = append(moved, name)
+			}
+		}
+	}
+	for k := 0; t.From == nil && k < raw.U.Cols; k++ {
+		if _, sd := tabular.Spread(series.Present(raw.U, k)); sd == 0 {
+			idle = append(idle, channels.Input(k))
+		}
+	}
+	list := func(what string, names []string) {
+		if names != nil {
+			notes = append(notes, what+": "+strings.Join(names, ", ")+".")
+		}
+	}
+	list("Constant, and predicted as such", constant)
+	list("Seen only once, and so taken as constant, with an sd of 0", single)
+	list("No longer constant, which only a new model can learn", moved)
+	list("Never changed, so the effect of a change is unknown", idle)
+	list("Forecasts carry on the trend in", trending)
+	return notes
+}
+
+// verdict says so if the model does not clearly beat a baseline.
+func (r *Report) verdict() []string {
+	switch {
+	case r.Error > clearlyBetter*r.MeanError:
+		return []string{"The model forecasts no better than the mean. It may still denoise and fill short gaps."}
+	case r.Error > clearlyBetter*r.LinearError:
+		return []string{"The model forecasts no better than a linear autoregression."}
+	}
+	return nil
+}
+
+// setback says so if more training left a model that forecasts the new data worse than the one that it began with.
+func (t *task) setback(after float64) []string {
+	if t.From == nil {
+		return nil
+	}
+	mean := t.validation.table()
+	for _, m := range t.From.Ensemble() {
+		dense.AddScaled(mean.Data, m.Weight, t.validation.forecast(m.System).mean.Data)
+	}
+	if before := t.validation.rmse(mean); after > clearlyWorse*before {
+		return []string{fmt.Sprintf("Before this training the model forecast these data better, with an error of %.3f. Keep that model, or train for longer.", before)}
+	}
+	return nil
+}

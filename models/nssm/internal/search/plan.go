@@ -1,0 +1,114 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/seawhip/seawhip/models/nssm/internal/variational"
+)
+
+// A plan is the work of a search, settled beforehand from the settings and the data.
+type plan struct {
+	designs []Design
+	rounds  []round
+	phases  phases
+	// restart is the number of iterations between the points at which a trial can be saved.
+	restart int
+	// sideBySide bounds the trials in memory at once.
+	sideBySide int
+	// fits is the most that the model averages.
+	fits int
+}
+
+// In a round so many fits are trained up to an iteration.
+type round struct{ fits, iterations int }
+
+// iterations counts those of all the trials.
+func (p plan) iterations() (total int) {
+	done := 0
+	for _, r := range p.rounds {
+		total += r.fits * (r.iterations - done)
+		done = r.iterations
+	}
+	return total
+}
+
+// budget returns the iterations of a whole search, and the most for one trial, given the effort of each.
+func budget(effort float64) (all, one float64) {
+	size := effort / referenceEffort
+	all = min(referenceBudget*max(math.Sqrt(size), math.Pow(size, budgetGrowth)), mostBudget) / effort
+	return all, all / longestFit / max(math.Pow(size, fitShrinkage), 1)
+}
+
+func (t *task) newPlan() plan {
+	designs := t.designs(max(mostTrials, t.Fits))
+	first, steps := designs[0].Architecture, t.standard.X.Rows
+	effort := effort(first, steps)
+	afforded, longest := budget(effort)
+	p := plan{
+		restart: min(max(int(restartEffort/effort), leastRestart), mostRestart), fits: cmp.Or(t.Fits, usualMembers),
+		sideBySide: sharedCells / (steps * first.States),
+	}
+	useful := min(max(iterationsPerState*first.States, usualIterations), mostIterations)
+	iterations := min(max(longest, leastIterations), float64(useful))
+	trials := min(max(int(afforded/iterations/meanRun), leastTrials), int(iterations/iterationsPerTrial), mostTrials)
+	switch {
+	case t.Quick:
+		iterations, trials = min(afforded/quickShare, mostQuickIterations), 1
+	case t.From != nil:
+		iterations, trials = min(iterations, afforded/float64(2*len(designs))), len(designs)
+	case afforded < 2*leastIterations:
+		trials = 2
+	case t.Fits > 0 || t.Plain:
+		trials = min(trials, max(2*t.Fits, leastTrials))
+	}
+	if t.Quick || t.Plain {
+		p.fits = 1
+	}
+	p.designs = designs[:min(max(trials, t.Fits), len(designs))]
+	p.schedule(t, cmp.Or(t.Iterations, max(int(iterations), leastIterations)))
+	return p
+}
+
+// schedule lays out the rounds and phases of trials that run for n iterations at most.
+func (p *plan) schedule(t *task, n int) {
+	p.phases = phases{{to: min(openingIterations, n/10), hold: variational.Priors, holdStates: true}, {to: min(priorsHeld, n/4), hold: variational.Priors}, {}}
+	if t.From != nil {
+		p.phases = phases{{to: min(weightsHeld, n/4), hold: variational.AllGroups}, {}}
+	}
+	tighten := !t.Plain && t.Hold&(variational.Dynamics|variational.ProcessNoise|variational.ObservationNoise) == 0
+	// The start is judged too. On short data the cost prunes states that a forecast needs, and more training may do harm.
+	switch opening := (round{len(p.designs), p.phases[0].to}); {
+	case t.From != nil && opening.iterations > 0:
+		p.rounds = []round{opening}
+	case n >= shortestStaged && !t.Plain && !t.Quick:
+		p.rounds = []round{{opening.fits, 1}, opening}
+	}
+	done := 0
+	for _, stage := range stages {
+		if n < shortestStaged && stage.end < 1 {
+			continue
+		}
+		// Even numbers keep two cores busy.
+		fits := min(max(2*int(math.Round(stage.running*float64(len(p.designs))/2)), 2), len(p.designs))
+		if done == 0 || t.From != nil {
+			fits = len(p.designs)
+		}
+		if tighten && stage.tighten > 0 && done > 0 {
+			p.phases[len(p.phases)-1].to = done
+			p.phases = append(p.phases, phase{hold: variational.ProcessNoise, floor: stage.floor, tighten: stage.tighten})
+		}
+		done = int(stage.end * float64(n))
+		if len(p.rounds) == 0 || done > p.rounds[len(p.rounds)-1].iterations {
+			p.rounds = append(p.rounds, round{fits, done})
+		}
+	}
+	p.phases[len(p.phases)-1].to = math.MaxInt
+	from := 0
+	for i := range p.phases {
+		p.phases[i].from, from = from, p.phases[i].to
+		p.phases[i].floor = max(p.phases[i].floor, noiseFloor)
+	}
+	p.phases = slices.DeleteFunc(p.phases, func(one phase) bool { return one.from == one.to })
+}

@@ -1,0 +1,189 @@
+package search
+
+import (
+	"github.com/seawhip/seawhip/models/nssm/internal/start"
+	"github.com/seawhip/seawhip/models/nssm/internal/variational"
+)
+
+// Every constant by which the NSSM's defaults are chosen. Noise levels and errors are in standard units.
+
+// Version goes up with any change here or to the search, after which older checkpoints open only as models.
+const Version = 3
+
+// The data.
+const (
+	// Fewer steps than these, in all and for each state asked for, cannot tell dynamics from noise.
+	leastSteps, stepsForEachState = 10, 3
+	// A known noise level beyond this multiple of its output's spread, or its inverse, is a slip of the unit.
+	mostNoiseRatio = 1e9
+	// Without floors a channel that can be fitted exactly takes the cost to −∞.
+	noiseFloor, processFloor = 1e-3, 1e-3
+)
+
+// Trends.
+const (
+	leastForTrend = 24 // values in a sequence; fewer say nothing of a trend
+	// The inputs must leave trendVariance of an output, and straight lines at most trendResidual of that.
+	// The last third must then be predicted with at most trendGain of the latest level's squared error.
+	trendVariance, trendResidual, trendGain = 0.2, 0.6, 0.8
+	leastAboutTrend                         = 1e-3 // of an output's spread, which keeps an exact line finite
+	levelSD                                 = 10   // so wide that a new sequence may start anywhere
+)
+
+// The start of a fit.
+var startPolicy = start.Policy{
+	MostChannels: 32,  // keeps the windows' regressions small
+	Forgotten:    0.3, // about 1/e
+	// Neighbouring steps and random hidden units are nearly collinear, and need more ridge than a linear term.
+	PredictionPenalty: start.Penalty{PerRow: 1e-3, Rows: 100},
+	HiddenPenalty:     start.Penalty{PerRow: 1e-3, Rows: 100},
+	LinearPenalty:     1e-2,
+	LeastNoise:        0.05, // a guess that fits too well would freeze the states where they are
+}
+
+// The sizes of a fit.
+const (
+	// The usual number of states is a third more than the directions that hold explainedVariance of the outputs,
+	// and unseenStates for what one step does not show. Training switches off those that it does not need.
+	explainedVariance, unseenStates, mostUsualStates = 0.98, 3, 12
+	stepsPerState                                    = 10
+	unitsPerState, mostUsualUnits                    = 4, 30
+	mostMemory                                       = 200 // steps over which a start's window may be spread
+	// A window's taps are 1 + memory / (n · taps) apart, for these n.
+	narrowWindow, wideWindow = 16, 3
+)
+
+// recipes are tried in this order, as far as the budget goes. They differ in kind, because no one of them
+// suits all data and because fits that err differently average well.
+var recipes = []struct {
+	form form
+	// size multiplies the usual number of states.
+	size             float64
+	predictive, wide bool
+}{
+	{bothTerms, 1, true, false},
+	{hiddenOnly, 1, false, false},
+	{linearOnly, 2, false, true},
+	{hiddenOnly, 0.8, true, false},
+	{bothTerms, 1, false, true},
+	{hiddenOnly, 1.3, true, false},
+	{linearOnly, 1, true, false},
+	{hiddenOnly, 1, false, true},
+	{bothTerms, 1.5, true, false},
+	{hiddenOnly, 1.3, false, false},
+	{bothTerms, 0.6, true, false},
+	{hiddenOnly, 1, true, true},
+}
+
+// delayRecipes start as autoregressions. They take these places in the order, if the channels are few enough.
+var delayRecipes = []struct {
+	place, states int
+	form          form
+}{{5, 16, linearOnly}, {13, 8, bothTerms}, {14, 8, linearOnly}}
+
+// The budget, in about seconds of one core of a present-day server, as a function of the sizes alone.
+const (
+	// An iteration of referenceEffort gets referenceBudget for the whole search. Cheaper ones get less by the
+	// square root, and dearer ones more by budgetGrowth, up to mostBudget.
+	referenceEffort, referenceBudget, budgetGrowth, mostBudget = 0.006, 65, 0.8, 360
+	// One fit may take 1/longestFit of that, and less by fitShrinkage as the data grow.
+	longestFit, fitShrinkage = 2.4, 0.35
+	// Dynamics take leastIterations to appear at all, and gain little after iterationsPerState, within the other two.
+	leastIterations, iterationsPerState, usualIterations, mostIterations = 300, 500, 2500, 6000
+	// A trial runs meanRun of the iterations on average, since most drop out. Short fits differ little,
+	// so there is one trial at most for every iterationsPerTrial.
+	meanRun, iterationsPerTrial = 0.55, 50
+	leastTrials, mostTrials     = 4, 16
+	// A quick run has a share of the budget.
+	quickShare, mostQuickIterations = 6, 1500
+	// L-BFGS restarts, and a trial can be saved, after about restartEffort; more often would lose its curvature.
+	restartEffort, leastRestart, mostRestart = 10, 50, 1000
+	sharedCells                              = 4_000_000 // state values among the trials in memory at once
+)
+
+// effort estimates one iteration's work, by a fit to timings.
+func effort(a variational.Architecture, steps int) float64 {
+	s, f, g, d := float64(a.States), float64(a.ObservationHidden), float64(a.DynamicsHidden), float64(a.Outputs)
+	z := s + float64(a.Inputs)
+	step := 0.09*s + 0.028*(f+g) + 0.015*d + 0.0003*(g*s*s+f*s*min(d, s+f)+2*z*(s+d+f+g))
+	return (100 + step*float64(steps)) * 1e-6
+}
+
+// Training.
+const (
+	// A new fit holds its states, and for longer its priors, while the weights catch up with them.
+	// In more training it is the states that must catch up.
+	openingIterations, priorsHeld, weightsHeld = 20, 100, 50
+	shortestStaged                             = 100 // iterations; a shorter run has not settled enough to be judged on the way
+	longestStep                                = 2   // in any coordinate, most of which are logarithms
+	linearShare                                = 3   // linear fits learn soonest, so they take one place in so many at most
+)
+
+// stages describes the rounds of a full search.
+//
+// The variational cost looks one step ahead. Where the noise is low it spends the networks on small quick detail,
+// and lets process noise excuse errors that add up over a forecast. So the later stages lower the process noise and
+// hold it, and put a floor under the observation noise: the states must then follow g for many steps at a time.
+// Whether that helped is for validation to say, since each trial is kept as it was at its best.
+var stages = []struct {
+	// end is a share of the iterations, and running of the trials.
+	end, running   float64
+	floor, tighten float64
+}{
+	{end: 0.15, running: 1},
+	{end: 0.4, running: 0.65},
+	{end: 0.6, running: 0.5, floor: 0.03, tighten: 0.5},
+	{end: 0.8, running: 0.4, floor: 0.05, tighten: 0.5},
+	{end: 1, running: 0.3, floor: 0.07, tighten: 0.5},
+}
+
+// Validation.
+const (
+	mostOrigins, mostLeads = 96, 16 // enough to rank fits, at a small share of their training
+	leadSpacing            = 1.5    // the power that puts leads closer together near the origin
+	pathsPerOrigin         = 16
+	// The horizon is half a typical sequence, up to mostHorizon. Without inputs a system is predictable only for a few
+	// times its memory, though drift shows only after leastHorizon.
+	mostHorizon, leastHorizon, horizonMemories = 256, 64, 8
+	runUp, trendRunUp                          = 48, 512 // steps after which a filter has forgotten where it began
+	// The baseline autoregression keeps rowsPerCoefficient, and has hardly any ridge.
+	mostOrder, mostCoefficients, rowsPerCoefficient, baselinePenalty = 32, 200, 10, 1e-2
+	// The model must have this share of a baseline's error to count as better, since it gains a little even on noise.
+	clearlyBetter = 0.97
+	clearlyWorse  = 1.1 // than the model that more training began with
+)
+
+// The members.
+const (
+	usualMembers = 6
+	// A snapshot from a new fit's opening has pruned nothing yet, so the training data flatter it, and it denoises less well.
+	openingHandicap = 1.15
+	worstMember     = 2 // a fit with this many times the lowest error has missed something
+	// Weights go with the error to the power −weightPower (n / weightValues)^¼: the more values n there are, the less a
+	// difference can be chance. Weights fitted to the origins would trust one fit too far, as those are training data.
+	weightPower, weightValues = 4, 1000
+	// A fit's start is one of mostRegions Gaussians, each of pointsInRegion states at least, from a sample of regionPoints.
+	mostRegions, pointsInRegion, regionPoints = 12, 40, 2048
+)
+
+// Calibration.
+const (
+	// Each noise level is multiplied or divided by noiseStep, up to mostNoiseSteps times in each of noiseSweeps.
+	noiseStep, mostNoiseSteps, noiseSweeps = 1.5, 8, 2
+	// The filter's surprise is measured on so many windows, without the steps in which it finds its feet.
+	surpriseWindows, surpriseWindow, settlingSteps = 8, 128, 3
+	// Paths try less process noise if training had at most lessNoise of the filter's, and keep it for pathGain of the error.
+	lessNoise, pathGain = 0.9, 0.98
+	// Intervals are widened by spreadCaution, because new data are harder than the training data.
+	spreadCaution, leastSpread, mostSpread = 1.15, 0.85, 5
+	pooledLeads, leastMisses               = 2, 20 // on each side, and the errors that a quantile needs
+)
+
+// The long-run distribution.
+const (
+	longRunRows, longRunRowsPerOutput = 8192, 20
+	// A further component must gain componentGain nats a held-out row, and have rows for its covariance.
+	mostComponents, componentGain, componentRows, componentRowsPerOutput = 16, 0.05, 20, 10
+	// With under two rows an output, a thin direction cannot be told from chance, and the floor is higher.
+	varianceFloor, scarceVarianceFloor = 1e-9, 0.05
+)

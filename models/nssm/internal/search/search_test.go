@@ -1,0 +1,73 @@
+package search
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/models/internal/expect"
+	"github.com/seawhip/seawhip/models/internal/fit"
+	"github.com/seawhip/seawhip/models/internal/series"
+	"github.com/seawhip/seawhip/models/nssm/internal/start"
+)
+
+// wave is a noisy sine, as one sequence.
+func wave(steps int) (series.Series, series.Channels) {
+	random, data := rand.New(rand.NewPCG(1, 1)), series.Series{X: dense.New(steps, 1), U: dense.New(steps, 0), Lengths: []int{steps}}
+	for t := range steps {
+		data.X.Data[t] = math.Sin(float64(t)/3) + 0.1*random.NormFloat64()
+	}
+	return data, series.Channels{Outputs: 1}
+}
+
+func taskOn(t *testing.T, steps int, settings Settings) *task {
+	data, channels := wave(steps)
+	return expect.Must(newTask(data, channels, settings))(t)
+}
+
+func quickModel(t *testing.T) (outcome *Outcome) {
+	data, channels := wave(120)
+	expect.Must(fit.Train(t.Context(), fit.Settings{}, func(ctx context.Context, run *fit.Run) (err error) {
+		outcome, err = expect.Must(New(data, channels, Settings{Quick: true, Iterations: 150}))(t).Run(ctx, run, nil)
+		return err
+	}))(t)
+	return outcome
+}
+
+func TestShortDataRepeatsNoLinearFit(t *testing.T) {
+	type kind struct {
+		states int
+		start  start.Embedding
+	}
+	seen := map[kind]bool{}
+	for i, d := range taskOn(t, 80, Settings{}).designs(16) {
+		if k := (kind{d.Architecture.States, d.Start}); d.Architecture.DynamicsHidden == 0 {
+			if seen[k] {
+				t.Errorf("design %d repeats %+v", i, k)
+			}
+			seen[k] = true
+		}
+	}
+}
+
+func TestShortMoreTrainingKeepsEachFitAtItsBest(t *testing.T) {
+	task := taskOn(t, 120, Settings{From: quickModel(t).Model})
+	trial := expect.Must(task.begin(task.designs(1)[0]))(t)
+	trial.Iterations = openingIterations
+	expect.NoError(t, task.judge(&trial))
+	trial.Best.Error *= 0.95 // the opening was a little better than what follows
+	trial.Iterations = 80
+	expect.NoError(t, task.judge(&trial))
+	if trial.Best.Iterations != openingIterations {
+		t.Errorf("kept iteration %d, which is worse than the opening", trial.Best.Iterations)
+	}
+}
+
+func TestSetbackInMoreTrainingIsNoted(t *testing.T) {
+	first := quickModel(t)
+	task := taskOn(t, 120, Settings{From: first.Model})
+	expect.Notes(t, task.setback(first.Report.Error))
+	expect.Notes(t, task.setback(1.5*first.Report.Error), "forecast these data better")
+}
