@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/internal/dense"
 )
 
 // random returns a view into a wider matrix, so that strides are tested too.
@@ -26,10 +28,7 @@ func positiveDefinite(rng *rand.Rand, n int) *mat.SymDense {
 	return &a
 }
 
-func view(a *mat.Dense) Matrix {
-	raw := a.RawMatrix()
-	return Matrix{raw.Data, raw.Rows, raw.Cols, raw.Stride}
-}
+func view(a *mat.Dense) dense.Matrix { return dense.Of(a, 0) }
 
 func TestMatchesGonum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))

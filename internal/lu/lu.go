@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/seawhip/seawhip/internal/cholesky"
+	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/internal/kernel"
 )
 
@@ -14,13 +15,13 @@ const panel = 32
 
 // Factors holds L, then Uᵀ, and then the row that each row was swapped with, in 2n + 1 rows of n elements.
 type Factors struct {
-	lower, upperT cholesky.Matrix
+	lower, upperT dense.Matrix
 	swaps         []float64
 }
 
 // View returns (2n + 1)·n elements as the factors of a matrix of order n.
 func View(data []float64, n int) Factors {
-	return Factors{cholesky.View(data[:n*n], n, n), cholesky.View(data[n*n:2*n*n], n, n), data[2*n*n:][:n]}
+	return Factors{dense.View(data[:n*n], n, n), dense.View(data[n*n:2*n*n], n, n), data[2*n*n:][:n]}
 }
 
 // Factorize overwrites the factors with those of a. It reports false if a is singular: if
@@ -82,7 +83,7 @@ func (f Factors) eliminate(first, end int) bool {
 }
 
 // Solve replaces B with A⁻¹ B.
-func (f Factors) Solve(b cholesky.Matrix) {
+func (f Factors) Solve(b dense.Matrix) {
 	for i := range f.swaps {
 		f.swapRows(b, i)
 	}
@@ -91,7 +92,7 @@ func (f Factors) Solve(b cholesky.Matrix) {
 }
 
 // SolveTransposed replaces B with A⁻ᵀ B.
-func (f Factors) SolveTransposed(b cholesky.Matrix) {
+func (f Factors) SolveTransposed(b dense.Matrix) {
 	cholesky.Forward(f.upperT, b)
 	cholesky.Backward(f.lower, b)
 	for i := len(f.swaps) - 1; i >= 0; i-- {
@@ -100,7 +101,7 @@ func (f Factors) SolveTransposed(b cholesky.Matrix) {
 }
 
 // swapRows does nothing for factors that are all NaN, which then give NaN.
-func (f Factors) swapRows(b cholesky.Matrix, i int) {
+func (f Factors) swapRows(b dense.Matrix, i int) {
 	if other := f.swaps[i]; other > float64(i) {
 		swap(b.Row(i), b.Row(int(other)))
 	}

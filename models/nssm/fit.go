@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/seawhip/seawhip/internal/matrix"
 	"github.com/seawhip/seawhip/models/internal/fit"
 	"github.com/seawhip/seawhip/models/internal/saved"
 	"github.com/seawhip/seawhip/models/internal/series"
@@ -67,8 +68,8 @@ func (j *job) prepare(sequences []series.Sequence) error {
 	if len(sequences) == 0 {
 		return errors.New("there are no sequences to learn from")
 	}
-	_, outputs := series.Dims(sequences[0].Outputs)
-	_, inputs := series.Dims(sequences[0].Inputs)
+	_, outputs := matrix.Dims(sequences[0].Outputs)
+	_, inputs := matrix.Dims(sequences[0].Inputs)
 	if from := j.config.From; from != nil {
 		outputs, inputs, j.config.Plain = from.Outputs(), from.Inputs(), from.trained.Plain
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/internal/kernel"
+	"github.com/seawhip/seawhip/internal/matrix"
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/seriestable"
 	"github.com/seawhip/seawhip/models/internal/tabular"
@@ -69,8 +70,8 @@ func (e Estimate) check() error {
 // Forecast predicts the steps that follow a history. With an empty history it starts from the long-run
 // distribution of the state.
 func (m *Model) Forecast(ctx context.Context, history Sequence, horizon Horizon) (*Forecast, error) {
-	if steps, _ := series.Dims(history.Outputs); steps == 0 {
-		if inputSteps, _ := series.Dims(history.Inputs); inputSteps > 0 {
+	if steps, _ := matrix.Dims(history.Outputs); steps == 0 {
+		if inputSteps, _ := matrix.Dims(history.Inputs); inputSteps > 0 {
 			return nil, fmt.Errorf("history: there are %d steps of inputs but no outputs: mark those as missing with NaN", inputSteps)
 		}
 		return m.NewFilter().Forecast(ctx, horizon)
@@ -106,7 +107,7 @@ func (m *Model) forecastAfter(ctx context.Context, past series.Series, horizon H
 
 // future checks the horizon and returns its inputs in standard units, a row for each step.
 func (h Horizon) future(m *Model) (dense.Matrix, tabular.Level, error) {
-	rows, cols := series.Dims(h.Inputs)
+	rows, cols := matrix.Dims(h.Inputs)
 	steps := cmp.Or(h.Steps, rows)
 	cells := int64(steps) * int64(m.Outputs()) * int64(tabular.EstimateColumns+h.Paths)
 	level, err := tabular.NewLevel(h.Level)

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/seawhip/seawhip/internal/cholesky"
+	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/lu"
 	"github.com/seawhip/seawhip/internal/parallel"
@@ -102,7 +103,7 @@ func (p Solve) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
 	})
 }
 
-func (p Solve) substitute(l, x cholesky.Matrix) error {
+func (p Solve) substitute(l, x dense.Matrix) error {
 	for i := range l.Rows {
 		if l.Row(i)[i] == 0 {
 			return errSingular

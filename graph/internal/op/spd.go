@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/seawhip/seawhip/internal/cholesky"
+	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
 	"github.com/seawhip/seawhip/optim"
@@ -58,7 +59,7 @@ func (Cholesky) Prepare(in []Shape, _ Shape, pool *parallel.Pool) Kernel {
 	})
 }
 
-func isSkewed(a cholesky.Matrix) bool {
+func isSkewed(a dense.Matrix) bool {
 	for i := range a.Rows {
 		row := a.Row(i)
 		for j, v := range row[:i] {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/seawhip/seawhip/internal/cholesky"
+	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
 
@@ -81,8 +81,8 @@ func matrices(in []Shape, leading int) [][]int {
 	return stacked(in, leading, slices.Repeat([][]int{mixed(2)}, len(in)))
 }
 
-func matrixAt(stack []float64, k, rows, columns int) cholesky.Matrix {
-	return cholesky.View(stack[k*rows*columns:][:rows*columns], rows, columns)
+func matrixAt(stack []float64, k, rows, columns int) dense.Matrix {
+	return dense.View(stack[k*rows*columns:][:rows*columns], rows, columns)
 }
 
 // memberOf returns the function that finds which member of a stack is broadcast to member k of another.

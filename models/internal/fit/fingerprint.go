@@ -9,6 +9,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/internal/matrix"
 )
 
 // A Fingerprint digests a run's data and settings, so that a checkpoint can
@@ -40,12 +42,9 @@ func (f *Fingerprint) Text(s string) {
 	f.pending = append(f.pending, s...)
 }
 
-// Matrix adds a matrix's shape and elements. It may be nil, or a nil *mat.Dense.
+// Matrix adds a matrix's shape and elements. It may be nil.
 func (f *Fingerprint) Matrix(m mat.Matrix) {
-	var rows, cols int
-	if dense, isDense := m.(*mat.Dense); m != nil && (!isDense || dense != nil) {
-		rows, cols = m.Dims()
-	}
+	rows, cols := matrix.Dims(m)
 	f.begin('m', rows)
 	f.word(uint64(cols))
 	for i := range rows {

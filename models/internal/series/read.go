@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/internal/matrix"
 )
 
 // Limits, well above real use.
@@ -42,17 +42,9 @@ func describe(role string, names []string, k int) string {
 // A Sequence is a user's matrices, a row for each step. It converts from a model's own Sequence.
 type Sequence struct{ Outputs, Inputs mat.Matrix }
 
-// Dims is the shape of a matrix that may be nil, or a nil pointer.
-func Dims(m mat.Matrix) (rows, cols int) {
-	if v := reflect.ValueOf(m); m == nil || (v.Kind() == reflect.Pointer && v.IsNil()) {
-		return 0, 0
-	}
-	return m.Dims()
-}
-
 // Copy reads a user's matrix. An empty one gives the stated rows and no columns.
 func Copy(m mat.Matrix, rows int) dense.Matrix {
-	if r, _ := Dims(m); r == 0 {
+	if r, _ := matrix.Dims(m); r == 0 {
 		return dense.Matrix{Rows: rows}
 	}
 	return dense.Of(mat.DenseCopyOf(m), rows)
@@ -60,8 +52,8 @@ func Copy(m mat.Matrix, rows int) dense.Matrix {
 
 // Read checks a sequence, and copies it.
 func (c Channels) Read(s Sequence) (Series, error) {
-	steps, outputs := Dims(s.Outputs)
-	inputSteps, inputs := Dims(s.Inputs)
+	steps, outputs := matrix.Dims(s.Outputs)
+	inputSteps, inputs := matrix.Dims(s.Inputs)
 	switch {
 	case steps == 0:
 		return Series{}, errors.New("there are no steps")
