@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -13,7 +14,14 @@ func Varies(spread, centre float64) bool { return spread > 1e-14*math.Abs(centre
 // Spread returns the mean and the standard deviation of some values, of which none is missing.
 // If they differ by rounding alone it returns the first, and 0.
 func Spread(values []float64) (centre, sd float64) {
-	centre, sd = stat.PopMeanStdDev(values, nil)
+	// A power of two rounds nothing, and keeps the squares of tiny or huge values in range.
+	_, exponent := math.Frexp(floats.Norm(values, math.Inf(1)))
+	scaled := make([]float64, len(values))
+	for i, v := range values {
+		scaled[i] = math.Ldexp(v, -exponent)
+	}
+	centre, sd = stat.PopMeanStdDev(scaled, nil)
+	centre, sd = math.Ldexp(centre, exponent), math.Ldexp(sd, exponent)
 	if !Varies(sd, centre) {
 		return values[0], 0
 	}
