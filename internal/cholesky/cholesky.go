@@ -47,7 +47,10 @@ func Factorize(a dense.Matrix) bool {
 func factorizeSmall(a dense.Matrix) bool {
 	for j := range a.Rows {
 		pivot := a.Row(j)
-		square := pivot[j] - dense.Dot(pivot[:j], pivot)
+		square := pivot[j]
+		for _, v := range pivot[:j] {
+			square -= v * v
+		}
 		if !(square > 0) || math.IsInf(square, 1) {
 			return false
 		}

@@ -99,3 +99,36 @@ func BenchmarkFactorizeAndInvert(b *testing.B) {
 		})
 	}
 }
+
+func TestCovarianceMendsRoundingAlone(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	for _, n := range []int{3, 40} {
+		var singular, product mat.Dense
+		thin := random(rng, n, 2)
+		thin.SetRow(1, []float64{0, 0})
+		singular.Mul(thin, thin.T())
+		l := mat.NewDense(n, n, nil)
+		ok := Covariance(view(l), view(&singular))
+		if product.Mul(l, l.T()); !ok || !mat.EqualApprox(&product, &singular, 1e-9) {
+			t.Errorf("order %d: a matrix of rank 2 has the factor %v", n, l)
+		}
+		for _, fault := range []float64{-1e-3, math.NaN()} {
+			broken := mat.DenseCopyOf(&singular)
+			if broken.Set(n-1, n-1, singular.At(n-1, n-1)*(1+fault)); n > 3 && Covariance(view(l), view(broken)) {
+				t.Errorf("order %d: a variance that is off by %v passes", n, fault)
+			}
+		}
+	}
+}
+
+func TestVectorsMatchGonum(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 3))
+	a, b, l := positiveDefinite(rng, 9), random(rng, 2, 9), dense.New(9, 9)
+	var want mat.Dense
+	if err := want.Solve(a, b.T()); err != nil || !Covariance(l, view(mat.DenseCopyOf(a))) {
+		t.Fatal("no factor", err)
+	}
+	if SolveRows(l, view(b)); !mat.EqualApprox(b.T(), &want, 1e-10) || math.Abs(LogDet(l)-math.Log(mat.Det(a))) > 1e-10 {
+		t.Errorf("got the solution %v and the log determinant %v", b, LogDet(l))
+	}
+}

@@ -4,25 +4,27 @@ import (
 	"math"
 
 	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/internal/kernel"
 )
 
-// Covariance writes the lower Cholesky factor of a symmetric positive semi-definite matrix to l.
-// A pivot lost to rounding is put at the rounding level.
+// Covariance writes the factor of a positive semi-definite matrix to l. A direction that is known exactly, and
+// rounding, can leave a pivot at or just below zero. So if the plain factor fails, each variance is raised by the
+// least share that mends it, up to a millionth. Beyond that the matrix is no covariance: l is NaN, and the result false.
 func Covariance(l, a dense.Matrix) bool {
-	l.CopyFrom(a)
-	for i := range l.Rows {
-		row := l.Row(i)
-		pivot := row[i]
-		least := 1e-14*math.Abs(pivot) + 1e-200
-		for j := range i {
-			above := l.Row(j)
-			row[j] = (row[j] - dense.Dot(above[:j], row)) / above[j]
-			pivot -= row[j] * row[j]
+	const leastVariance = 1e-200
+	for _, share := range [...]float64{0, 1e-14, 1e-12, 1e-10, 1e-8, 1e-6} {
+		l.CopyFrom(a)
+		for i := 0; share > 0 && i < l.Rows; i++ {
+			l.Row(i)[i] += share*l.At(i, i) + leastVariance
 		}
-		row[i] = math.Sqrt(max(pivot, least))
-		clear(row[i+1:])
+		if Factorize(l) {
+			return true
+		}
 	}
-	return true
+	for i := range l.Rows {
+		kernel.Fill(l.Row(i), math.NaN())
+	}
+	return false
 }
 
 // LogDet returns log |A|, given its factor.
