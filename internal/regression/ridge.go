@@ -3,6 +3,7 @@ package regression
 
 import (
 	"errors"
+	"math"
 
 	"github.com/seawhip/seawhip/internal/cholesky"
 	"github.com/seawhip/seawhip/internal/dense"
@@ -53,26 +54,45 @@ func (r *Ridge) Moments() dense.Matrix {
 // Uniform is the same penalty on every feature.
 func Uniform(penalty float64) func(int) float64 { return func(int) float64 { return penalty } }
 
+// Dropped is the penalty of a feature that is left out of the equations, and gets the weight 0.
+var Dropped = math.Inf(1)
+
 // Solve returns the weights, targets × features, and each target's mean squared residual.
 func (r *Ridge) Solve(penalty func(feature int) float64) (weights dense.Matrix, residual []float64, err error) {
-	gram, n := r.Moments(), r.features
-	normal, factor := gram.Block(0, 0, n, n).Clone(), dense.New(n, n)
-	for j := range n {
-		normal.Row(j)[j] += penalty(j)
+	var kept []int
+	for j := range r.features {
+		if penalty(j) != Dropped {
+			kept = append(kept, j)
+		}
+	}
+	gram, n := r.Moments(), len(kept)
+	normal, factor, solution := dense.New(n, n), dense.New(n, n), make([]float64, n)
+	for i, j := range kept {
+		gather(normal.Row(i), gram.Row(j), kept)
+		normal.Row(i)[i] += penalty(j)
 	}
 	if !cholesky.Covariance(factor, normal) {
 		return weights, nil, errors.New("the normal equations of a regression are not positive definite")
 	}
-	cross := gram.Block(n, 0, gram.Rows-n, n)
-	weights = cross.Clone()
-	cholesky.SolveRows(factor, weights)
-	residual = make([]float64, weights.Rows)
+	weights, residual = dense.New(gram.Rows-r.features, r.features), make([]float64, gram.Rows-r.features)
 	for k := range residual {
-		sum := gram.At(n+k, n+k) - dense.Dot(weights.Row(k), cross.Row(k))
-		for j, w := range weights.Row(k) {
-			sum -= penalty(j) * w * w
+		cross := gram.Row(r.features + k)
+		gather(solution, cross, kept)
+		cholesky.SolveVector(factor, solution)
+		for i, j := range kept {
+			weights.Row(k)[j] = solution[i]
+		}
+		sum := cross[r.features+k] - dense.Dot(weights.Row(k), cross)
+		for i, j := range kept {
+			sum -= penalty(j) * solution[i] * solution[i]
 		}
 		residual[k] = max(sum, 0) / float64(max(r.rows, 1))
 	}
 	return weights, residual, nil
+}
+
+func gather(dst, values []float64, places []int) {
+	for i, j := range places {
+		dst[i] = values[j]
+	}
 }

@@ -35,10 +35,9 @@ var startPolicy = start.Policy{
 	MostChannels: 32,  // keeps the windows' regressions small
 	Forgotten:    0.3, // about 1/e
 	// Neighbouring steps and random hidden units are nearly collinear, and need more ridge than a linear term.
-	PredictionPenalty: start.Penalty{PerRow: 1e-3, Rows: 100},
-	HiddenPenalty:     start.Penalty{PerRow: 1e-3, Rows: 100},
-	LinearPenalty:     1e-2,
-	LeastNoise:        0.05, // a guess that fits too well would freeze the states where they are
+	CollinearPenalty: start.Penalty{PerRow: 1e-3, Rows: 100},
+	LinearPenalty:    1e-2,
+	LeastNoise:       0.05, // a guess that fits too well would freeze the states where they are
 }
 
 // The sizes of a fit.

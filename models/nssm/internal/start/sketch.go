@@ -11,11 +11,10 @@ import (
 type Policy struct {
 	MostChannels int     // of the outputs, and of the inputs, that a sketch keeps
 	Forgotten    float64 // the autocorrelation at which memory ends
-	// PredictionPenalty is the ridge on the past in a predictive embedding, and HiddenPenalty that on the
-	// hidden units in the first regression. Both are for each row.
-	PredictionPenalty, HiddenPenalty Penalty
-	LinearPenalty                    float64
-	LeastNoise                       float64
+	// CollinearPenalty is the ridge on the past in a predictive embedding, and on the hidden units in the first regression.
+	CollinearPenalty Penalty
+	LinearPenalty    float64
+	LeastNoise       float64
 }
 
 // A Penalty is PerRow times the number of rows, counting Rows more than there are.

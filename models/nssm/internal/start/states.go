@@ -54,7 +54,7 @@ func (e Embedding) projection(s *Sketch, n int) (dense.Matrix, error) {
 		axes, _ := regression.LeadingAxes(cov, n)
 		return axes, nil
 	}
-	weights, _, err := r.Solve(regression.Uniform(0.1 + 1e-3*float64(r.Rows())))
+	weights, _, err := r.Solve(regression.Uniform(s.policy.CollinearPenalty.on(r.Rows())))
 	if err != nil {
 		return weights, err
 	}

@@ -43,9 +43,9 @@ func (s *Sketch) setOutputLayer(mlp *layers.MomentMLP, logSD *layers.Gaussian, r
 	weights, residual, err := r.Solve(func(j int) float64 {
 		switch {
 		case j < hidden:
-			return s.policy.HiddenPenalty.on(r.Rows())
+			return s.policy.CollinearPenalty.on(r.Rows())
 		case j < bias && mlp.Linear == nil:
-			return 1e30
+			return regression.Dropped
 		}
 		return s.policy.LinearPenalty
 	})
