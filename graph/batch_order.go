@@ -24,7 +24,7 @@ type orderCheck struct {
 func (o *Objective) checkShuffling(size int) error {
 	const refusal = "so they cannot be shuffled into batches"
 	if o.order == nil {
-		o.order = traceRows(o.cost)
+		o.order = traceRows(o.cost, o.units.lengths != nil)
 	}
 	c := o.order
 	if c.ordered != nil {
@@ -32,7 +32,7 @@ func (o *Objective) checkShuffling(size int) error {
 	}
 	if _, known := c.verdicts[size]; !known && len(c.suspects) > 0 {
 		if c.verdicts[size] = nil; o.changesWhenShuffled(size) {
-			c.verdicts[size] = fmt.Errorf("the cost depends on the order of the rows, through %s, %s", sitesOf(c.suspects), refusal)
+			c.verdicts[size] = fmt.Errorf("the cost depends on the order of the %ss, through %s, %s", o.units.name, sitesOf(c.suspects), refusal)
 		}
 	}
 	return c.verdicts[size]
@@ -49,14 +49,19 @@ func sitesOf(nodes []*op.Node) string {
 	return strings.Join(sites, " or ")
 }
 
-// traceRows follows the data's row axes through a cost.
-func traceRows(cost *op.Node) *orderCheck {
+// traceRows follows the data's row axes through a cost. If whole sequences are shuffled,
+// an op may well use the order within each.
+func traceRows(cost *op.Node, bySequence bool) *orderCheck {
 	c, shuffled := &orderCheck{verdicts: map[int]error{}}, map[*op.Node]op.Axes{}
 	for _, n := range op.Sorted(cost) {
 		if n.Source != nil {
 			if n.Source.Kind == op.Data {
 				shuffled[n] = 1
 			}
+			continue
+		}
+		if bySequence && followsLengths(n) {
+			shuffled[n] = 1
 			continue
 		}
 		// A label may stand on axes that move with the rows, or on axes that stay, but not on both.
@@ -76,7 +81,7 @@ func traceRows(cost *op.Node) *orderCheck {
 				shuffled[n] |= 1 << label
 			}
 		}
-		if moves[op.Mixed] && takesByPosition(n.Prim) && c.ordered == nil {
+		if moves[op.Mixed] && takesByPosition(n.Prim) && !bySequence && c.ordered == nil {
 			c.ordered = n
 		} else if suspect {
 			c.suspects = append(c.suspects, n)
@@ -85,11 +90,22 @@ func traceRows(cost *op.Node) *orderCheck {
 	return c
 }
 
+// followsLengths reports whether a node is one of those that make up a scan whose lengths are data.
+func followsLengths(n *op.Node) bool {
+	return slices.ContainsFunc(append([]*op.Node{n}, n.In...), func(n *op.Node) bool {
+		switch n.Prim.(type) {
+		case op.Scan, op.Boundary:
+			return n.In[op.LengthsOperand].Source != nil
+		}
+		return false
+	})
+}
+
 func takesByPosition(p op.Primitive) bool {
 	switch p := p.(type) {
 	case op.Lag:
 		return p.Steps != 0
-	case op.Recurrence, op.Slice, op.Gather:
+	case op.Recurrence, op.Slice, op.Gather, op.Scan:
 		return true
 	}
 	return false
@@ -128,7 +144,7 @@ func (o *Objective) newShuffleTrial(count int, paramShift, dataShift float64) *s
 		t.rows[i] = i
 	}
 	for _, d := range o.data {
-		own := &dataLeaf{all: d.take(&op.Source{}, t.rows), batch: op.Source{Kind: op.Data}}
+		own := &dataLeaf{all: d.take(&op.Source{}, t.rows), starts: d.starts, batch: op.Source{Kind: op.Data}}
 		if values, width := own.all.source.Values, d.all.shape.Width(); slices.Equal(values[width:], values[:len(values)-width]) {
 			t.shift(values, dataShift)
 		}

@@ -119,6 +119,9 @@ func substitute(roots []*op.Node, leaves standIns) ([]*op.Node, error) {
 			resized = resized || !leaf.shape.Equal(old.Shape)
 			return b.Leaf(leaf.source, leaf.shape)
 		}
+		if old.Source != nil && old.Source.Kind == op.Placeholder {
+			return b.Fail(errors.New("a node of its body is used outside it; return that node as an output"))
+		}
 		return b.Copy(old, in)
 	})
 	if err := b.Err(); err != nil && resized {

@@ -23,6 +23,7 @@ type Objective struct {
 	offsets []int        // of each free parameter in the vector, and then its length
 	trial   []*op.Source // each free parameter's part of the vector being evaluated
 	data    []*dataLeaf
+	units   *batchUnits // what a batch is made of; nil until it is needed
 	order   *orderCheck // made for the first shuffled batch
 	metric  optim.Metric
 	pool    *parallel.Pool

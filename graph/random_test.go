@@ -12,11 +12,12 @@ import (
 // almost everywhere, so that finite differences can check it.
 type grower struct {
 	*rand.Rand
-	g     *Graph
-	rows  int
-	limit int // of a node's size
-	nodes []*Node
-	count int
+	g      *Graph
+	rows   int
+	limit  int // of a node's size
+	nodes  []*Node
+	count  int
+	leaves map[string]*Node // if not nil, a name that comes up again gives the same leaf
 }
 
 // The row counts straddle the least that is tiled, one tile, and several.
@@ -30,12 +31,7 @@ func randomCost(seed uint64, rowCounts []int) *Node {
 	r.rows = rowCounts[r.IntN(len(rowCounts))]
 	r.limit = max(8000, 25*r.rows)
 	r.nodes = []*Node{r.param(r.rows, r.length()).AsRows(), r.data(r.rows, r.length(), r.length()), r.param(r.length(), r.length())}
-	for range 4 + r.IntN(20) {
-		x := r.nodes[len(r.nodes)-1-r.IntN(min(len(r.nodes), 5))]
-		if y := growths[r.IntN(len(growths))](r, x); y != nil && y.node.Shape.Size() < r.limit && y.rank() < 5 {
-			r.nodes = append(r.nodes, y)
-		}
-	}
+	r.grow(4 + r.IntN(20))
 	cost := r.g.Scalar(0)
 	for _, n := range r.nodes[2:] {
 		switch r.IntN(4) {
@@ -48,6 +44,15 @@ func randomCost(seed uint64, rowCounts []int) *Node {
 		}
 	}
 	return cost.Add(r.nodes[len(r.nodes)-1].Tanh().Sum())
+}
+
+func (r *grower) grow(ops int) {
+	for range ops {
+		x := r.nodes[len(r.nodes)-1-r.IntN(min(len(r.nodes), 5))]
+		if y := growths[r.IntN(len(growths))](r, x); y != nil && y.node.Shape.Size() < r.limit && y.rank() < 5 {
+			r.nodes = append(r.nodes, y)
+		}
+	}
 }
 
 func (r *grower) length() int { return []int{1, 1, 2, 3, 5}[r.IntN(5)] }
@@ -65,8 +70,19 @@ func (r *grower) name() string {
 	return fmt.Sprint("v", r.count)
 }
 
-func (r *grower) param(shape ...int) *Node { return r.g.Param(NewParam(r.name(), r.array(shape...))) }
-func (r *grower) data(shape ...int) *Node  { return r.g.Data(r.name(), r.array(shape...)) }
+func (r *grower) param(shape ...int) *Node {
+	name, values := r.name(), r.array(shape...)
+	if r.leaves[name] != nil {
+		return r.leaves[name]
+	}
+	n := r.g.Param(NewParam(name, values))
+	if r.leaves != nil {
+		r.leaves[name] = n
+	}
+	return n
+}
+
+func (r *grower) data(shape ...int) *Node { return r.g.Data(r.name(), r.array(shape...)) }
 
 // partner returns a node that broadcasts with x: an earlier one, or a new leaf.
 func (r *grower) partner(x *Node) *Node {

@@ -57,6 +57,16 @@ func expFar(x float64) float64 {
 	return math.Exp(x)
 }
 
+// ExpOf returns exp(x) in as short a chain of operations as it can, for a loop that waits on it.
+func ExpOf(x float64) float64 {
+	if x > -expRange && x < expRange {
+		scale, step, r := reduceExp(x)
+		near, r2 := scale*(1+step), r*r
+		return near + near*((r+r2*(1.0/2+r*(1.0/6)))+(r2*r2)*(1.0/24))
+	}
+	return expFar(x)
+}
+
 func expGo(dst, a []float64) {
 	for i, x := range a[:len(dst)] {
 		if x > -expRange && x < expRange {

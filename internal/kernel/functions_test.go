@@ -10,10 +10,20 @@ var functionCases = []elementwiseCase{
 	unaryCase("Exp", Exp, wantExp, 4),
 	unaryCase("Expm1", Expm1, wantExpm1, 5),
 	unaryCase("Log", Log, wantLog, 3),
+	unaryCase("ExpOf", oneByOne(ExpOf), wantExp, 4),
+	unaryCase("LogOf", oneByOne(LogOf), wantLog, 3),
 	unaryCase("Log1p", Log1p, math.Log1p, 3),
 	unaryCase("Tanh", Tanh, math.Tanh, 5),
 	unaryCase("Sigmoid", Sigmoid, func(x float64) float64 { return wantExp(min(x, 0)) / (1 + wantExp(-math.Abs(x))) }, 5),
 	unaryCase("Softplus", Softplus, func(x float64) float64 { return max(x, 0) + math.Log1p(wantExp(-math.Abs(x))) }, 5),
+}
+
+func oneByOne(f func(float64) float64) func(dst, a []float64) {
+	return func(dst, a []float64) {
+		for i := range dst {
+			dst[i] = f(a[i])
+		}
+	}
 }
 
 // wantExp avoids the top of math.Exp's range, where on amd64 it overflows early.

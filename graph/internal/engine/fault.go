@@ -14,12 +14,21 @@ type fault struct {
 	offset int
 	value  float64
 	from   []float64 // the operands at that element, for an element-wise op
+
+	steps []int    // of the scans that it is within, outermost first
+	scan  *op.Node // the outermost
 }
 
 func (f *fault) String() string {
-	where := ""
-	if f.node.Shape.Rank() > 0 {
-		where = fmt.Sprintf(" at index %v", f.node.Shape.Position(f.offset))
+	where, steps, index := "", f.steps, f.node.Shape.Position(f.offset)
+	if f.node.Site.Stepwise && f.node.Shape.Rows {
+		steps, index = append(slices.Clone(steps), index[0]), index[1:]
+	}
+	for _, step := range steps {
+		where += fmt.Sprintf(" at step %d", step)
+	}
+	if len(index) > 0 {
+		where += fmt.Sprintf(" at index %v", index)
 	}
 	if f.node.Source != nil {
 		return fmt.Sprintf("%q is %v%s", f.node.Source.Name, f.value, where)
@@ -98,7 +107,7 @@ func (d *diagnosis) evaluate(n *op.Node, in [][]float64) ([]float64, error) {
 	}
 	value := make([]float64, n.Shape.Size())
 	if err := n.Prim.Prepare(n.InShapes(), n.Shape, nil)(value, in); err != nil {
-		return nil, fmt.Errorf("%v: %w", n.Site, err)
+		return nil, fmt.Errorf("%v: %w", n.Site, findStep(n, in, err))
 	}
 	return value, nil
 }
@@ -109,8 +118,13 @@ func (d *diagnosis) causeOf(n *op.Node, value []float64, in [][]float64) *fault 
 	if offset < 0 {
 		offset = slices.IndexFunc(value, isNotFinite)
 	}
-	if offset < 0 || n.Source != nil && n.Source.Kind == op.Constant { // a constant −∞ is meant
+	if offset < 0 || n.Source != nil && (n.Source.Kind == op.Constant || n.Source.Kind == op.Placeholder) { // a constant −∞ is meant
 		return nil
+	}
+	if _, ok := n.Prim.(op.Scan); ok {
+		if cause := d.causeInScan(n, value, in); cause != nil {
+			return cause
+		}
 	}
 	f := &fault{node: n, offset: offset, value: value[offset]}
 	if _, ok := n.Prim.(op.Elementwise); ok {
@@ -128,11 +142,18 @@ func (d *diagnosis) causeOf(n *op.Node, value []float64, in [][]float64) *fault 
 			return d.causes[operand]
 		}
 	}
-	if !math.IsNaN(f.value) && slices.ContainsFunc(f.from, isNotFinite) { // it only passes a mask on
+	if f.from != nil {
+		in = [][]float64{f.from}
+	}
+	if !math.IsNaN(f.value) && !allFinite(in) { // it only passes a mask on
 		d.lastInfinite = f
 		return nil
 	}
 	return f
+}
+
+func allFinite(arrays [][]float64) bool {
+	return !slices.ContainsFunc(arrays, func(a []float64) bool { return slices.ContainsFunc(a, isNotFinite) })
 }
 
 func isNotFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }

@@ -42,9 +42,8 @@ func magnifiesRounding(p op.Primitive, operand int) bool {
 // seesDenormals reports whether the user could tell a denormal number from zero other than
 // by a result that is not finite: through a function of their own, or a comparison.
 func seesDenormals(roots []*op.Node) bool {
-	return slices.ContainsFunc(op.Sorted(roots...), func(n *op.Node) bool {
-		_, foreign := n.Prim.(interface{ Foreign() })
-		comparison, _ := n.Prim.(op.Binary)
-		return foreign || comparison == op.Less && !n.Site.Backward
+	return op.Contains(roots, func(p op.Primitive, site op.Site) bool {
+		comparison, _ := p.(op.Binary)
+		return op.IsForeign(p) || comparison == op.Less && !site.Backward
 	})
 }

@@ -59,7 +59,7 @@ func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, 
 	}
 	for _, group := range a.groups() {
 		switch n := group[0]; {
-		case !a.fits(group):
+		case a.plan.err != nil || !a.fits(group):
 			return a.plan
 		case a.tiled[n]:
 			a.plan.steps = append(a.plan.steps, newStretch(a, group))
@@ -94,12 +94,8 @@ func (a *assembler) staysInStretch(n *op.Node) bool {
 }
 
 func (a *assembler) newWhole(n *op.Node) *whole {
-	w := &whole{
-		site:     n.Site,
-		kernel:   n.Prim.Prepare(n.InShapes(), n.Shape, a.pool),
-		dst:      a.allocate(n, n.Shape.Size()),
-		operands: make([][]float64, len(n.In)),
-	}
+	w := &whole{node: n, dst: a.allocate(n, n.Shape.Size()), operands: make([][]float64, len(n.In))}
+	w.kernel, a.plan.err = prepare(n, a.pool)
 	for _, in := range n.In {
 		w.in = append(w.in, a.slots[a.originOf(in).node])
 	}

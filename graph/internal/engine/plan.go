@@ -55,6 +55,10 @@ const (
 
 // New returns a plan for the roots, or an error if an array is too large to store.
 func New(roots []*op.Node, pool *parallel.Pool, mode Mode) (*Plan, error) {
+	roots, err := hoist(roots)
+	if err != nil {
+		return nil, err
+	}
 	if mode == Once {
 		return assemble(optimize(roots, len(roots)), isTiled, pool, false).checked()
 	}
@@ -144,7 +148,7 @@ func (s *sequence) Do(_, _ int) {
 
 // A whole is a step that runs one primitive on whole arrays.
 type whole struct {
-	site     op.Site
+	node     *op.Node
 	kernel   op.Kernel
 	dst      slot
 	in       []slot
@@ -156,7 +160,7 @@ func (w *whole) run() error {
 		w.operands[i] = *s
 	}
 	if err := w.kernel(*w.dst, w.operands); err != nil {
-		return fmt.Errorf("%v: %w", w.site, err)
+		return fmt.Errorf("%v: %w", w.node.Site, findStep(w.node, w.operands, err))
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func (s *simplifier) rewrite(old *op.Node) term {
 			return term{old.Source.Values[0], nil}
 		}
 		return term{1, s.Leaf(old.Source, old.Shape)}
-	case op.Broadcast:
+	case op.Broadcast, op.RepeatRows:
 		return s.terms[old.In[0]]
 	case op.Length:
 		return term{float64(old.In[0].Shape.Dims[p.Axis]), nil}
