@@ -5,7 +5,9 @@
 // A layer outlives any graph: to share its weights, or to predict after training,
 // apply it again. Its Params method lists what to print, freeze, save or load.
 //
-//   - [Dense] and [MLP] are ordinary neural network layers.
+//   - [Dense], [MLP] and [GRU] are ordinary neural network layers.
+//   - [Kalman] is the likelihood of a linear state-space model, and [ODE] solves a
+//     differential equation. They are made of nodes, and have no parameters of their own.
 //   - [Field] puts a Gaussian field on top of any node, as the CCNF does.
 //   - [Gaussian] is an array of unknowns with a variational posterior, and
 //     [GaussianPrior] a prior that is learned with them.
