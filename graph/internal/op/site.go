@@ -49,7 +49,7 @@ func (s Site) calls() (name string, places []string) {
 		case strings.HasPrefix(frame.Function, "runtime.") || strings.HasPrefix(frame.Function, "testing."):
 		case !library:
 			places, named = append(places, fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)), true
-		case path.Dir(file) == "graph" && !named:
+		case path.Dir(file) == "graph" && !named, path.Dir(file) == "graph/dist" && len(places) == 0:
 			name = frame.Function[strings.LastIndex(frame.Function, ".")+1:]
 		case !strings.HasPrefix(file, "graph/internal/"): // a layer, which a scan may have called in turn
 			named = named || name != ""
