@@ -14,8 +14,9 @@ import (
 const maxEntries = min(1<<28, op.MaxSize)
 
 // HessianVector writes into dst the product of the cost's Hessian at x with v. All three have
-// length Dim, and hold raw values; dst shares no memory with the others. The product is exact, takes a few
-// times as long as a gradient, and after the first call allocates nothing.
+// length Dim, and hold raw values; dst shares no memory with the others. The product is exact, and
+// after the first call allocates nothing. It takes a few times as long as a gradient, but some
+// tens of times through a sparse LogDet.
 //
 // An op with no second derivative is an error that names it. If the product is not finite,
 // the error wraps [optim.ErrNotFinite].

@@ -178,6 +178,7 @@ func TestConv1D(t *testing.T) {
 		checkHigher(t, fmt.Sprint(c), signal.Conv1D(filter, &c))
 	}
 	g := graph.New()
+	checkHigher(t, "vectors", freeNode(g, "x", uniformArray(rng, 9), true).Conv1D(freeNode(g, "w", uniformArray(rng, 3), false), &graph.Conv{Before: 2}))
 	x := g.Data("x", ramp(3))
 	got, err := x.Conv1D(g.Const(graph.Vector([]float64{1, 10})), nil).Eval(graph.Feed{x: ramp(4)})
 	if err != nil || !slices.Equal(got.Data(), []float64{21, 32, 43}) {

@@ -85,16 +85,28 @@ func (p Convolution) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
 			}
 			y, x, w := arrange(p.result, dst, in)
 			y, x, w = y[(member*positions+first)*outputs:], x[(member*length+first*p.Stride+shift)*inputs:], w[tap*inputs*outputs:]
-			switch stride := p.Stride * inputs; p.result {
-			case convolved:
-				kernel.Gemm(false, false, n, outputs, inputs, 1, x, stride, w, outputs, 1, y, outputs)
-			case signal:
-				kernel.Gemm(false, true, n, inputs, outputs, 1, y, outputs, w, outputs, 1, x, stride)
-			default:
-				kernel.Gemm(true, false, inputs, outputs, n, 1, x, stride, y, outputs, 1, w, outputs)
-			}
+			p.addTap(y, x, w, n, inputs, outputs)
 		}
 		return nil
+	}
+}
+
+// addTap adds one tap's terms, at n positions, to the array that is the result.
+func (p Convolution) addTap(y, x, w []float64, n, inputs, outputs int) {
+	stride := p.Stride * inputs
+	switch plain := stride == 1 && outputs == 1; { // the matrix kernel is slow on vectors
+	case p.result == convolved && plain:
+		kernel.Linear(y[:n], y, x, 1, w[0])
+	case p.result == convolved:
+		kernel.Gemm(false, false, n, outputs, inputs, 1, x, stride, w, outputs, 1, y, outputs)
+	case p.result == signal && plain:
+		kernel.Linear(x[:n], x, y, 1, w[0])
+	case p.result == signal:
+		kernel.Gemm(false, true, n, inputs, outputs, 1, y, outputs, w, outputs, 1, x, stride)
+	case plain:
+		w[0] += kernel.Dot(x[:n], y[:n])
+	default:
+		kernel.Gemm(true, false, inputs, outputs, n, 1, x, stride, y, outputs, 1, w, outputs)
 	}
 }
 
