@@ -59,13 +59,21 @@ func (o ODE) Solve(start, from, times, lengths *graph.Node) Path {
 	return Path{states, states.Sub(o.integrate(loop, 2*substeps)).Abs().Scale(16. / 15)}
 }
 
+// integrate unrolls a few substeps in the body, where they run faster than as an inner scan.
 func (o ODE) integrate(loop graph.Loop, substeps int) *graph.Node {
-	return graph.Scan(loop, func(last, in []*graph.Node) (next, _ []*graph.Node) {
-		h := in[0].Sub(last[1]).Scale(1 / float64(substeps))
-		interval := graph.Scan(graph.Loop{Start: last, Steps: substeps}, func(at, _ []*graph.Node) (next, _ []*graph.Node) {
+	const maxUnrolled = 16
+	return graph.Scan(loop, func(at, in []*graph.Node) (next, _ []*graph.Node) {
+		h := in[0].Sub(at[1]).Scale(1 / float64(substeps))
+		substep := func(at, _ []*graph.Node) (next, _ []*graph.Node) {
 			return []*graph.Node{o.step(at[1], at[0], h, in[1:]), at[1].Add(h)}, nil
-		})
-		return []*graph.Node{interval.Final(0), in[0]}, nil
+		}
+		if substeps > maxUnrolled {
+			return []*graph.Node{graph.Scan(graph.Loop{Start: at, Steps: substeps}, substep).Final(0), in[0]}, nil
+		}
+		for range substeps {
+			at, _ = substep(at, nil)
+		}
+		return []*graph.Node{at[0], in[0]}, nil
 	}).Carry(0)
 }
 
