@@ -72,7 +72,7 @@ func TestFailuresInScansNameTheOpAndTheStep(t *testing.T) {
 		"index":      {func(h, x node) node { return h.Add(h.Graph().Const(noise(1, 2)).Gather(x)) }, []string{"Gather at", "is -2"}},
 		"user's op":  {func(h, x node) node { return picky.Apply(h.Scale(0.1).Add(x).StopGradient()).Add(h) }, []string{"Apply at", "it is negative"}},
 	} {
-		for _, length := range []int{100, 50, 5} {
+		for _, length := range []int{100, 50, 4} {
 			for way := range 3 {
 				g, values := graph.New(), slices.Repeat([]float64{1}, 100)
 				values[77] = -2

@@ -64,7 +64,7 @@ func Unroll(loop Loop, body func(carry, in []*Node) (next, out []*Node)) *ScanRe
 	return r
 }
 
-var randomLengths = [][]int{{1}, {5}, {41}, {2, 1, 4}, slices.Repeat([]int{1}, 13), append(slices.Repeat([]int{2, 1}, 8), 3, 20)}
+var randomLengths = [][]int{{1}, {5}, {41}, {2, 1, 4}, slices.Repeat([]int{2}, 25), append(slices.Repeat([]int{2, 3, 1}, 22), 2)}
 
 // randomScanCost grows a random body, the same at each call.
 func randomScanCost(seed uint64, scan func(Loop, func(carry, in []*Node) (next, out []*Node)) *ScanResult) *Node {

@@ -138,8 +138,8 @@ var bodies = map[string]func(g *graph.Graph, scan scanner) func(h, x, class *gra
 }
 
 func TestBodiesAgainstUnrolledGraphs(t *testing.T) {
-	// One sequence; a few; and enough for a tile, with one that is too long to share it.
-	for i, lengths := range [][]int{nil, {3, 1, 5}, append(slices.Repeat([]int{2}, 12), 1, 5)} {
+	// One sequence; a few; and enough for the lanes of a tile.
+	for i, lengths := range [][]int{nil, {3, 1, 5}, append(slices.Repeat([]int{2}, 24), 1)} {
 		for name, makeBody := range bodies {
 			cost := func(g *graph.Graph, scan scanner) *graph.Node {
 				steps, loop := 6, graph.Loop{Start: nodes{weights(g, "start", 3)}, Backward: i == 1}

@@ -41,7 +41,8 @@ func fold(roots []*op.Node) (folded, constants []*op.Node, values [][]float64) {
 func varying(nodes []*op.Node) map[*op.Node]bool {
 	varies := map[*op.Node]bool{}
 	for _, n := range nodes {
-		varies[n] = n.Source != nil && n.Source.Kind == op.Parameter ||
+		_, carried := n.Prim.(previous)
+		varies[n] = carried || n.Source != nil && n.Source.Kind == op.Parameter ||
 			slices.ContainsFunc(n.In, func(in *op.Node) bool { return varies[in] })
 	}
 	return varies
@@ -49,7 +50,7 @@ func varying(nodes []*op.Node) map[*op.Node]bool {
 
 // worthStoring is false where reading a stored value costs as much as making it again.
 func worthStoring(n *op.Node) bool {
-	if _, relabels := n.Prim.(op.Relabel); relabels || n.Prim == nil {
+	if isRelabel(n) || n.Prim == nil {
 		return false
 	}
 	return !n.IsCheap() || !isTiled(n)

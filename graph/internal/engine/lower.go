@@ -15,9 +15,10 @@ type lowering struct {
 	views    map[origin]view
 	readings map[origin]int // within the stretch
 	bases    map[window]int
-	fetched  map[int]bool // bases whose next tile some product prefetches
-	arrays   []stream     // read or written row by row
-	borrowed []*buffer    // one entry for each reading by the current node
+	fetched  map[int]bool          // bases whose next tile some product prefetches
+	carries  map[op.Primitive]view // what each previous node reads, which lasts from tile to tile
+	arrays   []stream              // read or written row by row
+	borrowed []*buffer             // one entry for each reading by the current node
 	idle     []*buffer
 	arena    int
 	arity    int
@@ -29,6 +30,7 @@ func lower(a *assembler, s *stretch, nodes []*op.Node) (arenaSize, operands int)
 	l := &lowering{
 		assembler: a, stretch: s,
 		views: map[origin]view{}, readings: map[origin]int{}, bases: map[window]int{}, fetched: map[int]bool{},
+		carries: map[op.Primitive]view{},
 	}
 	for _, n := range nodes {
 		for _, in := range n.In {
@@ -41,7 +43,9 @@ func lower(a *assembler, s *stretch, nodes []*op.Node) (arenaSize, operands int)
 			in[i] = l.read(operand)
 		}
 		l.arity = max(l.arity, len(in))
-		if n.Shape.Rows {
+		if _, ok := n.Prim.(feedback); ok {
+			l.copy(l.carries[n.In[1].Prim], in[0])
+		} else if n.Shape.Rows {
 			l.define(n, l.rowValue(n, in))
 		} else {
 			l.rowTotal(n, in)
@@ -88,15 +92,15 @@ func (l *lowering) read(n *op.Node) view {
 
 func (l *lowering) load(o origin) view {
 	dims := []int{o.width}
-	if b := l.blockOf(o); b != nil {
-		return packed(l.window(&b.tiles, o.width*lanes), dims, nil)
+	if b := l.blockOf(o, l.stretch.tiling); b != nil {
+		return packed(l.window(&b.vectors, o.width*lanes), dims, nil)
 	}
 	if l.staysTiled(o.node) {
 		return packed(l.window(l.slots[o.node], o.width*lanes), dims, nil)
 	}
 	tile, array := l.scratch(dims), l.window(l.slots[o.node], 0)
 	l.arrays = append(l.arrays, stream{array.base, o.width, true})
-	l.emit(func(f *frame) { loadTile(f.at(tile.place), f.at(array), o.width, f.first-o.lag, f.count) })
+	l.emit(func(f *frame) { f.load(f.at(tile.place), f.at(array), o.width, o.lag) })
 	return tile
 }
 
@@ -118,7 +122,7 @@ func (l *lowering) storage(n *op.Node) (view, bool) {
 		return view{}, false
 	}
 	stride := n.Shape.Width() * lanes
-	memory := l.allocate(n, tileCount(l.stretch.rows)*stride)
+	memory := l.allocate(n, l.stretch.tiling.count*stride)
 	return packed(l.window(memory, stride), n.Shape.Dims[1:], nil), true
 }
 
@@ -131,7 +135,7 @@ func (l *lowering) define(n *op.Node, v view) {
 		tile, width := l.pack(v).place, n.Shape.Width()
 		array := l.window(l.allocate(n, n.Shape.Size()), 0)
 		l.arrays = append(l.arrays, stream{array.base, width, true})
-		l.emit(func(f *frame) { storeTile(f.at(array), f.at(tile), width, f.first, f.count) })
+		l.emit(func(f *frame) { f.store(f.at(array), f.at(tile), width) })
 	}
 }
 

@@ -12,6 +12,12 @@ import (
 func (l *lowering) rowValue(n *op.Node, in []view) view {
 	dims := n.Shape.Dims[1:]
 	switch p := n.Prim.(type) {
+	case previous:
+		l.carries[p] = packed(place{arenaBase, l.arena}, dims, nil)
+		l.arena += p.width * lanes
+		dst := l.destination(n)
+		l.copy(dst, l.carries[p])
+		return dst
 	case op.Relabel:
 		return l.reshape(in[0], dims)
 	case op.Broadcast:

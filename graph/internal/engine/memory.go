@@ -21,8 +21,9 @@ type origin struct {
 // An assembler turns a schedule into steps, and reuses memory whose readers have all run.
 type assembler struct {
 	*schedule
-	plan *Plan
-	pool *parallel.Pool
+	plan      *Plan
+	pool      *parallel.Pool
+	divisions divisions
 
 	slots   map[*op.Node]slot
 	blocks  map[origin]*block // nil if data is not to be blocked
@@ -32,9 +33,9 @@ type assembler struct {
 	atEnd   map[int]bool // by number of rows: the latest stretch ended on the last row
 }
 
-func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, blockData bool) *Plan {
+func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, blockData bool, ds divisions) *Plan {
 	a := &assembler{
-		schedule: newSchedule(roots, tiles), plan: &Plan{pool: pool}, pool: pool,
+		schedule: newSchedule(roots, tiles), plan: &Plan{pool: pool}, pool: pool, divisions: ds,
 		slots: map[*op.Node]slot{}, readers: map[*op.Node]int{}, lent: map[*op.Node]bool{}, atEnd: map[int]bool{},
 	}
 	if blockData {
@@ -49,6 +50,9 @@ func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, 
 		}
 	}
 	for _, root := range roots {
+		if _, ok := root.Prim.(feedback); ok {
+			continue
+		}
 		owner := a.originOf(root).node
 		a.readers[owner]++
 		direct := a.slots[owner] == nil
@@ -137,14 +141,20 @@ func (a *assembler) originOf(n *op.Node) origin {
 	return o
 }
 
+func (a *assembler) tilingOf(rows int) *tiling {
+	if d := a.divisions[rows]; d != nil && d.tiling != nil {
+		return d.tiling
+	}
+	return plainTiling(rows)
+}
+
 // blockOf returns data in tile layout, or nil if it must be loaded in each run.
-func (a *assembler) blockOf(o origin) *block {
+func (a *assembler) blockOf(o origin, t *tiling) *block {
 	if a.blocks == nil || o.node.Source == nil || o.node.Source.Kind == op.Parameter {
 		return nil
 	}
 	if a.blocks[o] == nil {
-		rows := o.node.Shape.Size() / o.width
-		a.blocks[o] = &block{o, make([]float64, tileCount(rows)*lanes*o.width)}
+		a.blocks[o] = &block{o, t, make([]float64, t.count*lanes*o.width)}
 		a.plan.blocks = append(a.plan.blocks, a.blocks[o])
 	}
 	return a.blocks[o]

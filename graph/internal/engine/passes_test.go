@@ -144,14 +144,14 @@ func TestFoldChangesNoResult(t *testing.T) {
 func TestTilesAndMemoryReuseChangeNoResult(t *testing.T) {
 	roots := newFixture(t, testRows).roots
 	want := plainly(t, roots)
-	wantSame(t, run(t, assemble(roots, func(*op.Node) bool { return false }, nil, false), roots), want)
-	wantSame(t, run(t, assemble(roots, isTiled, parallel.NewPool(2), false), roots), want)
+	wantSame(t, run(t, assemble(roots, func(*op.Node) bool { return false }, nil, false, nil), roots), want)
+	wantSame(t, run(t, assemble(roots, isTiled, parallel.NewPool(2), false, nil), roots), want)
 }
 
 func TestPrefetchChangesNoResult(t *testing.T) {
 	instructions := func(rows int) (n int) {
 		roots := newFixture(t, rows).roots
-		plan := assemble(roots, isTiled, parallel.NewPool(2), false)
+		plan := assemble(roots, isTiled, parallel.NewPool(2), false, nil)
 		wantSame(t, run(t, plan, roots), plainly(t, roots))
 		for _, step := range plan.steps {
 			if s, ok := step.(*stretch); ok {

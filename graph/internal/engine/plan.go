@@ -11,6 +11,8 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/seawhip/seawhip/graph/internal/op"
 	"github.com/seawhip/seawhip/internal/parallel"
@@ -29,6 +31,11 @@ type Plan struct {
 	folded [][]float64 // the setup's results
 	blocks []*block    // data, kept in tile layout
 	fresh  bool        // setup and blocks reflect the data
+
+	// A plan is made again if its sequences change their lengths.
+	roots     []*op.Node
+	mode      Mode
+	divisions []*division
 }
 
 // A step is one whole-array op or one stretch.
@@ -55,25 +62,23 @@ const (
 
 // New returns a plan for the roots, or an error if an array is too large to store.
 func New(roots []*op.Node, pool *parallel.Pool, mode Mode) (*Plan, error) {
-	roots, err := hoist(roots)
+	rewritten, ds, err := rewriteScans(roots, mode)
 	if err != nil {
 		return nil, err
 	}
+	var p *Plan
 	if mode == Once {
-		return assemble(optimize(roots, len(roots)), isTiled, pool, false).checked()
+		p = assemble(optimize(rewritten, len(rewritten)), isTiled, pool, false, ds)
+	} else {
+		varying, constants, values := fold(optimize(rewritten, 1))
+		p = assemble(varying, isTiled, pool, true, ds)
+		p.setup, p.folded, p.flush = assemble(constants, isTiled, pool, false, nil), values, !seesDenormals(roots)
+		p.err = cmp.Or(p.err, p.setup.err)
 	}
-	flush := !seesDenormals(roots)
-	roots, constants, values := fold(optimize(roots, 1))
-	p := assemble(roots, isTiled, pool, true)
-	p.setup, p.folded, p.flush = assemble(constants, isTiled, pool, false), values, flush
-	p.err = cmp.Or(p.err, p.setup.err)
-	return p.checked()
-}
-
-func (p *Plan) checked() (*Plan, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
+	p.roots, p.mode, p.divisions = roots, mode, slices.Collect(maps.Values(ds))
 	return p, nil
 }
 
@@ -107,6 +112,13 @@ func (p *Plan) RunWithDenormals(results [][]float64) error {
 }
 
 func (p *Plan) run(results [][]float64, flush bool) error {
+	if slices.ContainsFunc(p.divisions, (*division).isStale) {
+		remade, err := New(p.roots, p.pool, p.mode)
+		if err != nil {
+			return err
+		}
+		*p = *remade
+	}
 	if p.setup != nil && !p.fresh {
 		if err := p.setup.Run(p.folded); err != nil {
 			return err

@@ -2,6 +2,9 @@ package engine
 
 import "github.com/seawhip/seawhip/internal/kernel"
 
+// Up to so many elements are likely to be in the cache already.
+const cachedElements = 1 << 19
+
 // A stream is memory that a stretch reads or writes in order, some elements for each row.
 // Fetching its next tile ahead of time hides the wait for main memory.
 type stream struct {
@@ -25,12 +28,11 @@ func (l *lowering) lookAhead(v view, length, uses int) prefetch {
 		return prefetch{}
 	}
 	l.fetched[v.base] = true
-	v.offset += l.stretch.windows[v.base-firstWindowBase].stride
 	return prefetch{v.place, length * lanes}
 }
 
 func (p prefetch) part(f *frame, vector int) []float64 {
-	memory, from := f.bases[p.base], p.offset+vector*p.size
+	memory, from := f.ahead[p.base], p.offset+vector*p.size
 	if p.size == 0 || from+p.size > len(memory) {
 		return nil
 	}
@@ -39,18 +41,20 @@ func (p prefetch) part(f *frame, vector int) []float64 {
 
 // prefetchStreams fetches the streams that no product does, in pieces spread evenly among the instructions.
 func (l *lowering) prefetchStreams() {
-	// Up to so many elements are likely to be in the cache already.
-	const cached, pieceWidth = 1 << 19, 8
+	const pieceWidth = 8
 	s, streams, width := l.stretch, l.arrays, 0
 	for _, array := range l.arrays {
 		width += array.width
+	}
+	if s.tiling.tiles != nil { // a tile's rows are far apart
+		streams = nil
 	}
 	for i, w := range s.windows {
 		if width += w.stride / lanes; w.stride > 0 && !l.fetched[firstWindowBase+i] {
 			streams = append(streams, stream{base: firstWindowBase + i, width: w.stride / lanes})
 		}
 	}
-	if s.rows*width <= cached {
+	if float64(s.tiling.rows)*float64(width) <= cachedElements {
 		return
 	}
 	var fetches, code []instruction
@@ -68,9 +72,9 @@ func (l *lowering) prefetchStreams() {
 // fetch returns the instruction that fetches a piece of the next tile, counted in vectors of lanes.
 func (st stream) fetch(from, vectors int) instruction {
 	return func(f *frame) {
-		next := prefetch{place{st.base, (st.width + from) * lanes}, vectors * lanes}
+		next := prefetch{place{st.base, from * lanes}, vectors * lanes}
 		if st.rowMajor {
-			next.offset += f.first * st.width
+			next.offset += (f.first + lanes) * st.width
 		}
 		kernel.Prefetch(next.part(f, 0))
 	}

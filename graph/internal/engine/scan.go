@@ -2,16 +2,10 @@ package engine
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/seawhip/seawhip/graph/internal/op"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
-
-// A step of a tile costs about as much as this many steps on registers.
-const minLanes = 12
-
-func usesLanes(sequences int) bool { return sequences >= minLanes }
 
 // prepare returns the kernel of a whole-array node.
 func prepare(n *op.Node, pool *parallel.Pool) (op.Kernel, error) {
@@ -31,31 +25,26 @@ func prepareScan(p op.Scan, n *op.Node, pool *parallel.Pool) (op.Kernel, error) 
 	if sequences == 1 || op.Contains(p.Body.Results, op.IsSerial) {
 		pool = nil
 	}
-	s := &scan{backward: p.Backward, pool: pool, sequences: make([]op.Sequence, 0, sequences), tasks: make([][]op.Sequence, 0, sequences)}
-	s.workers = make([]scanWorker, pool.Workers())
-	s.errs = make([]error, sequences)
+	s := &scan{backward: p.Backward, pool: pool, sequences: make([]op.Sequence, sequences), workers: make([]scanWorker, pool.Workers())}
+	s.errs = make([]error, min(sequences, maxScanTasks))
 	step := optimize(p.Body.Results, p.Carries())
 	for i := range s.workers {
-		w := &s.workers[i]
 		var err error
-		if w.registers, err = newRegisterLoop(p, step); err == nil && usesLanes(sequences) {
-			w.lanes, err = newLaneLoop(p)
-		}
-		if err != nil {
+		if s.workers[i].registerLoop, err = newRegisterLoop(p, step); err != nil {
 			return nil, err
 		}
 	}
 	return s.run, nil
 }
 
-// A scan shares out sequences: side by side on the lanes of a tile where enough are of a like
-// length, and otherwise one at a time. That depends on the lengths alone, and not on the threads.
+const maxScanTasks = 256
+
+// A scan shares out sequences among workers, each of which runs one at a time.
 type scan struct {
 	backward  bool
 	pool      *parallel.Pool
 	workers   []scanWorker
-	sequences []op.Sequence // the longest first
-	tasks     [][]op.Sequence
+	sequences []op.Sequence
 	errs      []error // by task
 
 	dst  []float64
@@ -63,53 +52,33 @@ type scan struct {
 }
 
 type scanWorker struct {
-	registers *registerLoop
-	lanes     *laneLoop
-	loaded    bool // the registers hold what the body has captured
+	*registerLoop
+	loaded bool // the registers hold what the body has captured
 }
 
 func (s *scan) run(dst []float64, in [][]float64) error {
 	if err := op.CheckLengths(in[op.LengthsOperand], len(in[op.StepsOperand])); err != nil {
 		return err
 	}
-	s.divide(in[op.LengthsOperand])
+	op.EachSequence(in[op.LengthsOperand], s.backward, func(one op.Sequence) { s.sequences[one.Index] = one })
 	s.dst, s.args = dst, in[op.FirstArgument:]
 	for i := range s.workers {
 		s.workers[i].loaded = false
 	}
 	clear(s.errs)
-	s.pool.Run(s, len(s.tasks))
+	s.pool.Run(s, len(s.errs))
 	return cmp.Or(s.errs...)
 }
 
-func (s *scan) divide(lengths []float64) {
-	s.sequences, s.tasks = s.sequences[:0], s.tasks[:0]
-	op.EachSequence(lengths, s.backward, func(one op.Sequence) { s.sequences = append(s.sequences, one) })
-	slices.SortFunc(s.sequences, func(a, b op.Sequence) int { return cmp.Or(b.Length-a.Length, a.Index-b.Index) })
-	for rest := s.sequences; len(rest) > 0; {
-		count, steps := min(len(rest), lanes), 0
-		for _, one := range rest[:count] {
-			steps += one.Length
-		}
-		if !usesLanes(steps / rest[0].Length) {
-			count = 1
-		}
-		s.tasks, rest = append(s.tasks, rest[:count]), rest[count:]
-	}
-}
-
-// Do runs one task. If a tile fails, its sequences run again one by one, to find the step.
+// Do runs one task's share of the sequences.
 func (s *scan) Do(task, worker int) {
-	w, sequences := &s.workers[worker], s.tasks[task]
-	if len(sequences) > 1 && w.lanes.run(s.dst, s.args, sequences) == nil {
-		return
-	}
+	w, share := &s.workers[worker], (len(s.sequences)+len(s.errs)-1)/len(s.errs)
 	if !w.loaded {
-		w.registers.loadCaptured(s.args)
+		w.loadCaptured(s.args)
 		w.loaded = true
 	}
-	for i := 0; i < len(sequences) && s.errs[task] == nil; i++ {
-		s.errs[task] = w.registers.run(s.dst, s.args, sequences[i])
+	for i := task * share; i < min((task+1)*share, len(s.sequences)) && s.errs[task] == nil; i++ {
+		s.errs[task] = w.run(s.dst, s.args, s.sequences[i])
 	}
 }
 

@@ -16,26 +16,11 @@ const (
 	carried        // in each step, from the step before
 )
 
-// hoist moves out of each scan's body what need not wait for the step before. In a derivative
-// that is the whole forward step, which leaves only linear algebra in the loop.
-func hoist(roots []*op.Node) ([]*op.Node, error) {
-	if !slices.ContainsFunc(op.Sorted(roots...), func(n *op.Node) bool { _, ok := n.Prim.(op.Scan); return ok }) {
-		return roots, nil
-	}
-	b := op.NewBuilder(nil)
-	roots = b.Rewrite(roots, func(old *op.Node, in []*op.Node) *op.Node {
-		if p, ok := old.Prim.(op.Scan); ok {
-			p.Body, _ = p.BodyFor(old.InShapes())
-			return hoisted(p, in[op.LengthsOperand], in[op.StepsOperand], in[op.FirstArgument:])
-		}
-		return b.Copy(old, in)
-	})
-	return roots, b.Err()
-}
-
+// hoisted returns a scan from whose body all is moved out that need not wait for the step before.
+// In a derivative that is the whole forward step, which leaves only linear algebra in the loop.
 func hoisted(p op.Scan, lengths, steps *op.Node, args []*op.Node) *op.Node {
 	f, carries := p.Body, p.Carries()
-	inputs, captured := frontier(p, usesLanes(lengths.Shape.Size()))
+	inputs, captured := frontier(p)
 	b, bound := op.NewBuilder(nil), map[*op.Node]*op.Node{}
 	body := &op.Body{}
 	for _, n := range slices.Concat(f.Args[:carries], inputs, captured) {
@@ -55,9 +40,8 @@ func hoisted(p op.Scan, lengths, steps *op.Node, args []*op.Node) *op.Node {
 	return op.Scan{Body: body, Inputs: len(inputs), Backward: p.Backward}.Apply(lengths, steps, args).Node
 }
 
-// frontier returns the nodes of the body that the loop reads from outside. A loop on lanes is as fast
-// as a stretch, so it keeps what is stepwise, which then never goes through memory.
-func frontier(p op.Scan, onLanes bool) (inputs, captured []*op.Node) {
+// frontier returns the nodes of the body that the loop reads from outside.
+func frontier(p op.Scan) (inputs, captured []*op.Node) {
 	nodes, paces, read := op.Sorted(p.Body.Results...), map[*op.Node]pace{}, map[*op.Node]bool{}
 	for i, arg := range p.Body.Args {
 		switch {
@@ -80,8 +64,7 @@ func frontier(p op.Scan, onLanes bool) (inputs, captured []*op.Node) {
 	for _, n := range slices.Backward(nodes) {
 		switch pace := paces[n]; {
 		case !read[n]:
-		case pace == carried, pace == constant && (n.Prim == nil || n.IsView()),
-			n.Prim != nil && (pace == stepwise && onLanes || widens(n, paces)):
+		case pace == carried, pace == constant && (n.Prim == nil || n.IsView()), n.Prim != nil && widens(n, paces):
 			for _, in := range n.In {
 				read[in] = true
 			}

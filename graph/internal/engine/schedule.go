@@ -30,11 +30,15 @@ func newSchedule(roots []*op.Node, tiles func(*op.Node) bool) *schedule {
 	}
 	for _, n := range s.nodes {
 		s.tiled[n] = tiles(n)
-		for _, in := range n.In {
-			s.stage[n] = max(s.stage[n], s.stage[in]+s.delay(in, n))
-		}
-		if s.tiled[n] {
-			s.stages = max(s.stages, s.stage[n]+1)
+	}
+	for moved := true; moved; moved = s.alignLoops() {
+		for _, n := range s.nodes {
+			for _, in := range n.In {
+				s.stage[n] = max(s.stage[n], s.stage[in]+s.delay(in, n))
+			}
+			if s.tiled[n] {
+				s.stages = max(s.stages, s.stage[n]+1)
+			}
 		}
 	}
 	latest, due := s.latestStages(), make([][]*op.Node, s.stages)
@@ -48,7 +52,33 @@ func newSchedule(roots []*op.Node, tiles func(*op.Node) bool) *schedule {
 		s.fillStage(stage, slices.DeleteFunc(nodes, func(n *op.Node) bool { return !s.open[n] }))
 	}
 	s.stages++ // the last has only whole-array nodes
+	s.recompute(roots)
 	return s
+}
+
+// alignLoops puts the two ends of each carry in one stage, in which no scan of as many rows runs the
+// other way. It reports whether it has moved any node, and so made others wait.
+func (s *schedule) alignLoops() (moved bool) {
+	type direction struct {
+		stage, rows int
+		backward    bool
+	}
+	var feedbacks []*op.Node
+	for _, n := range s.nodes {
+		if _, ok := n.Prim.(feedback); ok {
+			feedbacks = append(feedbacks, n)
+		}
+	}
+	taken := map[direction]bool{}
+	for _, n := range feedbacks {
+		p, stage := n.In[1].Prim.(previous), s.stage[n]
+		for taken[direction{stage, p.rows, !p.backward}] {
+			stage++
+		}
+		taken[direction{stage, p.rows, p.backward}] = true
+		moved, s.stage[n.In[1]] = moved || s.stage[n.In[1]] != stage, stage
+	}
+	return moved
 }
 
 // delay is 1 if a user must wait for the stretch that makes its operand to end.
@@ -76,6 +106,9 @@ func (s *schedule) latestStages() map[*op.Node]int {
 				last = s.stage[n]
 			}
 			s.stage[n] = last
+		}
+		if _, ok := n.Prim.(feedback); ok {
+			last = s.stage[n]
 		}
 		latest[n] = last
 	}

@@ -10,13 +10,16 @@ import (
 // a shard, which is one task and has its own partial sums. The shards depend only on
 // the shapes, and are added up in order, so the threads cannot affect the result.
 type stretch struct {
-	rows, shards int
-	backwards    bool // take the last shard first
-	code         []instruction
-	windows      []window
-	totals       []total
-	partialSize  int
-	partials     []float64 // by shard
+	tiling         *tiling
+	shards         int
+	bounds         []int // the first tile of each shard, and then the number of tiles
+	lastShardFirst bool
+	step           int // from one tile to the next: −1 in a scan that runs backwards
+	code           []instruction
+	windows        []window
+	totals         []total
+	partialSize    int
+	partials       []float64 // by shard
 
 	pool   *parallel.Pool
 	frames []frame // by worker
@@ -40,10 +43,11 @@ type total struct {
 
 // A frame is what instructions see: one worker's memory, at one tile.
 type frame struct {
-	bases        [][]float64
-	first, count int // the tile's rows
-	operands     [][]float64
-	_            [64]byte // keeps workers off each other's cache lines
+	bases [][]float64
+	ahead [][]float64 // the windows at the next tile
+	tile
+	operands [][]float64
+	_        [64]byte // keeps workers off each other's cache lines
 }
 
 // The bases of a frame. Those of the windows follow.
@@ -59,12 +63,21 @@ type place struct{ base, offset int }
 func (f *frame) at(p place) []float64 { return f.bases[p.base][p.offset:] }
 
 func newStretch(a *assembler, nodes []*op.Node) *stretch {
+	rows := rowCount(nodes[0])
 	// Each stretch starts where the one before it ended, on rows that are still in the cache.
-	s := &stretch{rows: rowCount(nodes[0]), pool: a.pool}
-	s.backwards, a.atEnd[s.rows] = a.atEnd[s.rows], !a.atEnd[s.rows]
+	s := &stretch{tiling: a.tilingOf(rows), pool: a.pool, step: 1}
+	s.lastShardFirst, a.atEnd[rows] = a.atEnd[rows], !a.atEnd[rows]
+	loops := false
+	for _, n := range nodes {
+		if p, ok := n.Prim.(previous); ok {
+			if loops = true; p.backward {
+				s.step = -1
+			}
+		}
+	}
 	arenaSize, operands := lower(a, s, order(nodes))
 	s.partialSize = (s.partialSize + 7) &^ 7 // whole cache lines
-	s.shards = shardCount(tileCount(s.rows), tileWork(nodes), s.partialSize)
+	s.divide(shardCount(s.tiling.count, tileWork(nodes), s.partialSize), loops)
 	s.partials = make([]float64, s.shards*s.partialSize)
 	if s.shards == 1 {
 		s.pool = nil
@@ -74,9 +87,25 @@ func newStretch(a *assembler, nodes []*op.Node) *stretch {
 		// Spare capacity again keeps the workers' cache lines apart.
 		bases := make([][]float64, firstWindowBase+len(s.windows)+operands+3)
 		bases[arenaBase] = make([]float64, arenaSize)
-		s.frames[i] = frame{bases: bases, operands: bases[firstWindowBase+len(s.windows):]}
+		s.frames[i] = frame{bases: bases, ahead: make([][]float64, len(bases)), operands: bases[firstWindowBase+len(s.windows):]}
 	}
 	return s
+}
+
+// divide cuts the tiles into shards. A scan's sequences stay whole.
+func (s *stretch) divide(shards int, loops bool) {
+	units := s.tiling.count
+	if loops {
+		units = len(s.tiling.bundles) - 1
+	}
+	s.shards = min(shards, units)
+	for shard := range s.shards + 1 {
+		bound := int(int64(shard) * int64(units) / int64(s.shards))
+		if loops {
+			bound = s.tiling.bundles[bound]
+		}
+		s.bounds = append(s.bounds, bound)
+	}
 }
 
 // shardCount balances having tasks to share against the cost of each task and its sums.
@@ -119,16 +148,20 @@ func (s *stretch) run() error {
 // Do runs one shard.
 func (s *stretch) Do(shard, worker int) {
 	defer op.Recover(&s.errs[worker])
-	if s.backwards {
+	if s.lastShardFirst {
 		shard = s.shards - 1 - shard
 	}
-	f, tiles := &s.frames[worker], tileCount(s.rows)
+	f, from, to := &s.frames[worker], s.bounds[shard], s.bounds[shard+1]
 	f.bases[partialBase] = s.partials[shard*s.partialSize : (shard+1)*s.partialSize]
 	clear(f.bases[partialBase])
-	for tile := shard * tiles / s.shards; tile < (shard+1)*tiles/s.shards; tile++ {
-		f.first, f.count = tile*lanes, min(lanes, s.rows-tile*lanes)
+	if s.step < 0 {
+		from, to = to-1, from-1
+	}
+	for tile := from; tile != to; tile += s.step {
+		f.tile = s.tiling.tile(tile)
 		for i, w := range s.windows {
 			f.bases[firstWindowBase+i] = (*w.slot)[tile*w.stride:]
+			f.ahead[firstWindowBase+i] = (*w.slot)[max(tile+s.step, 0)*w.stride:]
 		}
 		for _, run := range s.code {
 			run(f)

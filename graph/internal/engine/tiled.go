@@ -23,6 +23,8 @@ func hasInstructions(n *op.Node) bool {
 		return false
 	}
 	switch p := n.Prim.(type) {
+	case previous, feedback:
+		return true
 	case op.Elementwise, op.Broadcast, op.BatchMatMul, op.Transpose, op.Extreme:
 		return n.Shape.Rows
 	case op.Sum:
@@ -51,44 +53,4 @@ func rowCount(n *op.Node) int {
 		}
 	}
 	return 0
-}
-
-func tileCount(rows int) int { return (rows + lanes - 1) / lanes }
-
-// loadTile transposes count rows of a row-major array, from row first on, into a tile.
-// Rows that lie outside the array are zero.
-func loadTile(tile, array []float64, width, first, count int) {
-	from, to := max(first, 0), min(first+count, len(array)/width)
-	if to-from < lanes {
-		clear(tile[:width*lanes])
-	}
-	switch {
-	case from >= to:
-	case width == 1:
-		copy(tile[from-first:], array[from:to])
-	default:
-		kernel.Transpose(tile[from-first:], lanes, array[from*width:], width, to-from, width)
-	}
-}
-
-// storeTile is the reverse of loadTile.
-func storeTile(array, tile []float64, width, first, count int) {
-	if width == 1 {
-		copy(array[first:first+count], tile)
-		return
-	}
-	kernel.Transpose(array[first*width:], width, tile, lanes, width, count)
-}
-
-// A block is a copy of some data in tile layout, which stretches read in place.
-type block struct {
-	origin
-	tiles []float64
-}
-
-func (b *block) fill() {
-	array := b.node.Source.Values
-	for first := 0; first*b.width < len(array); first += lanes {
-		loadTile(b.tiles[first*b.width:], array, b.width, first-b.lag, lanes)
-	}
 }

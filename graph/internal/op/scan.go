@@ -130,12 +130,23 @@ func (p Scan) Apply(lengths, steps *Node, args []*Node) Scanned {
 
 // split returns each carry's part of an array that is laid out as the result is.
 func (s Scanned) split(rows *Node) []*Node {
+	return s.unflatten(s.flatParts(rows))
+}
+
+func (s Scanned) flatParts(rows *Node) []*Node {
 	parts := make([]*Node, s.Carries())
 	for i := range parts {
-		flat := rows.Apply(Slice{Axis: 1, From: s.offset(i), To: s.offset(i + 1)})
-		parts[i] = flat.Apply(rowRelabel{inner: Reshape{To: s.Body.Args[i].Shape}})
+		parts[i] = rows.Apply(Slice{Axis: 1, From: s.offset(i), To: s.offset(i + 1)})
 	}
 	return parts
+}
+
+func (s Scanned) unflatten(parts []*Node) []*Node {
+	carries := make([]*Node, len(parts))
+	for i, flat := range parts {
+		carries[i] = flat.Apply(rowRelabel{inner: Reshape{To: s.Body.Args[i].Shape}})
+	}
+	return carries
 }
 
 func (s Scanned) boundary(mark Mark, backward bool) *Node {
@@ -151,7 +162,13 @@ func (s Scanned) Before() []*Node {
 	if s.Backward {
 		lag.Steps = -1
 	}
-	carries := s.split(s.Node.Apply(lag))
+	return s.Restarted(s.flatParts(s.Node.Apply(lag)))
+}
+
+// Restarted returns the carries before each step, given their flattened values after the step
+// before. Those are not used where a sequence starts.
+func (s Scanned) Restarted(flat []*Node) []*Node {
+	carries := s.unflatten(flat)
 	for i, previous := range carries {
 		start := s.In[FirstArgument+i]
 		if start.Shape.Rows {

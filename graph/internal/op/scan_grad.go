@@ -83,7 +83,13 @@ func (s Scanned) adjoint(active []bool, args, given []*Node) (Scanned, error) {
 	for i := range c {
 		whole[i], zeros[i] = g[i].Add(c[i]), s.builder.Scalar(0).BroadcastTo(shapes[i])
 	}
-	results := b.Pullback(choose(s.Body.Call(b, own), active), whole, choose(own[:s.Carries()], active))
+	next, carries := choose(s.Body.Call(b, own), active), choose(own[:s.Carries()], active)
+	var results []*Node
+	if len(c) == 1 && shapes[0].Size() == 1 { // the slope need not wait for c, which leaves one product in the loop
+		results = []*Node{b.Pullback(next, []*Node{b.Scalar(1)}, carries)[0].Mul(whole[0])}
+	} else {
+		results = b.Pullback(next, whole, carries)
+	}
 	if b.err != nil {
 		return Scanned{}, b.err
 	}
