@@ -1,15 +1,18 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/seawhip/seawhip/dataset/internal/cell"
+	"github.com/seawhip/seawhip/dataset/internal/format"
 )
 
 // A Column is a named list of cells. It never changes, and is safe for concurrent use.
@@ -17,7 +20,9 @@ type Column struct {
 	name    string
 	unnamed bool // the file gave it no name, so it has no role unless it is asked for
 	store   *store
-	rows    []int // a view's cells in the store, with −1 for an empty row; nil shows them all
+	rows    []int         // a view's cells in the store, with −1 for an empty row; nil shows them all
+	isKey   bool          // Options.Missing does not hold for it: 0 or 99 may be a time
+	repeats map[int][]int // for a cell of the store, those that its number is averaged with
 }
 
 // Numbers returns a column of the values, which it does not copy. NaN is a missing value.
@@ -30,11 +35,11 @@ func Numbers(name string, values []float64) *Column {
 
 // Texts returns a column whose cells are read as those of a file are.
 func Texts(name string, cells []string) *Column {
-	var b textBuilder
-	for _, cell := range cells {
-		b.add(strings.TrimSpace(cell))
+	var b cell.Texts
+	for _, text := range cells {
+		b.Add(strings.TrimSpace(text))
 	}
-	return &Column{name: name, store: b.finish(&origin{})}
+	return &Column{name: name, store: textStore(&b, &origin{})}
 }
 
 // Times returns a column of dates, or of RFC 3339 times unless all are at
@@ -44,15 +49,15 @@ func Times(name string, times []time.Time) *Column {
 	if slices.ContainsFunc(times, func(t time.Time) bool { return t.Hour()+t.Minute()+t.Second()+t.Nanosecond() > 0 }) {
 		layout = time.RFC3339Nano
 	}
-	var b textBuilder
+	var b cell.Texts
 	for _, t := range times {
 		if t.IsZero() {
-			b.add("")
+			b.Add("")
 		} else {
-			b.add(t.Format(layout))
+			b.Add(t.Format(layout))
 		}
 	}
-	return &Column{name: name, store: b.finish(&origin{})}
+	return &Column{name: name, store: textStore(&b, &origin{})}
 }
 
 // Name returns the column's name, as the file spells it.
@@ -76,6 +81,13 @@ func (c *Column) take(rows []int) *Column {
 	return &view
 }
 
+// asKey returns a view whose cells say which row is which, and are no measurements.
+func (c *Column) asKey() *Column {
+	view := *c
+	view.isKey, view.repeats = true, nil
+	return &view
+}
+
 // stored returns a row's index in the store, or −1 for an empty row.
 func (c *Column) stored(row int) int {
 	if c.rows == nil || row < 0 {
@@ -92,12 +104,22 @@ func (c *Column) Text(row int) string {
 	return ""
 }
 
-// Missing reports whether a cell is empty or says NA, N/A, NaN, #N/A, null or the like.
+// Missing reports whether a cell is empty, says NA, N/A, NaN, #N/A, null or the like, or is in Options.Missing.
 func (c *Column) Missing(row int) bool {
-	if i := c.stored(row); i >= 0 && c.store.numbers != nil {
-		return math.IsNaN(c.store.numbers[i*c.store.stride])
+	i := c.stored(row)
+	return i < 0 || c.missing(i) && !slices.ContainsFunc(c.repeats[i], func(other int) bool { return !c.missing(other) })
+}
+
+// missing is Missing for a cell of the store.
+func (c *Column) missing(i int) bool {
+	marks := &c.store.origin.missing
+	if c.store.numbers != nil || marks.HasNumbers() && !c.isKey {
+		decimal, _ := c.decimalMark() // if it is unclear, reading the numbers says so
+		v, ok := c.number(i, cmp.Or(decimal, '.'))
+		return ok && math.IsNaN(v)
 	}
-	return cell.IsMissing(c.Text(row))
+	text := c.store.text(i)
+	return cell.IsMissing(text) || !c.isKey && marks.HasWord(text)
 }
 
 // Place names a cell for a message: data.csv, line 17, column "y".
@@ -106,7 +128,7 @@ func (c *Column) Place(row int) string {
 }
 
 func (c *Column) rowPlace(row int) string {
-	if name := c.store.origin.name; name != "" {
+	if name := c.store.origin.name; name != "" && c.store.origin.parts == nil {
 		return name + ", " + c.position(row)
 	}
 	return c.position(row)
@@ -124,12 +146,8 @@ func (c *Column) position(row int) string {
 	return "an empty row"
 }
 
-func (c *Column) errorAt(row int, format string, args ...any) error {
-	advice := ""
-	if c.stored(row) == 0 && c.store.origin.wordsFirst {
-		advice = " (this line has no numbers: if it holds units or more names, remove it)"
-	}
-	return fmt.Errorf("%s: %s%s", c.Place(row), fmt.Sprintf(format, args...), advice)
+func (c *Column) errorAt(row int, message string, args ...any) error {
+	return fmt.Errorf("%s: %s", c.Place(row), fmt.Sprintf(message, args...))
 }
 
 func (c *Column) missingAt(row int) error {
@@ -160,7 +178,7 @@ func (c *Column) Floats() ([]float64, error) {
 
 // Ints returns the cells as whole numbers. None may be missing.
 func (c *Column) Ints() ([]int, error) {
-	values, err := c.Floats()
+	values, err := c.asKey().Floats()
 	if err != nil {
 		return nil, err
 	}
@@ -171,10 +189,13 @@ func (c *Column) Ints() ([]int, error) {
 			return nil, c.missingAt(row)
 		case v != math.Trunc(v):
 			return nil, c.errorAt(row, "%s is not a whole number", cell.Quote(c.Text(row)))
-		case math.Abs(v) > min(1<<53, math.MaxInt):
-			return nil, c.errorAt(row, "%s is too large", cell.Quote(c.Text(row)))
+		case math.Abs(v) < min(format.MaxExact, math.MaxInt):
+			ints[row] = int(v)
+		default:
+			if ints[row], err = strconv.Atoi(c.Text(row)); err != nil {
+				return nil, c.errorAt(row, "%s is too large", cell.Quote(c.Text(row)))
+			}
 		}
-		ints[row] = int(v)
 	}
 	return ints, nil
 }

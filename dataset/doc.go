@@ -1,8 +1,11 @@
 // Package dataset turns users' files into named columns and sequences, and
 // results back into files.
 //
-// [ReadFile] reads CSV and TSV as people, spreadsheets, R and pandas save them,
-// and NumPy arrays. A [Table] keeps each cell as it came, and a column becomes
+// [ReadFile] reads text tables as people, spreadsheets, loggers and agencies save them,
+// and NumPy arrays. Importing the packages xlsx and parquet adds those formats.
+// docs/files.md states the rules.
+//
+// A [Table] keeps each cell as it came, and a column becomes
 // numbers, identifiers or times only when it is asked for as such. So 01001
 // stays 01001, and a fault in a column that nobody uses does no harm.
 //

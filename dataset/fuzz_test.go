@@ -80,7 +80,7 @@ func FuzzTimes(f *testing.F) {
 	})
 }
 
-// checkSeries checks that each row is in one sequence, at a later step than the row before.
+// checkSeries checks that each row is in one sequence, unless a note says otherwise, at a later step than the row before.
 func checkSeries(t *testing.T, s *Series) {
 	var rows []int
 	for _, q := range s.Sequences {
@@ -92,7 +92,7 @@ func checkSeries(t *testing.T, s *Series) {
 			t.Error("the next step has no time")
 		}
 	}
-	if slices.Sort(rows); len(slices.Compact(rows)) != s.Table.Len() {
+	if slices.Sort(rows); len(slices.Compact(rows)) != s.Table.Len() && s.Notes == nil {
 		t.Errorf("%d of %d rows are in sequences", len(rows), s.Table.Len())
 	}
 }

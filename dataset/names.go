@@ -7,102 +7,136 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
-// fold returns what names have in common that differ in case, spacing or Unicode form.
-func fold(name string) string {
-	return strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(name))), " ")
-}
-
-// matches returns the columns that a name could mean.
-func (t *Table) matches(name string) []*Column {
+// named returns the columns that a name could mean.
+func (t *Table) named(name string) []*Column {
 	if c, ok := t.exact[strings.TrimSpace(name)]; ok {
 		return []*Column{c}
 	}
-	found := t.folded[fold(name)]
-	if number, err := strconv.Atoi(name); found == nil && err == nil && t.origin.nameless {
-		return t.folded[defaultName(number-1)]
+	key := cell.Fold(name)
+	if found := slices.Concat(t.folded[key], t.shared[key]); found != nil {
+		return found
+	}
+	number, err := strconv.Atoi(strings.TrimPrefix(key, "x"))
+	switch {
+	case err == nil && t.origin.nameless:
+		return t.folded[cell.DefaultName(number-1)]
+	case err == nil && t.unsure && key[0] == 'x':
+		return t.atNumber(number)
+	case err == nil && key[0] != 'x' || key == "":
+		return nil
+	}
+	// A header that is a comment has its mark before the first name.
+	if first := t.columns[0]; cell.Fold(strings.TrimLeft(first.name, "#%")) == key {
+		return []*Column{first}
+	}
+	for _, names := range t.otherNames {
+		isName := func(other string) bool { return cell.Fold(other) == key }
+		if j := slices.IndexFunc(names, isName); j >= 0 && !slices.ContainsFunc(names[j+1:], isName) {
+			return t.atNumber(j + 1)
+		}
+	}
+	return nil
+}
+
+func (t *Table) atNumber(number int) []*Column {
+	columns := t.numbered
+	if columns == nil {
+		columns = t.columns
+	}
+	if number < 1 || number > len(columns) || columns[number-1] == nil {
+		return nil
+	}
+	return columns[number-1 : number]
+}
+
+// matches returns the columns that a name, or else a number, could mean.
+func (t *Table) matches(name string) []*Column {
+	found := t.named(name)
+	if number, err := strconv.Atoi(strings.TrimSpace(name)); found == nil && err == nil && !t.origin.nameless {
+		return t.atNumber(number)
 	}
 	return found
 }
 
-// Has reports whether [Table.Column] would find the name.
-func (t *Table) Has(name string) bool { return len(t.matches(name)) == 1 }
+// Has reports whether just one column has the name, as [Table.Column] matches names.
+// A column's number is no name, unless the file has no header.
+func (t *Table) Has(name string) bool { return len(t.named(name)) == 1 }
 
-// Column returns the column of that name, in any letter case and spacing. In a
-// file with no header, 2 also means x2. The error suggests the nearest name.
-func (t *Table) Column(name string) (*Column, error) {
-	found := t.matches(name)
+// Column returns the column of that name, in any letter case and spacing, or else
+// of that number, from 1. The error suggests the nearest name.
+func (t *Table) Column(name string) (*Column, error) { return t.only(name, t.matches(name)) }
+
+// columnNamed is Column for a name that an earlier table had, which must not pass for a number.
+func (t *Table) columnNamed(name string) (*Column, error) { return t.only(name, t.named(name)) }
+
+func (t *Table) only(name string, found []*Column) (*Column, error) {
 	switch {
 	case len(found) == 1:
 		return found[0], nil
+	case len(found) > 1 && t.shared[cell.Fold(name)] != nil:
+		return nil, t.standsTwice(name, found)
 	case len(found) > 1:
 		return nil, fmt.Errorf("%s: %s could be the column %s or %s; spell it exactly", t.Source(), cell.Quote(name), cell.Quote(found[0].name), cell.Quote(found[1].name))
 	}
-	advice := suggest(name, t.Names(), "columns")
+	advice := cell.Suggest(name, t.Names(), "columns")
 	switch {
 	case t.origin.nameless && t.origin.lines != nil:
 		advice += " (it was read as having no header: see " + headerHint + ")"
-	case t.origin.wordsFirst && t.Len() > 0 && slices.ContainsFunc(t.columns, func(c *Column) bool { return fold(c.Text(0)) == fold(name) }):
-		advice += " (the name is on " + t.columns[0].position(0) + ": remove the line of names above it)"
 	case len(t.columns) == 1 && strings.ContainsFunc(t.columns[0].name, isSeparator):
 		advice += " (it was read as one column: see " + separatorHint + ")"
+	case t.origin.lines != nil && t.Len() > 0 && slices.ContainsFunc(t.columns, func(c *Column) bool { return cell.Fold(c.Text(0)) == cell.Fold(name) }):
+		advice += " (the name is on " + t.columns[0].position(0) + ": leave out the lines above it with Options.Skip)"
 	}
 	return nil, fmt.Errorf("%s has no column %s; %s", t.Source(), cell.Quote(name), advice)
 }
 
-// suggest offers the known name nearest to a misspelt one, or else lists some.
-func suggest(name string, known []string, what string) string {
-	const longest, listed = 200, 12
-	name = fold(name)
-	best, bestDistance := "", max(2, len(name)/2)+1
-	for _, candidate := range known {
-		key := fold(candidate)
-		if len(key) > longest || len(name) > longest {
-			continue
-		}
-		if d := levenshtein.ComputeDistance(name, key); d < bestDistance && isSlip(name, key, d) {
-			best, bestDistance = candidate, d
-		}
-	}
-	if best != "" {
-		return fmt.Sprintf("did you mean %s?", cell.Quote(best))
-	}
-	var list []string
-	for _, candidate := range known[:min(len(known), listed)] {
-		list = append(list, cell.Quote(candidate))
-	}
-	if len(known) > listed {
-		list = append(list, fmt.Sprintf("and %d more", len(known)-listed))
-	}
-	return fmt.Sprintf("the %s are %s", what, strings.Join(list, ", "))
+func (t *Table) standsTwice(name string, columns []*Column) error {
+	return fmt.Errorf("%s: the column name %s stands twice, in columns %d and %d; give the one that you mean by its number, or leave them out with Columns.Ignore",
+		t.Source(), cell.Quote(name), slices.Index(t.numbered, columns[0])+1, slices.Index(t.numbered, columns[1])+1)
 }
 
-// isSlip reports whether names that many edits apart are one word mistyped, as
-// tmep and temp are. Site and date are as near, but they are two words.
-func isSlip(a, b string, edits int) bool {
-	letters := func(s string) []rune { return slices.Sorted(slices.Values([]rune(s))) }
-	longest := max(len(a), len(b))
-	return edits == 1 && longest > 1 || 2*edits < longest || slices.Equal(letters(a), letters(b))
-}
+func (t *Table) lookUp(names []string) ([]*Column, error) { return t.lookUpBy(t.Column, names) }
 
-func (t *Table) lookUp(names []string) ([]*Column, error) {
+func (t *Table) lookUpBy(find func(string) (*Column, error), names []string) ([]*Column, error) {
 	columns, seen := make([]*Column, len(names)), map[*Column]bool{}
 	for j, name := range names {
-		c, err := t.Column(name)
+		c, err := find(name)
 		if err != nil {
 			return nil, err
 		}
 		if seen[c] {
-			return nil, fmt.Errorf("%s: the column %s is named twice", t.Source(), cell.Quote(c.name))
+			return nil, t.namedTwice(c)
 		}
 		columns[j], seen[c] = c, true
 	}
 	return columns, nil
+}
+
+func (t *Table) namedTwice(c *Column) error {
+	return fmt.Errorf("%s: the column %s is named twice", t.Source(), cell.Quote(c.name))
+}
+
+// listed returns the column of a name, or else those of a comma-separated list, as Layout.Time takes it.
+func (t *Table) listed(list string) ([]*Column, error) {
+	names, err := cell.SplitList(list)
+	if t.matches(list) != nil || err != nil || len(names) < 2 {
+		names = []string{list}
+	}
+	return t.lookUp(names)
+}
+
+// covered returns all the columns that an entry in a role stands for.
+func (t *Table) covered(name string) ([]*Column, error) {
+	switch found := t.matches(name); {
+	case name == "":
+		return nil, nil
+	case len(found) > 1 && t.shared[cell.Fold(name)] != nil:
+		return found, nil
+	}
+	return t.listed(name)
 }
 
 // Select returns the table's own spelling of each name. Naming a column twice is an error.
@@ -118,17 +152,22 @@ func (t *Table) Select(names ...string) ([]string, error) {
 // Rest returns the names of the columns that are not taken, in order: the default
 // features or outputs. It leaves out columns that the file did not name, such as
 // an index. An empty name in taken is skipped, and an unknown one is an error.
+// So is a name that the file gives to two of the rest.
 func (t *Table) Rest(taken ...string) ([]string, error) {
 	isTaken := map[*Column]bool{}
 	for _, name := range taken {
-		if name == "" {
-			continue
-		}
-		c, err := t.Column(name)
+		columns, err := t.covered(name)
 		if err != nil {
 			return nil, err
 		}
-		isTaken[c] = true
+		for _, c := range columns {
+			isTaken[c] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.shared)) {
+		if left := slices.DeleteFunc(slices.Clone(t.shared[name]), func(c *Column) bool { return isTaken[c] || c.unnamed }); len(left) > 1 {
+			return nil, t.standsTwice(name, left)
+		}
 	}
 	var rest []string
 	for _, c := range t.columns {
@@ -144,15 +183,19 @@ func (t *Table) Rest(taken ...string) ([]string, error) {
 func (t *Table) CheckRoles(roles map[string][]string) error {
 	roleOf := map[*Column]string{}
 	for _, role := range slices.Sorted(maps.Keys(roles)) {
-		columns, err := t.lookUp(slices.DeleteFunc(slices.Clone(roles[role]), func(name string) bool { return name == "" }))
-		if err != nil {
-			return err
-		}
-		for _, c := range columns {
-			if other, ok := roleOf[c]; ok {
-				return fmt.Errorf("%s: the column %s has two roles, %s and %s", t.Source(), cell.Quote(c.name), other, role)
+		for _, name := range roles[role] {
+			columns, err := t.covered(name)
+			if err != nil {
+				return err
 			}
-			roleOf[c] = role
+			for _, c := range columns {
+				if other, ok := roleOf[c]; other == role {
+					return t.namedTwice(c)
+				} else if ok {
+					return fmt.Errorf("%s: the column %s has two roles, %s and %s", t.Source(), cell.Quote(c.name), other, role)
+				}
+				roleOf[c] = role
+			}
 		}
 	}
 	return nil

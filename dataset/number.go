@@ -1,11 +1,12 @@
 package dataset
 
 import (
+	"fmt"
 	"math"
-	"strings"
 
 	"github.com/seawhip/seawhip/dataset/internal/calendar"
 	"github.com/seawhip/seawhip/dataset/internal/cell"
+	"github.com/seawhip/seawhip/dataset/internal/sniff"
 )
 
 // readFloats writes the numbers of the given rows (nil: all) to dst, stride apart.
@@ -15,43 +16,92 @@ func (c *Column) readFloats(dst []float64, stride int, rows []int) error {
 		return err
 	}
 	for k := range c.count(rows) {
-		row := rowAt(rows, k)
-		v, ok := c.store.number(c.stored(row), decimal)
+		i := c.stored(rowAt(rows, k))
+		v, ok := c.number(i, decimal)
 		if !ok || math.IsInf(v, 0) {
-			return c.notANumber(row, ok)
+			return c.notANumber(i, ok)
+		}
+		if c.repeats != nil {
+			if v, err = c.average(v, c.repeats[i], decimal); err != nil {
+				return err
+			}
 		}
 		dst[k*stride] = v
 	}
 	return nil
 }
 
-func (s *store) number(i int, decimal rune) (float64, bool) {
+// number reads a cell of the store. It is NaN if it is missing.
+func (c *Column) number(i int, decimal rune) (v float64, ok bool) {
+	s, marks := c.store, &c.store.origin.missing
 	switch {
 	case i < 0:
 		return math.NaN(), true
 	case s.numbers != nil:
-		return s.numbers[i*s.stride], true
+		v = s.numbers[i*s.stride]
+	default:
+		text := s.texts.At(i)
+		if v, ok = cell.ParseNumber(text, decimal); !ok {
+			return math.NaN(), cell.IsMissing(text) || marks.HasWord(text)
+		}
 	}
-	text := s.text(i)
-	if cell.IsMissing(text) {
+	if marks.HasNumber(v) && !c.isKey {
 		return math.NaN(), true
 	}
-	return cell.ParseNumber(text, decimal)
+	return v, true
 }
 
-func (c *Column) notANumber(row int, infinite bool) error {
-	text := c.Text(row)
+// average returns the mean of a number and those in some cells of the store, but for the missing ones.
+func (c *Column) average(mean float64, cells []int, decimal rune) (float64, error) {
+	n := 1.0
+	for _, i := range cells {
+		switch v, ok := c.number(i, decimal); {
+		case !ok || math.IsInf(v, 0):
+			return 0, c.notANumber(i, ok)
+		case math.IsNaN(mean):
+			mean = v
+		case !math.IsNaN(v):
+			n++
+			mean += v/n - mean/n
+		}
+	}
+	return mean, nil
+}
+
+// notANumber explains a cell of the store.
+func (c *Column) notANumber(i int, infinite bool) error {
+	whole, text := &Column{name: c.name, store: c.store}, c.store.text(i)
+	fault := func(message string, args ...any) error {
+		return whole.errorAt(i, "%s %s", cell.Quote(text), fmt.Sprintf(message, args...))
+	}
+	from := c.store.origin
+	mark := fmt.Sprintf("if it stands for a missing value, set Options.Missing = %q", from.missingWith(text))
 	switch {
 	case infinite:
-		return c.errorAt(row, "%s is infinite; correct it, or leave the cell empty if the value is missing", cell.Quote(text))
+		return fault("is infinite; %s", mark)
 	case cell.IsNumber(text):
-		return c.errorAt(row, "%s has another decimal mark than the column is read with; correct it, or use %s", cell.Quote(text), decimalHint)
+		return fault("has another decimal mark than the column is read with; correct it, or use %s", decimalHint)
+	case c.isKey:
+		return fault("is not a number")
 	case calendar.IsDate(text):
-		return c.errorAt(row, "%s is a date or a time, not a number; name the column with Columns.Time, or leave it out with Columns.Ignore", cell.Quote(text))
-	case c.isText() && !strings.ContainsAny(text, "0123456789"):
-		return c.errorAt(row, "%s is not a number: the column is text; give it a role that takes text, or leave it out with Columns.Ignore", cell.Quote(text))
+		return fault("is a date or a time, not a number; name the column with Columns.Time, or leave it out with Columns.Ignore")
+	case whole.isText() && from.sideways:
+		return fault("is not a number: %s", sniff.SeriesInRows)
+	case whole.isText() && !whole.hasNumbers():
+		return fault("is not a number: the column is text; give it a role that takes text, or leave it out with Columns.Ignore")
+	case from.lines != nil && (i == 0 || i == c.store.n-1):
+		return fault(`is not a number; %s; if the line is not a row, set Options.Skip = %q`, mark, from.skipWith(i))
 	}
-	return c.errorAt(row, "%s is not a number", cell.Quote(text))
+	return fault("is not a number; %s", mark)
+}
+
+func (c *Column) hasNumbers() bool {
+	for row := range c.Len() {
+		if cell.IsNumber(c.Text(row)) {
+			return true
+		}
+	}
+	return false
 }
 
 // count returns the length of a list of rows in which nil stands for all.

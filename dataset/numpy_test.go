@@ -94,7 +94,7 @@ var faultyArrays = map[string]string{
 	"Options.Array":          zipFile("train.npy", matrixNPY, "test.npy", matrixNPY),
 	"saved model":            zipFile("manifest.json", "{}", "w.npy", matrixNPY),
 	"workbook":               zipFile("xl/workbook.xml", ""),
-	"no NumPy array":         zipFile("data.csv", clean),
+	"archive is empty":       zipFile(),
 }
 
 func TestFaultyArrays(t *testing.T) {

@@ -4,6 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
+	"github.com/seawhip/seawhip/dataset/internal/sniff"
 )
 
 // Options settle what a file leaves ambiguous. The zero value detects everything.
@@ -13,6 +19,16 @@ type Options struct {
 	DateOrder DateOrder
 	Header    Header
 	Array     string // the array to read from an .npz file
+	Sheet     string // the sheet to read from a workbook, by name or number, or the file from a zip archive
+	Encoding  string // of a text file, by a name that web browsers know, such as windows-1252; "" is UTF-8
+
+	// Missing lists what else stands for a missing value, with commas between, as in "-9999,***".
+	// A number stands for every spelling of it. The marks do not hold for keys and times.
+	Missing string
+
+	// Skip lists the lines to leave out, from 1, as in "1,3-4,26-". Keep lists those that are
+	// rows even if they look like a title, units, a comment, totals or notes.
+	Skip, Keep string
 }
 
 // A DateOrder says how to read a date such as 01/02/03.
@@ -41,7 +57,6 @@ const (
 	decimalHint   = `Options.Decimal = "." or Options.Decimal = ","`
 	dateOrderHint = "Options.DateOrder (dmy, mdy or ymd)"
 	headerHint    = "Options.Header = WithHeader or Options.Header = NoHeader"
-	arrayHint     = "Options.Array"
 )
 
 func (o Options) check() error {
@@ -56,6 +71,29 @@ func (o Options) check() error {
 		return fmt.Errorf("Options.Header is %d, not DetectHeader, WithHeader or NoHeader", o.Header)
 	}
 	return nil
+}
+
+// parse checks the options, and reads those that are lists or names.
+func (o Options) parse() (parsed sniff.Options, err error) {
+	parsed = sniff.Options{Separator: o.Separator, Decimal: o.Decimal, Header: sniff.Header(o.Header)}
+	if parsed.Skip, err = sniff.ParseLines(o.Skip); err != nil {
+		return parsed, fmt.Errorf("Options.Skip: %w", err)
+	}
+	if parsed.Keep, err = sniff.ParseLines(o.Keep); err != nil {
+		return parsed, fmt.Errorf("Options.Keep: %w", err)
+	}
+	if parsed.Missing, err = cell.ParseMarks(o.Missing); err != nil {
+		return parsed, fmt.Errorf("Options.Missing: %w", err)
+	}
+	if o.Encoding != "" {
+		if parsed.Encoding, err = htmlindex.Get(o.Encoding); err != nil {
+			return parsed, fmt.Errorf("the encoding %s is unknown: Options.Encoding takes a name such as windows-1252, latin1, shift_jis or utf-16le", cell.Quote(o.Encoding))
+		}
+	}
+	if parsed.Encoding == unicode.UTF8 { // whose decoder would hide the bytes that are not UTF-8
+		parsed.Encoding = nil
+	}
+	return parsed, o.check()
 }
 
 func isSeparator(r rune) bool { return strings.ContainsRune(",;\t| :~^!/\\#&*\x1f", r) }

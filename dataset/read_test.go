@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 	"github.com/seawhip/seawhip/dataset/internal/limit"
-	"github.com/seawhip/seawhip/dataset/internal/sniff"
 )
 
 func mustRead(t testing.TB, text string, options *Options) *Table {
@@ -51,13 +51,16 @@ func content(text string, options *Options) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	names, _ := table.Rest()
+	names, err := table.Rest()
+	if err != nil {
+		return "", err
+	}
 	var parts []string
 	for _, name := range names {
 		c, _ := table.Column(name)
 		values, err := c.Floats()
 		shown := fmt.Sprint(values)
-		if fold(name) == "site" {
+		if cell.Fold(name) == "site" {
 			var levels []string
 			levels, _, err = c.Levels()
 			shown = fmt.Sprint(levels)
@@ -65,7 +68,7 @@ func content(text string, options *Options) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		parts = append(parts, fold(name)+shown)
+		parts = append(parts, cell.Fold(name)+shown)
 	}
 	return strings.Join(parts, " "), nil
 }
@@ -218,8 +221,7 @@ var faultyFiles = map[string][]string{
 	"site,b\n\"x\ny\",2\nz,-Inf":  {`line 4, column "b"`, "infinite"},
 	"a,b\n1,1e999\n":              {"infinite"},
 	"a,b\n1,2\n1,0x10\n":          {`"0x10" is not a number`},
-	"a,b\ns,m\n1,2\n3,4\n":        {"line 2", "units"},
-	"a,b, a\n1,2,3\n":             {"line 1", `"a" stands twice`, "columns 1 and 3"},
+	"a,b, a\n1,2,3\n":             {`"a" stands twice`, "columns 1 and 3"},
 	"a,b\n1,2\n3,4,5\n6,7\n":      {"line 3", "3 cells", "2 columns", "Options.Separator"},
 	"a,b\n1,2\n3\n4\n5\n":         {"line 3", "1 cell"},
 	"a,b\n1,5,2,5\n3,5,4,5\n":     {"line 2", "4 cells"},
@@ -275,7 +277,7 @@ func TestNotesSayWhatWasLeftOut(t *testing.T) {
 
 // A file longer than the sample and than a block, arriving a byte at a time.
 func TestLongFile(t *testing.T) {
-	const rows = 2*blockRows + 3
+	const rows = 2*cell.BlockRows + 3
 	text := []byte("i,half\r\n")
 	for i := range rows {
 		text = fmt.Appendf(text, "%d,%v\r\n", i, float64(i)/2)
@@ -312,24 +314,26 @@ func TestLimits(t *testing.T) {
 		_, err := Read(r, "f.csv", nil)
 		wantError(t, err, want)
 	}
-	full := textReader{file: &sniff.File{}, table: &Table{origin: &origin{}}, builders: make([]textBuilder, 2), least: 2, rows: MaxRows}
-	wantError(t, full.add(sniff.Record{Cells: []string{"1", "2"}}), "more rows than the limit")
+	full := rowSink{table: &Table{origin: &origin{}}, columns: make([]cell.Texts, 2), rows: MaxRows}
+	wantError(t, full.Row([]string{"1", "2"}, 1), "more rows than the limit")
 	full.rows, full.bytes = 1, limit.TableBytes-1
-	wantError(t, full.add(sniff.Record{Cells: []string{"1", "2"}}), "larger than the limit")
+	wantError(t, full.Row([]string{"1", "2"}, 1), "larger than the limit")
 }
 
 func TestOversizedFileIsRefusedUnread(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "big.csv")
-	// Reading rows would stop at the second line, which is not text.
-	if err := os.WriteFile(path, append([]byte("a\n\xff"), bytes.Repeat([]byte{'\n'}, MaxRows+1000)...), 0o600); err != nil {
+	// Reading rows would stop below the sample, at a line that is not text.
+	start := "Title\n\na\n" + strings.Repeat("1\n", 1000) + "\xff\n"
+	past := int64(len(start) + MaxRows - 1000)
+	if err := os.WriteFile(path, []byte(start+strings.Repeat("\n", MaxRows-1001)+"1"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for _, test := range []struct {
 		size int64
 		want string
 	}{
-		{MaxRows + 1000, "more lines than the limit"},
-		{MaxRows, "line 2"},
+		{past, "more lines than the limit"},
+		{past - 1, "line 1004"},
 		{limit.TableBytes, "larger than the limit of 4 GiB"},
 	} {
 		if err := os.Truncate(path, test.size); err != nil {

@@ -1,26 +1,26 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
-// A Layout says how a table's rows form sequences. It can be saved as JSON.
-type Layout struct {
-	Sequence string `json:"sequence,omitempty"` // the column of keys; "": the table is one sequence
-	Time     string `json:"time,omitempty"`     // the column of times; "": rows are in order
-	Step     Step   `json:"step,omitzero"`      // zero: the table's usual step
-}
-
 // A Series is a table whose rows are grouped into sequences and ordered in time.
+//
+// Two kinds of row are in no sequence. One is an event: it has no measurement and is off the step. The
+// other met an earlier row on a step, under Layout.Snap, and is averaged into that row's numbers in Table.
 type Series struct {
 	Table     *Table
 	Layout    Layout     // complete: a model keeps it, so that later tables count in the same step
 	Sequences []Sequence // in order of first appearance
 	EmptyRows int        // rows of empty cells that were taken as missing steps
 	Skipped   int        // steps of the time column that have no row
+	Notes     []string   // what was moved, left out or doubted; a program should show them to its user
+
+	repeats map[int][]int // for a row of a sequence, those that were averaged into it
 }
 
 // A Sequence is the rows of a [Series] that share a key.
@@ -48,23 +48,20 @@ func (s Sequence) RowsByStep() []int {
 	return rows
 }
 
-// Keys returns the sequence column and the time column, if there are such.
+// Keys returns the sequence column and the time columns, if there are such.
 func (s *Series) Keys() []*Column {
-	var keys []*Column
-	for _, name := range []string{s.Layout.Sequence, s.Layout.Time} {
-		if c, ok := s.Table.exact[name]; ok {
-			keys = append(keys, c)
-		}
+	if c, ok := s.Table.exact[s.Layout.Sequence]; ok {
+		return append([]*Column{c}, s.timeColumns()...)
 	}
-	return keys
+	return s.timeColumns()
 }
 
 // Split groups a table's rows into sequences, for a model that visits every step.
 //
 // With a time column, rows may come in any order. Times are numbers, dates or times
 // of day, a whole number of steps apart; calendar months and years are regular. A
-// skipped step is a gap, and a repeated or irregular time is an error. Gaps may add
-// a million steps, and ten more for each row.
+// skipped step is a gap, and a repeated or irregular time is an error, unless
+// layout.Snap is set. Gaps may add a million steps, and ten more for each row.
 //
 // With no time column, a row of empty cells is a missing step, unless it ends the
 // file or lies between two sequences. The series' Table has those rows put back.
@@ -76,7 +73,7 @@ func Split(t *Table, layout Layout) (*Series, error) {
 	return s, err
 }
 
-// Group is [Split] for a model that visits only the rows: the series' Table is t,
+// Group is [Split] for a model that visits only the rows: the series' Table has t's rows,
 // empty rows are just jumps in Steps, and a gap may be of any length.
 func Group(t *Table, layout Layout) (*Series, error) {
 	const unlimited = int(^uint(0) >> 2)
@@ -93,11 +90,16 @@ func group(t *Table, layout Layout, maxSkipped int) (*Series, error) {
 	if err := t.CheckRoles(map[string][]string{"sequence": {layout.Sequence}, "time": {layout.Time}}); err != nil {
 		return nil, err
 	}
+	if layout.Time == "" && (layout.TimeFormat != "" || layout.TimeZone != "" || layout.Snap) {
+		return nil, errors.New("Columns.TimeFormat, Columns.TimeZone and Columns.Step say how times are read, so name their column with Columns.Time")
+	}
 	s := &Series{Table: t, Layout: layout}
 	keys, codes := []string{""}, make([]int, t.Len())
 	if layout.Sequence != "" {
-		c := t.matches(layout.Sequence)[0]
-		var err error
+		c, err := t.Column(layout.Sequence)
+		if err != nil {
+			return nil, err
+		}
 		if keys, codes, err = c.Levels(); err != nil {
 			return nil, err
 		}
@@ -109,7 +111,7 @@ func group(t *Table, layout Layout, maxSkipped int) (*Series, error) {
 	}
 	if layout.Time == "" {
 		s.countRows(codes)
-	} else if err := s.followTime(t.matches(layout.Time)[0], maxSkipped); err != nil {
+	} else if err := s.followTime(maxSkipped); err != nil {
 		return nil, err
 	}
 	return s, nil

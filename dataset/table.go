@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/dataset/internal/cell"
 	"github.com/seawhip/seawhip/dataset/internal/limit"
+	"github.com/seawhip/seawhip/internal/matrix"
 )
 
 // MaxRows is the most rows that a table may have. docs/files.md lists the other limits.
@@ -28,6 +28,12 @@ type Table struct {
 	empty    []emptyRun
 	sequence string // the column that numbers the sequences of a 3-D array
 	notes    []string
+	doubts   func() []string // notes that take a pass over the cells; may be nil
+
+	numbered   []*Column            // by their places in the file, with nil for those left out; nil: as in columns
+	shared     map[string][]*Column // by a folded name that the file gives to several
+	otherNames [][]string           // the lines next to the header
+	unsure     bool                 // the header may be prose, so x1, x2 and so on stay names
 }
 
 // An emptyRun is a number of empty rows that stood before a row.
@@ -56,13 +62,16 @@ func New(columns ...*Column) (*Table, error) {
 
 // FromMatrix returns a table of a copy of m's columns. With nil names they are x1, x2 and so on.
 func FromMatrix(names []string, m mat.Matrix) (*Table, error) {
+	if matrix.IsNil(m) {
+		return nil, errors.New("the matrix is nil")
+	}
 	_, width := m.Dims()
 	if names != nil && len(names) != width {
 		return nil, fmt.Errorf("%s for a matrix of %s", cell.Plural(len(names), "name"), cell.Plural(width, "column"))
 	}
 	columns := make([]*Column, width)
 	for j := range columns {
-		columns[j] = Numbers(defaultName(j), mat.Col(nil, j, m))
+		columns[j] = Numbers(cell.DefaultName(j), mat.Col(nil, j, m))
 		if names != nil {
 			columns[j].name = names[j]
 		}
@@ -70,15 +79,13 @@ func FromMatrix(names []string, m mat.Matrix) (*Table, error) {
 	return New(columns...)
 }
 
-func defaultName(j int) string { return "x" + strconv.Itoa(j+1) }
-
 func (t *Table) setColumns(columns []*Column) error {
 	t.columns, t.exact, t.folded = columns, map[string]*Column{}, map[string][]*Column{}
 	for j, c := range columns {
 		if first, ok := t.exact[c.name]; ok {
 			return fmt.Errorf("the column name %s stands twice, in columns %d and %d", cell.Quote(c.name), slices.Index(columns, first)+1, j+1)
 		}
-		key := fold(c.name)
+		key := cell.Fold(c.name)
 		t.exact[c.name], t.folded[key] = c, append(t.folded[key], c)
 	}
 	return nil
@@ -93,8 +100,27 @@ func (t *Table) Source() string { return t.origin.label() }
 // Options returns those that the table was read with, for reading the files that go with it.
 func (t *Table) Options() Options { return t.origin.options }
 
-// Notes says what the reader left out, such as a title. A program should show them to its user.
-func (t *Table) Notes() []string { return slices.Clone(t.notes) }
+// Notes says what the reader left out, such as a title, and what it doubts, such as
+// a number that may stand for a missing value. A program should show them to its user.
+func (t *Table) Notes() []string {
+	if t.doubts == nil {
+		return slices.Clone(t.notes)
+	}
+	return slices.Concat(t.notes, t.doubts())
+}
+
+// WithNotes returns the table with more notes, as a model gives with its results.
+func (t *Table) WithNotes(notes ...string) *Table {
+	noted := *t
+	noted.notes = slices.Concat(t.notes, notes)
+	return &noted
+}
+
+func (t *Table) note(notes ...string) {
+	for _, note := range notes {
+		t.notes = append(t.notes, t.Source()+": "+note)
+	}
+}
 
 // Columns returns the columns in order.
 func (t *Table) Columns() []*Column { return slices.Clone(t.columns) }
@@ -116,14 +142,35 @@ func (t *Table) Take(rows []int) *Table {
 	columns := make([]*Column, len(t.columns))
 	for j, c := range t.columns {
 		if j > 0 && sameView(c.rows, t.columns[j-1].rows) {
-			columns[j] = &Column{name: c.name, unnamed: c.unnamed, store: c.store, rows: columns[j-1].rows}
+			view := *c
+			view.rows, columns[j] = columns[j-1].rows, &view
 		} else {
 			columns[j] = c.take(rows)
 		}
 	}
-	view := &Table{origin: t.origin, sequence: t.sequence, notes: t.notes}
-	_ = view.setColumns(columns) // the names are t's, so they are distinct
+	view := t.withColumns(columns)
+	view.empty = nil
 	return view
+}
+
+// withColumns returns the table with a view in the place of each column.
+func (t *Table) withColumns(views []*Column) *Table {
+	view := *t
+	_ = view.setColumns(views) // the names are t's, so they are distinct
+	inView := func(columns []*Column) (found []*Column) {
+		for _, c := range columns {
+			if c != nil {
+				c = view.exact[c.name]
+			}
+			found = append(found, c)
+		}
+		return found
+	}
+	view.numbered, view.shared = inView(t.numbered), map[string][]*Column{}
+	for name, columns := range t.shared {
+		view.shared[name] = inView(columns)
+	}
+	return &view
 }
 
 func sameView(a, b []int) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }

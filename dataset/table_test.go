@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 	"github.com/seawhip/seawhip/dataset/internal/limit"
 )
 
@@ -20,8 +21,8 @@ func TestNames(t *testing.T) {
 
 	_, err = table.Rest("temprature")
 	wantError(t, err, `f.csv has no column "temprature"`, `did you mean "temperature"?`)
-	wantText(t, suggest("tmep", []string{"date", "temp"}, "columns"), `did you mean "temp"?`)
-	wantText(t, suggest("site", []string{"date", "temp"}, "columns"), `the columns are "date", "temp"`)
+	wantText(t, cell.Suggest("tmep", []string{"date", "temp"}, "columns"), `did you mean "temp"?`)
+	wantText(t, cell.Suggest("site", []string{"date", "temp"}, "columns"), `the columns are "date", "temp"`)
 	_, err = table.Column("z")
 	wantError(t, err, `the columns are "index", "Wind  Speed"`)
 	_, err = table.Column("Ab")
@@ -35,8 +36,8 @@ func TestNames(t *testing.T) {
 	wantText(t, fmt.Sprint(names, err), "[x2 x1] <nil>")
 	_, err = bare.Column("y")
 	wantError(t, err, "Options.Header")
-	_, err = mustRead(t, "Key,Value\nyear,n\n1,2\n3,4\n", nil).Column("year")
-	wantError(t, err, "the name is on line 2")
+	names, err = mustRead(t, "Key,Value\nyear,n\n1,2\n3,4\n", nil).Select("year")
+	wantText(t, fmt.Sprint(names, err), "[Key] <nil>")
 }
 
 func TestViewsKeepTheirPlaces(t *testing.T) {

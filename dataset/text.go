@@ -1,210 +1,125 @@
 package dataset
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/seawhip/seawhip/dataset/internal/cell"
 	"github.com/seawhip/seawhip/dataset/internal/limit"
 	"github.com/seawhip/seawhip/dataset/internal/sniff"
 )
 
-var (
-	// placeholderName is what pandas and readr call an unnamed column that they read and save again.
-	placeholderName = regexp.MustCompile(`^(Unnamed: \d+(\.\d+)?|\.\.\.\d+)$`)
-	totalLabel      = regexp.MustCompile(`^(?i:(grand )?totals?|sum):?$`)
-)
+// placeholderName is what pandas and readr call an unnamed column that they read and save again.
+var placeholderName = regexp.MustCompile(`^(Unnamed: \d+(\.\d+)?|\.\.\.\d+)$`)
 
-// A textReader builds a table from the records below a heading.
-type textReader struct {
-	table    *Table
-	file     *sniff.File
-	builders []textBuilder
-	least    int // the cells that a row must have
+// A rowSink collects the rows of a text file or a sheet in columns.
+type rowSink struct {
+	table   *Table
+	columns []cell.Texts
 
 	rows, emptyRows int
 	bytes           int64
-	lastLine        int // of the last record
-	nextRowLine     int // where the next row is, if nothing comes between
+	nextLine        int // where the next row is, if nothing comes between
 }
 
-func readText(r io.Reader, from *origin) (*Table, error) {
-	o := from.options
-	file, err := sniff.Open(r, from.label(), sniff.Options{Separator: o.Separator, Decimal: o.Decimal, Header: sniff.Header(o.Header)})
-	if err != nil {
+func readRows(file *sniff.Table, from *origin) (*Table, error) {
+	from.separator, from.nameless = file.Separator, file.Names == nil
+	t := &Table{origin: from, otherNames: file.OtherNames, unsure: file.Unsure}
+	sink := &rowSink{table: t, columns: make([]cell.Texts, file.Width)}
+	if err := file.ReadRows(sink); err != nil {
 		return nil, err
 	}
-	from.separator, from.nameless, from.wordsFirst = file.Separator, file.Names == nil, file.WordsFirst
-	t := &textReader{table: &Table{origin: from}, file: file, builders: make([]textBuilder, file.Width), least: file.Least, lastLine: file.After}
-	if file.TitleLines > 0 {
-		t.note("skipped the text above line %d, where the table starts", file.Line)
+	t.note(file.Notes...)
+	t.setFileColumns(sink.finish(file.Names))
+	if t.columns == nil {
+		return nil, fmt.Errorf("%s is empty", from.label())
 	}
-	if file.Names == nil {
-		t.note("found no header, so the columns are named x1, x2, …")
-	}
-	if err := t.readRows(); err != nil {
-		return nil, err
-	}
-	return t.finish()
-}
-
-func (t *textReader) note(format string, args ...any) {
-	t.table.notes = append(t.table.notes, t.table.Source()+": "+fmt.Sprintf(format, args...))
-}
-
-func (t *textReader) readRows() error {
-	for {
-		r, err := t.file.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if err := t.add(r); err != nil {
-			return t.file.ErrorAt(r.First, err)
-		}
-	}
-}
-
-func (t *textReader) add(r sniff.Record) error {
-	if t.least == 1 { // with one column, a blank line is a row of empty cells
-		t.addEmpty(r.First - t.lastLine - 1)
-	}
-	t.lastLine = r.Last
-	switch filled := r.Filled(); {
-	case filled == 0 && (len(r.Cells) > 1 || t.least == 1), filled == 1 && t.isRowNumber(r.Cells[0]):
-		t.addEmpty(1)
-	case filled == 0:
-	case filled > len(t.builders) || len(r.Cells) < t.least:
-		return t.wrongWidth(r)
-	default:
-		t.addRow(r)
-	}
-	return limit.Check(t.rows+t.emptyRows, 0, t.bytes)
-}
-
-// isRowNumber reports whether a first cell is just the count that pandas or R put in an unnamed index.
-func (t *textReader) isRowNumber(cell string) bool {
-	if t.least < 2 || t.file.Names == nil || t.file.Names[0] != "" {
-		return false
-	}
-	n, err := strconv.Atoi(cell)
-	return err == nil && (n == t.rows+t.emptyRows || n == t.rows+t.emptyRows+1)
-}
-
-func (t *textReader) addEmpty(count int) {
-	runs := t.table.empty
-	if n := len(runs); n > 0 && runs[n-1].before == t.rows {
-		runs[n-1].count += count
-	} else if count > 0 {
-		t.table.empty = append(t.table.empty, emptyRun{t.rows, count})
-	}
-	t.emptyRows += count
-}
-
-func (t *textReader) addRow(r sniff.Record) {
-	if from := t.table.origin; r.First != t.nextRowLine {
-		from.lines = append(from.lines, lineJump{t.rows, r.First})
-	}
-	for j := range t.builders {
-		cell := ""
-		if j < len(r.Cells) {
-			cell = r.Cells[j]
-		}
-		t.builders[j].add(cell)
-		t.bytes += int64(len(cell)) + 4
-	}
-	t.rows, t.nextRowLine = t.rows+1, r.First+1
-}
-
-func (t *textReader) wrongWidth(r sniff.Record) error {
-	separator, advice := t.table.origin.separator, "add or remove cells, or remove the line if it is not data"
-	if separator == ',' && len(r.Cells) > t.least {
-		advice = "a cell with a comma in it needs quotes"
-	}
-	return fmt.Errorf("%s has %s, but the table has %s: %s (if the separator is not %q, set %s)",
-		cell.Quote(strings.Join(r.Cells, string(separator))), cell.Plural(len(r.Cells), "cell"), cell.Plural(t.least, "column"), advice, separator, separatorHint)
-}
-
-func (t *textReader) finish() (*Table, error) {
-	table, from := t.table, t.table.origin
-	if t.rows == 0 {
-		return nil, fmt.Errorf("%s has a header but no rows of data", from.label())
-	}
-	columns := t.columns()
-	if err := table.setColumns(columns); err != nil {
-		return nil, t.file.ErrorAt(t.file.Line, err)
-	}
-	t.dropTotals()
 	if text, assumed := from.assumedPoint(); assumed {
-		t.note(`read the point in %s as a decimal mark; if it groups thousands, set Options.Decimal = ","`, text)
+		t.note(fmt.Sprintf(`read the point in %s as a decimal mark; if it groups thousands, set Options.Decimal = ","`, text))
 	}
-	table.empty = slices.DeleteFunc(table.empty, func(run emptyRun) bool { return run.before >= table.Len() })
-	return table, nil
+	t.empty = slices.DeleteFunc(t.empty, func(run emptyRun) bool { return run.before >= t.Len() })
+	return t, nil
 }
 
-// columns leaves out those that have neither a name nor a value, as a trailing separator makes.
-func (t *textReader) columns() []*Column {
-	from, names := t.table.origin, t.file.Names
+func (s *rowSink) Empty(count int) error {
+	runs := s.table.empty
+	if n := len(runs); n > 0 && runs[n-1].before == s.rows {
+		runs[n-1].count += count
+	} else {
+		s.table.empty = append(s.table.empty, emptyRun{s.rows, count})
+	}
+	s.emptyRows += count
+	return limit.Check(s.rows+s.emptyRows, 0, s.bytes)
+}
+
+func (s *rowSink) Row(cells []string, line int) error {
+	if from := s.table.origin; line != s.nextLine {
+		from.lines = append(from.lines, lineJump{s.rows, line})
+	}
+	for j := range s.columns {
+		text := ""
+		if j < len(cells) {
+			text = cells[j]
+		}
+		s.columns[j].Add(text)
+		s.bytes += int64(len(text)) + 4
+	}
+	s.rows, s.nextLine = s.rows+1, line+1
+	return limit.Check(s.rows+s.emptyRows, 0, s.bytes)
+}
+
+// finish returns nil for a column that has neither a name nor a value, as a trailing separator makes.
+func (s *rowSink) finish(names []string) []*Column {
 	if names == nil {
-		for j, b := range t.builders {
-			for b.filled && len(names) <= j {
-				names = append(names, defaultName(len(names)))
+		for j := range s.columns {
+			for s.columns[j].Filled() && len(names) <= j {
+				names = append(names, cell.DefaultName(len(names)))
 			}
 		}
 	}
-	taken := map[string]bool{}
-	for _, name := range names {
-		taken[fold(name)] = true
-	}
-	var columns []*Column
+	from, columns := s.table.origin, make([]*Column, len(names))
 	for j, name := range names {
-		if name == "" && !t.builders[j].filled {
-			continue
+		if name != "" || s.columns[j].Filled() {
+			columns[j] = &Column{name: name, unnamed: placeholderName.MatchString(name), store: textStore(&s.columns[j], from)}
+			from.texts = append(from.texts, columns[j].store)
 		}
-		c := &Column{name: name, unnamed: name == "" || placeholderName.MatchString(name), store: t.builders[j].finish(from)}
-		if name == "" {
-			c.name = standInName(j, taken)
-		}
-		if name == "" && j > 0 {
-			t.note("column %d has no name, so it is used only if asked for as %s", j+1, c.name)
-		}
-		columns, from.texts = append(columns, c), append(from.texts, c.store)
 	}
 	return columns
 }
 
-func standInName(j int, taken map[string]bool) string {
-	name := "index"
-	if j > 0 {
-		name = defaultName(j)
-	}
-	for taken[name] {
-		name += "_"
-	}
-	return name
-}
-
-// dropTotals removes a last row that starts with "Total", unless other rows do too.
-func (t *textReader) dropTotals() {
-	columns, last := t.table.columns, t.rows-1
-	j := slices.IndexFunc(columns, func(c *Column) bool { return c.Text(last) != "" })
-	label := columns[j].Text(last)
-	if last == 0 || len(columns) == 1 || !totalLabel.MatchString(label) {
-		return
-	}
-	for row := range last {
-		if columns[j].Text(row) == label {
-			return
+// setFileColumns gives a name of its own to each of a file's columns that has none, or shares one. Some may be nil.
+func (t *Table) setFileColumns(columns []*Column) {
+	taken, byName := map[string]bool{}, map[string][]*Column{}
+	for _, c := range columns {
+		if c != nil {
+			taken[cell.Fold(c.name)], byName[c.name] = true, append(byName[c.name], c)
 		}
 	}
-	t.note("skipped the totals on %s", t.table.origin.position(last))
-	for _, c := range columns {
-		c.store.n--
+	t.numbered, t.shared = columns, map[string][]*Column{}
+	for j, c := range columns {
+		if c == nil || c.name != "" && len(byName[c.name]) == 1 {
+			continue
+		}
+		name := c.name + "_" + strconv.Itoa(j+1)
+		switch key := cell.Fold(c.name); {
+		case c.name != "":
+			t.shared[key] = append(t.shared[key], c)
+		case j == 0:
+			name = "index"
+		default:
+			name = cell.DefaultName(j)
+		}
+		for taken[cell.Fold(name)] {
+			name += "_"
+		}
+		if c.name == "" && j > 0 {
+			t.note(fmt.Sprintf("column %d has no name, so it is used only if asked for as %s", j+1, name))
+		}
+		c.name, c.unnamed, taken[cell.Fold(name)] = name, c.unnamed || c.name == "", true
+	}
+	if kept := slices.DeleteFunc(slices.Clone(columns), func(c *Column) bool { return c == nil }); len(kept) > 0 {
+		_ = t.setColumns(kept) // the names are distinct now
 	}
 }

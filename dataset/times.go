@@ -1,6 +1,14 @@
 package dataset
 
-import "github.com/seawhip/seawhip/dataset/internal/calendar"
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/seawhip/seawhip/dataset/internal/calendar"
+	"github.com/seawhip/seawhip/dataset/internal/cell"
+)
 
 // A timeColumn shows a column to package calendar.
 type timeColumn struct{ *Column }
@@ -20,21 +28,147 @@ func (c timeColumn) Numbers() ([]float64, rune, error) {
 	return values, mark, err
 }
 
-func (s *Series) followTime(c *Column, maxSkipped int) error {
-	if err := c.Complete(); err != nil {
+func (s *Series) timeColumns() []*Column {
+	if s.Layout.Time == "" {
+		return nil
+	}
+	columns, _ := s.Table.listed(s.Layout.Time) // none, if the table lacks them
+	return columns
+}
+
+// Time returns a row's time as the file has it, with tabs between the cells of several columns.
+func (s *Series) Time(row int) string {
+	var cells []string
+	for _, c := range s.timeColumns() {
+		cells = append(cells, c.Text(row))
+	}
+	return strings.Join(cells, calendar.Between)
+}
+
+// Share takes a value for each row of Table, and copies it to the rows that were averaged into that row.
+func (s *Series) Share(values []float64) {
+	for row, repeats := range s.repeats {
+		for _, repeat := range repeats {
+			values[repeat] = values[row]
+		}
+	}
+}
+
+func (s *Series) followTime(maxSkipped int) error {
+	t, layout := s.Table, &s.Layout
+	columns, err := t.listed(layout.Time)
+	if err != nil {
 		return err
+	}
+	times, names := make([]calendar.Column, len(columns)), make([]string, len(columns))
+	for j, c := range columns {
+		if err := c.asKey().Complete(); err != nil {
+			return err
+		}
+		times[j], names[j] = timeColumn{c.asKey()}, c.name
+	}
+	if layout.Time = names[0]; len(names) > 1 {
+		layout.Time = cell.JoinList(names)
 	}
 	sequences := make([]calendar.Sequence, len(s.Sequences))
 	for i, q := range s.Sequences {
 		sequences[i] = calendar.Sequence{Key: q.Key, Rows: q.Rows, Steps: q.Steps}
 	}
-	step, skipped, err := calendar.Arrange(timeColumn{c}, calendar.Order(c.store.origin.options.DateOrder), calendar.Step(s.Layout.Step), sequences, maxSkipped)
+	measurements := sync.OnceValue(s.measurements)
+	arranged, err := calendar.Arrange(times, calendar.Settings{
+		Order: calendar.Order(columns[0].store.origin.options.DateOrder), Format: layout.TimeFormat, Zone: layout.TimeZone,
+		Step: calendar.Step(layout.Step), Snap: layout.Snap, MaxSkipped: maxSkipped,
+		Measured: func(row int) bool {
+			return len(measurements()) == 0 || slices.ContainsFunc(measurements(), func(c *Column) bool { return c.holdsNumber(row) })
+		},
+	}, sequences)
 	if err != nil {
 		return err
 	}
-	for i, q := range sequences {
-		s.Sequences[i].Clock = newClock(q.Clock)
+	for i, q := range arranged.Sequences {
+		s.Sequences[i] = Sequence{Key: q.Key, Rows: q.Rows, Steps: q.Steps, Clock: newClock(q.Clock)}
 	}
-	s.Layout.Time, s.Layout.Step, s.Skipped = c.name, Step(step), skipped
+	layout.Step, s.Skipped = Step(arranged.Step), arranged.Skipped
+	for _, note := range arranged.Notes {
+		s.Notes = append(s.Notes, t.Source()+": "+note)
+	}
+	if len(arranged.Repeats) > 0 {
+		s.average(arranged.Repeats)
+	}
 	return nil
+}
+
+// average makes the numbers of some rows the means of theirs and their repeats'.
+func (s *Series) average(repeats map[int][]int) {
+	t, keys := s.Table, s.Keys()
+	views := slices.Clone(t.columns)
+	var stored map[int][]int
+	for j, c := range t.columns {
+		if j == 0 || !sameView(c.rows, t.columns[j-1].rows) {
+			stored = c.storedRepeats(repeats)
+		}
+		if !slices.Contains(keys, c) {
+			view := *c
+			view.repeats, views[j] = stored, &view
+		}
+	}
+	s.Table, s.repeats = t.withColumns(views), repeats
+}
+
+func (c *Column) storedRepeats(repeats map[int][]int) map[int][]int {
+	if c.rows == nil {
+		return repeats
+	}
+	stored := make(map[int][]int, len(repeats))
+	for row, others := range repeats {
+		for _, other := range others {
+			if i, k := c.rows[row], c.rows[other]; i >= 0 && k >= 0 {
+				stored[i] = append(stored[i], k)
+			}
+		}
+	}
+	return stored
+}
+
+// measurements returns the columns of numbers. It leaves out the keys, and unless they
+// are all there is, those that a logger fills in every row: a count, or a serial number.
+func (s *Series) measurements() []*Column {
+	var varying, even []*Column
+	keys := s.Keys()
+	for _, c := range s.Table.columns {
+		switch {
+		case c.unnamed || slices.Contains(keys, c) || !c.hasNumbers():
+		case c.countsOrStays():
+			even = append(even, c)
+		default:
+			varying = append(varying, c)
+		}
+	}
+	if varying == nil {
+		return even
+	}
+	return varying
+}
+
+// countsOrStays reports whether every row has the same whole number as the row before, or every row one more.
+func (c *Column) countsOrStays() bool {
+	var first, rise int
+	for row := range c.Len() {
+		n, err := strconv.Atoi(c.Text(row))
+		switch {
+		case err != nil:
+			return false
+		case row == 0:
+			first = n
+		case row == 1 && n == first+1:
+			rise = 1
+		case n != first+rise*row:
+			return false
+		}
+	}
+	return true
+}
+
+func (c *Column) holdsNumber(row int) bool {
+	return !c.Missing(row) && (c.store.numbers != nil || cell.IsNumber(c.Text(row)))
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/seawhip/seawhip/dataset/internal/cell"
+	"github.com/seawhip/seawhip/dataset/internal/format"
 	"github.com/seawhip/seawhip/internal/atomicfile"
 )
 
@@ -72,11 +73,40 @@ func defuse(text string) string {
 	return "'" + text
 }
 
-// WriteFile replaces the file at path with what [Table.WriteCSV] writes. If that fails
-// or the program is killed, the old file stays whole. The path "-" is standard output.
+// WriteParquet writes the table as Parquet, if the program imports the package parquet below this one. Numbers are
+// doubles, and NaN is null. Text stays text, unless all of a column is plain integers.
+func (t *Table) WriteParquet(w io.Writer) error {
+	if format.WriteParquet == nil {
+		return format.NotLinked("Parquet", "parquet")
+	}
+	file := &format.Table{Rows: t.Len()}
+	for _, c := range t.columns {
+		column := format.Column{Name: c.name, Stride: 1}
+		if c.store.numbers != nil {
+			column.Numbers = make([]float64, c.Len())
+			for row := range column.Numbers {
+				column.Numbers[row], _ = c.asKey().number(c.stored(row), '.')
+			}
+		} else {
+			var texts cell.Texts
+			for row := range c.Len() {
+				texts.Add(c.Text(row))
+			}
+			column.Texts = texts.Finish()
+		}
+		file.Columns = append(file.Columns, column)
+	}
+	return format.WriteParquet(w, file)
+}
+
+// WriteFile replaces the file at path with what [Table.WriteCSV] writes, or [Table.WriteParquet] if the path ends
+// in .parquet. If that fails or the program is killed, the old file stays whole. The path "-" is standard output.
 func (t *Table) WriteFile(path string) error {
-	if path == "-" {
+	switch {
+	case path == "-":
 		return t.WriteCSV(os.Stdout)
+	case strings.EqualFold(filepath.Ext(path), ".parquet"):
+		return atomicfile.Write(path, t.WriteParquet)
 	}
 	return atomicfile.Write(path, t.WriteCSV)
 }

@@ -146,7 +146,7 @@ func decoder[T float64 | int](elementType string) func([]byte) T {
 	return map[string]func([]byte) T{
 		"f8": func(b []byte) T { return T(math.Float64frombits(order.Uint64(b))) },
 		"f4": func(b []byte) T { return T(math.Float32frombits(order.Uint32(b))) },
-		"f2": func(b []byte) T { return T(halfFloat(order.Uint16(b))) },
+		"f2": func(b []byte) T { return T(HalfFloat(order.Uint16(b))) },
 		"i8": func(b []byte) T { return T(int64(order.Uint64(b))) },
 		"i4": func(b []byte) T { return T(int32(order.Uint32(b))) },
 		"i2": func(b []byte) T { return T(int16(order.Uint16(b))) },
@@ -159,8 +159,8 @@ func decoder[T float64 | int](elementType string) func([]byte) T {
 	}[elementType[1:]]
 }
 
-// halfFloat decodes IEEE 754 binary16.
-func halfFloat(bits uint16) float64 {
+// HalfFloat decodes IEEE 754 binary16.
+func HalfFloat(bits uint16) float64 {
 	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
 	switch {
 	case exponent == 0:

@@ -36,11 +36,11 @@ func TestAgreesWithAnotherLibrary(t *testing.T) {
 
 func TestHalfFloats(t *testing.T) {
 	for bits, want := range map[uint16]float64{0: 0, 1: 0x1p-24, 0x0400: 0x1p-14, 0xc100: -2.5, 0x7bff: 65504, 0xfc00: math.Inf(-1)} {
-		if got := halfFloat(bits); got != want {
+		if got := HalfFloat(bits); got != want {
 			t.Errorf("%#x is %v, want %v", bits, got, want)
 		}
 	}
-	if got := halfFloat(0x7e00); !math.IsNaN(got) {
+	if got := HalfFloat(0x7e00); !math.IsNaN(got) {
 		t.Errorf("NaN is %v", got)
 	}
 }

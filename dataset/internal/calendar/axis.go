@@ -2,73 +2,161 @@ package calendar
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"iter"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
-// daysOfSlack is how far a monthly date may stray, as the last working day of a month does.
-const daysOfSlack = 3
-
-// An axis is a time column, read as numbers or as dates.
+// An axis is the time of each row, as a number or a date.
 type axis struct {
-	column Column
-	values []float64   // the numbers, or seconds
-	dates  *dateReader // nil for numbers
-	unit   float64     // of the numbers' last digit; 0 for dates
-	mark   rune        // the numbers' decimal mark
-	step   Step
-	given  bool // the step is a model's, not this table's
+	Settings
+	columns []Column
+	column  Column    // the first, which messages name
+	values  []float64 // the numbers, or seconds after base
+	step    Step      // Settings.Step, or the one that was found
+	given   bool
+	notes   []string
+
+	unit   float64 // of the numbers' last digit; 0 for dates
+	mark   rune    // their decimal mark
+	origin int64   // what values count from, for whole numbers with more digits than a float64
+
+	dates       dates // nil for numbers
+	spelling    spelling
+	base        time.Time
+	zone        *time.Location // nil unless one is named
+	hasOffsets  bool
+	offsetsVary bool
+	wall        bool // values count time on the wall clock
+	moved       bool // some values differ from their text, by a day or by the hour that the clocks repeat
 }
 
-func newAxis(c Column, order Order, step Step) (*axis, error) {
-	a := &axis{column: c, step: step, given: !step.IsZero()}
-	if size := step.size(); a.given && !(size > 0 && size == max(step.Number, step.Seconds, float64(step.Months))) {
-		return nil, fmt.Errorf("the time step %#v must have one field set, to a positive value", step)
+// Dates are the rows of one or more columns, read as times. One that names no zone is in UTC.
+type dates interface {
+	at(row int) (time.Time, bool)
+	spelling() spelling
+	// refuse explains why a row is no time.
+	refuse(row int) error
+}
+
+func newAxis(columns []Column, settings Settings) (*axis, error) {
+	c, step := columns[0], settings.Step
+	a := &axis{Settings: settings, columns: columns, column: c, step: step, given: !step.IsZero()}
+	if err := step.check(settings.Snap); err != nil {
+		return nil, err
 	}
 	var err error
-	if cell.IsNumber(c.Text(0)) && (step.Number != 0 || !holdsCompactDates(c)) {
-		if a.values, a.mark, err = c.Numbers(); err == nil {
-			a.unit = math.Pow10(-a.decimals())
-		}
+	if a.zone, err = LoadZone(settings.Zone); err != nil {
+		return nil, err
+	}
+	if len(columns) == 1 && a.Format == "" && cell.IsNumber(c.Text(0)) && (step.Number != 0 || !holdsCompactDates(c)) {
+		err = a.readNumbers()
 	} else {
-		a.dates, a.values, err = readDates(c, order)
+		err = a.readDates()
 	}
-	if err == nil && a.given && (a.dates == nil) != (step.Number != 0) {
+	switch {
+	case err != nil:
+		return nil, err
+	case a.dates == nil && a.zone != nil:
+		return nil, c.Errorf(0, "the times are plain numbers, such as %s, which have no Columns.TimeZone; say how to read them with Columns.TimeFormat", a.quote(0))
+	case !a.given || (a.dates == nil) == (a.step.Number != 0):
+		return a, nil
+	case !a.Snap:
 		kinds := map[bool]string{true: "plain numbers", false: "dates or times"}
-		err = c.Errorf(0, "the times are %s, such as %s, but the model's are %s", kinds[a.dates == nil], cell.Quote(c.Text(0)), kinds[a.dates != nil])
+		return nil, c.Errorf(0, "the times are %s, such as %s, but the model's are %s", kinds[a.dates == nil], a.quote(0), kinds[a.dates != nil])
+	case a.dates != nil:
+		return nil, c.Errorf(0, "the times are dates or times, such as %s, so Columns.Step needs a unit, as in 10s, 1d or 1mo", a.quote(0))
 	}
-	return a, err
+	return a, a.countSeconds()
 }
 
-// order sorts a sequence's rows by time, and refuses a time that stands twice.
-func (a *axis) order(s *Sequence) error {
-	byTime := func(i, j int) int { return cmp.Or(cmp.Compare(a.values[i], a.values[j]), i-j) }
-	if !slices.IsSortedFunc(s.Rows, byTime) {
-		a.passMidnight(s.Rows)
-		slices.SortFunc(s.Rows, byTime)
+func (a *axis) readDates() (err error) {
+	switch {
+	case a.Format != "":
+		a.dates, err = newFormatReader(a.columns, a.Format)
+	case len(a.columns) > 1:
+		a.dates, err = newPartsReader(a.columns, a.Order)
+	default:
+		var d *dateReader
+		d, a.values, err = readDates(a.column, a.Order)
+		a.dates, a.offsetsVary = d, err == nil && d.offsetsVary
 	}
-	for k, row := range s.Rows[1:] {
-		before := s.Rows[k]
-		if a.values[row] != a.values[before] {
-			continue
+	if err != nil {
+		return err
+	}
+	if a.values == nil {
+		var badRow int
+		if a.values, a.offsetsVary, badRow = seconds(a.dates, a.column.Len()); badRow >= 0 {
+			return a.dates.refuse(badRow)
 		}
-		advice := "; if the file holds several sequences, name their column with Columns.Sequence"
-		if s.Key != "" {
-			advice = ", in the same sequence " + cell.Quote(s.Key)
-		}
-		return a.column.Errorf(row, "the time %s is repeated: it is also on %s%s", cell.Quote(a.column.Text(row)), a.column.Position(before), advice)
+	}
+	a.base, _ = a.dates.at(0)
+	a.spelling = a.dates.spelling()
+	if a.hasOffsets = a.spelling.hasOffset(); a.zone == nil && strings.Contains(string(a.spelling), "%Z") {
+		return errors.New("a name such as CET or IST, which %Z reads, does not tell the zone: set Columns.TimeZone too")
 	}
 	return nil
 }
 
+// seconds returns each row's time since the first row's, or else the first row that is not a time.
+func seconds(d dates, rows int) (values []float64, offsetsVary bool, badRow int) {
+	values = make([]float64, rows)
+	first, _ := d.at(0)
+	for row := range values {
+		t, ok := d.at(row)
+		if !ok {
+			return nil, false, row
+		}
+		values[row], offsetsVary = secondsBetween(first, t), offsetsVary || offsetOf(t) != offsetOf(first)
+	}
+	return values, offsetsVary, -1
+}
+
+// secondsBetween spans more than the 292 years of a time.Duration.
+func secondsBetween(a, b time.Time) float64 {
+	return float64(b.Unix()-a.Unix()) + float64(b.Nanosecond()-a.Nanosecond())/1e9
+}
+
+func addSeconds(t time.Time, seconds float64) time.Time {
+	whole, fraction := math.Modf(seconds)
+	return time.Unix(t.Unix()+int64(whole), int64(t.Nanosecond())+int64(math.Round(fraction*1e9))).In(t.Location())
+}
+
+// time returns a row's time, in the named zone if there is one.
+func (a *axis) time(row int) time.Time {
+	t := a.written(row)
+	if a.moved {
+		t = addSeconds(t, math.Round(a.values[row]-a.value(t)))
+	}
+	return t
+}
+
+// quote shows a row's time in a message.
+func (a *axis) quote(row int) string {
+	cells := make([]string, len(a.columns))
+	for j, c := range a.columns {
+		cells[j] = c.Text(row)
+	}
+	return cell.Quote(strings.Join(cells, " "))
+}
+
+// sort orders a sequence's rows by time.
+func (a *axis) sort(rows []int) {
+	byTime := func(i, j int) int { return cmp.Or(cmp.Compare(a.values[i], a.values[j]), i-j) }
+	if !slices.IsSortedFunc(rows, byTime) {
+		a.passMidnight(rows)
+		slices.SortFunc(rows, byTime)
+	}
+}
+
 // passMidnight moves times of day to the next day, if they are in order but for one leap back at midnight.
 func (a *axis) passMidnight(rows []int) {
-	if a.dates == nil || !IsTimeOfDay(a.column.Text(rows[0])) || a.values[rows[len(rows)-1]] >= a.values[rows[0]] {
+	if a.dates == nil || !a.spelling.isTimeOfDay() || a.values[rows[len(rows)-1]] >= a.values[rows[0]] {
 		return
 	}
 	var leaps []int
@@ -78,6 +166,7 @@ func (a *axis) passMidnight(rows []int) {
 		}
 	}
 	if k := leaps[0]; len(leaps) == 1 && a.values[rows[k-1]]-a.values[rows[k]] > secondsPerDay/2 {
+		a.moved = true
 		for _, row := range rows[k:] {
 			a.values[row] += secondsPerDay
 		}
@@ -95,138 +184,4 @@ func neighbours(sequences []Sequence) iter.Seq2[int, int] {
 			}
 		}
 	}
-}
-
-func (a *axis) time(row int) time.Time {
-	t, _ := a.dates.at(row) // every row has been read once
-	return t
-}
-
-// findStep sets the usual step, or one unit if no sequence has two rows.
-func (a *axis) findStep(sequences []Sequence) {
-	distances := make([]float64, 0, len(a.values))
-	for before, row := range neighbours(sequences) {
-		distances = append(distances, a.values[row]-a.values[before])
-	}
-	size := 1.0
-	if len(distances) > 0 {
-		size = typical(withRounded(usualDistances(distances), distances, a.unit))
-	} else if a.dates != nil {
-		size = secondsPerDay
-	}
-	if a.dates == nil {
-		a.step = Step{Number: size}
-		return
-	}
-	a.step = Step{Seconds: size}
-	if size < 27*secondsPerDay {
-		return
-	}
-	var months []float64
-	sameDays := true
-	for before, row := range neighbours(sequences) {
-		n, daysOff := monthsBetween(a.time(before), a.time(row))
-		if sameDays = sameDays && daysOff == 0; n > 0 && daysOff <= daysOfSlack {
-			months = append(months, float64(n))
-		}
-	}
-	evenDays := !slices.ContainsFunc(distances, func(d float64) bool { return math.Mod(d, size) != 0 })
-	if 2*len(months) >= len(distances) && (sameDays || !evenDays) {
-		usual := usualDistances(months)
-		a.step = Step{Months: int(usual[len(usual)/2])}
-	}
-}
-
-// stepsBetween returns the number of steps from one row to a later one, and whether it is whole.
-func (a *axis) stepsBetween(before, row int) (steps float64, whole bool) {
-	if a.step.Months != 0 {
-		months, daysOff := monthsBetween(a.time(before), a.time(row))
-		return float64(months / a.step.Months), months > 0 && months%a.step.Months == 0 && daysOff <= daysOfSlack
-	}
-	exact := (a.values[row] - a.values[before]) / a.step.size()
-	steps = math.Round(exact)
-	return steps, steps >= 1 && math.Abs(exact-steps) <= a.slack()
-}
-
-// slack is larger where the times have too few digits to be exact multiples of the step.
-func (a *axis) slack() float64 {
-	if units := a.step.Number / a.unit; units > minUnitsPerStep && !isWhole(units) {
-		return max(slack, 1/units)
-	}
-	return slack
-}
-
-func isWhole(v float64) bool { return math.Abs(v-math.Round(v)) < 1e-6 }
-
-// number sets a sorted sequence's steps, and takes those that it skips from room.
-func (a *axis) number(s *Sequence, room *int) error {
-	c := a.column
-	for k, row := range s.Rows[1:] {
-		before := s.Rows[k]
-		steps, whole := a.stepsBetween(before, row)
-		if !whole {
-			whose := map[bool]string{true: "the model's", false: "the usual"}[a.given]
-			return c.Errorf(row, "the time %s is irregular: it is not a whole number of steps after %s on %s, and %s step is %v; correct it, or resample the series",
-				cell.Quote(c.Text(row)), cell.Quote(c.Text(before)), c.Position(before), whose, a.step)
-		}
-		if steps-1 > float64(*room) {
-			return c.Errorf(row, "the time %s is %.6g steps of %v after %s on %s, which makes more skipped steps than the limit; correct it, or make the parts separate sequences",
-				cell.Quote(c.Text(row)), steps, a.step, cell.Quote(c.Text(before)), c.Position(before))
-		}
-		*room -= int(steps) - 1
-		s.Steps[k+1] = s.Steps[k] + int(steps)
-	}
-	return nil
-}
-
-// setClocks anchors each sequence's clock at its last row, from where forecasts go on.
-func (a *axis) setClocks(sequences []Sequence) {
-	common := Clock{Step: a.step}
-	if a.dates != nil {
-		common.Spelling = string(a.dates.spelling())
-	} else {
-		common.Decimals, common.Comma = a.numberSpelling()
-	}
-	for i := range sequences {
-		s, clock := &sequences[i], common
-		last := s.Rows[len(s.Rows)-1]
-		clock.Anchor = s.Steps[len(s.Steps)-1]
-		if a.dates == nil {
-			clock.Number = a.values[last]
-		} else {
-			clock.Time = a.time(last)
-		}
-		if a.step.Months != 0 {
-			clock.Day = a.dayOfMonth(s.Rows)
-		}
-		s.Clock = clock
-	}
-}
-
-// dayOfMonth returns the day that monthly rows are on, which is 31 if that is always the last.
-func (a *axis) dayOfMonth(rows []int) int {
-	for _, row := range slices.Backward(rows) {
-		if t := a.time(row); t.Day() != daysInMonth(t) {
-			return t.Day()
-		}
-	}
-	return 31
-}
-
-// decimals returns the most digits after the decimal mark in the last rows.
-func (a *axis) decimals() (places int) {
-	const sampled = 100
-	for row := max(0, len(a.values)-sampled); row < len(a.values); row++ {
-		places = max(places, decimals(a.values[row], a.column.Text(row), a.mark))
-	}
-	return places
-}
-
-func (a *axis) numberSpelling() (places int, comma bool) {
-	mark := a.mark
-	// Times that are all whole may yet count in a model's step of 0.5.
-	if units := a.step.Number / a.unit; units <= minUnitsPerStep && (units < 0.5 || !isWhole(units)) {
-		return decimals(a.step.Number, "", mark), mark == ','
-	}
-	return a.decimals(), mark == ','
 }

@@ -1,8 +1,11 @@
-// Package calendar reads a column as times, finds their step, and spells the times that follow.
+// Package calendar reads columns as times, finds their step, and spells the times that follow.
 package calendar
+
+import "slices"
 
 // A Column is the cells of a time column, none of which is missing.
 type Column interface {
+	Name() string
 	Len() int
 	Text(row int) string
 	// Numbers returns the cells as numbers, and the decimal mark that they have.
@@ -12,6 +15,9 @@ type Column interface {
 	// Errorf returns an error that names the cell.
 	Errorf(row int, format string, args ...any) error
 }
+
+// Between stands between the cells of a time that takes several columns, and between their spellings.
+const Between = "\t"
 
 // A Sequence is some rows of a column.
 type Sequence struct {
@@ -32,27 +38,75 @@ const (
 
 const dateOrderHint = "Options.DateOrder (dmy, mdy or ymd)"
 
-// Arrange sorts each sequence's rows by time, and sets its steps and its clock. A zero step
-// is found from the times. It returns the step, and how many steps have no row.
-func Arrange(c Column, order Order, step Step, sequences []Sequence, maxSkipped int) (Step, int, error) {
-	a, err := newAxis(c, order, step)
+// Settings say how times are read. The zero value finds everything out, and allows no gap.
+type Settings struct {
+	Order      Order
+	Format     string // as strftime
+	Zone       string
+	Step       Step
+	Snap       bool // move rows to the nearest Step
+	MaxSkipped int
+	// Measured reports whether a row holds a measurement. One that does not may be off the step.
+	Measured func(row int) bool
+}
+
+// An Arrangement is rows in their places in time.
+type Arrangement struct {
+	Sequences []Sequence
+	Step      Step
+	Skipped   int           // steps that have no row
+	Repeats   map[int][]int // for a row of a sequence, the others that were moved to its step
+	Notes     []string
+}
+
+// Arrange sorts each sequence's rows by time, and gives it its steps and its clock. It reuses their slices.
+func Arrange(columns []Column, settings Settings, sequences []Sequence) (*Arrangement, error) {
+	a, err := newAxis(columns, settings)
 	if err != nil {
-		return step, 0, err
+		return nil, err
 	}
-	for i := range sequences {
-		if err := a.order(&sequences[i]); err != nil {
-			return step, 0, err
+	if a.dates == nil {
+		return a.arrangeNumbers(sequences)
+	}
+	if a.zone == nil && !a.offsetsVary {
+		return a.arrange(sequences)
+	}
+	// Across a change of the clocks, rows are regular either in elapsed time, as hourly
+	// ones must be, or on the wall clock, as those at 0, 6, 12 and 18 o'clock are.
+	elapsed, err := a.onScale(false, sequences).arrange(cloneAll(sequences))
+	if err != nil || elapsed.Step.Seconds == 0 || elapsed.Step.Seconds > secondsPerHour {
+		if wall, err := a.onScale(true, sequences).arrange(sequences); err == nil {
+			return wall, nil
 		}
 	}
-	if !a.given {
-		a.findStep(sequences)
+	return elapsed, err
+}
+
+func cloneAll(sequences []Sequence) []Sequence {
+	clones := slices.Clone(sequences)
+	for i, s := range clones {
+		clones[i].Rows, clones[i].Steps = slices.Clone(s.Rows), slices.Clone(s.Steps)
 	}
-	room := maxSkipped
-	for i := range sequences {
-		if err := a.number(&sequences[i], &room); err != nil {
-			return step, 0, err
-		}
+	return clones
+}
+
+func (a *axis) arrange(sequences []Sequence) (*Arrangement, error) {
+	for _, s := range sequences {
+		a.sort(s.Rows)
 	}
-	a.setClocks(sequences)
-	return a.step, maxSkipped - room, nil
+	if a.Snap {
+		return a.snap(sequences)
+	}
+	result, err := a.place(sequences)
+	if err == nil && a.endsAreExact(sequences) {
+		return result, nil
+	}
+	regular, events := a.withoutEvents(sequences)
+	if events == nil {
+		return result, err
+	}
+	if result, err = a.place(regular); err == nil {
+		result.Notes = append(result.Notes, a.eventsNote(events))
+	}
+	return result, err
 }

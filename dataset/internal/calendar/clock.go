@@ -18,13 +18,19 @@ type Clock struct {
 	Time     time.Time // if times are dates
 	Spelling string    // of Time, as in docs/files.md
 	Day      int       // of the month, for calendar steps; 31 is the last
+	Weekdays uint8     // a weekdaySet, to which Day gives way
+	Zone     string    // of Time; "" keeps its offset
+	Wall     bool      // Step is on the zone's wall clock
+	Origin   int64     // is added to Number
 }
 
 // maxDecimals is enough for any float64 that has them.
 const maxDecimals = 340
 
 // IsDate reports whether the times are dates or times of day, and not plain numbers.
-func (c Clock) IsDate() bool { return c.Step.Seconds != 0 || c.Step.Months != 0 }
+func (c Clock) IsDate() bool {
+	return c.Step.Seconds != 0 || c.Step.Months != 0 || c.Step.Workdays != 0
+}
 
 // Value returns the time of a step as a number, for an axis. For a date that is
 // the seconds from 1970 to the time as it is written, whatever its zone.
@@ -33,30 +39,41 @@ func (c Clock) Value(step int) float64 {
 	case c.Step.IsZero():
 		return float64(step + 1)
 	case c.IsDate():
-		t := c.date(step)
-		_, offset := t.Zone()
-		return float64(t.Unix()+int64(offset)) + float64(t.Nanosecond())/1e9
+		return secondsBetween(time.Unix(0, 0), asWritten(c.Date(step)))
 	}
-	return c.Number + float64(step-c.Anchor)*c.Step.Number
+	return float64(c.Origin) + c.Number + float64(step-c.Anchor)*c.Step.Number
 }
 
-func (c Clock) date(step int) time.Time {
+// Date returns the time of a step, if times are dates.
+func (c Clock) Date(step int) time.Time {
 	// Decoding JSON may have put the time in the machine's own zone, with its daylight saving.
-	_, offset := c.Time.Zone()
-	t, ahead := c.Time.In(time.FixedZone("", offset)), step-c.Anchor
-	if c.Step.Months != 0 {
-		first := t.AddDate(0, 0, 1-t.Day()).AddDate(0, ahead*c.Step.Months, 0)
-		return first.AddDate(0, 0, min(c.Day, daysInMonth(first))-1)
+	t, ahead := c.Time.In(time.FixedZone("", offsetOf(c.Time))), step-c.Anchor
+	switch {
+	case c.Step.Months != 0:
+		t = monthDay{c.Day, weekdaySet(c.Weekdays)}.in(t, ahead*c.Step.Months)
+	case c.Step.Workdays != 0:
+		t = onWorkday(t, workdayNumber(t)+ahead*c.Step.Workdays)
+	default:
+		t = addSeconds(t, float64(ahead)*c.Step.Seconds)
 	}
-	// A time.Duration would span only 292 years.
-	seconds, fraction := math.Modf(float64(ahead) * c.Step.Seconds)
-	return time.Unix(t.Unix()+int64(seconds), int64(t.Nanosecond())+int64(math.Round(fraction*1e9))).In(t.Location())
+	zone, _ := LoadZone(c.Zone) // it was checked with the times, or with the model
+	switch {
+	case zone == nil:
+		return t
+	case !c.Wall:
+		return t.In(zone)
+	}
+	local, _ := inZone(asWritten(t), zone)
+	return local
 }
 
 // Text returns the time of a step, which may lie in a gap or past the end.
 func (c Clock) Text(step int) string {
 	if c.IsDate() {
-		return spelling(c.Spelling).format(c.date(step))
+		return spelling(c.Spelling).format(c.Date(step))
+	}
+	if ahead := c.Number + float64(step-c.Anchor)*c.Step.Number; c.Origin != 0 {
+		return strconv.FormatInt(c.Origin+int64(math.Round(ahead)), 10)
 	}
 	text := strconv.FormatFloat(c.Value(step), 'f', min(c.Decimals, maxDecimals), 64)
 	if strings.Trim(text, "-0.") == "" {

@@ -3,13 +3,12 @@ package calendar
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
-
-const secondsPerDay = 24 * 60 * 60
 
 // compactDate matches 202001 and 20200131 for the years 1700 to 2199. With a time, as in
 // 202001311430, it matches only 1900 to 2099: today's Unix seconds start with 17 or 18.
@@ -17,9 +16,10 @@ var compactDate = regexp.MustCompile(`^(?:(?:1[7-9]|2[01])\d{4}(?:\d\d)?|(?:19|2
 
 // A dateReader reads a column's cells as times, in one date order.
 type dateReader struct {
-	column    Column
-	order     Order
-	spellings []spelling // those met so far, the latest first
+	column      Column
+	order       Order
+	spellings   []spelling // those met so far, the latest first
+	offsetsVary bool
 }
 
 // endOfDay matches the 24:00 with which meters stamp a day's last interval. Package time refuses it.
@@ -50,21 +50,12 @@ func (d *dateReader) parse(text string) (time.Time, bool) {
 	return s.parse(text)
 }
 
-// seconds returns each row's time since the first row's, or else the first row that is not a time.
-func (d *dateReader) seconds() (values []float64, badRow int) {
-	values = make([]float64, d.column.Len())
-	var first time.Time
-	for row := range values {
-		t, ok := d.at(row)
-		if !ok {
-			return nil, row
-		}
-		if row == 0 {
-			first = t
-		}
-		values[row] = float64(t.Unix()-first.Unix()) + float64(t.Nanosecond()-first.Nanosecond())/1e9
+func (d *dateReader) refuse(row int) error {
+	c := d.column
+	if text := c.Text(row); IsDate(text) && !dayAndMonth.MatchString(text) {
+		return c.Errorf(row, "%s does not have its day and month in the order that the column is read with; correct it, or use %s", cell.Quote(text), dateOrderHint)
 	}
-	return values, -1
+	return c.Errorf(row, `%s is not a date, a time or a number; correct it, or say how times are written, as in Columns.TimeFormat = "%%d.%%m.%%Y %%Hh%%M"`, cell.Quote(c.Text(row)))
 }
 
 // spelling returns the one that loses least of the column's times, and then reproduces most of its cells.
@@ -108,10 +99,13 @@ func readDates(c Column, given Order) (*dateReader, []float64, error) {
 	if given != "" {
 		orders = []Order{given}
 	}
+	if err := checkHasYear(c); err != nil {
+		return nil, nil, err
+	}
 	worst := 0
 	for _, order := range orders {
 		d := &dateReader{column: c, order: order}
-		values, badRow := d.seconds()
+		values, offsetsVary, badRow := seconds(d, c.Len())
 		if badRow >= 0 {
 			worst = max(worst, badRow)
 			continue
@@ -121,12 +115,45 @@ func readDates(c Column, given Order) (*dateReader, []float64, error) {
 				return nil, nil, err
 			}
 		}
+		d.offsetsVary = offsetsVary
 		return d, values, d.checkCentury(values)
 	}
-	if IsDate(c.Text(worst)) {
-		return nil, nil, c.Errorf(worst, "%s does not have its day and month in the order that the column is read with; correct it, or use %s", cell.Quote(c.Text(worst)), dateOrderHint)
+	return nil, nil, (&dateReader{column: c}).refuse(worst)
+}
+
+var dayAndMonth = regexp.MustCompile(`^(?i:(\d\d?)\.?[-/ ]?(` + monthNames + `)|(` + monthNames + `)[-/. ]?(\d\d?))$`)
+
+const monthNames = `jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?`
+
+// checkHasYear refuses dates such as 01-Jan if the number may be a day: it then changes more often than the month.
+func checkHasYear(c Column) error {
+	var before []string
+	lead, short := 0, false
+	for row := range c.Len() {
+		m := dayAndMonth.FindStringSubmatch(c.Text(row))
+		if m == nil {
+			return nil
+		}
+		now := []string{m[1] + m[4], m[2] + m[3]}
+		if day, _ := strconv.Atoi(now[0]); day < 1 || day > lastDay {
+			return nil
+		}
+		if row > 0 && now[0] != before[0] {
+			lead++
+		}
+		if row > 0 && now[1] != before[1] {
+			lead--
+		}
+		before, short = now, short || len(now[0]) == 1
 	}
-	return nil, nil, c.Errorf(worst, "%s is not a date, a time or a number; write dates as 2020-01-31, and times as 2020-01-31 14:30:00", cell.Quote(c.Text(worst)))
+	if lead <= 0 && !short {
+		return nil
+	}
+	text := c.Text(c.Len() - 1)
+	month := map[bool]string{true: "%b", false: "%B"}[len(before[1]) == 3]
+	format := strings.NewReplacer(before[0], "%d", before[1], month).Replace(text)
+	return c.Errorf(0, "the date %s is ambiguous: its number could be a day or a year; settle it with Columns.TimeFormat = %q or Columns.TimeFormat = %q",
+		cell.Quote(c.Text(0)), format, strings.Replace(format, "%d", "%y", 1))
 }
 
 // checkUnambiguous refuses day-first dates if month-first fits too, and means something else.

@@ -10,7 +10,8 @@ import (
 	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
-// A spelling is a layout of package time, with three additions for what that lacks.
+// A spelling is a layout of package time, with three additions for what that lacks, or a format
+// of strftime. A time in several columns has one of them for each.
 type spelling string
 
 const (
@@ -211,6 +212,15 @@ func parseWeek(text string) (time.Time, bool) {
 }
 
 func (s spelling) format(t time.Time) string {
+	if first, rest, several := strings.Cut(string(s), Between); several {
+		return spelling(first).format(t) + Between + spelling(rest).format(t)
+	}
+	if strings.Contains(string(s), "UTC") || strings.Contains(string(s), "GMT") {
+		t = t.UTC()
+	}
+	if strings.Contains(string(s), "%") {
+		return strftime(t, string(s))
+	}
 	layout, short := strings.CutPrefix(string(s), shortHour)
 	if strings.Contains(layout, weekMark) {
 		year, week := t.ISOWeek()
@@ -223,8 +233,22 @@ func (s spelling) format(t time.Time) string {
 	return text
 }
 
+// hasOffset reports whether times of this spelling say how far they are from UTC.
+func (s spelling) hasOffset() bool { return offsetMark.MatchString(string(s)) }
+
+var offsetMark = regexp.MustCompile(`[-Z]07|UTC|GMT|%:*z|%s`)
+
+// isTimeOfDay reports whether times of this spelling have no date.
+func (s spelling) isTimeOfDay() bool {
+	day := time.Date(2001, time.January, 1, 0, 0, 0, 0, time.UTC)
+	return s.format(day) == s.format(day.AddDate(1, 4, 1))
+}
+
 // IsDate reports whether text is a date or a time in any order, and not just a number.
 func IsDate(text string) bool {
+	if len(text) < len("September 30.") && dayAndMonth.MatchString(text) {
+		return true
+	}
 	for _, order := range []Order{dayFirstOrder, monthFirstOrder} {
 		s, ok := spellingOf(text, order)
 		if !ok {

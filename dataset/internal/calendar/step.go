@@ -1,9 +1,12 @@
 package calendar
 
 import (
+	"cmp"
+	"fmt"
 	"math"
-	"slices"
+	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/seawhip/seawhip/dataset/internal/cell"
@@ -11,9 +14,10 @@ import (
 
 // A Step is the distance between neighbouring times. At most one field is set.
 type Step struct {
-	Number  float64 // for times that are plain numbers
-	Seconds float64 // for dates and times of day
-	Months  int     // for calendar months, quarters and years
+	Number   float64 // for times that are plain numbers
+	Seconds  float64 // for dates and times of day
+	Months   int     // for calendar months, quarters and years
+	Workdays int     // for dates that count Monday to Friday
 }
 
 // IsZero reports whether the step is unknown.
@@ -26,6 +30,8 @@ func (s Step) String() string {
 		return cell.Plural(s.Months/12, "year")
 	case s.Months != 0:
 		return cell.Plural(s.Months, "month")
+	case s.Workdays != 0:
+		return cell.Plural(s.Workdays, "working day")
 	case s.Seconds == 0:
 		return cell.FormatNumber(s.Number)
 	}
@@ -41,85 +47,49 @@ func (s Step) String() string {
 }
 
 // size returns the step in the unit of the field that is set.
-func (s Step) size() float64 { return s.Number + s.Seconds + float64(s.Months) }
+func (s Step) size() float64 { return s.Number + s.Seconds + float64(s.Months) + float64(s.Workdays) }
 
-// slack is the share of a step by which a distance may be off. It allows for
-// jitter, and for the 23-hour day when the clocks change.
-const slack = 0.05
-
-// minUnitsPerStep is the smallest step, in units of the times' last digit, at
-// which rounding can be told from a skipped step.
-const minUnitsPerStep = 2.5
-
-// usualDistances sorts the distances, and returns the largest group that are about
-// equal. Where many steps are skipped, a common group of shorter ones is preferred.
-func usualDistances(distances []float64) []float64 {
-	slices.Sort(distances)
-	var shortest, usual []float64
-	for from, to := 0, 0; to < len(distances); from++ {
-		for to < len(distances) && distances[to] <= distances[from]*(1+2*slack) {
-			to++
-		}
-		if from == 0 {
-			shortest = distances[:to]
-		}
-		if to-from > len(usual) {
-			usual = distances[from:to]
-		}
+func (s Step) check(needed bool) error {
+	size := s.size()
+	if (needed || !s.IsZero()) && !(size > 0 && !math.IsInf(size, 0) && size == max(s.Number, s.Seconds, float64(s.Months), float64(s.Workdays))) {
+		return fmt.Errorf("the time step {Number: %v, Seconds: %v, Months: %d, Workdays: %d} must have one field set, to a positive value", s.Number, s.Seconds, s.Months, s.Workdays)
 	}
-	if len(shortest) >= 3 && 2*len(shortest) >= len(usual) {
-		return shortest
-	}
-	return usual
+	return nil
 }
 
-// withRounded adds to a group of sorted distances those one unit of the last digit
-// away, if they are common: 1/12 written with two decimals steps by 0.08 and 0.09.
-func withRounded(group, distances []float64, unit float64) []float64 {
-	median := group[len(group)/2]
-	from, _ := slices.BinarySearch(distances, median-1.01*unit)
-	to, _ := slices.BinarySearch(distances, median+1.01*unit)
-	if added := to - from - len(group); added >= max(3, len(group)/10) && distances[from] > minUnitsPerStep*unit {
-		return distances[from:to]
-	}
-	return group
+const (
+	secondsPerHour = 60 * 60
+	secondsPerDay  = 24 * secondsPerHour
+	secondsPerWeek = 7 * secondsPerDay
+)
+
+var stepText = regexp.MustCompile(`^(\d*\.?\d*) ?([A-Za-z]+)$`)
+
+var stepUnits = map[string]Step{
+	"ms": {Seconds: 0.001}, "s": {Seconds: 1}, "sec": {Seconds: 1}, "second": {Seconds: 1},
+	"m": {Seconds: 60}, "min": {Seconds: 60}, "minute": {Seconds: 60}, "h": {Seconds: secondsPerHour}, "hour": {Seconds: secondsPerHour},
+	"d": {Seconds: secondsPerDay}, "day": {Seconds: secondsPerDay}, "w": {Seconds: secondsPerWeek}, "week": {Seconds: secondsPerWeek},
+	"mo": {Months: 1}, "month": {Months: 1}, "q": {Months: 3}, "quarter": {Months: 3}, "y": {Months: 12}, "year": {Months: 12},
+	"workday": {Workdays: 1},
 }
 
-// typical returns the step behind a sorted group of distances: their mean, with
-// as few digits as the rounding of the times leaves room for.
-func typical(group []float64) float64 {
-	n, median := len(group), group[len(group)/2]
-	if group[n/10] == group[n-1-n/10] {
-		group, n = []float64{median}, 1 // the few others are jitter, not rounding
-	}
-	mean := median
-	for _, d := range group {
-		mean += (d - median) / float64(n)
-	}
-	doubt := max((group[n-1]-group[0])/float64(n), 1e-9*mean)
-	if median == math.Trunc(median) && math.Abs(median-mean) <= doubt {
-		return median
-	}
-	for digits := 1; ; digits++ {
-		if short, _ := strconv.ParseFloat(strconv.FormatFloat(mean, 'g', digits, 64), 64); math.Abs(short-mean) <= doubt || digits == 17 {
-			return short
+// ParseStep reads a plain number, or a count with a unit, as in 10s, 1w, 1mo or workday.
+func ParseStep(text string) (Step, error) {
+	var step Step
+	if v, err := strconv.ParseFloat(text, 64); err == nil {
+		step.Number = v
+	} else if m := stepText.FindStringSubmatch(strings.Replace(text, "working day", "workday", 1)); m != nil && m[2] != "M" && m[2] != "MS" {
+		count, _ := strconv.ParseFloat(cmp.Or(m[1], "1"), 64)
+		name := strings.ToLower(m[2])
+		unit := cmp.Or(stepUnits[name], stepUnits[strings.TrimSuffix(name, "s")])
+		if step.Seconds = count * unit.Seconds; count == math.Trunc(count) && count < 1e6 {
+			step.Months, step.Workdays = int(count)*unit.Months, int(count)*unit.Workdays
 		}
+	} else if d, err := time.ParseDuration(text); err == nil {
+		step.Seconds = d.Seconds()
 	}
-}
-
-func daysInMonth(t time.Time) int {
-	return time.Date(t.Year(), t.Month()+1, 0, 0, 0, 0, 0, time.UTC).Day()
-}
-
-// monthsBetween counts calendar months, and how many days b is from a's place in its month.
-func monthsBetween(a, b time.Time) (months, daysOff int) {
-	months = 12*(b.Year()-a.Year()) + int(b.Month()-a.Month())
-	if a.Day() == daysInMonth(a) && b.Day() >= a.Day() || b.Day() == daysInMonth(b) && a.Day() >= b.Day() {
-		return months, 0
+	if step.check(true) != nil {
+		return Step{}, fmt.Errorf("%s is not a step: give workday, a plain number, or a number with one of the units ms, s, min, h, d, w, mo, q and y, as in 10s", cell.Quote(text))
 	}
-	daysOff = max(b.Day()-a.Day(), a.Day()-b.Day())
-	if fromEnd := max(daysInMonth(a)-a.Day(), daysInMonth(b)-b.Day()); fromEnd > 0 {
-		daysOff = min(daysOff, fromEnd)
-	}
-	return months, daysOff
+	return step, nil
 }

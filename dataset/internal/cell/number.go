@@ -34,6 +34,9 @@ func IsNumber(text string) bool {
 // ParseNumber reads a decimal number, whose thousands may be grouped. One that
 // is too large comes back as an infinity.
 func ParseNumber(text string, decimal rune) (float64, bool) {
+	if v, ok := parseShort(text, decimal); ok {
+		return v, true
+	}
 	plain := true
 	for i := range len(text) {
 		switch b := text[i]; {
@@ -53,6 +56,34 @@ func ParseNumber(text string, decimal rune) (float64, bool) {
 	}
 	v, err := strconv.ParseFloat(text, 64)
 	return v, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+// parseShort reads the usual number, of up to 15 digits and no exponent. Its digits and its power
+// of ten are exact in a float64, so their quotient is rounded correctly (Clinger, 1990).
+func parseShort(text string, decimal rune) (float64, bool) {
+	const mostDigits = 15
+	digits := strings.TrimPrefix(text, "-")
+	if digits == "" || len(digits) > mostDigits || !IsDigit(digits[0]) {
+		return 0, false
+	}
+	n, mark := int64(0), -1
+	for i := range len(digits) {
+		if b := digits[i]; IsDigit(b) {
+			n = 10*n + int64(b-'0')
+		} else if rune(b) == decimal && mark < 0 {
+			mark = i
+		} else {
+			return 0, false
+		}
+	}
+	v := float64(n)
+	if mark >= 0 {
+		v /= math.Pow10(len(digits) - 1 - mark)
+	}
+	if len(digits) < len(text) {
+		return -v, true
+	}
+	return v, true
 }
 
 func parseInfinity(text string) (float64, bool) {

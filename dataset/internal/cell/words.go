@@ -1,4 +1,4 @@
-// Package cell reads the text of one cell as a number or a missing value, and shows it in messages.
+// Package cell holds the text of cells, reads it as numbers or missing values, and shows it in messages.
 package cell
 
 import (

@@ -46,24 +46,31 @@ func Unread(r io.Reader) *io.SectionReader {
 	return io.NewSectionReader(bytes.NewReader(nil), 0, 0)
 }
 
-// CheckLines refuses a text file with too many lines. Counting them is a hundred
-// times as fast as reading rows up to the limit, and takes no memory.
-func CheckLines(text *io.SectionReader, name string) error {
-	const mostLines = Rows + 200 // with a title and the header
-	if text.Size() <= mostLines {
-		return nil
+// CountLines counts a text file's lines, up to the last that is not blank, if there could be too many. That
+// is a hundred times as fast as reading rows up to the limit, and takes no memory.
+func CountLines(text *io.SectionReader) (lines int, err error) {
+	if text.Size() <= Rows {
+		return 0, nil
 	}
 	buffer := make([]byte, 1<<20)
-	for lines := 0; lines <= mostLines; {
+	feeds, returns := 0, 0
+	for {
 		n, err := text.Read(buffer)
 		if errors.Is(err, io.EOF) {
-			return nil
+			return lines, nil
 		} else if err != nil {
-			return CannotRead(name, err)
+			return 0, err
 		}
-		lines += bytes.Count(buffer[:n], []byte{'\n'})
+		filled := bytes.TrimRight(buffer[:n], "\r\n")
+		for i, part := range [][]byte{filled, buffer[len(filled):n]} {
+			if feeds += bytes.Count(part, []byte{'\n'}); feeds == 0 {
+				returns += bytes.Count(part, []byte{'\r'})
+			}
+			if i == 0 && len(filled) > 0 {
+				lines = 1 + max(feeds, returns)
+			}
+		}
 	}
-	return fmt.Errorf("%s has more lines than the limit of %d rows", name, Rows)
 }
 
 // CannotRead names a file in the error of reading it.

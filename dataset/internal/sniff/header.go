@@ -1,283 +1,244 @@
 package sniff
 
 import (
-	"fmt"
+	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/seawhip/seawhip/dataset/internal/calendar"
 	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
-type cellKind int
-
-const (
-	missingCell cellKind = iota
-	wordCell
-	numberCell
-	dateCell
-)
-
-func kindOf(text string) cellKind {
-	switch {
-	case cell.IsMissing(text):
-		return missingCell
-	case cell.IsNumber(text):
-		return numberCell
-	case calendar.IsDate(text):
-		return dateCell
-	}
-	return wordCell
-}
-
-// A heading says where a text file's table starts.
+// A heading divides the records above a table's rows into title, header and details.
 type heading struct {
-	names      []string // nil if there is no header
-	line       int      // the header's first line
-	after      int      // the last line that is not data
-	titleLines int      // the last line above the table that holds text, or 0
+	header int // an index of the sample's records, or −1
+	first  int // the index of the first row, which may be past the last record
 }
 
-// A sample is the start of a file, in which to find the header among titles and data.
-type sample struct {
-	records []Record
-	kinds   [][]cellKind // of each record's cells
-	columns []cellKind   // of most cells in each column
-	used    int          // the number of columns up to the last that holds anything
-}
-
-func newSample(records []Record) *sample {
-	width, _ := usualWidth(records)
-	s := &sample{records: records, columns: make([]cellKind, width)}
-	counts := make([][dateCell + 1]int, width)
-	for i, r := range records {
-		kinds := make([]cellKind, max(width, len(r.Cells)))
-		for j, text := range r.Cells {
-			if kinds[j] = kindOf(text); len(r.Cells) == width {
-				counts[j][kinds[j]] += i + 1 // as in usualWidth
+// findHeading takes the first line that is plainly a row, finds the header above it, and
+// then gives back to the rows whatever stands between the two and is not details.
+func (s *shape) findHeading(choice Header, keep Lines) (heading, error) {
+	first := s.firstRow()
+	h := heading{header: s.chooseHeader(first), first: first}
+	if h.header < 0 {
+		h.first = s.topOfRows(first)
+		h.header = s.misfitHeader(h.first)
+	}
+	var err error
+	switch {
+	case choice == NoHeader && h.header >= 0 && !s.mayBeProse(s.records[h.header]):
+		h = heading{header: -1, first: s.topOfRows(h.header)}
+	case choice == NoHeader:
+		h = heading{header: -1, first: s.topOfRows(first)}
+	case h.header >= 0 && choice == DetectHeader && s.mayBeData(s.records[h.header]):
+		err = errUnsure
+	case h.header < 0 && h.first < len(s.records):
+		if is, sure := s.namesByNumber(h.first); choice == WithHeader || is {
+			if h.header = h.first; choice == DetectHeader && !sure {
+				err = errUnsure
 			}
 		}
-		if s.kinds = append(s.kinds, kinds); len(r.Cells) == width {
-			s.used = max(s.used, r.Filled())
+	}
+	if h.header >= 0 {
+		h.first = h.header + 1
+		for h.first < len(s.records) && s.isDetails(h.first) {
+			h.first++
 		}
 	}
-	for j, count := range counts {
-		switch most := max(count[numberCell], count[dateCell]); {
-		case most == 0 || most < count[wordCell]:
-			s.columns[j] = wordCell
-		case most == count[numberCell]:
-			s.columns[j] = numberCell
-		default:
-			s.columns[j] = dateCell
+	for i := h.first - 1; i > h.header; i-- {
+		if keep.Has(s.records[i].first) {
+			h.first = i
 		}
 	}
-	return s
+	return h, err
 }
 
-// fit counts a record's cells that do and do not belong in the columns of numbers and dates.
-func (s *sample) fit(i int) (fitting, strange int) {
-	for j, want := range s.columns {
-		switch have := s.kinds[i][j]; {
-		case want == wordCell || have == missingCell:
-		case have == want:
-			fitting++
-		default:
-			strange++
-		}
-	}
-	return fitting, strange
-}
+var errUnsure = errors.New("could be column names or data; settle it with Options.Header = WithHeader or Options.Header = NoHeader, or correct the line")
 
-// firstData returns the first record that is plainly data, or −1 if the table is all words.
-func (s *sample) firstData() int {
+// firstRow returns the first record that is plainly a row. In a table of words, that is the second that is full.
+func (s *shape) firstRow() int {
 	for i, r := range s.records {
-		if fitting, strange := s.fit(i); fitting > 0 && strange == 0 && len(r.Cells) >= s.used && !s.isDetail(i) {
+		if s.isRow(r) && !s.isSetting(i) {
 			return i
 		}
 	}
-	return -1
+	if i := slices.IndexFunc(s.records, func(r record) bool { return !r.isRemark() && s.namesAll(r) }); i >= 0 {
+		return i + 1
+	}
+	return min(1, len(s.records))
 }
 
-// isDetail recognises a line such as "Rows:,120,," above a fuller line of names.
-func (s *sample) isDetail(i int) bool {
+// isSetting recognises a label and one value, as in "Rows:,120,,", above a header.
+func (s *shape) isSetting(i int) bool {
 	r := s.records[i]
-	if s.kinds[i][0] != wordCell || r.Filled() > 2 {
+	if r.kinds[0] != word || r.filled() > 2 {
 		return false
 	}
-	for k := i + 1; k < len(s.records) && s.records[k].Cells[0] != r.Cells[0]; k++ {
-		if fitting, strange := s.fit(k); fitting == 0 && strange > 0 && s.records[k].Filled() >= s.used {
-			return s.used > 2 && strange > 1 || strings.HasSuffix(r.Cells[0], ":") || s.records[k].First > s.records[k-1].Last+1 && s.score(0) < s.score(k)
-		}
-		if s.records[k].Filled() > 2 {
+	for _, below := range s.records[i+1:] {
+		if fitting, strange := s.fit(below); below.cells[0] == r.cells[0] {
+			break
+		} else if fitting == 0 && strange > 0 && below.filled() >= s.used {
+			return s.used > 2 && strange > 1 || strings.HasSuffix(r.cells[0], ":") || below.apart && s.records[0].count(word) < below.count(word)
+		} else if below.filled() > 2 {
 			break
 		}
 	}
 	return false
 }
 
-// score says how much a record is like a header: many distinct cells, best of all words.
-func (s *sample) score(i int) int {
-	score, seen := 0, map[string]bool{}
-	for j, text := range s.records[i].Cells {
-		if kind := s.kinds[i][j]; kind == wordCell && !seen[text] {
-			score += 4
-		} else if kind != missingCell {
-			score += 2
+// chooseHeader returns the header among the records above a row, or −1. Of those that
+// could be it, each rule in turn keeps the ones that it holds for, if there are any.
+func (s *shape) chooseHeader(row int) int {
+	var candidates []int
+	for i := range row {
+		if s.couldName(i, row) {
+			candidates = append(candidates, i)
 		}
-		seen[text] = true
 	}
-	// In a narrow table a title can fill every column, but it is a comment or a phrase.
-	if first := s.records[i].Cells[0]; strings.HasPrefix(first, "# ") || s.used <= 2 && strings.Count(first, " ") >= s.used {
-		score--
+	if candidates == nil {
+		return -1
 	}
-	return score
+	top := candidates[0]
+	for _, holds := range []func(i int, r record) bool{
+		func(i int, r record) bool { return i == top || !isUnits(r) },
+		func(_ int, r record) bool { return !r.comment },
+		func(_ int, r record) bool { return s.namesAll(r) },
+		func(_ int, r record) bool { return !s.isTitle(r, row) },
+		func(_ int, r record) bool { _, strange := s.fit(r); return strange > 0 },
+		func(i int, _ record) bool {
+			return !slices.ContainsFunc(s.records[i+1:candidates[len(candidates)-1]+1], func(r record) bool { return r.apart })
+		},
+		func(_ int, r record) bool { return r.count(number, date) == 0 },
+		func(_ int, r record) bool {
+			return len(slices.Compact(slices.Sorted(slices.Values(r.cells[:r.filled()])))) == r.filled()
+		},
+	} {
+		if kept := slices.DeleteFunc(slices.Clone(candidates), func(i int) bool { return !holds(i, s.records[i]) }); len(kept) > 0 {
+			candidates = kept
+		}
+	}
+	if s.mayBeProse(s.records[candidates[0]]) {
+		return candidates[len(candidates)-1]
+	}
+	return candidates[0]
 }
 
-// bestHeader returns the likeliest header before a record, or −1. Of equals it takes
-// the first, as the others may be faulty data, unless a gap sets a title apart.
-func (s *sample) bestHeader(end int, gapsCount bool) int {
-	best, bestScore, gap := -1, 0, false
-	for i, r := range s.records[:end] {
-		gap = gap || gapsCount && i > 0 && r.First > s.records[i-1].Last+1
-		score := s.score(i)
-		if !s.spans(r) {
-			continue
-		}
-		if best < 0 || !s.namesAll(s.records[best]) && score > bestScore || gapsCount && (score > bestScore || score == bestScore && gap) {
-			best, bestScore, gap = i, score, false
-		}
-	}
-	return best
+// mayBeProse reports whether a record could have the table's width by chance.
+func (s *shape) mayBeProse(r record) bool {
+	fitting, _ := s.fit(r)
+	return r.comment || s.separator == spaces && fitting == 0
 }
 
-// spans reports whether a record is wide enough to be the header, and not a title.
-func (s *sample) spans(r Record) bool {
-	filled := 0
-	for j, text := range r.Cells {
-		if text != "" || j == 0 && r.Filled() == s.used {
-			filled++
-		}
-	}
-	return 2*filled > s.used || s.lacksRowName(r)
-}
-
-// isShortHeader recognises names right above rows with too many cells, as unquoted decimal commas leave them.
-func (s *sample) isShortHeader(i int) bool {
+// couldName reports whether a record above a row has a cell for each column, and names in more than half.
+func (s *shape) couldName(i, row int) bool {
 	r := s.records[i]
-	return len(r.Cells) > 1 && r.Last+1 == s.records[i+1].First && !slices.ContainsFunc(s.kinds[i][:len(r.Cells)], func(kind cellKind) bool { return kind != wordCell })
+	if _, strange := s.fit(r); r.broken || strange == 0 && r.count(word) == 0 || i > 0 && r.kinds[0] == word && s.recurs(r, 0, row) {
+		return false
+	}
+	names, named := s.names(i), 0
+	for j, name := range names {
+		if name != "" || j == s.lead && r.filled() >= s.used {
+			named++
+		}
+	}
+	if !s.hasWidth(record{cells: names}) || 2*named <= s.used-s.lead {
+		return false
+	}
+	if !s.mayBeProse(r) {
+		return true
+	}
+	return !strings.HasSuffix(names[0], ":") && !slices.ContainsFunc(s.records[i+1:row], func(below record) bool {
+		isProse := len(below.cells) > len(r.cells) || r.comment && below.comment && len(below.cells) < len(r.cells)
+		return isProse && below.count(word) > 0 && !isUnits(below)
+	})
+}
+
+// recurs reports whether a cell stands in the same column again, from some record on, in a row.
+func (s *shape) recurs(r record, j, from int) bool {
+	return slices.ContainsFunc(s.records[from:], func(other record) bool {
+		if other.at(j) != r.cells[j] {
+			return false
+		}
+		fitting, _ := s.fit(other)
+		return fitting > 0 || s.values == 1 && other.first != r.first && s.width == 1
+	})
 }
 
 // namesAll reports whether a record fills every column but perhaps the first.
-func (s *sample) namesAll(r Record) bool {
-	return len(r.Cells) >= s.used && !slices.Contains(r.Cells[min(1, s.used):s.used], "")
+func (s *shape) namesAll(r record) bool {
+	return r.filled() >= s.used-1 && len(r.cells) >= s.used && !slices.Contains(r.cells[min(s.lead+1, s.used):s.used], "")
 }
 
-// lacksRowName recognises R's header, which has no cell above the row names.
-func (s *sample) lacksRowName(header Record) bool {
-	i := slices.IndexFunc(s.records, func(r Record) bool { return r.First > header.Last })
-	if i < 0 || len(header.Cells) != s.used-1 || s.records[i].First != header.Last+1 {
+// isTitle recognises a label, a sentence whose commas are not like the rows', and a phrase above one or two columns.
+func (s *shape) isTitle(r record, row int) bool {
+	return strings.HasSuffix(r.cells[0], ":") || r.spaced && row < len(s.records) && !s.records[row].spaced ||
+		s.used <= 2 && strings.Count(r.cells[0], " ") >= s.used
+}
+
+// topOfRows returns the first of the rows with faults or missing values that stand right above a record.
+func (s *shape) topOfRows(i int) int {
+	for ; i > 0; i-- {
+		r := s.records[i-1]
+		fitting, strange := s.fit(r)
+		isEmpty := r.count(blank) == len(r.cells) && s.hasWidth(r) && !isRule(r)
+		isFaulty := fitting > strange && !s.isText(r) && (s.hasWidth(r) || i < len(s.records) && !s.records[i].apart)
+		if r.comment || !isEmpty && !isFaulty {
+			break
+		}
+	}
+	return i
+}
+
+// misfitHeader returns the record above a row if it is names for more or fewer
+// columns than the rows have, so that they are reported. Otherwise it returns −1.
+func (s *shape) misfitHeader(row int) int {
+	if row == 0 || row == len(s.records) || s.separator == spaces {
+		return -1
+	}
+	r := s.records[row-1]
+	if r.comment || r.broken || s.records[row].apart || r.count(word) < 2 || r.count(number, date) > 0 || r.spaced && !s.records[row].spaced {
+		return -1
+	}
+	return row - 1
+}
+
+// mayBeData reports whether a header is more like a row with a stray word in it.
+func (s *shape) mayBeData(r record) bool {
+	if fitting, strange := s.fit(r); fitting == 0 || fitting < strange {
 		return false
 	}
-	rows, seen, counted := s.records[i:], map[string]bool{}, true
-	for k, r := range rows {
-		if len(r.Cells) != s.used || seen[r.Cells[0]] {
+	return r.kinds[0] > word || slices.ContainsFunc(r.cells, func(text string) bool { return cell.IsNumber(text) && strings.ContainsAny(text, ".,-") })
+}
+
+// isDetails reports whether a record below the header holds units, a series' code or the like, and is not a row.
+func (s *shape) isDetails(i int) bool {
+	r := s.records[i]
+	fitting, strange := s.fit(r)
+	switch dates := slices.Index(s.columns, date); {
+	case dates >= 0 && r.at(dates) == "" && fitting+strange > 0 && s.lacksOnlyDate(i, dates):
+		return true
+	case s.isRow(r):
+		return false
+	case r.comment || s.isText(r):
+		return true
+	case fitting > 0 || strange == 0:
+		return s.keyed && fitting == 0 && r.count(word) > 0 && r.at(s.lead) == ""
+	}
+	for j := range min(s.width, len(r.cells)) {
+		if r.kinds[j] == word && s.recurs(r, j, i+1) { // a row, whose words may be marks for missing
 			return false
 		}
-		seen[r.Cells[0]], counted = true, counted && r.Cells[0] == strconv.Itoa(k+1)
 	}
-	return header.quoted && rows[0].quoted || counted && (s.used > 2 || !strings.Contains(header.Cells[0], " "))
+	return strange > 1 || isUnits(r) || s.keyed && r.at(s.lead) == "" || s.width > 1 && unitCell.MatchString(r.at(max(0, slices.Index(s.columns, number))))
 }
 
-// numbersColumns recognises the header 0,1,2 that pandas gives an array. It is
-// not sure if the record could as well be the first of the data.
-func (s *sample) numbersColumns(i int) (is, sure bool) {
-	cells, rest := s.records[i].Cells[:s.used], s.records[i+1:]
-	indexed := len(cells) > 1 && cells[0] == ""
-	if indexed {
-		cells = cells[1:]
-	}
-	for j, text := range cells {
-		if text != strconv.Itoa(j) {
-			return false, false
-		}
-	}
-	if indexed || len(rest) == 0 {
-		return indexed, indexed
-	}
-	hasWhole := slices.ContainsFunc(rest, func(r Record) bool {
-		return slices.ContainsFunc(r.Cells, func(text string) bool { return cell.IsNumber(text) && !strings.ContainsAny(text, ".,eE") })
-	})
-	return !hasWhole, len(cells) > 2
-}
-
-// mayBeData reports whether a header is more like a row of data with a stray word in it.
-func (s *sample) mayBeData(i int) bool {
-	fitting, strange := s.fit(i)
-	if fitting == 0 || fitting < strange {
+// lacksOnlyDate reports whether the rows below a record all have a date, in their first column or after a key that the record does not share.
+func (s *shape) lacksOnlyDate(i, dates int) bool {
+	const leastRows = 4
+	rows := slices.DeleteFunc(slices.Clone(s.records[i+1:]), func(r record) bool { return !s.isRow(r) && r.kindAt(s.lead) != blank })
+	if len(rows) < leastRows || slices.ContainsFunc(rows[leastRows:], func(r record) bool { return r.at(dates) == "" }) {
 		return false
 	}
-	cells := s.records[i].Cells
-	return s.kinds[i][0] > wordCell || slices.ContainsFunc(cells, func(text string) bool { return cell.IsNumber(text) && strings.ContainsAny(text, ".,-") })
-}
-
-// findHeading tells title, header and data apart.
-func (s *sample) findHeading(choice Header) (heading, error) {
-	data := s.firstData()
-	header := s.bestHeader(len(s.records), false)
-	if data >= 0 {
-		header = s.bestHeader(data, true)
-	}
-	if header >= 0 && s.score(header) == 0 { // a row of NA
-		header = -1
-	}
-	if header < 0 && data > 0 && choice != NoHeader && s.isShortHeader(data-1) {
-		header = data - 1
-	}
-	data = max(data, 0)
-	numbered, sure := false, false
-	if header < 0 && len(s.records[data].Cells) >= s.used {
-		numbered, sure = s.numbersColumns(data)
-	}
-	switch {
-	case choice == NoHeader && header >= 0:
-		return s.withoutHeader(header), nil
-	case choice == NoHeader, choice == DetectHeader && header < 0 && !numbered:
-		return s.withoutHeader(data), nil
-	case header < 0:
-		header = data
-	}
-	if choice == DetectHeader && !sure && (numbered || s.mayBeData(header)) {
-		return heading{line: s.records[header].First}, fmt.Errorf("%s could be column names or data; settle it with %s, or correct the line",
-			cell.Quote(strings.Join(s.records[header].Cells, ", ")), headerHint)
-	}
-	return s.withHeader(header), nil
-}
-
-func (s *sample) withHeader(i int) heading {
-	r := s.records[i]
-	h := heading{names: slices.Clone(r.Cells), line: r.First, after: r.Last}
-	if i > 0 {
-		h.titleLines = s.records[i-1].Last
-	}
-	// numpy.savetxt writes its header as a comment.
-	if h.names[0] == "#" && len(h.names) == s.used+1 {
-		h.names = h.names[1:]
-	} else if name, ok := strings.CutPrefix(h.names[0], "# "); ok && !strings.HasPrefix(name, "of ") {
-		h.names[0] = name
-	}
-	if s.lacksRowName(r) {
-		h.names = slices.Insert(h.names, 0, "")
-	}
-	return h
-}
-
-// withoutHeader starts the table at a record, or at the rows of missing values above it.
-func (s *sample) withoutHeader(i int) heading {
-	for ; i > 0; i-- {
-		if _, strange := s.fit(i - 1); strange > 0 || len(s.records[i-1].Cells) < s.used {
-			return heading{line: s.records[i].First, after: s.records[i].First - 1, titleLines: s.records[i-1].Last}
-		}
-	}
-	return heading{line: s.records[0].First, after: s.records[0].First - 1}
+	return dates == s.lead || s.columns[s.lead] == word && !slices.ContainsFunc(rows[:leastRows], func(r record) bool {
+		return r.at(s.lead) != rows[0].at(s.lead) || r.at(s.lead) == s.records[i].at(s.lead) || r.at(dates) == ""
+	})
 }

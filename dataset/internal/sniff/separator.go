@@ -2,97 +2,117 @@ package sniff
 
 import (
 	"bytes"
-	"errors"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/seawhip/seawhip/dataset/internal/calendar"
 	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
-// noSeparator splits nothing in a file of one column: it is ASCII's record separator.
-const noSeparator = '\x1e'
+const (
+	// spaces, as a separator, is any run of spaces and tabs.
+	spaces = ' '
+	// noSeparator splits nothing in a file of one column: it is ASCII's record separator.
+	noSeparator = '\x1e'
+)
 
 // separatorLine is the first line by which some programs tell Excel the separator.
-var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([,;\t|])"?[,;\t|]*$`)
+var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([,;\t|])"?[,;\t| ]*$`)
 
-// sampleRecords splits the sample, and leaves out the records that are empty or cannot be split.
-func sampleRecords(lines []line, separator rune) (records []Record, failures int) {
-	reader := newRecordReader(&lineReader{queued: lines}, separator)
-	for {
-		r, err := reader.next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return records, failures
-		case err != nil:
-			failures++
-		case r.Filled() > 0:
-			r.Cells = slices.Clone(r.Cells)
-			records = append(records, r)
-		}
-	}
+// A trial is what one separator makes of the sample.
+type trial struct {
+	*shape
+	rows   int    // the lines of one width that hold values, or all of them in a table of words
+	headed bool   // a line of that width stands above them
+	last   record // of the rows
 }
 
-// usualWidth returns the most common number of cells, and how many records have
-// it. Later records count for more, since a title comes first.
-func usualWidth(records []Record) (width, count int) {
-	weights, counts := map[int]int{}, map[int]int{}
-	for i, r := range records {
-		n := len(r.Cells)
-		weights[n] += i + 1
-		counts[n]++
-		if weights[n] > weights[width] || weights[n] == weights[width] && n > width {
-			width = n
+func try(lines []line, separator rune, options Options) trial {
+	if separator != spaces && !slices.ContainsFunc(lines, func(l line) bool { return bytes.ContainsRune(l.text, separator) }) {
+		lines = nil
+	}
+	t := trial{shape: newShape(splitSample(lines, separator), separator, options.Missing)}
+	for _, r := range t.records {
+		if fitting, _ := t.fit(r); t.width == 1 || r.isRemark() || len(r.cells) != t.width {
+			continue
+		} else if fitting > 0 || t.values == 0 {
+			t.rows, t.last = t.rows+1, r
+		} else if t.rows == 0 {
+			t.headed = true
 		}
 	}
-	return width, counts[width]
+	return t
 }
 
-// detectSeparator picks the one that gives most lines the same number of cells.
-// The comma is last among equals, as it is also found in numbers and in prose.
+func (t trial) lines() int {
+	if t.headed {
+		return t.rows + 1
+	}
+	return t.rows
+}
+
+// merit counts the lines, and those of a table of words for half: any mark can split prose into words.
+func (t trial) merit() int { return t.lines() * (1 + min(t.values, 1)) }
+
+// detectSeparator picks the mark that gives most lines the same number of cells. The comma
+// is last among equals, as it is also found in numbers and in prose. Spaces must do better.
 func detectSeparator(lines []line, options Options) rune {
-	best, bestScore := noSeparator, 0.0
+	best := try(nil, noSeparator, options)
 	for _, separator := range "\t;|," {
-		records, failures := sampleRecords(lines, separator)
-		width, count := usualWidth(records)
-		if width < 2 && !startsWide(records) || separator == ',' && isOneColumnWithCommas(lines, options) {
+		t := try(lines, separator, options)
+		if t.rows == 0 || separator == ',' && isOneColumnWithCommas(lines, options) {
 			continue
 		}
-		score := float64(count) / float64(len(records)+failures)
-		if slices.ContainsFunc(records, func(r Record) bool { return len(r.Cells) > 1 && r.numbers() > 0 }) {
-			score++
-		}
-		if score > bestScore {
-			best, bestScore = separator, score
+		if t.merit() > best.merit() {
+			best = t
 		}
 	}
-	if best == noSeparator && isSpaceSeparated(lines) {
-		return ' '
+	if t := try(lines, spaces, options); t.beats(best) {
+		best = t
 	}
-	return best
+	values := 0
+	for _, l := range lines {
+		if text := string(bytes.TrimSpace(l.text)); cell.IsMissing(text) || kindOf(text, options.Missing) > word {
+			values++
+		}
+	}
+	if best.isOneColumn(values) {
+		return noSeparator
+	}
+	return best.separator
 }
 
-// numbers counts the cells that are numbers.
-func (r Record) numbers() (n int) {
-	for _, text := range r.Cells {
-		if cell.IsNumber(text) {
-			n++
+// beats reports whether splitting at spaces does better than at a mark.
+func (t trial) beats(mark trial) bool {
+	for j, text := range t.last.cells {
+		if mark.rows > 0 && strings.ContainsRune(text, mark.separator) && (t.last.kinds[j] != number || strings.HasSuffix(text, ",")) {
+			return false
 		}
 	}
-	return n
+	switch {
+	case t.values == 0 || t.rows == 0:
+		return false
+	case t.lines() > 2*mark.lines():
+		return true
+	case mark.headed && !t.headed:
+		return false
+	}
+	return t.lines() > mark.lines() || t.lines() == mark.lines() && t.last.count(word) < mark.last.count(word)
 }
 
-// startsWide recognises a table of several columns even if most of its rows are short, so that they are reported.
-func startsWide(records []Record) bool {
-	return len(records) > 1 && len(records[0].Cells) > 1 && len(records[1].Cells) == len(records[0].Cells) && records[1].numbers() > 0
+// isOneColumn reports whether the trial only splits prose, or values such as 1 234 and 31 Jan 2020, given how many lines are one value.
+func (t trial) isOneColumn(values int) bool {
+	if t.separator != spaces {
+		return values > 2*t.rows && (!t.headed || t.last.count(number) == 0)
+	}
+	allNumbers := t.last.count(number) == t.width
+	return values > t.rows || values == t.rows && (!allNumbers || t.lines() < len(t.records))
 }
 
 // isOneColumnWithCommas reports whether the lines are one name, above numbers
 // such as 1,5. With no name, they are two columns unless the options say otherwise.
 func isOneColumnWithCommas(lines []line, options Options) bool {
-	isValue := func(l line) bool { return cell.IsNumber(strings.TrimSpace(string(l.text))) }
+	isValue := func(l line) bool { return cell.IsNumber(string(bytes.TrimSpace(l.text))) }
 	hasComma := func(l line) bool { return bytes.ContainsRune(l.text, ',') && l.text[0] != '"' }
 	first := slices.IndexFunc(lines, isValue)
 	if first < 0 || slices.ContainsFunc(lines[first:], func(l line) bool { return hasComma(l) && !isValue(l) }) {
@@ -101,22 +121,8 @@ func isOneColumnWithCommas(lines []line, options Options) bool {
 	if first == 0 || options.Header == NoHeader {
 		return options.Decimal == ','
 	}
-	name, _ := sampleRecords(lines[first-1:first], ',')
-	underNames := first > 1 && hasComma(lines[first-2]) && lines[first-2].number+1 == lines[first-1].number
-	return len(name) == 1 && len(name[0].Cells) == 1 && !underNames
-}
-
-// isSpaceSeparated recognises what numpy.savetxt and R's write.table save by
-// default, and not one column of dates, of names or of numbers such as 1 234.
-func isSpaceSeparated(lines []line) bool {
-	records, _ := sampleRecords(lines, ' ')
-	width, count := usualWidth(records)
-	if width < 2 || 2*count < len(records) {
-		return false
-	}
-	last, whole := records[len(records)-1], strings.TrimSpace(string(lines[len(lines)-1].text))
-	if cell.IsNumber(whole) {
-		return count == len(records)
-	}
-	return !calendar.IsDate(whole) && (last.numbers() == width || last.numbers() > 0 && len(records[0].Cells) > 1)
+	above := splitSample(lines[:first], ',')
+	name := above[len(above)-1]
+	underNames := len(above) > 1 && len(above[len(above)-2].cells) > 1 && name.blanks == 0
+	return len(name.cells) == 1 && !underNames && (!name.comment || options.Decimal == ',' || len(strings.Fields(name.cells[0][1:])) == 1)
 }

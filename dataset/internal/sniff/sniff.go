@@ -1,4 +1,5 @@
-// Package sniff finds the form of a text table: its separator, its header and where its rows start.
+// Package sniff finds the table in a text file or a sheet: its separator, its
+// header, and which lines are its rows. docs/files.md states the rules.
 package sniff
 
 import (
@@ -7,7 +8,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
+	"golang.org/x/text/encoding"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 	"github.com/seawhip/seawhip/dataset/internal/limit"
 )
 
@@ -15,6 +20,9 @@ import (
 type Options struct {
 	Separator, Decimal rune
 	Header             Header
+	Encoding           encoding.Encoding // nil: UTF-8
+	Skip, Keep         Lines
+	Missing            cell.Marks
 }
 
 // A Header says whether a file names its columns.
@@ -27,75 +35,150 @@ const (
 	NoHeader
 )
 
-const headerHint = "Options.Header = WithHeader or Options.Header = NoHeader"
-
-// A File is a text table whose form is known, and whose rows are yet to be read.
-type File struct {
+// A Table is one whose form is known, and whose rows are yet to be read.
+type Table struct {
 	Separator  rune
-	Names      []string // nil if there is no header
-	Line       int      // the header's first line
-	After      int      // the last line that is not data
-	TitleLines int      // the last line above the table that holds text, or 0
-	Width      int      // the cells that a row may have
-	Least      int      // and those that it must have
-	WordsFirst bool     // the first row has words where the others have numbers
+	Names      []string   // nil if there is no header
+	OtherNames [][]string // the lines next to the header, which a user may take for it
+	Unsure     bool       // the header may be prose that has a word for each column by chance
+	Line       int        // of the header
+	After      int        // the last line above the rows
+	Width      int        // the cells that a row may have
+	Notes      []string   // what was left out or assumed; complete once the rows are read
 
-	lines   *lineReader
-	records *recordReader
+	name    string
+	options Options
+	shape   *shape
+	least   int      // the cells that a row must have
+	header  []string // as the file has it
+	next    func() (record, error)
 }
 
-// Open reads the start of a file. The name is for messages.
-func Open(r io.Reader, name string, options Options) (*File, error) {
-	f := &File{lines: newLineReader(r, name), Separator: options.Separator}
-	start, err := f.lines.sample()
+// Text reads the start of a text file. The name is for messages.
+func Text(r io.Reader, name string, options Options) (*Table, error) {
+	t := &Table{name: name, options: options, Separator: options.Separator}
+	lines := newLineReader(r, name, options)
+	start, err := lines.sample()
 	if err != nil {
 		return nil, err
 	}
 	if len(start) > 0 {
 		if match := separatorLine.FindSubmatch(start[0].text); match != nil {
-			start, f.lines.queued = start[1:], start[1:]
-			f.Separator = cmp.Or(f.Separator, rune(match[1][0]))
+			start, t.Separator = start[1:], cmp.Or(t.Separator, rune(match[1][0]))
 		}
 	}
-	if f.Separator == 0 {
-		f.Separator = detectSeparator(start, options)
+	if !slices.ContainsFunc(start, func(l line) bool { return len(bytes.Trim(l.text, ",; \t")) > 0 }) {
+		return nil, t.empty()
 	}
-	records, failures := sampleRecords(start, f.Separator)
-	if len(records) == 0 && failures > 0 {
-		return nil, f.ErrorAt(start[0].number, errQuote)
-	} else if len(records) == 0 || !slices.ContainsFunc(start, func(l line) bool { return len(bytes.Trim(l.text, ",;")) > 0 }) {
-		return nil, fmt.Errorf("%s is empty", name)
+	if t.Separator == 0 {
+		t.Separator = detectSeparator(start, options)
 	}
-	f.records = newRecordReader(f.lines, f.Separator)
-	return f, f.findHeading(records, options.Header)
+	if err := t.begin(splitSample(start, t.Separator)); err != nil {
+		return nil, err
+	}
+	lines.queued = slices.DeleteFunc(start, func(l line) bool { return l.number <= t.After })
+	t.next = newRecordReader(lines, t.Separator).next
+	return t, nil
 }
 
-func (f *File) findHeading(records []Record, choice Header) error {
-	for _, r := range records {
-		if err := limit.Check(0, len(r.Cells), 0); err != nil {
-			return f.ErrorAt(r.First, err)
+// Sheet finds the table among rows of trimmed cells, whose numbers count as lines.
+func Sheet(rows [][]string, name string, options Options) (*Table, error) {
+	t := &Table{name: name, options: options}
+	width, at := 0, 0
+	for _, cells := range rows {
+		width = max(width, len(cells))
+	}
+	t.next = func() (record, error) {
+		for at++; at <= len(rows); at++ {
+			if !options.Skip.Has(at) {
+				r := record{cells: make([]string, max(width, 1)), first: at, last: at}
+				copy(r.cells, rows[at-1])
+				r.comment = isComment(r.cells[0])
+				return r, nil
+			}
+		}
+		return record{}, io.EOF
+	}
+	var sample []record
+	for r, err := t.next(); err == nil && len(sample) < sampledLines; r, err = t.next() {
+		sample = append(sample, r)
+	}
+	err := t.begin(sample)
+	at = t.After
+	return t, err
+}
+
+func (t *Table) empty() error {
+	if t.options.Skip != nil {
+		return fmt.Errorf("%s is empty but for the lines in Options.Skip", t.name)
+	}
+	return fmt.Errorf("%s is empty", t.name)
+}
+
+func (t *Table) begin(sample []record) error {
+	for _, r := range sample {
+		if err := limit.Check(0, len(r.cells), 0); err != nil {
+			return errorAt(t.name, r.first, err)
 		}
 	}
-	s := newSample(records)
-	h, err := s.findHeading(choice)
+	s := newShape(sample, t.Separator, t.options.Missing)
+	if len(s.records) == 0 {
+		return t.empty()
+	}
+	h, err := s.findHeading(t.options.Header, t.options.Keep)
 	if err != nil {
-		return f.ErrorAt(h.line, err)
+		r := s.records[h.header]
+		return errorAt(t.name, r.first, fmt.Errorf("%s %w", cell.Quote(strings.Join(r.cells, ", ")), err))
 	}
-	f.Names, f.Line, f.After, f.TitleLines = h.names, h.line, h.after, h.titleLines
-	f.Width, f.Least = len(s.columns), s.used
-	if h.names != nil {
-		f.Width, f.Least = len(h.names), Record{Cells: h.names}.Filled()
+	t.shape, t.Width, t.least = s, s.width, s.used
+	if h.first > 0 {
+		t.After = s.records[h.first-1].last
 	}
-	if i := slices.IndexFunc(records, func(r Record) bool { return r.First > h.after }); i >= 0 {
-		fitting, strange := s.fit(i)
-		f.WordsFirst = fitting == 0 && strange > 0
+	switch {
+	case h.header >= 0:
+		t.takeHeader(h)
+	case h.first == len(s.records):
+		return fmt.Errorf("%s has no rows of data", t.name)
+	default:
+		t.Line = s.records[h.first].first
+		t.After = t.Line - 1
+		t.noteTitle(h.first)
+		advice := ""
+		if t.options.Header == DetectHeader {
+			advice = fmt.Sprintf("; if line %d names them, set Options.Header = WithHeader", t.Line)
+		}
+		t.note("found no header, so the columns are named x1, x2, …%s", advice)
 	}
-	f.lines.queued = slices.DeleteFunc(f.lines.queued, func(l line) bool { return l.number <= h.after })
 	return nil
 }
 
-// Next returns a record whose slice of cells lasts until the following call, or io.EOF.
-func (f *File) Next() (Record, error) { return f.records.next() }
+func (t *Table) takeHeader(h heading) {
+	s, header := t.shape, t.shape.records[h.header]
+	t.Names, t.header, t.Line, t.Unsure = s.names(h.header), header.cells, header.first, s.mayBeProse(header)
+	t.Width, t.least = len(t.Names), record{cells: t.Names}.filled()
+	t.noteTitle(h.header)
+	for i := h.first - 1; i >= 0 && i >= h.header-1; i-- {
+		if i != h.header && s.hasWidth(s.records[i]) {
+			t.OtherNames = append(t.OtherNames, s.records[i].cells)
+		}
+	}
+	if h.first > h.header+1 {
+		details := Lines{{s.records[h.header+1].first, t.After}}
+		t.note("skipped the units or details on %s, below the header (Options.Skip leaves out lines, and Options.Keep makes them rows)", details.phrase())
+	}
+	if h.first < len(s.records) && !t.options.Keep.Has(s.records[h.first].first) {
+		if r := s.records[h.first]; s.columns[s.lead] == number && s.width > 1 && isLabel(r, s.lead) && !s.recurs(r, s.lead, h.first+1) {
+			t.note(`line %d starts with %s where the others have numbers; if it is not a row, set Options.Skip = "%[1]d"`, r.first, cell.Quote(r.cells[s.lead]))
+		}
+	}
+}
 
-// ErrorAt names the file and a line in an error.
-func (f *File) ErrorAt(line int, err error) error { return f.lines.errorAt(line, err) }
+func (t *Table) noteTitle(records int) {
+	if records > 0 {
+		t.note("skipped the text above line %d, where the table starts (if it starts later, see Options.Skip)", t.Line)
+	}
+}
+
+func (t *Table) note(format string, args ...any) {
+	t.Notes = append(t.Notes, fmt.Sprintf(format, args...))
+}

@@ -31,6 +31,18 @@ func ColumnsOf(s *seriestable.Schema) *Columns {
 	})}
 }
 
+// Version returns the oldest version of a model's format that holds the columns, which may be nil.
+func (c *Columns) Version() int {
+	if c == nil {
+		return 1
+	}
+	version := c.Layout.Version()
+	for _, end := range c.Ends {
+		version = max(version, end.Clock.Version())
+	}
+	return version
+}
+
 // Value returns the working form.
 func (c *Columns) Value() *seriestable.Schema {
 	if c == nil {

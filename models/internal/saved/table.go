@@ -3,6 +3,7 @@
 package saved
 
 import (
+	"strings"
 	"time"
 
 	"github.com/seawhip/seawhip/dataset"
@@ -13,29 +14,44 @@ type Layout struct {
 	Sequence string `json:"sequence,omitempty"`
 	Time     string `json:"time,omitempty"`
 	Step     Step   `json:"step,omitzero"`
+
+	TimeFormat string `json:"time_format,omitempty"`
+	TimeZone   string `json:"time_zone,omitempty"`
+	Snap       bool   `json:"snap,omitempty"`
+}
+
+// Version returns the oldest version of a model's format that holds the layout. Version 1 knew only the columns and their step.
+func (l Layout) Version() int {
+	if l.TimeFormat != "" || l.TimeZone != "" || l.Snap || l.Step.Workdays != 0 {
+		return 2
+	}
+	return 1
 }
 
 // LayoutOf returns the saved form.
 func LayoutOf(l dataset.Layout) Layout {
-	return Layout{Sequence: l.Sequence, Time: l.Time, Step: stepOf(l.Step)}
+	return Layout{Sequence: l.Sequence, Time: l.Time, Step: stepOf(l.Step), TimeFormat: l.TimeFormat, TimeZone: l.TimeZone, Snap: l.Snap}
 }
 
 // Value returns the working form.
 func (l Layout) Value() dataset.Layout {
-	return dataset.Layout{Sequence: l.Sequence, Time: l.Time, Step: l.Step.value()}
+	return dataset.Layout{Sequence: l.Sequence, Time: l.Time, Step: l.Step.value(), TimeFormat: l.TimeFormat, TimeZone: l.TimeZone, Snap: l.Snap}
 }
 
 // Step is a [dataset.Step].
 type Step struct {
-	Number  float64 `json:"number,omitempty"`
-	Seconds float64 `json:"seconds,omitempty"`
-	Months  int     `json:"months,omitempty"`
+	Number   float64 `json:"number,omitempty"`
+	Seconds  float64 `json:"seconds,omitempty"`
+	Months   int     `json:"months,omitempty"`
+	Workdays int     `json:"workdays,omitempty"`
 }
 
-func stepOf(s dataset.Step) Step { return Step{Number: s.Number, Seconds: s.Seconds, Months: s.Months} }
+func stepOf(s dataset.Step) Step {
+	return Step{Number: s.Number, Seconds: s.Seconds, Months: s.Months, Workdays: s.Workdays}
+}
 
 func (s Step) value() dataset.Step {
-	return dataset.Step{Number: s.Number, Seconds: s.Seconds, Months: s.Months}
+	return dataset.Step{Number: s.Number, Seconds: s.Seconds, Months: s.Months, Workdays: s.Workdays}
 }
 
 // Clock is a [dataset.Clock].
@@ -48,13 +64,25 @@ type Clock struct {
 	Time     time.Time `json:"time,omitzero"`
 	Spelling string    `json:"spelling,omitempty"`
 	Day      int       `json:"day,omitempty"`
+	Weekdays uint8     `json:"weekdays,omitempty"`
+	Zone     string    `json:"zone,omitempty"`
+	Wall     bool      `json:"wall,omitempty"`
+	Origin   int64     `json:"origin,omitempty"`
+}
+
+// Version returns the oldest version of a model's format that holds the clock. Version 1 spelt times in one column, and not by strftime.
+func (c Clock) Version() int {
+	if c.Weekdays != 0 || c.Zone != "" || c.Origin != 0 || c.Step.Workdays != 0 || strings.ContainsAny(c.Spelling, "%\t") {
+		return 2
+	}
+	return 1
 }
 
 // ClockOf returns the saved form.
 func ClockOf(c dataset.Clock) Clock {
 	return Clock{
 		Step: stepOf(c.Step), Anchor: c.Anchor, Number: c.Number, Decimals: c.Decimals, Comma: c.Comma,
-		Time: c.Time, Spelling: c.Spelling, Day: c.Day,
+		Time: c.Time, Spelling: c.Spelling, Day: c.Day, Weekdays: c.Weekdays, Zone: c.Zone, Wall: c.Wall, Origin: c.Origin,
 	}
 }
 
@@ -62,7 +90,7 @@ func ClockOf(c dataset.Clock) Clock {
 func (c Clock) Value() dataset.Clock {
 	return dataset.Clock{
 		Step: c.Step.value(), Anchor: c.Anchor, Number: c.Number, Decimals: c.Decimals, Comma: c.Comma,
-		Time: c.Time, Spelling: c.Spelling, Day: c.Day,
+		Time: c.Time, Spelling: c.Spelling, Day: c.Day, Weekdays: c.Weekdays, Zone: c.Zone, Wall: c.Wall, Origin: c.Origin,
 	}
 }
 

@@ -1,11 +1,10 @@
-package dataset
+package format
 
 import (
 	"archive/zip"
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,17 +13,6 @@ import (
 	"github.com/seawhip/seawhip/dataset/internal/limit"
 	"github.com/seawhip/seawhip/internal/npy"
 )
-
-const arraySequenceName = "sequence"
-
-func readNPY(r io.Reader, from *origin) (*Table, error) {
-	t, err := readArray(r, from)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", from.label(), err)
-	}
-	from.nameless = true
-	return t, nil
-}
 
 // tableShape reads a shape as sequences × steps × channels.
 func tableShape(shape []int) (sequences, steps, channels int, err error) {
@@ -44,7 +32,8 @@ func tableShape(shape []int) (sequences, steps, channels int, err error) {
 	return sequences, steps, channels, limit.Check(sequences*steps, channels, 8*int64(sequences*steps*channels))
 }
 
-func readArray(r io.Reader, from *origin) (*Table, error) {
+// ReadArray reads a NumPy .npy file.
+func ReadArray(r io.Reader) (*Table, error) {
 	h, err := npy.ReadHeader(r)
 	if err != nil {
 		return nil, err
@@ -53,6 +42,20 @@ func readArray(r io.Reader, from *origin) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	t := &Table{Rows: sequences * steps, Nameless: true}
+	if len(h.Shape) == 3 {
+		keys := new(cell.Texts)
+		for row := range t.Rows {
+			keys.Add(strconv.Itoa(row / steps))
+		}
+		t.Sequence = "sequence"
+		t.Columns = append(t.Columns, Column{Name: t.Sequence, Unnamed: true, Texts: keys})
+	}
+	// Integers of 64 bits are read as they are, since identifiers above 2⁵³ need them all.
+	isLong, isSigned := h.Type[1:] == "i8" || h.Type[1:] == "u8", h.Type[1] == 'i'
+	if isLong {
+		h.Type = h.Type[:1] + "f8"
+	}
 	values, err := npy.Read[float64](r, h)
 	if err != nil {
 		return nil, err
@@ -60,20 +63,34 @@ func readArray(r io.Reader, from *origin) (*Table, error) {
 	if h.Fortran {
 		values = rowMajor(values, sequences, steps, channels)
 	}
-	t, n := &Table{origin: from}, sequences*steps
-	var columns []*Column
-	if len(h.Shape) == 3 {
-		var keys textBuilder
-		for row := range n {
-			keys.add(strconv.Itoa(row / steps))
-		}
-		t.sequence = arraySequenceName
-		columns = append(columns, &Column{name: arraySequenceName, unnamed: true, store: keys.finish(from)})
-	}
 	for j := range channels {
-		columns = append(columns, &Column{name: defaultName(j), store: &store{origin: from, n: n, numbers: values[j:], stride: channels}})
+		c := Column{Name: cell.DefaultName(j), Numbers: values[j:], Stride: channels}
+		if isLong {
+			c.decodeIntegers(t.Rows, isSigned)
+		}
+		t.Columns = append(t.Columns, c)
 	}
-	return t, t.setColumns(columns)
+	return t, nil
+}
+
+// decodeIntegers takes the bits of a column's numbers for integers. It becomes text if a float64 would round any.
+func (c *Column) decodeIntegers(rows int, signed bool) {
+	bits := func(row int) uint64 { return math.Float64bits(c.Numbers[row*c.Stride]) }
+	for row := 0; row < rows && c.Texts == nil; row++ {
+		if n := bits(row); n > MaxExact && (!signed || -n > MaxExact) {
+			c.Texts = new(cell.Texts)
+		}
+	}
+	for row := range rows {
+		switch n := bits(row); {
+		case c.Texts == nil:
+			c.Numbers[row*c.Stride] = float64(int64(n))
+		case signed:
+			c.Texts.Add(strconv.FormatInt(int64(n), 10))
+		default:
+			c.Texts.Add(strconv.FormatUint(n, 10))
+		}
+	}
 }
 
 func rowMajor(fortran []float64, sequences, steps, channels int) []float64 {
@@ -88,59 +105,29 @@ func rowMajor(fortran []float64, sequences, steps, channels int) []float64 {
 	return values
 }
 
-func readNPZ(r io.Reader, from *origin) (*Table, error) {
-	data, err := io.ReadAll(io.LimitReader(r, limit.TableBytes))
-	if err != nil {
-		return nil, limit.CannotRead(from.label(), err)
-	}
-	t, err := readZip(data, from)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", from.label(), err)
-	}
-	return t, nil
-}
-
-func readZip(data []byte, from *origin) (*Table, error) {
-	if err := limit.Check(0, 0, int64(len(data))); err != nil {
-		return nil, err
-	}
-	z, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, errors.New("the archive is truncated or damaged")
-	}
-	var members []*zip.File
+// ReadArrays reads the array of an .npz file that is asked for, its only one, or else all side by side.
+func ReadArrays(members []*zip.File, array string) (*Table, error) {
 	var names []string
-	for _, member := range z.File {
-		name, isArray := strings.CutSuffix(member.Name, ".npy")
-		switch {
-		case isArray:
-			members, names = append(members, member), append(names, name)
-		case name == "manifest.json":
-			return nil, errors.New("this is a saved model, not a table of data")
-		case name == "xl/workbook.xml" || name == "content.xml":
-			return nil, errors.New("this is a spreadsheet workbook; save the sheet as CSV")
-		}
+	for _, member := range members {
+		names = append(names, strings.TrimSuffix(member.Name, ".npy"))
 	}
-	chosen := slices.Index(names, from.options.Array)
+	chosen := slices.Index(names, array)
 	switch {
-	case len(members) == 0:
-		return nil, errors.New("this zip archive holds no NumPy array; unpack it first")
-	case chosen < 0 && from.options.Array != "":
-		return nil, fmt.Errorf("there is no array %s; %s", cell.Quote(from.options.Array), suggest(from.options.Array, names, "arrays"))
+	case chosen < 0 && array != "":
+		return nil, fmt.Errorf("there is no array %s; %s", cell.Quote(array), cell.Suggest(array, names, "arrays"))
 	case chosen < 0 && len(members) > 1:
-		return joinArrays(members, names, from)
+		return joinArrays(members, names)
 	}
-	from.nameless = true
-	return readMember(members[max(chosen, 0)], from)
+	return readMember(members[max(chosen, 0)])
 }
 
-func readMember(member *zip.File, from *origin) (*Table, error) {
+func readMember(member *zip.File) (*Table, error) {
 	r, err := member.Open()
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close() //nolint:errcheck // only read
-	return readArray(r, from)
+	return ReadArray(r)
 }
 
 // areColumns reports whether the arrays are vectors of one length, and at most
@@ -169,25 +156,24 @@ func areColumns(members []*zip.File) (bool, error) {
 }
 
 // joinArrays makes a column y of the vector y, and columns X1, X2… of the matrix X.
-func joinArrays(members []*zip.File, names []string, from *origin) (*Table, error) {
+func joinArrays(members []*zip.File, names []string) (*Table, error) {
 	if ok, err := areColumns(members); err != nil {
 		return nil, err
 	} else if !ok {
-		return nil, fmt.Errorf("there are several arrays, so choose one with %s: %s", arrayHint, suggest("", names, "arrays"))
+		return nil, fmt.Errorf("there are several arrays, so choose one with Options.Array: %s", cell.Suggest("", names, "arrays"))
 	}
-	var columns []*Column
+	t := &Table{}
 	for i, member := range members {
-		part, err := readMember(member, from)
+		part, err := readMember(member)
 		if err != nil {
 			return nil, fmt.Errorf("array %s: %w", cell.Quote(names[i]), err)
 		}
-		for j, c := range part.columns {
-			name := names[i]
-			if len(part.columns) > 1 {
-				name += strconv.Itoa(j + 1)
+		for j, c := range part.Columns {
+			if c.Name = names[i]; len(part.Columns) > 1 {
+				c.Name += strconv.Itoa(j + 1)
 			}
-			columns = append(columns, &Column{name: name, store: c.store})
+			t.Rows, t.Columns = part.Rows, append(t.Columns, c)
 		}
 	}
-	return New(columns...)
+	return t, nil
 }

@@ -1,0 +1,70 @@
+package cell
+
+import (
+	"regexp"
+	"slices"
+)
+
+// kept is how many distinct numbers are kept at each end: two marks, and enough others to show a spread.
+const kept = 7
+
+// A Tally is a number, and how often it stands.
+type Tally struct {
+	Value float64
+	Count int
+}
+
+// Extremes holds the lowest and the highest distinct numbers of a column. The zero value has none.
+type Extremes struct {
+	low, high []Tally // from the outside in; high has its signs turned
+}
+
+// Add counts a finite number.
+func (e *Extremes) Add(v float64) {
+	if len(e.low) < kept || v <= e.low[kept-1].Value {
+		e.low = tally(e.low, v)
+	}
+	if len(e.high) < kept || -v <= e.high[kept-1].Value {
+		e.high = tally(e.high, -v)
+	}
+}
+
+func tally(lowest []Tally, v float64) []Tally {
+	i := 0
+	for i < len(lowest) && lowest[i].Value < v {
+		i++
+	}
+	if i == len(lowest) || lowest[i].Value != v {
+		lowest = slices.Insert(lowest, i, Tally{Value: v})
+	}
+	lowest[i].Count++
+	return lowest[:min(len(lowest), kept)]
+}
+
+var nines = regexp.MustCompile(`^-?99+(\.9+)?$`)
+
+// isCode reports whether a number could be a mark: it is repeated, or is all nines.
+func (t Tally) isCode() bool { return t.Count > 1 || nines.MatchString(FormatNumber(t.Value)) }
+
+// Marks returns the numbers that look like marks for a missing value, and the range of the others. Up to two at each
+// end are, if they are further from the others than those are from each other. So is a column's only negative number.
+func (e *Extremes) Marks() (marks []Tally, low, high float64) {
+	const leastOthers, leastShare = 4, 0.05
+	for _, ends := range [][2]int{{2, 2}, {2, 1}, {1, 2}, {1, 1}, {2, 0}, {0, 2}, {1, 0}, {0, 1}} {
+		i, j := ends[0], ends[1]
+		if len(e.low) < i+leastOthers || len(e.high) <= j || e.low[i+leastOthers-1].Value > -e.high[j].Value {
+			continue
+		}
+		low, high = e.low[i].Value, -e.high[j].Value
+		isOnlyNegative := i == 1 && e.low[0].Value < 0 && low >= 0 && low-e.low[0].Value > max(leastShare*(high-low), 2*(e.low[2].Value-low))
+		isFar := (i == 0 || low-e.low[i-1].Value > high-low || isOnlyNegative) && (j == 0 || -e.high[j-1].Value-high > high-low)
+		marks = slices.Clone(e.low[:i])
+		for _, t := range e.high[:j] {
+			marks = append(marks, Tally{-t.Value, t.Count})
+		}
+		if isFar && !slices.ContainsFunc(marks, func(t Tally) bool { return !t.isCode() }) {
+			return marks, low, high
+		}
+	}
+	return nil, 0, 0
+}

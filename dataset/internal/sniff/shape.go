@@ -1,0 +1,240 @@
+package sniff
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/seawhip/seawhip/dataset/internal/calendar"
+	"github.com/seawhip/seawhip/dataset/internal/cell"
+)
+
+// A kind is what a cell holds. Numbers and dates are values.
+type kind int8
+
+const (
+	blank kind = iota // missing, or a mark with no letter or digit, such as ***
+	word
+	number
+	date
+)
+
+func kindOf(text string, missing cell.Marks) kind {
+	switch {
+	case cell.IsMissing(text):
+		return blank
+	case cell.IsNumber(text):
+		return number
+	case missing.HasWord(text) || !strings.ContainsFunc(text, isLetterOrDigit):
+		return blank
+	case calendar.IsDate(text):
+		return date
+	}
+	return word
+}
+
+func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func (r *record) classify(missing cell.Marks) {
+	r.kinds = make([]kind, len(r.cells))
+	for j, text := range r.cells {
+		r.kinds[j] = kindOf(text, missing)
+	}
+}
+
+func (r record) kindAt(j int) kind {
+	if j < len(r.kinds) {
+		return r.kinds[j]
+	}
+	return blank
+}
+
+func (r record) count(kinds ...kind) (n int) {
+	for _, k := range r.kinds {
+		if slices.Contains(kinds, k) {
+			n++
+		}
+	}
+	return n
+}
+
+// isRemark tells a plain comment from a line such as "#1,0.5" or "#year value", which may belong to the table.
+func (r record) isRemark() bool {
+	return r.comment && (len(r.cells[0]) == 1 || !isLetterOrDigit(rune(r.cells[0][1])))
+}
+
+// A shape is what a table's rows have in common, as the start of its file shows it.
+type shape struct {
+	separator rune
+	records   []record // those of the sample that hold anything
+	width     int      // the cells of a row
+	used      int      // and those up to the last that any row fills
+	columns   []kind   // of most cells in each column
+	values    int      // the columns of numbers or dates
+	lead      int      // the first column that holds anything
+	keyed     bool     // it holds dates, or numbers in order
+}
+
+func newShape(sample []record, separator rune, missing cell.Marks) *shape {
+	s := &shape{separator: separator}
+	apart := false
+	for _, r := range sample {
+		if apart = apart || r.blanks > 0 || r.filled() == 0; r.filled() > 0 {
+			r.apart, apart = apart, false
+			r.classify(missing)
+			s.records = append(s.records, r)
+		}
+	}
+	body := slices.DeleteFunc(slices.Clone(s.records), record.isRemark)
+	s.width = usualWidth(body)
+	body = slices.DeleteFunc(body, func(r record) bool { return len(r.cells) != s.width })
+	s.findColumns(body)
+	if rows := slices.DeleteFunc(slices.Clone(body), func(r record) bool { fitting, _ := s.fit(r); return fitting == 0 }); len(rows) > 0 {
+		body = rows
+	}
+	s.lead = max(0, s.width-1)
+	for _, r := range body {
+		s.used = max(s.used, r.filled())
+		s.lead = min(s.lead, slices.IndexFunc(r.cells, func(text string) bool { return text != "" }))
+	}
+	s.keyed = s.width > 1 && s.findKey(body)
+	return s
+}
+
+// usualWidth returns the number of cells of the lines that hold most values between
+// them. In a table of words it is that of most lines. One cell is a last resort.
+func usualWidth(records []record) (width int) {
+	values, lines, linesWithValues := map[int]int{}, map[int]int{}, 0
+	for _, r := range records {
+		if n, found := len(r.cells), r.count(number, date); n > 1 {
+			values[n] += found
+			lines[n]++
+			linesWithValues += min(found, 1)
+		}
+	}
+	if linesWithValues < 2 {
+		clear(values)
+	}
+	for n := range lines {
+		if cmp.Or(values[n]-values[width], lines[n]-lines[width], n-width) > 0 {
+			width = n
+		}
+	}
+	return max(width, 1)
+}
+
+// findColumns gives each column the kind of most of its cells. Later ones count for more, since titles come first.
+func (s *shape) findColumns(records []record) {
+	s.columns = make([]kind, s.width)
+	for j := range s.columns {
+		var counts [date + 1]int
+		for i, r := range records {
+			counts[r.kinds[j]] += i + 1
+		}
+		switch values := counts[number] + counts[date]; {
+		case values == 0 || values < counts[word]:
+			s.columns[j] = word
+			continue
+		case counts[number] >= counts[date]:
+			s.columns[j] = number
+		default:
+			s.columns[j] = date
+		}
+		s.values++
+	}
+}
+
+// findKey reports whether the leading column says which row is which, so that a line without it is no row.
+func (s *shape) findKey(rows []record) bool {
+	var keys []float64
+	ended := false
+	for _, r := range rows {
+		switch k := r.kinds[s.lead]; {
+		case r.comment, k == blank:
+		case k == word:
+			ended = len(keys) > 0
+		case ended: // words among the values
+			return false
+		default:
+			keys = append(keys, valueOf(r.cells[s.lead]))
+		}
+	}
+	if s.columns[s.lead] != number {
+		return s.columns[s.lead] == date
+	}
+	rises, falls := 0, 0
+	for i := 1; i < len(keys); i++ {
+		rises, falls = rises+max(0, cmp.Compare(keys[i], keys[i-1])), falls+max(0, cmp.Compare(keys[i-1], keys[i]))
+	}
+	const leastRows, rowsPerRestart = 5, 10
+	return len(keys) >= leastRows && rowsPerRestart*min(rises, falls) <= len(keys)
+}
+
+// fit counts a record's cells that do and do not belong in the columns of values.
+func (s *shape) fit(r record) (fitting, strange int) {
+	for j, want := range s.columns {
+		switch have := r.kindAt(j); {
+		case want == word || have == blank:
+		case have == want:
+			fitting++
+		default:
+			strange++
+		}
+	}
+	return fitting, strange
+}
+
+func (s *shape) hasWidth(r record) bool { return len(r.cells) >= s.used && r.filled() <= s.width }
+
+// isRow reports whether a record is plainly a row: it has the cells, and values wherever they belong.
+func (s *shape) isRow(r record) bool {
+	fitting, strange := s.fit(r)
+	return fitting > 0 && strange == 0 && s.hasWidth(r) && !r.isRemark() && (!s.keyed || r.at(s.lead) != "")
+}
+
+// isLabel reports whether a cell is a word, and not a mistyped value.
+func isLabel(r record, j int) bool { return r.kindAt(j) == word && !cell.IsDigit(r.cells[j][0]) }
+
+// isText reports whether a record next to the table is a label with its details, or prose, and not a row with a fault.
+func (s *shape) isText(r record) bool {
+	fitting, strange := s.fit(r)
+	first := r.at(s.lead)
+	switch {
+	case s.keyed && isLabel(r, s.lead), r.count(blank) == len(r.cells) && (!s.hasWidth(r) || isRule(r)):
+		return true
+	case s.separator == spaces && !s.hasWidth(r):
+		return strange > fitting || r.count(word) > s.width-s.values+fitting
+	case fitting > 0:
+		return false
+	case !s.hasWidth(r):
+		return r.apart || r.count(word) > 0 && (len(r.cells) > 1 && s.values > 0 || strings.ContainsAny(first, " :") || s.columns[s.lead] != word)
+	}
+	isPhrase := strings.Contains(first, " ") || strings.HasSuffix(first, ":") || r.filled() <= s.lead
+	return s.values > 0 && isPhrase && (r.apart || strings.Contains(first, ": ") || s.columns[s.lead] != word)
+}
+
+// isRule recognises a line drawn under a header.
+func isRule(r record) bool {
+	text := strings.Join(r.cells, "")
+	return len(r.cells) > 1 && len(text) > 3*len(r.cells) && strings.Trim(text, "-=_+:") == ""
+}
+
+const unitName = `(?:[kMGmcdhnuµμ]?(?:m|g|s|l|L|W|Wh|V|A|Pa|J|N|Hz|bar|mol|S|t)|deg(?:rees?)?[ _]?[A-Z]?|°[CF]?|[CFK%‰-]|pp[mbt]v?|percent|` +
+	`(?:sec|min|hour|hr|day|week|month|year|yr)s?|h|d|mo|dy|mn|ft|in|mi|nmi|kts?|knots|mph|mb|psi|rpm|dB|count|UTC|GMT|USD|EUR|GBP|\p{Sc})\^?-?[\d²³]?`
+
+var unitCell = regexp.MustCompile(`^#?(?:\(.*\)|\[.*\]|` + unitName + `(?:[/*·. ]` + unitName + `)*)$`)
+
+// isUnits reports whether half of a record's cells or more are in brackets, or are well-known units.
+func isUnits(r record) bool {
+	units, others := 0, 0
+	for _, text := range r.cells {
+		if unitCell.MatchString(text) {
+			units++
+		} else if strings.Trim(text, "#") != "" {
+			others++
+		}
+	}
+	return units > 0 && units >= others
+}
