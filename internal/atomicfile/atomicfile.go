@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/natefinch/atomic"
 )
@@ -98,7 +99,24 @@ func buffered(file *os.File, write func(io.Writer) error) error {
 // isStream reports whether path is something that a rename would destroy, such as /dev/null.
 func isStream(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && !info.IsDir() && (!info.Mode().IsRegular() || path == "/dev/stdout" || path == "/dev/stderr")
+	return err == nil && !info.IsDir() && (!info.Mode().IsRegular() || isDescriptor(path))
+}
+
+var descriptor = regexp.MustCompile(`^/(dev/std(out|err)|(dev|proc/[^/]+)/fd/\d+)$`)
+
+// isDescriptor reports whether path, or a link on its way, names a file that the shell has opened, as /dev/fd/1 does.
+func isDescriptor(path string) bool {
+	for range maxLinks {
+		if absolute, err := filepath.Abs(path); err == nil && descriptor.MatchString(absolute) {
+			return true
+		}
+		next, isLink := followLink(path)
+		if !isLink {
+			break
+		}
+		path = next
+	}
+	return false
 }
 
 // createBeside returns an empty file in the directory of target, which is where path leads.
@@ -144,15 +162,20 @@ func writableInfo(path string) (fs.FileInfo, error) {
 // followLinks differs from filepath.EvalSymlinks in that the last target need not exist.
 func followLinks(path string) string {
 	for range maxLinks {
-		next, err := os.Readlink(path)
-		if err != nil {
+		next, isLink := followLink(path)
+		if !isLink {
 			break
-		}
-		if !filepath.IsAbs(next) {
-			dir, _ := filepath.Split(path)
-			next = dir + next
 		}
 		path = next
 	}
 	return path
+}
+
+func followLink(path string) (next string, isLink bool) {
+	next, err := os.Readlink(path)
+	if !filepath.IsAbs(next) {
+		dir, _ := filepath.Split(path)
+		next = dir + next
+	}
+	return next, err == nil
 }
