@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/graph/gradcheck"
 	"github.com/seawhip/seawhip/internal/report"
 	"github.com/seawhip/seawhip/models/ccnf"
@@ -59,6 +60,7 @@ func (f ccnfFlags) columns() ccnf.Columns {
 	return ccnf.Columns{
 		Targets: f.Target, Features: f.Features, Ignore: f.Ignore,
 		Sequence: f.Sequence, Time: f.Time, Node: f.Node, Grid: f.Grid.names,
+		TimeFormat: f.TimeFormat, TimeZone: f.TimeZone, Step: dataset.Step(f.Step),
 	}
 }
 

@@ -3,8 +3,11 @@ package main
 import (
 	"io"
 	"slices"
+	_ "time/tzdata" // for --time-zone on a machine that has no zones
 
 	"github.com/seawhip/seawhip/dataset"
+	_ "github.com/seawhip/seawhip/dataset/parquet"
+	_ "github.com/seawhip/seawhip/dataset/xlsx"
 	"github.com/seawhip/seawhip/internal/atomicfile"
 	"github.com/seawhip/seawhip/internal/report"
 )
@@ -12,17 +15,25 @@ import (
 // standardStream is the path that stands for standard input or output.
 const standardStream = "-"
 
-// readFlags settle what a file leaves open. They apply to edge files too.
+// readFlags settle what a file leaves open. But for those that name lines or parts of a file, they apply to edge files too.
 type readFlags struct {
 	Separator separator   `group:"reading" placeholder:"CHAR" help:"What stands between cells: comma, semicolon, tab, pipe or space."`
 	Decimal   decimalMark `group:"reading" placeholder:"CHAR" help:"The decimal mark: point or comma."`
 	DateOrder *string     `group:"reading" placeholder:"ORDER" enum:"dmy,mdy,ymd" help:"How dates such as 01/02/20 are meant: dmy, mdy or ymd."`
 	Header    *bool       `group:"reading" negatable:"" help:"Whether the first row has names. If not, columns are x1, x2 and so on."`
 	Array     string      `group:"reading" placeholder:"NAME" help:"Which array of an .npz file to read."`
+	Sheet     string      `group:"reading" placeholder:"NAME" help:"Which sheet of a workbook, or file of a zip archive, to read."`
+	Encoding  string      `group:"reading" placeholder:"NAME" help:"The encoding of text that is not UTF-8, such as windows-1252."`
+	Missing   list        `group:"reading" placeholder:"MARKS" help:"What else stands for a missing value, as in -9999,?."`
+	Skip      list        `group:"reading" placeholder:"LINES" help:"Lines to leave out, as in 1,3-4,26-."`
+	Keep      list        `group:"reading" placeholder:"LINES" help:"Lines that are rows, though they look like units, totals or notes."`
 }
 
-func (f readFlags) read(c *console, path string) (*dataset.Table, error) {
-	options := dataset.Options{Separator: rune(f.Separator), Decimal: rune(f.Decimal), Array: f.Array}
+func (f readFlags) options() *dataset.Options {
+	options := &dataset.Options{
+		Separator: rune(f.Separator), Decimal: rune(f.Decimal), Array: f.Array, Sheet: f.Sheet, Encoding: f.Encoding,
+		Missing: string(f.Missing), Skip: string(f.Skip), Keep: string(f.Keep),
+	}
 	if f.DateOrder != nil {
 		options.DateOrder = dataset.DateOrder(*f.DateOrder)
 	}
@@ -32,7 +43,11 @@ func (f readFlags) read(c *console, path string) (*dataset.Table, error) {
 			options.Header = dataset.WithHeader
 		}
 	}
-	table, err := dataset.ReadFile(path, &options)
+	return options
+}
+
+func (f readFlags) read(c *console, path string) (*dataset.Table, error) {
+	table, err := dataset.ReadFile(path, f.options())
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +61,7 @@ type levelFlag struct {
 
 // resultFlags say where the results of a command go.
 type resultFlags struct {
-	Output string   `short:"o" default:"-" type:"csv" placeholder:"FILE" help:"Write the results to this CSV file instead of standard output."`
+	Output string   `short:"o" default:"-" type:"csv" placeholder:"FILE" help:"Write the results to this CSV or .parquet file instead of standard output."`
 	Plot   plotPath `placeholder:"FILE" help:"Plot the results in this .png or .svg file."`
 }
 

@@ -43,6 +43,7 @@ func (v nssmView) noteGaps(c *console) {
 	if v.table == nil || err != nil {
 		return // A table that cannot be split is refused where it is used.
 	}
+	c.note(series.Notes...)
 	if series.EmptyRows > 0 {
 		c.note(fmt.Sprintf("%s: rows of empty cells, taken as missing steps: %d", v.source, series.EmptyRows))
 	}
@@ -53,7 +54,7 @@ func (v nssmView) noteGaps(c *console) {
 
 type nssmSmooth struct {
 	nssmQuery
-	Data   string `arg:"" name:"DATA" help:"The table: CSV, TSV or NumPy, or - for standard input."`
+	Data   string `arg:"" name:"DATA" help:"The table: text, Excel, Parquet or NumPy, or - for standard input."`
 	States bool   `help:"Add the mean and sd of each hidden state."`
 	Signal bool   `help:"Add NAME_signal_sd: the sd of the signal, without the noise of a measurement."`
 	levelFlag
@@ -88,7 +89,7 @@ type nssmForecast struct {
 	Data     string `arg:"" name:"DATA" optional:"" help:"The past, and any future inputs; - for standard input. Without it, the training data is continued."`
 	Steps    uint32 `placeholder:"H" help:"The number of steps to add after the last row."`
 	Continue bool   `help:"The table has only the future of the training data, such as its next inputs."`
-	Paths    string `placeholder:"FILE" help:"Also write sampled paths to this CSV file."`
+	Paths    string `type:"csv" placeholder:"FILE" help:"Also write sampled paths to this CSV or .parquet file."`
 	Samples  count  `placeholder:"N" help:"The number of paths in that file (default 100)."`
 	Seed     uint64 `placeholder:"N" help:"Seed of the random numbers."`
 	levelFlag
@@ -142,7 +143,7 @@ func (cmd nssmForecast) Run(ctx context.Context, c *console) error {
 
 type nssmScore struct {
 	nssmQuery
-	Data   string `arg:"" name:"DATA" help:"The table: CSV, TSV or NumPy, or - for standard input."`
+	Data   string `arg:"" name:"DATA" help:"The table: text, Excel, Parquet or NumPy, or - for standard input."`
 	Shares bool   `help:"Add each output's share of both scores: NAME_surprise and NAME_novelty."`
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 type nssmTrain struct {
-	Data    string   `arg:"" name:"DATA" help:"The table: CSV, TSV or NumPy, or - for standard input."`
+	Data    string   `arg:"" name:"DATA" help:"The table: text, Excel, Parquet or NumPy, or - for standard input."`
 	Outputs []string `group:"columns" placeholder:"COL" help:"The channels to model. By default, every column with no other role."`
 	Inputs  []string `group:"columns" placeholder:"COL" help:"Known signals that drive the system."`
 	seriesFlags
@@ -85,6 +85,9 @@ func (cmd nssmTrain) checkColumns(saved nssm.Columns) error {
 		{"--inputs", strings.Join(cmd.Inputs, ","), strings.Join(saved.Inputs, ",")},
 		{"--sequence", cmd.Sequence, saved.Sequence},
 		{"--time", cmd.Time, saved.Time},
+		{"--time-format", cmd.TimeFormat, saved.TimeFormat},
+		{"--time-zone", cmd.TimeZone, saved.TimeZone},
+		{"--step", cmd.Step.String(), timeStep(saved.Step).String()},
 	} {
 		if role.given != "" && !strings.EqualFold(role.given, role.saved) {
 			return usagef("%s: %s has %q, and more training cannot change that to %q", role.flag, cmd.From, role.saved, role.given)
@@ -102,7 +105,10 @@ func (cmd nssmTrain) fit(ctx context.Context, table *dataset.Table, config nssm.
 	if config.From != nil {
 		return config.From.RefitTable(ctx, table, config)
 	}
-	columns := nssm.Columns{Outputs: cmd.Outputs, Inputs: cmd.Inputs, Ignore: cmd.Ignore, Sequence: cmd.Sequence, Time: cmd.Time}
+	columns := nssm.Columns{
+		Outputs: cmd.Outputs, Inputs: cmd.Inputs, Ignore: cmd.Ignore, Sequence: cmd.Sequence, Time: cmd.Time,
+		TimeFormat: cmd.TimeFormat, TimeZone: cmd.TimeZone, Step: dataset.Step(cmd.Step),
+	}
 	return nssm.FitTable(ctx, table, columns, config)
 }
 

@@ -17,8 +17,12 @@ import (
 // seriesFlags name the columns that both models know.
 type seriesFlags struct {
 	Sequence string   `group:"columns" placeholder:"COL" help:"The column that tells sequences apart. Without it, the file is one sequence."`
-	Time     string   `group:"columns" placeholder:"COL" help:"The column of times or step numbers. Without it, rows are in order."`
+	Time     string   `group:"columns" placeholder:"COL" help:"The column of times or step numbers, or several, as in Date,Time. Without it, rows are in order."`
 	Ignore   []string `group:"columns" placeholder:"COL" help:"Columns to leave out."`
+
+	TimeFormat string   `group:"columns" placeholder:"FORMAT" help:"How times are written, as strftime: %Y.%m, %H%M, %d-%b. %q is the quarter."`
+	TimeZone   string   `group:"columns" placeholder:"NAME" help:"The zone of local times, such as Europe/Berlin."`
+	Step       timeStep `group:"columns" placeholder:"STEP" help:"Move rows to the nearest step, and average repeats: 10s, 1w, 1mo or workday."`
 }
 
 // fitFlags steer any fit.

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/internal/report"
 )
 
@@ -66,8 +69,8 @@ func (p *plotPath) UnmarshalText(text []byte) error {
 	return err
 }
 
-// otherFormats are extensions that promise something other than CSV.
-var otherFormats = []string{".gz", ".json", ".npy", ".npz", ".parquet", ".png", ".svg", ".tsv", ".xls", ".xlsx", ".zip"}
+// otherFormats are extensions that promise something other than CSV or Parquet.
+var otherFormats = []string{".gz", ".json", ".npy", ".npz", ".png", ".svg", ".tsv", ".xls", ".xlsx", ".zip"}
 
 // csvPaths decodes the flags tagged type:"csv". It refuses a name that would mislead, or that may be a model's.
 var csvPaths = kong.NamedMapper("csv", kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
@@ -76,11 +79,44 @@ var csvPaths = kong.NamedMapper("csv", kong.MapperFunc(func(ctx *kong.DecodeCont
 		return err
 	}
 	if extension := filepath.Ext(path); slices.Contains(otherFormats, strings.ToLower(extension)) {
-		return fmt.Errorf("results are CSV, so %s must not end in %s", path, extension)
+		return fmt.Errorf("results are CSV or Parquet, so %s must not end in %s", path, extension)
 	}
 	target.SetString(path)
 	return nil
 }))
+
+// A list has commas between its items. Its flag may be repeated, and its value may start with a minus.
+type list string
+
+func (l *list) Decode(ctx *kong.DecodeContext) error {
+	token := ctx.Scan.Pop()
+	if token.IsEOL() || token.Type == kong.UntypedToken && flagWord.MatchString(token.String()) {
+		return errors.New("expected a comma-separated list")
+	}
+	if *l != "" {
+		*l += ","
+	}
+	*l += list(token.String())
+	return nil
+}
+
+var flagWord = regexp.MustCompile(`^--?[a-z]`)
+
+// A timeStep is the distance between rows, or zero if its flag was not given.
+type timeStep dataset.Step
+
+func (s *timeStep) UnmarshalText(text []byte) error {
+	step, err := dataset.ParseStep(string(text))
+	*s = timeStep(step)
+	return err
+}
+
+func (s timeStep) String() string {
+	if dataset.Step(s).IsZero() {
+		return ""
+	}
+	return dataset.Step(s).String()
+}
 
 // A separator is the character between cells.
 type separator rune

@@ -16,9 +16,13 @@ type Columns struct {
 	Ignore   []string
 
 	Sequence string   // "": the table is one sequence
-	Time     string   // for lags; "": rows are in order
+	Time     string   // for lags: one column, or several with commas between; "": rows are in order
 	Node     string   // the names that edge files use
 	Grid     []string // none, or the columns that hold each node's row and column
+
+	TimeFormat string       // how times are written, as strftime; "": found from the times
+	TimeZone   string       // of local times, such as Europe/Berlin
+	Step       dataset.Step // if set, rows move to the nearest step, and those that meet are averaged
 }
 
 // Columns returns the roles that the columns had in training. It is empty but
@@ -28,6 +32,10 @@ func (m *Model) Columns() Columns {
 	if s := m.schema; s != nil {
 		columns.Features, columns.Grid = s.Encoder.Columns(), slices.Clone(s.Grid)
 		columns.Sequence, columns.Time, columns.Node = s.Layout.Sequence, s.Layout.Time, s.Node
+		columns.TimeFormat, columns.TimeZone = s.Layout.TimeFormat, s.Layout.TimeZone
+		if s.Layout.Snap {
+			columns.Step = s.Layout.Step
+		}
 	}
 	return columns
 }

@@ -19,7 +19,7 @@ func (m *Model) Save(path string) error {
 		return fmt.Errorf("cannot save %s: the model is empty", path)
 	}
 	content, arrays := m.pack()
-	return archive.Save(path, format.Kind, content, arrays)
+	return archive.Save(path, content.Kind(), content, arrays)
 }
 
 func (m *Model) pack() (format.Manifest, *archive.Arrays) {
@@ -51,7 +51,7 @@ func (j *job) openCheckpoint(run *fit.Run) (search.Saver, error) {
 	save := func(path string, state search.State, best *search.Outcome) error {
 		content, arrays := j.model(best).pack()
 		content.AddSearch(arrays, identity, state)
-		return archive.Save(path, format.Kind, content, arrays)
+		return archive.Save(path, content.Kind(), content, arrays)
 	}
 	return save, fit.Resume(run, format.Kind, identity, func(content format.Manifest, file *archive.File) (int, error) {
 		return content.Restore(file, j.search)

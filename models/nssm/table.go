@@ -19,7 +19,11 @@ type Columns struct {
 	Inputs   []string // known at every step, future ones too; text is taken as categories
 	Ignore   []string
 	Sequence string // "": the table is one sequence
-	Time     string // "": the rows are in order, one step apart
+	Time     string // one column, or several with commas between; "": the rows are in order, one step apart
+
+	TimeFormat string       // how times are written, as strftime; "": found from the times
+	TimeZone   string       // of local times, such as Europe/Berlin
+	Step       dataset.Step // if set, rows move to the nearest step, and those that meet are averaged
 }
 
 // Columns returns the roles as they were resolved in training. It is the zero
@@ -62,7 +66,7 @@ func fitTable(ctx context.Context, schema *seriestable.Schema, table *dataset.Ta
 	}
 	if read.SkipsWeekends() {
 		j.notes = append(j.notes, "No row falls on a Saturday or a Sunday. Weekends are taken as gaps, in which the system runs on, and "+
-			"forecasts count them as steps. If only working days count, ignore the time column.")
+			"forecasts count them as steps. If only working days count, set "+`Columns.Step = "workday".`)
 	}
 	return j.fit(ctx, sequences)
 }
@@ -120,7 +124,7 @@ func (m *Model) SmoothTable(ctx context.Context, table *dataset.Table, options S
 	if err != nil {
 		return nil, err
 	}
-	return tabular.Results(read.Keys(), estimates, signal, states)
+	return read.Results(estimates, signal, states)
 }
 
 // ScoreOptions holds the settings of [Model.ScoreTable]. The zero value works.
@@ -153,7 +157,7 @@ func (m *Model) ScoreTable(ctx context.Context, table *dataset.Table, options Sc
 	if err != nil {
 		return nil, err
 	}
-	return tabular.Results(read.Keys(), totals, shares)
+	return read.Results(totals, shares)
 }
 
 // ErrNoFuture is returned by [Model.ForecastTable] when there is no step to forecast.

@@ -27,7 +27,7 @@ func (f *Future) followTraining(m Memory, trainingByKey map[string]int) error {
 	gap := 0
 	if m.Schema.Layout.Time != "" {
 		var err error
-		if gap, err = m.Schema.Ends[training].gapBefore(f.end.Clock); err != nil {
+		if gap, err = m.Schema.Ends[training].gapBefore(f.end.Clock, m.Schema.Layout.Snap); err != nil {
 			return err
 		}
 	}
@@ -38,9 +38,12 @@ func (f *Future) followTraining(m Memory, trainingByKey map[string]int) error {
 	return nil
 }
 
-// gapBefore counts the steps between the end and the first step of a later clock.
-func (e End) gapBefore(later dataset.Clock) (int, error) {
+// gapBefore counts the steps between the end and the first step of a later clock, which may be moved to the nearest.
+func (e End) gapBefore(later dataset.Clock, snap bool) (int, error) {
 	first, slack := instant(later, 0), timeSlack(e.Clock)
+	if snap {
+		slack = min(instant(e.Clock, e.Steps)-instant(e.Clock, e.Steps-1), instant(e.Clock, e.Steps+1)-instant(e.Clock, e.Steps)) / 2
+	}
 	gap := sort.Search(maxBridgedSteps, func(gap int) bool { return instant(e.Clock, e.Steps+gap) >= first-slack })
 	if math.Abs(instant(e.Clock, e.Steps+gap)-first) > slack {
 		return 0, fmt.Errorf("its next time is %s, and %s is neither that nor up to %d steps later", e.Clock.Text(e.Steps), later.Text(0), maxBridgedSteps)
@@ -50,7 +53,7 @@ func (e End) gapBefore(later dataset.Clock) (int, error) {
 
 // instant is the time of a step on a scale that all time zones share.
 func instant(clock dataset.Clock, step int) float64 {
-	_, offset := clock.Time.Zone()
+	_, offset := clock.Date(step).Zone()
 	return clock.Value(step) - float64(offset)
 }
 

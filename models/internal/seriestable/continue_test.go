@@ -30,7 +30,7 @@ func TestFutureFollowsTimesThatStray(t *testing.T) {
 		past := split(lines[:1+n], dataset.Layout{Time: "t"})
 		next := split([]string{"t", times[n]}, past.Layout)
 		end := End{Clock: past.Sequences[0].Clock, Steps: n}
-		if gap, err := end.gapBefore(next.Sequences[0].Clock); gap != 0 || err != nil {
+		if gap, err := end.gapBefore(next.Sequences[0].Clock, false); gap != 0 || err != nil {
 			t.Errorf("%s: got a gap of %d steps, and the error %v", name, gap, err)
 		}
 	}

@@ -42,7 +42,7 @@ func (m Memory) Forecast(
 	if err != nil {
 		return nil, nil, err
 	}
-	if forecast, err = tabular.Results(s.keyColumns(sequences, times), estimates); err != nil || request.Paths == 0 {
+	if forecast, err = tabular.Results(s.Layout.Keys(sequences, times), estimates); err != nil || request.Paths == 0 {
 		return forecast, nil, err
 	}
 	numbers := make([]float64, rows*request.Paths)
@@ -50,7 +50,7 @@ func (m Memory) Forecast(
 		numbers[i] = float64(i/rows + 1)
 	}
 	name := tabular.UnusedName("path", append([]string{s.Layout.Sequence, s.Layout.Time}, s.Outputs...))
-	keys := s.keyColumns(slices.Repeat(sequences, request.Paths), slices.Repeat(times, request.Paths))
+	keys := s.Layout.Keys(slices.Repeat(sequences, request.Paths), slices.Repeat(times, request.Paths))
 	if paths, err = tabular.Results(append(keys, dataset.Numbers(name, numbers)), sampled); err != nil {
 		return nil, nil, err
 	}

@@ -127,8 +127,7 @@ func (m Memory) tableFutures(table *dataset.Table, onlyFuture bool) ([]Future, e
 	}
 	hasOutputs := slices.ContainsFunc(schema.Outputs, table.Has)
 	if !hasOutputs && !onlyFuture {
-		_, err := table.Column(schema.Outputs[0])
-		return nil, fmt.Errorf("%w (if the table holds only the future of the training data, say so with ForecastOptions.Continue)", err)
+		return nil, fmt.Errorf("%w (if the table holds only the future of the training data, say so with ForecastOptions.Continue)", schema.checkOutputs(table))
 	}
 	read, err := schema.read(split, hasOutputs)
 	if err != nil {
@@ -148,9 +147,8 @@ func (m Memory) tableFutures(table *dataset.Table, onlyFuture bool) ([]Future, e
 			}
 		}
 		if timed {
-			keys := split.Keys()
 			for j, row := range f.after {
-				f.times[j] = keys[len(keys)-1].Text(row)
+				f.times[j] = split.Time(row)
 			}
 		}
 		futures[i] = f

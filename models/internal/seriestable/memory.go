@@ -33,7 +33,7 @@ func (m Memory) Series() (*dataset.Series, error) {
 		}
 		split.Sequences = append(split.Sequences, sequence)
 	}
-	all := s.keyColumns(sequences, times)
+	all := s.Layout.Keys(sequences, times)
 	for k, name := range s.Outputs {
 		all = append(all, dataset.Numbers(name, mat.Col(nil, k, m.Tails.X.Gonum())))
 	}
@@ -42,15 +42,4 @@ func (m Memory) Series() (*dataset.Series, error) {
 		return nil, err
 	}
 	return split, nil
-}
-
-func (s *Schema) keyColumns(sequences, times []string) []*dataset.Column {
-	var keys []*dataset.Column
-	if s.Layout.Sequence != "" {
-		keys = append(keys, dataset.Texts(s.Layout.Sequence, sequences))
-	}
-	if s.Layout.Time != "" {
-		keys = append(keys, dataset.Texts(s.Layout.Time, times))
-	}
-	return keys
 }

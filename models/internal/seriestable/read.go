@@ -1,6 +1,7 @@
 package seriestable
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -65,6 +66,9 @@ func (s *Schema) read(split *dataset.Series, withOutputs bool) (*Table, error) {
 	}
 	var x dense.Matrix
 	if withOutputs {
+		if err := s.checkOutputs(split.Table); err != nil {
+			return nil, err
+		}
 		outputs, err := split.Table.Matrix(s.Outputs, rows)
 		if err != nil {
 			return nil, err
@@ -85,6 +89,25 @@ func (s *Schema) read(split *dataset.Series, withOutputs bool) (*Table, error) {
 		from = to
 	}
 	return t, nil
+}
+
+// checkOutputs looks for the outputs by name alone: an output called 2 is not a table's second column.
+func (s *Schema) checkOutputs(table *dataset.Table) error {
+	for _, name := range s.Outputs {
+		if !table.Has(name) {
+			_, err := table.Column(name)
+			return cmp.Or(err, fmt.Errorf("%s has no column named %q", table.Source(), name))
+		}
+	}
+	return nil
+}
+
+// Results returns the table's key columns, and then blocks that have a value for each row of its sequences.
+func (t *Table) Results(blocks ...tabular.Block) (*dataset.Table, error) {
+	for _, b := range blocks {
+		b.Share(t.Series)
+	}
+	return tabular.Results(t.Keys(), blocks...)
 }
 
 // holdInputs gives a step that has no row the inputs of the step before, or at the start the first that are known.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/models/internal/series"
@@ -20,6 +21,10 @@ type Roles struct {
 	Ignore   []string
 	Sequence string
 	Time     string
+
+	TimeFormat string
+	TimeZone   string
+	Step       dataset.Step
 }
 
 // A Schema is what a model remembers of its training table. A nil one is that of a model fitted to matrices.
@@ -57,7 +62,9 @@ func NewSchema(table *dataset.Table, roles Roles) (*Schema, error) {
 	}); err != nil {
 		return nil, err
 	}
-	split, err := dataset.Split(table, dataset.Layout{Sequence: roles.Sequence, Time: roles.Time})
+	split, err := dataset.Split(table, dataset.Layout{
+		Sequence: roles.Sequence, Time: roles.Time, TimeFormat: roles.TimeFormat, TimeZone: roles.TimeZone, Step: roles.Step, Snap: !roles.Step.IsZero(),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +106,12 @@ func (s *Schema) Roles() Roles {
 	if s == nil {
 		return Roles{}
 	}
-	return Roles{Outputs: slices.Clone(s.Outputs), Inputs: s.Inputs.Columns(), Sequence: s.Layout.Sequence, Time: s.Layout.Time}
+	l := s.Layout
+	roles := Roles{Outputs: slices.Clone(s.Outputs), Inputs: s.Inputs.Columns(), Sequence: l.Sequence, Time: l.Time, TimeFormat: l.TimeFormat, TimeZone: l.TimeZone}
+	if l.Snap {
+		roles.Step = l.Step
+	}
+	return roles
 }
 
 // WithoutEnds returns the schema for a model that is trained further on other sequences.
@@ -145,7 +157,14 @@ func (s *Schema) Check(tails series.Series) error {
 		return fmt.Errorf("it names %d outputs, %d inputs and %d sequences, but holds %d, %d and %d",
 			len(s.Outputs), s.Inputs.Width(), len(s.Ends), outputs, inputs, sequences)
 	}
+	zones := map[string]bool{}
 	for i, end := range s.Ends {
+		if zone := end.Clock.Zone; zone != "" && !zones[zone] {
+			if _, err := time.LoadLocation(zone); err != nil {
+				return fmt.Errorf("its times cannot be continued: %w", err)
+			}
+			zones[zone] = true
+		}
 		last := end.Steps - 1
 		isOrdered := end.Steps >= tails.Lengths[i]
 		for _, step := range end.Future {

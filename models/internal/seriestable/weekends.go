@@ -14,7 +14,7 @@ func (t *Table) SkipsWeekends() bool {
 	for _, s := range t.Sequences {
 		last := time.Monday
 		for _, step := range s.Steps {
-			day := time.Unix(int64(s.Clock.Value(step)), 0).UTC().Weekday()
+			day := s.Clock.Date(step).Weekday()
 			if day == time.Saturday || day == time.Sunday {
 				return false
 			}

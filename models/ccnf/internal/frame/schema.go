@@ -15,6 +15,8 @@ type Columns struct {
 	Targets, Features, Ignore []string
 	Sequence, Time, Node      string
 	Grid                      []string
+	TimeFormat, TimeZone      string
+	Step                      dataset.Step
 }
 
 // Schema is what a model remembers of its table.
@@ -60,7 +62,8 @@ func NewSchema(t *dataset.Table, c Columns, ccrf bool) (s *Schema, targets []str
 		// The random start follows the features' order, and a file's order of columns must not change the model.
 		slices.SortFunc(c.Features, tabular.CompareColumns)
 	}
-	s = &Schema{Layout: dataset.Layout{Sequence: c.Sequence, Time: c.Time}, Node: c.Node, Grid: slices.Clone(c.Grid)}
+	layout := dataset.Layout{Sequence: c.Sequence, Time: c.Time, TimeFormat: c.TimeFormat, TimeZone: c.TimeZone, Step: c.Step, Snap: !c.Step.IsZero()}
+	s = &Schema{Layout: layout, Node: c.Node, Grid: slices.Clone(c.Grid)}
 	if s.Encoder, err = dataset.NewEncoder(t, c.Features); err != nil {
 		return nil, nil, err
 	}

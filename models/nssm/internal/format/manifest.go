@@ -8,8 +8,8 @@ import (
 	"github.com/seawhip/seawhip/models/internal/saved"
 )
 
-// Kind is that of a model, and of a checkpoint too.
-var Kind = archive.Kind{Name: "nssm", Version: 1}
+// Kind is that of a model, and of a checkpoint too, in the newest version that can be read.
+var Kind = archive.Kind{Name: "nssm", Version: 2}
 
 // Manifest is the JSON part of a file.
 type Manifest struct {
@@ -17,6 +17,11 @@ type Manifest struct {
 	Summary summary        `json:"summary"`
 	Fits    []member       `json:"fits"`
 	Search  *searchState   `json:"search,omitempty"` // in a checkpoint
+}
+
+// Kind returns the kind in the oldest version that holds the content, so that older programs open all that they would read right.
+func (content Manifest) Kind() archive.Kind {
+	return archive.Kind{Name: Kind.Name, Version: content.Columns.Version()}
 }
 
 type summary struct {
