@@ -45,6 +45,35 @@ func (r *run) depth(i int) float64 {
 	return 0
 }
 
+// outwards asks whether all the parameters can grow together for ever, as those of a
+// classifier do on classes that it separates, or those of a ratio of polynomials.
+func (s *survey) outwards() error {
+	if len(s.runaway) > 0 {
+		return nil
+	}
+	l := s.line(s.at.x, nearAxis, false)
+	at, err := s.sample(l.direction, 9)
+	if err != nil || at.cost > s.at.cost+s.rise {
+		return err
+	}
+	// Ten times as far out is no worse. Further in, something must be different.
+	for share := 0.1; share > epsilon; share /= 10 {
+		if at, err = s.sample(l.direction, share-1); err != nil || !finite(at.cost) {
+			return err
+		}
+		if math.Abs(at.cost-s.at.cost) > s.rise {
+			s.weigh(l, at)
+			for i, x := range s.at.x {
+				if x != 0 {
+					s.runaway = append(s.runaway, runaway{i, math.Copysign(1, x)})
+				}
+			}
+			break
+		}
+	}
+	return nil
+}
+
 // unlessAtBound returns a convergence that no survey has confirmed, unless some
 // parameter can be pushed onto its bound at no cost.
 func (r *run) unlessAtBound(converged error) error {

@@ -11,7 +11,9 @@ const (
 	leastDeparture, mostDeparture = 0.25, 16
 	// flatDeparture is the multiple of the rise below which the cost is level.
 	flatDeparture = 0.01
-	maxProbes     = 100
+	// leastSlope is the multiple of the rise that a slope must add up to, to be more than rounding.
+	leastSlope = 0.005
+	maxProbes  = 100
 )
 
 // A prober measures the cost around the current point. It knows no unit of
@@ -42,6 +44,12 @@ type line struct {
 
 func (p *prober) line(direction []float64, limit float64, bySlope bool) line {
 	return line{direction, p.dot(p.at.grad, direction), limit, bySlope}
+}
+
+// longestValley returns how many times further than its walls a valley is probed.
+// Past that, the gradient's rounding would pass for a slope or a curvature.
+func (p *prober) longestValley() float64 {
+	return min(1e10, 1e-3*math.Sqrt(p.rise/math.Abs(p.at.cost))/epsilon)
 }
 
 // A reach is where the probes to one side of a line ended.
@@ -95,7 +103,10 @@ func (p *prober) weigh(l line, at sample) float64 {
 	fall, bend := p.at.cost-at.cost, math.Abs(at.length*(at.slope-l.slope))/2
 	sloped := max(-at.length*at.slope, -at.length*l.slope)
 	if l.bySlope {
-		fall = min(fall, sloped)
+		// Far along a level line, even the slopes' rounding adds up to a small fall.
+		if fall = min(fall, sloped); fall < leastDeparture*p.rise {
+			fall = 0
+		}
 	} else {
 		bend = math.Abs(fall + at.length*l.slope)
 	}
@@ -130,8 +141,8 @@ type profile struct {
 	open float64
 }
 
-// profile probes both sides of a line. Given a parabola, it leaves the Hessian
-// times the direction in product.
+// profile probes both sides of a line. It leaves the Hessian times the direction
+// in product, or zeros if it met a wall.
 func (p *prober) profile(l line, guess float64, product []float64) (profile, error) {
 	ahead, err := p.side(l, guess)
 	if err != nil {
@@ -144,6 +155,11 @@ func (p *prober) profile(l line, guess float64, product []float64) (profile, err
 	if err != nil {
 		return profile{}, err
 	}
+	width := ahead.length - behind.length
+	if p.space.linear(product, product, p.trial.grad, 1/width, -1/width); ahead.walled || behind.walled {
+		p.space.scale(product, p.at.grad, 0)
+	}
+	p.space.flush()
 	near, far := ahead, behind
 	if !near.departed || far.departed && math.Abs(far.length) < near.length {
 		near, far = far, near
@@ -151,7 +167,7 @@ func (p *prober) profile(l line, guess float64, product []float64) (profile, err
 	shape := profile{length: math.Abs(near.length)}
 	if !near.departed {
 		// A straight line counts as far as it was followed, if it slopes at all.
-		if shape.length = max(ahead.length, -behind.length); math.Abs(l.slope)*shape.length < leastDeparture*p.rise {
+		if shape.length = max(ahead.length, -behind.length); math.Abs(l.slope)*shape.length < leastSlope*p.rise {
 			shape.length = 0
 		}
 		// From far enough out, the edge of a plateau is too narrow to find.
@@ -162,12 +178,10 @@ func (p *prober) profile(l line, guess float64, product []float64) (profile, err
 		}
 		return shape, nil
 	}
-	width, lopsided := ahead.length-behind.length, math.Abs(far.length)/shape.length
+	lopsided := math.Abs(far.length) / shape.length
 	curvature := (ahead.slope - behind.slope) / width
 	if far.departed && lopsided < 4 && math.Abs(curvature)*width*width > leastDeparture*p.rise {
 		shape.curvature = curvature
-		p.space.linear(product, product, p.trial.grad, 1/width, -1/width)
-		p.space.flush()
 	}
 	// A line that stands for a valley leaves it in the end, and then rises too.
 	if near.rose && (!far.rose && !l.bySlope || l.bySlope && lopsided > 100) {

@@ -17,6 +17,10 @@ const (
 	vanished, vanishedAtFixedRate = 1e-24, 1e-14
 	// mostFruitless is the number of surveys in a row that may lead to no progress.
 	mostFruitless = 3
+	// A run that keeps calling for surveys is getting nowhere, as at the edge of overflow.
+	// It may call this many, fewer where they are dear, and one that takes more than the usual
+	// probes for each parameter counts for several.
+	mostCheapCalls, mostDearCalls, usualProbes = 80, 20, 10
 	// A search is surveyed anyway after this many iterations, or more for more parameters.
 	firstPatience, laterPatience, patienceForEach, mostPatience = 200, 30, 3, 2000
 )
@@ -32,6 +36,7 @@ type reviews struct {
 	metric    measured
 	due       float64
 	fruitless int
+	calls     int // the surveys that did not wait for the run's patience to end
 
 	// A survey that confirms a minimum may take a last step. The run ends after it,
 	// since gain ≤ goal.
@@ -88,6 +93,13 @@ func (r *run) patience() int {
 	return max(first, r.reviews.iteration)
 }
 
+func (r *run) mostCalls() int {
+	if r.space.dim <= fewParameters {
+		return mostCheapCalls
+	}
+	return mostDearCalls
+}
+
 // review surveys the cost, and ends the run if it is at a minimum or can get no closer.
 // Otherwise it makes an iteration. Like a step, it changes no state unless it completes.
 func (r *run) review() error {
@@ -110,7 +122,10 @@ func (r *run) review() error {
 				return err
 			}
 		}
-		if fruitless >= mostFruitless {
+		if r.iteration-r.reviews.iteration < r.patience() {
+			next.calls += 1 + r.trials/(usualProbes*(r.space.dim+5))
+		}
+		if fruitless >= mostFruitless || next.calls > r.mostCalls() {
 			return r.stalled()
 		}
 		if err := r.goOn(s, &next); !errors.Is(err, errNoDescent) {
@@ -248,6 +263,7 @@ func (r *run) recordReviews(book *ledger) {
 	book.count("survey/iteration", &last.iteration, r.iteration)
 	book.count("survey/confirmed", &last.confirmed, r.iteration)
 	book.count("survey/fruitless", &last.fruitless, mostFruitless)
+	book.count("survey/calls", &last.calls, mostCheapCalls)
 	last.metric.space = r.space
 	last.metric.record(book)
 	if search, ok := r.stepper.(searcher); ok && book.reading && last.count > 0 {

@@ -138,3 +138,21 @@ func TestResultGivesTheGradient(t *testing.T) {
 	})
 	test(t, newRegression(23, 1), &optim.Adam{}, &optim.Settings{BatchSize: 5, Epochs: 2})
 }
+
+// A variance that is fitted with its own effects has a likelihood without a maximum.
+func TestCollapseEndsPromptly(t *testing.T) {
+	for _, dim := range []int{9, 1100} {
+		result := minimize(t, optim.Func(make([]float64, dim), func(x, grad []float64) (cost float64) {
+			sd := math.Exp(x[0])
+			for i := 1; i < dim; i++ {
+				r, z := x[i]-math.Sin(float64(i))/2, x[i]/sd
+				cost += r*r/2 + z*z/2 + x[0]
+				grad[0], grad[i] = grad[0]+1-z*z, r+z/sd
+			}
+			return cost
+		}), nil, &optim.Settings{Evaluations: 100_000})
+		if result.Status != optim.Stalled {
+			t.Error(result)
+		}
+	}
+}

@@ -147,6 +147,18 @@ func TestLargeProblemNeedsNoScaling(t *testing.T) {
 	}
 }
 
+func TestValleyAmongManyParametersIsFound(t *testing.T) {
+	x := mat.NewDense(4, 2, []float64{1, 1.7e9, 1, 1.7e9 + 86400, 1, 1.7e9 + 2*86400, 1, 1.7e9 + 3*86400})
+	for _, dim := range []int{100, 2000} {
+		line, rest := linearModel(x, []float64{1, 3, 2, 4}, squared), newBowl(dim, 10)
+		wantMinimum(t, optim.Func(make([]float64, 2+dim), func(w, grad []float64) float64 {
+			first, _ := line.Evaluate(w[:2], grad[:2])
+			second, _ := rest.Evaluate(w[2:], grad[2:])
+			return first + second
+		}), nil, 1.8)
+	}
+}
+
 func TestWellScaledProblemIsConfirmedCheaply(t *testing.T) {
 	_, x, y := design{columns: 200, noise: 1}.draw()
 	if result := minimize(t, linearModel(x, y, squared), nil, nil); !result.Status.Converged() || result.Evaluations > 200 {
@@ -176,6 +188,33 @@ func TestSurveysResumeBitForBit(t *testing.T) {
 			testResumption(t, method, func() (optim.Objective, optim.Settings) {
 				return linearModel(raw, y, squared), optim.Settings{Iterations: 1000}
 			})
+		}
+	}
+}
+
+// Adding one number to all the logits of a feature changes nothing, except by rounding.
+func TestRedundantParametersDoNotDrift(t *testing.T) {
+	const classes = 3
+	for features := 2; features < 40; features += 3 {
+		_, x, y := design{columns: features, noise: 3}.draw()
+		w := make([]float64, classes*features)
+		result := minimize(t, optim.Func(w, func(w, grad []float64) (cost float64) {
+			var logits [classes]float64
+			for i := range y {
+				for k := range logits {
+					logits[k] = floats.Dot(x.RawRowView(i), w[k*features:][:features])
+				}
+				total := floats.LogSumExp(logits[:])
+				cost += total - logits[i%classes]
+				for k, z := range logits {
+					floats.AddScaled(grad[k*features:][:features], math.Exp(z-total), x.RawRowView(i))
+				}
+				floats.AddScaled(grad[i%classes*features:][:features], -1, x.RawRowView(i))
+			}
+			return cost
+		}), nil, nil)
+		if largest := floats.Norm(w, math.Inf(1)); !result.Status.Converged() || largest > 10 {
+			t.Errorf("%d features: %v, with a weight of %v", features, result, largest)
 		}
 	}
 }

@@ -48,23 +48,6 @@ func (s *survey) measure() error {
 	return s.everyDirection()
 }
 
-// outwards asks whether all the parameters can grow together for ever, as those of a
-// classifier do on classes that it separates.
-func (s *survey) outwards() error {
-	if len(s.runaway) > 0 {
-		return nil
-	}
-	// Large terms may cancel along this line, so what it meets is not held against the point.
-	apart := prober{run: s.run, rise: s.rise, lowestCost: math.Inf(-1)}
-	shape, err := apart.profile(s.line(s.at.x, nearAxis, false), 1e-5, s.space.vector())
-	for i, x := range s.at.x {
-		if shape.open > 0 && shape.length > 0 && x != 0 {
-			s.runaway = append(s.runaway, runaway{i, math.Copysign(1, x)})
-		}
-	}
-	return err
-}
-
 // gain returns how much lower the cost can go, as far as the survey shows.
 func (s *survey) gain() float64 {
 	if math.IsNaN(s.promise) {

@@ -5,13 +5,12 @@ import (
 )
 
 const (
-	// longestValley is how many times further a conjugate direction is probed than
-	// its axis. Past that, the gradient's rounding would pass for curvature.
-	longestValley = 1e10
 	// leastPivot is the share of a curvature that must survive conjugation to be believed.
 	leastPivot = 0.05
 	// conjugations bounds how often one direction is corrected and probed again.
-	conjugations = 4
+	conjugations = 3
+	// A valley that is longValley times as long as it is wide counts only if it slopes.
+	longValley = 1e5
 )
 
 // everyDirection makes the axes conjugate, one after another: Gram-Schmidt in the
@@ -53,11 +52,12 @@ func (s *survey) everyDirection() error {
 // conjugate takes out of axis i's direction what the basis covers, and returns the
 // profile of the rest. It reports false if nothing but error is ever left.
 func (s *survey) conjugate(i int, shape profile, direction, product, signs []float64) (profile, bool, error) {
-	limit := longestValley * shape.length
-	for range conjugations {
-		if shape.curvature == 0 {
-			return shape, true, nil
-		}
+	if shape.curvature == 0 {
+		return shape, true, nil
+	}
+	wall := shape.length
+	var settled bool
+	for round := 1; ; round++ {
 		weights, pivot, covered := s.metric.coordinates(product), shape.curvature, 0.0
 		for j, w := range weights {
 			weights[j] = -signs[j] * w
@@ -65,20 +65,28 @@ func (s *survey) conjugate(i int, shape profile, direction, product, signs []flo
 		}
 		s.space.combine(direction, direction, 1, s.metric.basis, weights)
 		share := math.Abs(pivot) / max(covered, math.Abs(shape.curvature))
-		if share >= leastPivot {
-			shape.curvature = pivot
-			return shape, true, nil
+		if settled = shape.curvature == 0 || share >= leastPivot; settled || round > conjugations {
+			if settled && shape.curvature != 0 {
+				shape.curvature = pivot
+			}
+			break
 		}
 		var err error
-		shape, err = s.profile(s.line(direction, limit, true), shape.length/math.Sqrt(max(share, 1e-12)), product)
-		if err != nil {
+		l := s.line(direction, s.longestValley()*wall, true)
+		if shape, err = s.profile(l, shape.length/math.Sqrt(max(share, 1e-12)), product); err != nil {
 			return shape, false, err
 		}
 		if shape.open != 0 {
 			s.runaway = append(s.runaway, runaway{i, shape.open})
 		}
 	}
-	return shape, false, nil
+	// Redundant parameters make a level valley, where only rounding curves the cost. To
+	// follow it would carry them off until they drown the cost's digits.
+	if shape.length > longValley*wall && math.Abs(s.dot(direction, s.at.grad))*shape.length < leastSlope*s.rise {
+		return profile{}, false, nil
+	}
+	s.rough = s.rough || !settled
+	return shape, settled, nil
 }
 
 // together probes mixtures of the axes along which the cost is level, since they may

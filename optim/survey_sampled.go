@@ -9,8 +9,11 @@ import (
 const (
 	// The scales are found in sweeps of a few random probes, and a longer last one.
 	sweeps, sweepProbes, lastSweepProbes = 8, 3, 8
-	// mostProducts bounds the steps of a solve by conjugate gradients.
-	mostProducts = 300
+	// A solve by conjugate gradients may take as many steps as the run has, within these limits.
+	leastProducts, mostProducts = 50, 300
+	// solvedResidual is the fall in the squared residual that ends a solve. Much less, and
+	// it would follow the errors of the probes along any level valley.
+	solvedResidual = 1e-6
 	// mostAxes bounds the parameters that a large problem probes one at a time.
 	mostAxes = 32
 	// longestRawProbe keeps a probe where a constraint is nearly linear.
@@ -32,7 +35,7 @@ func (s *survey) sampleDirections() (sure bool, err error) {
 			return false, err
 		}
 	}
-	most := mostProducts
+	most := min(max(s.iteration, leastProducts), mostProducts)
 	if dense {
 		// A random vector has a part along every eigenvector. If it can be solved
 		// for, no valley hides from the solver.
@@ -40,12 +43,12 @@ func (s *survey) sampleDirections() (sure bool, err error) {
 		for i, scale := range s.metric.scales {
 			side[i] = s.rng.NormFloat64() / scale
 		}
-		if _, sure, err = s.solve(side, product, most); err != nil || !sure {
+		if _, sure, err = s.solve(side, product, solvedResidual/float64(s.space.dim), most); err != nil || !sure {
 			return false, err
 		}
 	}
 	s.space.scale(side, s.at.grad, -1)
-	s.promise, sure, err = s.solve(side, s.newton, most)
+	s.promise, sure, err = s.solve(side, s.newton, solvedResidual, most)
 	return sure, err
 }
 
@@ -111,8 +114,8 @@ func (s *survey) shake(steps, direction []float64) error {
 }
 
 // solve runs conjugate gradients on Hx = residual, preconditioned by the scales. It
-// returns xᵀHx / 2, and whether the residual fell to a small part of one element.
-func (s *survey) solve(residual, x []float64, most int) (energy float64, solved bool, err error) {
+// returns xᵀHx / 2, and whether the residual's squared norm fell by the factor tolerance.
+func (s *survey) solve(residual, x []float64, tolerance float64, most int) (energy float64, solved bool, err error) {
 	direction, scaled := s.space.vector(), s.space.vector()
 	clear(x)
 	var first, last float64
@@ -125,12 +128,12 @@ func (s *survey) solve(residual, x []float64, most int) (energy float64, solved 
 		if k == 0 {
 			first, last = norm, norm
 		}
-		if norm <= 1e-6*first/float64(s.space.dim) {
+		if norm <= tolerance*first {
 			return energy, true, nil
 		}
 		s.space.linear(direction, scaled, direction, 1, norm/last)
 		unit := math.Sqrt(4 * s.rise / norm)
-		l := s.line(direction, longestValley*unit, true)
+		l := s.line(direction, s.longestValley()*unit, true)
 		at, err := s.side(l, unit/math.Sqrt(stiffness))
 		curvature := (at.slope - l.slope) / at.length
 		if err != nil || !at.departed || curvature <= 0 {
