@@ -61,7 +61,7 @@ func Compile(cost *Node) (*Objective, error) {
 	}
 	for _, p := range g.params {
 		if used[&p.raw] && !p.frozen {
-			o.free, o.offsets = append(o.free, p), append(o.offsets, o.Dim()+p.Len())
+			o.free, o.offsets = append(o.free, p), append(o.offsets, o.Dim()+len(p.raw.Values))
 			o.trial = append(o.trial, &op.Source{Name: p.Name(), Kind: op.Parameter})
 		}
 	}

@@ -15,7 +15,8 @@ import (
 // layers or graphs may share it.
 type Param struct {
 	raw        op.Source // the name, and the unconstrained values
-	shape      op.Shape
+	shape      op.Shape  // of the raw values
+	valueShape op.Shape
 	constraint Constraint
 	frozen     bool
 	err        error
@@ -25,9 +26,16 @@ type Param struct {
 // constraint. A mistake is reported by the graph that uses the parameter.
 func NewParam(name string, value mat.Matrix, constraint ...Constraint) *Param {
 	start := arrayOf(value)
-	p := &Param{raw: op.Source{Name: name, Kind: op.Parameter, Values: make([]float64, len(start.data))}, shape: start.shape}
+	p := &Param{raw: op.Source{Name: name, Kind: op.Parameter}, shape: start.shape, valueShape: start.shape}
 	if len(constraint) > 0 {
 		p.constraint = constraint[0]
+	}
+	var misfit error
+	if p.constraint.joint != "" && start.err == nil {
+		p.shape, misfit = p.constraint.joint.rawShape(start.shape)
+	}
+	if start.err == nil {
+		p.raw.Values = make([]float64, p.shape.Size())
 	}
 	switch {
 	case name == "":
@@ -36,6 +44,8 @@ func NewParam(name string, value mat.Matrix, constraint ...Constraint) *Param {
 		p.err = fmt.Errorf("parameter %q has %d constraints, and may have one", name, len(constraint))
 	case math.IsInf(p.constraint.high-p.constraint.low, 0):
 		p.err = fmt.Errorf("parameter %q cannot be %v: a bound must be finite", name, p.constraint)
+	case misfit != nil:
+		p.err = fmt.Errorf("parameter %q has shape %v: %w", name, start.shape, misfit)
 	default:
 		p.err = p.Set(start)
 	}
@@ -51,17 +61,25 @@ func NewScalar(name string, value float64, constraint ...Constraint) *Param {
 func (p *Param) Name() string { return p.raw.Name }
 
 // Shape returns the lengths of the parameter's axes.
-func (p *Param) Shape() []int { return slices.Clone(p.shape.Dims) }
+func (p *Param) Shape() []int { return slices.Clone(p.valueShape.Dims) }
 
-// Len returns the number of elements.
-func (p *Param) Len() int { return len(p.raw.Values) }
+// Len returns the number of elements. A simplex or a Cholesky factor has fewer raw values.
+func (p *Param) Len() int {
+	if p.constraint.joint != "" {
+		return p.valueShape.Size()
+	}
+	return len(p.raw.Values)
+}
 
 // Constraint returns the parameter's constraint.
 func (p *Param) Constraint() Constraint { return p.constraint }
 
 // Value returns a copy of the constrained value.
 func (p *Param) Value() *Array {
-	a := NewArray(nil, p.shape.Dims...)
+	if p.constraint.joint != "" && p.err == nil {
+		return p.constraint.joint.value(NewArray(p.raw.Values, p.shape.Dims...), p.valueShape)
+	}
+	a := NewArray(nil, p.valueShape.Dims...)
 	for i, raw := range p.raw.Values {
 		a.data[i] = p.constraint.value(raw)
 	}
@@ -74,8 +92,16 @@ func (p *Param) Set(value mat.Matrix) error {
 	if err := a.checkFinite(); err != nil {
 		return fmt.Errorf("parameter %q: %w", p.Name(), err)
 	}
-	if !a.shape.Equal(p.shape) {
-		return fmt.Errorf("parameter %q has shape %v, and the new value %v", p.Name(), p.shape, a.shape)
+	if !a.shape.Equal(p.valueShape) {
+		return fmt.Errorf("parameter %q has shape %v, and the new value %v", p.Name(), p.valueShape, a.shape)
+	}
+	if p.constraint.joint != "" {
+		raw, err := p.constraint.joint.raw(a)
+		if err != nil {
+			return fmt.Errorf("parameter %q (%v): %w", p.Name(), p.constraint, err)
+		}
+		copy(p.raw.Values, raw)
+		return nil
 	}
 	raw := make([]float64, len(a.data))
 	for i, v := range a.data {

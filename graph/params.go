@@ -34,7 +34,7 @@ func (ps Params) String() string {
 		if p.frozen {
 			frozen = "yes"
 		}
-		fmt.Fprintf(table, "%s\t%v\t%v\t%s\t%s\n", p.Name(), p.shape, p.constraint, frozen, summarise(p.Value()))
+		fmt.Fprintf(table, "%s\t%v\t%v\t%s\t%s\n", p.Name(), p.valueShape, p.constraint, frozen, summarise(p.Value()))
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
 	return text.String()

@@ -9,7 +9,8 @@ import (
 	"github.com/seawhip/seawhip/internal/npy"
 )
 
-var paramsKind = archive.Kind{Name: "params", Version: 1}
+// Version 1 has only lower bounds and intervals, and is written when those suffice.
+var paramsKind = archive.Kind{Name: "params", Version: 2}
 
 // The arrays of a parameter file are named by one of these and the parameter's name.
 const (
@@ -22,9 +23,10 @@ type paramsManifest struct {
 }
 
 type savedParam struct {
-	Shape []int    `json:"shape"`
-	Low   *float64 `json:"low,omitempty"`
-	High  *float64 `json:"high,omitempty"`
+	Shape []int     `json:"shape"`
+	Low   *float64  `json:"low,omitempty"`
+	High  *float64  `json:"high,omitempty"`
+	Joint jointKind `json:"constraint,omitempty"`
 }
 
 func (s savedParam) constraint() Constraint {
@@ -33,8 +35,10 @@ func (s savedParam) constraint() Constraint {
 		return Interval(*s.Low, *s.High)
 	case s.Low != nil:
 		return LowerBound(*s.Low)
+	case s.High != nil:
+		return UpperBound(*s.High)
 	}
-	return Constraint{}
+	return Constraint{joint: s.Joint}
 }
 
 // distinct returns each parameter once, or an error if their names do not tell them apart.
@@ -63,23 +67,27 @@ func (ps Params) Save(path string) error {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	manifest := paramsManifest{Params: map[string]savedParam{}}
+	kind := archive.Kind{Name: paramsKind.Name, Version: 1}
 	var arrays archive.Arrays
 	for _, p := range list {
 		if !kernel.AllFinite(p.raw.Values) {
 			return fmt.Errorf("cannot write %s: parameter %q is not finite", path, p.Name())
 		}
-		saved := savedParam{Shape: append([]int{}, p.shape.Dims...)}
+		saved := savedParam{Shape: append([]int{}, p.valueShape.Dims...), Joint: p.constraint.joint}
 		if p.constraint.below {
 			saved.Low = &p.constraint.low
 		}
 		if p.constraint.above {
 			saved.High = &p.constraint.high
 		}
+		if saved.Joint != "" || saved.High != nil && saved.Low == nil {
+			kind = paramsKind
+		}
 		manifest.Params[p.Name()] = saved
-		arrays.PutFloats(rawPrefix+p.Name(), p.raw.Values, saved.Shape...)
+		arrays.PutFloats(rawPrefix+p.Name(), p.raw.Values, p.shape.Dims...)
 		arrays.PutFloats(valuePrefix+p.Name(), p.Value().data, saved.Shape...)
 	}
-	return archive.Save(path, paramsKind, manifest, &arrays)
+	return archive.Save(path, kind, manifest, &arrays)
 }
 
 // Load sets each parameter to the exact value that Save wrote under its name.
@@ -100,16 +108,16 @@ func (ps Params) Load(path string) error {
 		switch {
 		case !ok:
 			return fmt.Errorf("%s has no parameter %q", path, p.Name())
-		case !slices.Equal(saved.Shape, p.shape.Dims):
-			return fmt.Errorf("%s: parameter %q has shape %s in the file, and %s here", path, p.Name(), npy.Tuple(saved.Shape), npy.Tuple(p.shape.Dims))
+		case !slices.Equal(saved.Shape, p.valueShape.Dims):
+			return fmt.Errorf("%s: parameter %q has shape %s in the file, and %s here", path, p.Name(), npy.Tuple(saved.Shape), npy.Tuple(p.valueShape.Dims))
 		case saved.constraint() != p.constraint:
 			return fmt.Errorf("%s: parameter %q has the constraint %q in the file, and %q here", path, p.Name(), saved.constraint(), p.constraint)
 		}
-		if raws[i], err = file.Floats(rawPrefix+p.Name(), saved.Shape...); err != nil {
+		if raws[i], err = file.Floats(rawPrefix+p.Name(), p.shape.Dims...); err != nil {
 			return err
 		}
-		if len(raws[i]) != p.Len() || !kernel.AllFinite(raws[i]) {
-			return file.Damaged("parameter %q is not %d finite numbers", p.Name(), p.Len())
+		if len(raws[i]) != len(p.raw.Values) || !kernel.AllFinite(raws[i]) {
+			return file.Damaged("parameter %q is not %d finite numbers", p.Name(), len(p.raw.Values))
 		}
 	}
 	for i, p := range list {

@@ -48,6 +48,9 @@ func Compare(objective optim.Objective, want Gradient, settings *Settings) (*Rep
 		for k, value := range want[p.name] {
 			i := p.places[k]
 			slope := constraints[p.name].Slope(s.x[i])
+			if math.IsNaN(slope) {
+				return nil, fmt.Errorf("gradcheck: the elements of %q cannot vary one at a time (%v): set Settings.Unconstrained", p.name, constraints[p.name])
+			}
 			got := s.grad[i] / slope
 			if !finite(got) {
 				return nil, fmt.Errorf("gradcheck: element %d of %q is at its bound, where the derivative is %w", k, p.name, optim.ErrNotFinite)
