@@ -33,6 +33,12 @@ func (f *fault) String() string {
 	if f.node.Source != nil {
 		return fmt.Sprintf("%q is %v%s", f.node.Source.Name, f.value, where)
 	}
+	if p, ok := f.node.Prim.(interface{ Explain(from []float64) string }); ok {
+		if f.node.Shape.Rows && len(steps) == 0 {
+			where = fmt.Sprintf(", in row %d", index[0])
+		}
+		return fmt.Sprintf("%v: %s%s", f.node.Site, p.Explain(f.from), where)
+	}
 	text := fmt.Sprintf("%v gave %v%s", f.node.Site, f.value, where)
 	if f.from != nil && !f.node.Site.Backward {
 		text += fmt.Sprintf(", from %.6g", f.from)
