@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/seawhip/seawhip/graph"
-	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
+	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
 // FeatureScaling standardises the features: (x − Centre) · Factor. A constant
@@ -15,35 +15,33 @@ type FeatureScaling struct {
 	Factor []float64
 }
 
-// NewFeatureScaling measures the columns of x. The CCRF's features are left as
+// NewFeatureScaling measures the cells of x that are present. The CCRF's features are left as
 // they are: they predict the target, and so take its scaling.
 func NewFeatureScaling(x *graph.Array, ccrf bool) FeatureScaling {
 	rows, width := x.Dims()
 	s := FeatureScaling{Centre: make([]float64, width), Factor: make([]float64, width)}
-	squares := make([]float64, width)
-	for i := 0; i < rows && !ccrf; i++ {
-		// Welford's recurrence: exact for a constant, and without cancellation.
-		weight := 1 / float64(i+1)
-		for j, v := range x.Data()[i*width:][:width] {
-			step := v - s.Centre[j]
-			s.Centre[j] += step * weight
-			squares[j] += step * (v - s.Centre[j])
+	column := make([]float64, 0, rows)
+	for j := range width {
+		column = column[:0]
+		for i := 0; i < rows && !ccrf; i++ {
+			if v := x.Data()[i*width+j]; !math.IsNaN(v) {
+				column = append(column, v)
+			}
 		}
-	}
-	for j, square := range squares {
-		if sd := math.Sqrt(square / float64(rows)); ccrf {
+		if ccrf {
 			s.Factor[j] = 1
-		} else if Varies(sd, s.Centre[j]) {
-			s.Factor[j] = 1 / sd
+		} else if len(column) > 0 {
+			var sd float64
+			if s.Centre[j], sd = tabular.Spread(column); Varies(sd, s.Centre[j]) {
+				s.Factor[j] = 1 / sd
+			}
 		}
 	}
 	return s
 }
 
-// Varies reports whether a spread is more than the rounding of values near centre.
-func Varies(spread, centre float64) bool {
-	return spread > max(1e-14*math.Abs(centre), 1/sequence.MaxMagnitude)
-}
+// Varies is [tabular.Varies] for a spread that can be divided by.
+func Varies(spread, centre float64) bool { return tabular.Varies(spread, centre) && spread > 1e-300 }
 
 // Apply standardises x in place.
 func (s FeatureScaling) Apply(x *graph.Array) {

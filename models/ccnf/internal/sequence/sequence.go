@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/seawhip/seawhip/internal/matrix"
 	"github.com/seawhip/seawhip/layers"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
@@ -38,10 +39,7 @@ const (
 func (s *Sequence) Len() int { return rowsOf(s.X) }
 
 func rowsOf(m mat.Matrix) int {
-	if dense, ok := m.(*mat.Dense); m == nil || ok && dense == nil {
-		return 0
-	}
-	n, _ := m.Dims()
+	n, _ := matrix.Dims(m)
 	return n
 }
 
@@ -55,7 +53,7 @@ func (s *Sequence) Node(i int) string {
 
 // Points returns the matrix over which distances are measured.
 func (s *Sequence) Points() mat.Matrix {
-	if s.Coordinates == nil {
+	if matrix.IsNil(s.Coordinates) {
 		return s.X
 	}
 	return s.Coordinates
