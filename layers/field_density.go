@@ -21,7 +21,15 @@ type FieldDensity struct {
 
 	// With label noise, P and μ are those of the hidden outputs of all the layout's nodes.
 	noise *graph.Node // τ
-	open  []int       // the nodes whose labels have not been given; nil: all
+	open  *[]int      // the nodes whose labels have not been given; a pointer keeps the struct comparable
+}
+
+// openRows lists the nodes that the density is of, or returns nil if that is all of them.
+func (p *FieldDensity) openRows() []int {
+	if p.open == nil {
+		return nil
+	}
+	return *p.open
 }
 
 // NLL returns −log p(y), summed over the sequences. Missing labels are
@@ -92,7 +100,7 @@ func (p *FieldDensity) Mean() *graph.Node {
 	if p.precision == nil {
 		return p.shift
 	}
-	return gatherRows(p.outputMean(), p.open)
+	return gatherRows(p.outputMean(), p.openRows())
 }
 
 func (p *FieldDensity) outputMean() *graph.Node {
@@ -107,7 +115,7 @@ func (p *FieldDensity) Variance() *graph.Node {
 	if p.precision == nil {
 		return p.shift
 	}
-	variance := gatherRows(p.precision.inverseDiagonal(), p.open)
+	variance := gatherRows(p.precision.inverseDiagonal(), p.openRows())
 	if p.noise != nil {
 		return variance.Add(p.precision.g.Scalar(1).Div(p.noise))
 	}
@@ -128,7 +136,7 @@ func (p *FieldDensity) Sample(samples int, seed uint64) *graph.Node {
 	if p.noise != nil {
 		draws = draws.Add(withRows(standardNormal(p.precision.g, rng, p.precision.layout.rows, samples)).Div(p.noise.Sqrt()))
 	}
-	return gatherRows(draws, p.open)
+	return gatherRows(draws, p.openRows())
 }
 
 // fieldLabels is some labels, over all the nodes of a layout.
@@ -145,14 +153,14 @@ func (p *FieldDensity) read(y []float64) (labels fieldLabels, failed *FieldDensi
 		return labels, p
 	}
 	rows := p.precision.layout.rows
-	if want := cmp.Or(len(p.open), rows); len(y) != want {
+	if want := cmp.Or(len(p.openRows()), rows); len(y) != want {
 		return labels, p.fail(fmt.Errorf("field: %d labels for %d nodes", len(y), want))
 	}
 	labels = fieldLabels{values: make([]float64, rows), known: make([]float64, rows)}
 	for i, v := range y {
 		row := i
 		if p.open != nil {
-			row = p.open[i]
+			row = (*p.open)[i]
 		}
 		switch {
 		case math.IsInf(v, 0):

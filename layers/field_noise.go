@@ -31,7 +31,7 @@ func (p *FieldDensity) givenNoisy(y fieldLabels) *FieldDensity {
 		return p.fail(err)
 	}
 	mean := p.outputMean().Add(posterior.solve(p.deviation(y).Mul(p.noise)))
-	return &FieldDensity{precision: posterior, shift: mean, mean: mean, noise: p.noise, open: y.missing}
+	return &FieldDensity{precision: posterior, shift: mean, mean: mean, noise: p.noise, open: &y.missing}
 }
 
 // observing returns P + τ diag(known).
