@@ -3,7 +3,6 @@ package graph_test
 import (
 	"math"
 	"slices"
-	"testing"
 
 	"github.com/seawhip/seawhip/graph"
 )
@@ -122,15 +121,3 @@ func predatorPreyCost(g *graph.Graph, scan scanner, steps int) *graph.Node {
 	}).Output(0).Sum()
 }
 
-// BenchmarkObjective times one cost and gradient.
-func BenchmarkObjective(b *testing.B) {
-	for _, m := range sequenceModels {
-		b.Run(m.name, func(b *testing.B) {
-			objective, err := graph.Compile(m.cost(graph.New(), graph.Scan, m.steps))
-			if err != nil {
-				b.Fatal(err)
-			}
-			timeGradients(b, objective)
-		})
-	}
-}

@@ -9,6 +9,25 @@ import (
 	"github.com/seawhip/seawhip/graph"
 )
 
+// BenchmarkObjective times one cost and gradient.
+func BenchmarkObjective(b *testing.B) {
+	run := func(name string, cost func(g *graph.Graph) *graph.Node) {
+		b.Run(name, func(b *testing.B) {
+			objective, err := graph.Compile(cost(graph.New()))
+			if err != nil {
+				b.Fatal(err)
+			}
+			timeGradients(b, objective)
+		})
+	}
+	for _, m := range userModels {
+		run(m.name, m.cost)
+	}
+	for _, m := range sequenceModels {
+		run(m.name, func(g *graph.Graph) *graph.Node { return m.cost(g, graph.Scan, m.steps) })
+	}
+}
+
 // stockMLP returns the squared error of a tanh network in stock ops, and its weights.
 func stockMLP(rows, in, hidden, out int) (*gorgonia.Node, gorgonia.Nodes) {
 	exprs, rng := gorgonia.NewGraph(), rand.New(rand.NewPCG(1, 2))

@@ -11,7 +11,6 @@ var functionCases = []elementwiseCase{
 	unaryCase("Expm1", Expm1, wantExpm1, 5),
 	unaryCase("Log", Log, wantLog, 3),
 	unaryCase("ExpOf", oneByOne(ExpOf), wantExp, 4),
-	unaryCase("LogOf", oneByOne(LogOf), wantLog, 3),
 	unaryCase("Log1p", Log1p, math.Log1p, 3),
 	unaryCase("Tanh", Tanh, math.Tanh, 5),
 	unaryCase("Sigmoid", Sigmoid, func(x float64) float64 { return wantExp(min(x, 0)) / (1 + wantExp(-math.Abs(x))) }, 5),

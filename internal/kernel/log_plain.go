@@ -43,13 +43,6 @@ func logGo(dst, a []float64) {
 	}
 }
 
-// LogOf returns log(x), for a loop that waits on it.
-func LogOf(x float64) float64 {
-	y := [1]float64{x}
-	logGo(y[:], y[:])
-	return y[0]
-}
-
 // log1pGo adds back, to first order, what rounding 1 + a lost.
 func log1pGo(dst, a []float64) {
 	var stage [batch]float64

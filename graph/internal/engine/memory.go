@@ -67,6 +67,8 @@ func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, 
 			return a.plan
 		case a.tiled[n]:
 			a.plan.steps = append(a.plan.steps, newStretch(a, group))
+		case len(group) > 1:
+			a.plan.steps = append(a.plan.steps, a.newSmallOps(group))
 		case n.Source == nil && !a.isAlias(n):
 			a.plan.steps = append(a.plan.steps, a.newWhole(n))
 		}

@@ -90,7 +90,7 @@ func joinTerms(terms []*op.Node) (joined []*op.Node) {
 
 func isZeros(n *op.Node) bool {
 	switch n.Prim.(type) {
-	case op.Broadcast, op.Relabel:
+	case op.Broadcast, op.RepeatRows, op.Relabel:
 		return isZeros(n.In[0])
 	}
 	return n.Source != nil && n.Source.Kind == op.Constant && len(n.Source.Values) == 1 && n.Source.Values[0] == 0

@@ -81,11 +81,3 @@ func (s *scan) Do(task, worker int) {
 		s.errs[task] = w.run(s.dst, s.args, s.sequences[i])
 	}
 }
-
-// startOf returns a sequence's row of a carry's start, which may be shared by all.
-func startOf(start []float64, size int, s op.Sequence) []float64 {
-	if len(start) == size {
-		return start
-	}
-	return start[s.Index*size:][:size]
-}

@@ -1,63 +1,77 @@
 package engine
 
-import (
-	"fmt"
-	"math"
+import "github.com/seawhip/seawhip/graph/internal/op"
 
-	"github.com/seawhip/seawhip/graph/internal/op"
-	"github.com/seawhip/seawhip/internal/kernel"
-)
-
-// A register holds one number of a scan's step.
-type register = *float64
-
-// A registerLoop runs one sequence at a time. Small ops are instructions on single numbers, since
-// calling a kernel would take longer than their arithmetic. Large ones call their kernels.
+// A registerLoop runs the steps of one sequence at a time.
 type registerLoop struct {
-	carries  [][]float64
-	inputs   [][]float64
-	captured [][]float64
-	code     []scalarInstruction
-	state    []float64  // the carries, side by side
-	next     []register // their next values, unless the code copies them
-	row      int
+	code                      []scalarInstruction
+	carries, inputs, captured [][]float64
+	state                     []float64  // the carries, side by side
+	next                      []register // their next values, unless the code copies them
+	row                       int
 }
 
-// An opcode says what a scalarInstruction computes. Every product is rounded before it is added.
-type opcode int
-
-const (
-	opCopy       opcode = iota // a
-	opAdd                      // a + b
-	opSub                      // a − b
-	opMul                      // a·b
-	opMulAdd                   // a·b + c
-	opLinear                   // α·a + β·c
-	opArithmetic               // α·(a·b) + β·c
-	opDiv                      // a / b
-	opMax
-	opMin
-	opLess
-	opWhere // b if a is not 0, and otherwise c
-	opAbs
-	opSqrt
-	opExp
-	opLog
-	opDot  // the sum of the products in terms
-	opSum  // the sum of the terms
-	opCall // whatever the call does
-)
-
-type scalarInstruction struct {
-	opcode
-	dst, a, b, c register
-	alpha, beta  float64
-	*longOperands
+// newRegisterLoop compiles the results of a scan's body, after they have been optimised.
+func newRegisterLoop(p op.Scan, results []*op.Node) (*registerLoop, error) {
+	l, c, width := &registerLoop{}, newCompiler(), 0
+	c.waits = true
+	for _, carry := range results {
+		width += carry.Shape.Size()
+	}
+	l.state = c.allocate(width)
+	memory, rest := map[*op.Source][]float64{}, l.state
+	for i, arg := range p.Body.Args {
+		switch size := arg.Shape.Size(); {
+		case i < p.Carries():
+			memory[arg.Source], rest = rest[:size], rest[size:]
+			l.carries = append(l.carries, memory[arg.Source])
+		case i < p.Carries()+p.Inputs:
+			memory[arg.Source] = c.allocate(size)
+			l.inputs = append(l.inputs, memory[arg.Source])
+		default:
+			memory[arg.Source] = c.allocate(size)
+			l.captured = append(l.captured, memory[arg.Source])
+		}
+	}
+	for _, n := range op.Sorted(results...) {
+		if n.Source != nil && n.Source.Kind == op.Placeholder {
+			c.values[n] = stored{array: memory[n.Source]}
+		} else if err := c.compile(n); err != nil {
+			return nil, err
+		}
+	}
+	l.advance(c, results)
+	l.code = c.code
+	return l, nil
 }
 
-type longOperands struct {
-	terms [][2]register
-	call  func() error
+// advance makes the results the next carries. One may well be another's present value.
+func (l *registerLoop) advance(c *compiler, results []*op.Node) {
+	if len(l.state) >= minCopyRun {
+		next := make([]stored, len(results))
+		for i, n := range results {
+			if next[i] = c.values[n]; n.Prim == nil || n.IsView() || next[i].cells != nil {
+				array := c.allocate(n.Shape.Size())
+				c.copy(array, next[i])
+				next[i] = stored{array: array}
+			}
+		}
+		for i, carry := range l.carries {
+			c.copy(carry, next[i])
+		}
+		return
+	}
+	for _, n := range results {
+		for i := range n.Shape.Size() {
+			next := c.values[n].at(i)
+			for j := range l.next {
+				if next == &l.state[j] {
+					next = c.emit(scalarInstruction{opcode: opCopy, dst: &c.allocate(1)[0], a: next})
+				}
+			}
+			l.next = append(l.next, next)
+		}
+	}
 }
 
 func (l *registerLoop) loadCaptured(args [][]float64) {
@@ -84,11 +98,7 @@ func (l *registerLoop) runSteps(dst []float64, args [][]float64, s op.Sequence) 
 		row := s.Row(step)
 		l.row = row
 		for i, input := range l.inputs {
-			if len(input) == 1 {
-				input[0] = inputs[i][row]
-			} else {
-				copy(input, inputs[i][row*len(input):])
-			}
+			copyFew(input, inputs[i][row*len(input):])
 		}
 		if err := execute(l.code); err != nil {
 			return err
@@ -104,67 +114,10 @@ func (l *registerLoop) runSteps(dst []float64, args [][]float64, s op.Sequence) 
 	return nil
 }
 
-func execute(code []scalarInstruction) error {
-	for i := range code {
-		switch in := &code[i]; in.opcode {
-		case opCopy:
-			*in.dst = *in.a
-		case opAdd:
-			*in.dst = *in.a + *in.b
-		case opSub:
-			*in.dst = *in.a - *in.b
-		case opMul:
-			*in.dst = *in.a * *in.b
-		case opMulAdd:
-			*in.dst = float64(*in.a**in.b) + *in.c
-		case opLinear:
-			*in.dst = float64(in.alpha**in.a) + float64(in.beta**in.c)
-		case opArithmetic:
-			*in.dst = float64(in.alpha*(*in.a**in.b)) + float64(in.beta**in.c)
-		case opDiv:
-			*in.dst = *in.a / *in.b
-		case opMax:
-			*in.dst = max(*in.a, *in.b)
-		case opMin:
-			*in.dst = min(*in.a, *in.b)
-		case opLess:
-			*in.dst = choose(*in.a < *in.b, 1, 0)
-		case opWhere:
-			*in.dst = choose(*in.a != 0, *in.b, *in.c)
-		case opAbs:
-			*in.dst = math.Abs(*in.a)
-		case opSqrt:
-			*in.dst = math.Sqrt(*in.a)
-		case opExp:
-			*in.dst = kernel.ExpOf(*in.a)
-		case opLog:
-			*in.dst = kernel.LogOf(*in.a)
-		case opDot:
-			sum := float64(*in.a * *in.b)
-			for _, term := range in.terms {
-				sum += float64(*term[0] * *term[1])
-			}
-			*in.dst = sum
-		case opSum:
-			sum := *in.a
-			for _, term := range in.terms {
-				sum += *term[0]
-			}
-			*in.dst = sum
-		case opCall:
-			if err := in.call(); err != nil {
-				return err
-			}
-		default:
-			return fmt.Errorf("engine: there is no opcode %d", in.opcode)
-		}
+// startOf returns a sequence's row of a carry's start, which may be shared by all.
+func startOf(start []float64, size int, s op.Sequence) []float64 {
+	if len(start) == size {
+		return start
 	}
-	return nil
-}
-
-func choose(condition bool, yes, no float64) float64 {
-	if condition {
-		return yes
-	}
-	return no
+	return start[s.Index*size:][:size]
 }

@@ -206,13 +206,17 @@ func (s *schedule) fillStage(stage int, due []*op.Node) {
 	}
 }
 
-// groups returns the steps in order: a whole-array node alone, or the nodes of a stretch.
+// groups returns the steps in order: a whole-array node alone, consecutive small ones, or the nodes of a stretch.
 func (s *schedule) groups() [][]*op.Node {
 	wholes, stretches := make([][][]*op.Node, s.stages), make([][][]*op.Node, s.stages)
 	for _, n := range s.nodes {
 		stage := s.stage[n]
 		if !s.tiled[n] {
-			wholes[stage] = append(wholes[stage], []*op.Node{n})
+			if last := len(wholes[stage]) - 1; last >= 0 && isSmall(n) && isSmall(wholes[stage][last][0]) {
+				wholes[stage][last] = append(wholes[stage][last], n)
+			} else if n.Source == nil {
+				wholes[stage] = append(wholes[stage], []*op.Node{n})
+			}
 			continue
 		}
 		i := slices.IndexFunc(stretches[stage], func(group []*op.Node) bool { return rowCount(group[0]) == rowCount(n) })

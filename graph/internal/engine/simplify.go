@@ -48,6 +48,10 @@ func (s *simplifier) rewrite(old *op.Node) term {
 		return term{1, s.Leaf(old.Source, old.Shape)}
 	case op.Broadcast, op.RepeatRows:
 		return s.terms[old.In[0]]
+	case op.Concat, op.Slice:
+		if len(old.In) == 1 && old.In[0].Shape.Equal(old.Shape) {
+			return s.terms[old.In[0]]
+		}
 	case op.Length:
 		return term{float64(old.In[0].Shape.Dims[p.Axis]), nil}
 	case op.Arithmetic:

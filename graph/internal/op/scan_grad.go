@@ -25,20 +25,20 @@ func (p Scan) Grads(out, grad *Node, wanted []bool) []*Node {
 		return grads
 	}
 	args, given := append(s.Before(), out.In[FirstArgument+carries:]...), choose(s.split(grad), active)
-	adjoint, err := s.adjoint(active, args, given)
+	adjoint := s.adjointByScan
+	if len(given) == 1 && given[0].Shape.Width() == 1 {
+		adjoint = s.adjointByRecurrence
+	}
+	whole, first, err := adjoint(active, args, given)
 	if err != nil || b.err != nil {
 		return b.adoptError(err, len(wanted))
 	}
-	for i, c := range scatter(adjoint.Final(), active) {
+	for i, c := range scatter(first, active) {
 		if start := out.In[FirstArgument+i]; wanted[FirstArgument+i] && start.Shape.Rows {
 			grads[FirstArgument+i] = c
 		} else if wanted[FirstArgument+i] {
 			grads[FirstArgument+i] = c.Apply(Sum{Axes: 1})
 		}
-	}
-	whole := adjoint.Before()
-	for i := range whole {
-		whole[i] = given[i].Add(whole[i])
 	}
 	others := append(make([]bool, carries), wanted[FirstArgument+carries:]...)
 	pullback, err := s.pullbackOverRows(active, args, others)
@@ -73,8 +73,9 @@ func (p Scan) activeCarries(wanted []bool) []bool {
 	return active
 }
 
-// adjoint returns the scan of c. Its inputs are g, and the scan's own carries and inputs.
-func (s Scanned) adjoint(active []bool, args, given []*Node) (Scanned, error) {
+// adjointByScan returns μ, and c at each sequence's first step. The inputs of the scan of c are g,
+// and the scan's own carries and inputs.
+func (s Scanned) adjointByScan(active []bool, args, given []*Node) (whole, first []*Node, err error) {
 	b := NewBuilder(nil)
 	b.At(s.builder.currentSite())
 	shapes := shapesOf(choose(s.Body.Args[:s.Carries()], active))
@@ -83,18 +84,37 @@ func (s Scanned) adjoint(active []bool, args, given []*Node) (Scanned, error) {
 	for i := range c {
 		whole[i], zeros[i] = g[i].Add(c[i]), s.builder.Scalar(0).BroadcastTo(shapes[i])
 	}
-	next, carries := choose(s.Body.Call(b, own), active), choose(own[:s.Carries()], active)
-	var results []*Node
-	if len(c) == 1 && shapes[0].Size() == 1 { // the slope need not wait for c, which leaves one product in the loop
-		results = []*Node{b.Pullback(next, []*Node{b.Scalar(1)}, carries)[0].Mul(whole[0])}
-	} else {
-		results = b.Pullback(next, whole, carries)
-	}
+	results := b.Pullback(choose(s.Body.Call(b, own), active), whole, choose(own[:s.Carries()], active))
 	if b.err != nil {
-		return Scanned{}, b.err
+		return nil, nil, b.err
 	}
 	p := Scan{Body: &Body{slices.Concat(c, g, own), results}, Inputs: len(g) + s.Carries() + s.Inputs, Backward: !s.Backward}
-	return p.Apply(s.In[LengthsOperand], s.In[StepsOperand], slices.Concat(zeros, given, args)), nil
+	adjoint := p.Apply(s.In[LengthsOperand], s.In[StepsOperand], slices.Concat(zeros, given, args))
+	if !adjoint.Valid() {
+		return nil, nil, s.builder.err
+	}
+	for i, later := range adjoint.Before() {
+		whole[i] = given[i].Add(later)
+	}
+	return whole, adjoint.Final(), nil
+}
+
+// adjointByRecurrence does the same for a carry of one number. Its slopes are found for all
+// the steps at once, which leaves a linear recurrence.
+func (s Scanned) adjointByRecurrence(active []bool, args, given []*Node) (whole, first []*Node, err error) {
+	pullback, err := s.pullbackOverRows(active, args, append(slices.Clone(active), make([]bool, len(args)-len(active))...))
+	if err != nil {
+		return nil, nil, err
+	}
+	b, shape := s.builder, s.In[StepsOperand].Shape
+	slope := pullback.Call(b, append(slices.Clone(args), b.Scalar(1).BroadcastTo(given[0].Shape), s.In[StepsOperand]))[0]
+	gain := s.boundary(IsFirst, s.Backward).Apply(Where{}, b.Scalar(0), slope.ReshapeTo(shape))
+	if s.Backward {
+		gain = gain.Apply(Lag{Steps: 1})
+	}
+	mu := given[0].ReshapeTo(shape).Apply(Recurrence{Backward: !s.Backward}, gain).ReshapeTo(given[0].Shape)
+	rows := s.boundary(FirstRow, s.Backward)
+	return []*Node{mu}, []*Node{slope.Mul(mu).Apply(Gather{}, rows)}, nil
 }
 
 // pullbackOverRows returns the function from the arguments of all steps, μ and the steps, to the

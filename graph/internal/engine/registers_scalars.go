@@ -20,7 +20,6 @@ var scalarFunctions = map[op.Primitive]struct {
 	op.Abs:     {opAbs, maxScalarElements},
 	op.Sqrt:    {opSqrt, maxScalarFunctions},
 	op.Exp:     {opExp, maxScalarFunctions},
-	op.Log:     {opLog, maxScalarFunctions},
 }
 
 // eachElement emits each element of an op from its terms, by the op's subscripts. A term holds one

@@ -5,13 +5,15 @@ import (
 	"slices"
 
 	"github.com/seawhip/seawhip/graph/internal/op"
+	"github.com/seawhip/seawhip/internal/kernel"
 )
 
 // Up to these sizes, instructions on single numbers are quicker than a kernel.
 const (
 	maxScalarElements  = 16
 	maxScalarFunctions = 2
-	maxScalarProducts  = 128
+	maxScalarProducts  = 48
+	maxStridedElements = 64
 	maxViewElements    = 1024
 	minCopyRun         = 8
 )
@@ -29,79 +31,19 @@ func (s stored) at(i int) register {
 	return &s.array[i]
 }
 
-// A compiler turns a step into instructions. Every result has memory of its own, and a view is
+// A compiler turns nodes into instructions. Every result has memory of its own, and a view is
 // only a list of its operand's registers.
 type compiler struct {
-	*registerLoop
+	code   []scalarInstruction
+	waits  bool // each step of a loop waits for the code, so Exp takes the shortest way, whose last bit may differ
 	values map[*op.Node]stored
 	runs   map[register][]float64 // the contiguous memory from a register on, as far as it is known
 	zeros  map[register]bool
 	arena  []float64
 }
 
-// newRegisterLoop compiles the results of a scan's body, after they have been optimised.
-func newRegisterLoop(p op.Scan, results []*op.Node) (*registerLoop, error) {
-	c := &compiler{registerLoop: &registerLoop{}, values: map[*op.Node]stored{}, runs: map[register][]float64{}, zeros: map[register]bool{}}
-	width := 0
-	for _, carry := range results {
-		width += carry.Shape.Size()
-	}
-	c.state = c.allocate(width)
-	memory, rest := map[*op.Source][]float64{}, c.state
-	for i, arg := range p.Body.Args {
-		switch size := arg.Shape.Size(); {
-		case i < p.Carries():
-			memory[arg.Source], rest = rest[:size], rest[size:]
-			c.carries = append(c.carries, memory[arg.Source])
-		case i < p.Carries()+p.Inputs:
-			memory[arg.Source] = c.allocate(size)
-			c.inputs = append(c.inputs, memory[arg.Source])
-		default:
-			memory[arg.Source] = c.allocate(size)
-			c.captured = append(c.captured, memory[arg.Source])
-		}
-	}
-	for _, n := range op.Sorted(results...) {
-		if err := CheckSize(n); err != nil {
-			return nil, err
-		}
-		if n.Source == nil {
-			if err := c.compile(n); err != nil {
-				return nil, err
-			}
-		} else if c.values[n] = (stored{array: memory[n.Source]}); n.Source.Kind == op.Constant {
-			c.values[n] = stored{array: n.Source.Values}
-			if isZeros(n) {
-				c.zeros[&n.Source.Values[0]] = true
-			}
-		}
-	}
-	c.advance(results)
-	return c.registerLoop, nil
-}
-
-// advance makes the results the next carries. One may well be another's present value.
-func (c *compiler) advance(results []*op.Node) {
-	if len(c.state) > maxScalarElements {
-		next := c.allocate(len(c.state))
-		for rest, i := next, 0; i < len(results); i++ {
-			c.copy(rest[:len(c.carries[i])], c.values[results[i]])
-			rest = rest[len(c.carries[i]):]
-		}
-		c.copy(c.state, stored{array: next})
-		return
-	}
-	for _, n := range results {
-		for i := range n.Shape.Size() {
-			next := c.values[n].at(i)
-			for j := range c.next {
-				if next == &c.state[j] {
-					next = c.emit(scalarInstruction{opcode: opCopy, dst: &c.allocate(1)[0], a: next})
-				}
-			}
-			c.next = append(c.next, next)
-		}
-	}
+func newCompiler() *compiler {
+	return &compiler{values: map[*op.Node]stored{}, runs: map[register][]float64{}, zeros: map[register]bool{}}
 }
 
 func (c *compiler) allocate(size int) []float64 {
@@ -123,33 +65,58 @@ func (c *compiler) emitCall(call func() error) {
 	c.emit(scalarInstruction{opcode: opCall, longOperands: &longOperands{call: call}})
 }
 
+func (c *compiler) constant(n *op.Node) {
+	if c.values[n] = (stored{array: n.Source.Values}); isZeros(n) {
+		c.zeros[&n.Source.Values[0]] = true
+	}
+}
+
+// compile emits a constant, or an op whose operands have their places.
 func (c *compiler) compile(n *op.Node) error {
-	if _, ok := n.Prim.(op.Relabel); ok {
-		c.values[n] = c.values[n.In[0]]
-		return nil
-	}
-	if cells := c.scalarCells(n); cells != nil {
-		c.values[n] = stored{cells: cells}
-		return nil
-	}
-	kernel, err := prepare(n, nil)
-	dst, in := c.allocate(n.Shape.Size()), make([][]float64, len(n.In))
-	if c.values[n] = (stored{array: dst}); err != nil {
+	switch err := CheckSize(n); {
+	case err != nil:
 		return err
+	case n.Source != nil:
+		c.constant(n)
+	case isRelabel(n):
+		c.values[n] = c.values[n.In[0]]
+	default:
+		if c.values[n] = (stored{cells: c.scalarCells(n)}); c.values[n].cells == nil {
+			return c.call(n)
+		}
 	}
+	return nil
+}
+
+// call emits an op as a call of its kernel.
+func (c *compiler) call(n *op.Node) error {
+	dst, in := c.allocate(n.Shape.Size()), make([][]float64, len(n.In))
+	c.values[n] = stored{array: dst}
 	if _, ok := n.Prim.(op.Identity); ok { // it reads only its operand's shape
-		return kernel(dst, in)
+		return n.Prim.Prepare(n.InShapes(), n.Shape, nil)(dst, in)
 	}
 	for i, operand := range n.In {
 		in[i] = c.contiguous(operand)
 	}
+	if p, ok := n.Prim.(op.Elementwise); ok && !op.IsForeign(p) && !slices.ContainsFunc(in, func(a []float64) bool { return len(a) != len(dst) && len(a) != 1 }) {
+		for i, operand := range in {
+			if len(operand) != len(dst) {
+				repeated := c.allocate(len(dst))
+				c.emitCall(func() error { kernel.Fill(repeated, operand[0]); return nil })
+				in[i] = repeated
+			}
+		}
+		c.emitCall(func() error { p.Map(dst, in); return nil })
+		return nil
+	}
+	run, err := prepare(n, nil)
 	c.emitCall(func() error {
-		if err := kernel(dst, in); err != nil {
+		if err := run(dst, in); err != nil {
 			return fmt.Errorf("%v: %w", n.Site, err)
 		}
 		return nil
 	})
-	return nil
+	return err
 }
 
 // contiguous returns a node's elements side by side, and copies them there if it must.
@@ -226,7 +193,7 @@ func (c *compiler) scalarCells(n *op.Node) []register {
 	}
 	switch p := n.Prim.(type) {
 	case op.Broadcast, op.Transpose:
-		if n.Shape.Size() <= maxScalarProducts {
+		if n.Shape.Size() <= maxStridedElements {
 			return c.viewCells(n)
 		}
 	case op.Slice, op.Concat:
@@ -238,7 +205,7 @@ func (c *compiler) scalarCells(n *op.Node) []register {
 	case op.Arithmetic:
 		return c.eachElement(n, maxScalarElements, func(dst register, terms [][]register) register { return c.arithmetic(dst, p, terms[0]) })
 	case op.Unary, op.Binary, op.Where:
-		if f, ok := scalarFunctions[p]; ok {
+		if f, ok := scalarFunctions[p]; ok && (f.opcode != opExp || c.waits) {
 			return c.eachElement(n, f.most, func(dst register, terms [][]register) register {
 				var in [3]register
 				copy(in[:], terms[0])
