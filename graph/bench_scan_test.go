@@ -120,4 +120,3 @@ func predatorPreyCost(g *graph.Graph, scan scanner, steps int) *graph.Node {
 		return nodes{z}, nodes{z.Sub(seen[0]).Square()}
 	}).Output(0).Sum()
 }
-

@@ -70,7 +70,7 @@ func (l *lowering) window(s slot, stride int) place {
 		l.bases[w] = firstWindowBase + len(l.stretch.windows)
 		l.stretch.windows = append(l.stretch.windows, w)
 	}
-	return place{base: l.bases[w]}
+	return place{base: l.bases[w], stride: stride}
 }
 
 // read returns a view of an operand, and loads its tile at the first reading.
@@ -99,7 +99,7 @@ func (l *lowering) load(o origin) view {
 		return packed(l.window(l.slots[o.node], o.width*lanes), dims, nil)
 	}
 	tile, array := l.scratch(dims), l.window(l.slots[o.node], 0)
-	l.arrays = append(l.arrays, stream{array.base, o.width, true})
+	l.arrays = append(l.arrays, stream{array.base, o.width})
 	l.emit(func(f *frame) { f.load(f.at(tile.place), f.at(array), o.width, o.lag) })
 	return tile
 }
@@ -134,7 +134,7 @@ func (l *lowering) define(n *op.Node, v view) {
 	} else if !l.staysTiled(n) {
 		tile, width := l.pack(v).place, n.Shape.Width()
 		array := l.window(l.allocate(n, n.Shape.Size()), 0)
-		l.arrays = append(l.arrays, stream{array.base, width, true})
+		l.arrays = append(l.arrays, stream{array.base, width})
 		l.emit(func(f *frame) { f.store(f.at(array), f.at(tile), width) })
 	}
 }
@@ -182,7 +182,14 @@ func (l *lowering) scratch(dims []int) view {
 		l.arena += b.width * lanes
 	}
 	b.readings, l.borrowed = 1, append(l.borrowed, b)
-	return packed(place{arenaBase, b.offset}, dims, b)
+	return packed(place{base: arenaBase, offset: b.offset}, dims, b)
+}
+
+// lasting returns arena memory that nothing else uses.
+func (l *lowering) lasting(dims []int) view {
+	v := packed(place{base: arenaBase, offset: l.arena}, dims, nil)
+	l.arena += v.width() * lanes
+	return v
 }
 
 // pack returns a view's values as contiguous lanes.

@@ -13,8 +13,7 @@ func (l *lowering) rowValue(n *op.Node, in []view) view {
 	dims := n.Shape.Dims[1:]
 	switch p := n.Prim.(type) {
 	case previous:
-		l.carries[p] = packed(place{arenaBase, l.arena}, dims, nil)
-		l.arena += p.width * lanes
+		l.carries[p] = l.lasting(dims)
 		dst := l.destination(n)
 		l.copy(dst, l.carries[p])
 		return dst
@@ -56,35 +55,76 @@ func (l *lowering) rowValue(n *op.Node, in []view) view {
 }
 
 func (l *lowering) elementwise(n *op.Node, p op.Elementwise, in []view) view {
+	// A kernel that reads through strides takes longer to call, which shows in a narrow op.
+	const narrow = 2
 	arithmetic, strided := p.(op.Arithmetic)
 	allPacked := true
 	for i := range in {
-		if in[i] = in[i].broadcast(n.Shape.Dims[1:]); !strided {
+		in[i] = in[i].broadcast(n.Shape.Dims[1:])
+		if width := in[i].width(); in[i].uniform && l.stretch.tiling.count > 1 && (width <= narrow || !strided && width <= maxSpread) {
+			in[i] = l.spread(in[i])
+		} else if !strided {
 			in[i] = l.pack(in[i])
 		}
 		allPacked = allPacked && in[i].isPacked()
 	}
 	dst := l.destination(n, in...)
-	if !allPacked {
+	switch {
+	case !allPacked:
 		l.arithmetic(dst, arithmetic, in)
-		return dst
+	case strided:
+		l.emit(flatArithmetic(arithmetic, dst, in))
+	default:
+		l.emit(flatMap(p, dst, in))
 	}
+	return dst
+}
+
+// maxSpread is the widest value that is worth keeping in the cache.
+const maxSpread = 16
+
+// spread packs a uniform view once for each shard, and not for each tile.
+func (l *lowering) spread(v view) view {
+	code, dst := l.stretch.code, l.lasting(v.dims)
+	l.stretch.code = l.stretch.prologue
+	l.copy(dst, v)
+	l.stretch.code, l.stretch.prologue = code, l.stretch.code
+	return dst
+}
+
+func flatMap(p op.Elementwise, dst view, in []view) instruction {
 	size, to, from := dst.width()*lanes, dst.place, make([]place, len(in))
 	for i, v := range in {
 		from[i] = v.place
 	}
-	l.emit(func(f *frame) {
+	return func(f *frame) {
 		operands := f.operands[:len(from)]
 		for i, at := range from {
 			operands[i] = f.at(at)[:size]
 			// A user's function must see only values that some row has.
-			for j := 0; f.count < lanes && !strided && j < size; j += lanes {
+			for j := 0; f.count < lanes && j < size; j += lanes {
 				padLanes(operands[i][j:], f.count, operands[i][j])
 			}
 		}
 		p.Map(f.at(to)[:size], operands)
-	})
-	return dst
+	}
+}
+
+// flatArithmetic does what flatMap would, with the kernel chosen ahead.
+func flatArithmetic(p op.Arithmetic, dst view, in []view) instruction {
+	size, to, alpha, beta := dst.width()*lanes, dst.place, p.Alpha, p.Beta
+	a, b, c := in[0].place, in[min(1, len(in)-1)].place, in[len(in)-1].place
+	switch {
+	case p.Product && p.Addend:
+		return func(f *frame) { kernel.ProductAdd(f.at(to)[:size], f.at(a), f.at(b), f.at(c), alpha, beta) }
+	case p.Product && alpha == 1 && beta == 0:
+		return func(f *frame) { kernel.Mul(f.at(to)[:size], f.at(a), f.at(b)) }
+	case p.Product:
+		return func(f *frame) { kernel.Product(f.at(to)[:size], f.at(a), f.at(b), alpha, beta) }
+	case p.Addend:
+		return func(f *frame) { kernel.Linear(f.at(to)[:size], f.at(a), f.at(c), alpha, beta) }
+	}
+	return func(f *frame) { kernel.Affine(f.at(to)[:size], f.at(a), alpha, beta) }
 }
 
 var ones = kernel.Operand{Data: []float64{1}, Scalar: true}

@@ -11,7 +11,7 @@ import (
 // rowTotal emits the instructions that add one tile's share of a sum over all rows.
 func (l *lowering) rowTotal(n *op.Node, in []view) {
 	s := l.stretch
-	partial := place{partialBase, s.partialSize}
+	partial := place{base: partialBase, offset: s.partialSize}
 	if p, ok := n.Prim.(op.Sum); ok {
 		factors := factorsOf(n, in)
 		if inner := p.Axes >> 1; inner != 0 {

@@ -9,7 +9,6 @@ const cachedElements = 1 << 19
 // Fetching its next tile ahead of time hides the wait for main memory.
 type stream struct {
 	base, width int
-	rowMajor    bool // its base stays at the first row, where a window's moves with the tile
 }
 
 // A prefetch is an operand's place in the next tile. A matrix product fetches it
@@ -28,12 +27,13 @@ func (l *lowering) lookAhead(v view, length, uses int) prefetch {
 		return prefetch{}
 	}
 	l.fetched[v.base] = true
+	v.offset += l.stretch.step * v.stride
 	return prefetch{v.place, length * lanes}
 }
 
 func (p prefetch) part(f *frame, vector int) []float64 {
-	memory, from := f.ahead[p.base], p.offset+vector*p.size
-	if p.size == 0 || from+p.size > len(memory) {
+	memory, from := f.bases[p.base], p.offset+f.index*p.stride+vector*p.size
+	if p.size == 0 || from < 0 || from+p.size > len(memory) {
 		return nil
 	}
 	return memory[from : from+p.size]
@@ -42,6 +42,7 @@ func (p prefetch) part(f *frame, vector int) []float64 {
 // prefetchStreams fetches the streams that no product does, in pieces spread evenly among the instructions.
 func (l *lowering) prefetchStreams() {
 	const pieceWidth = 8
+	const leastWidth = 16 // the processor keeps ahead of narrower rows by itself
 	s, streams, width := l.stretch, l.arrays, 0
 	for _, array := range l.arrays {
 		width += array.width
@@ -54,13 +55,13 @@ func (l *lowering) prefetchStreams() {
 			streams = append(streams, stream{base: firstWindowBase + i, width: w.stride / lanes})
 		}
 	}
-	if float64(s.tiling.rows)*float64(width) <= cachedElements {
+	if width < leastWidth || float64(s.tiling.rows)*float64(width) <= cachedElements {
 		return
 	}
 	var fetches, code []instruction
 	for _, st := range streams {
 		for from := 0; from < st.width; from += pieceWidth {
-			fetches = append(fetches, st.fetch(from, min(pieceWidth, st.width-from)))
+			fetches = append(fetches, st.fetch(s.step, from, min(pieceWidth, st.width-from)))
 		}
 	}
 	for i, run := range s.code {
@@ -70,12 +71,7 @@ func (l *lowering) prefetchStreams() {
 }
 
 // fetch returns the instruction that fetches a piece of the next tile, counted in vectors of lanes.
-func (st stream) fetch(from, vectors int) instruction {
-	return func(f *frame) {
-		next := prefetch{place{st.base, from * lanes}, vectors * lanes}
-		if st.rowMajor {
-			next.offset += (f.first + lanes) * st.width
-		}
-		kernel.Prefetch(next.part(f, 0))
-	}
+func (st stream) fetch(step, from, vectors int) instruction {
+	next := prefetch{place{st.base, (step*st.width + from) * lanes, st.width * lanes}, vectors * lanes}
+	return func(f *frame) { kernel.Prefetch(next.part(f, 0)) }
 }

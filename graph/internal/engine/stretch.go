@@ -14,7 +14,8 @@ type stretch struct {
 	shards         int
 	bounds         []int // the first tile of each shard, and then the number of tiles
 	lastShardFirst bool
-	step           int // from one tile to the next: −1 in a scan that runs backwards
+	step           int           // from one tile to the next: −1 in a scan that runs backwards
+	prologue       []instruction // run before a shard's first tile
 	code           []instruction
 	windows        []window
 	totals         []total
@@ -44,8 +45,8 @@ type total struct {
 // A frame is what instructions see: one worker's memory, at one tile.
 type frame struct {
 	bases [][]float64
-	ahead [][]float64 // the windows at the next tile
 	tile
+	index    int // of the tile
 	operands [][]float64
 	_        [64]byte // keeps workers off each other's cache lines
 }
@@ -58,9 +59,12 @@ const (
 )
 
 // A place is a position in a frame's memory.
-type place struct{ base, offset int }
+type place struct {
+	base, offset int
+	stride       int // by which it moves from tile to tile
+}
 
-func (f *frame) at(p place) []float64 { return f.bases[p.base][p.offset:] }
+func (f *frame) at(p place) []float64 { return f.bases[p.base][p.offset+f.index*p.stride:] }
 
 func newStretch(a *assembler, nodes []*op.Node) *stretch {
 	rows := rowCount(nodes[0])
@@ -87,7 +91,7 @@ func newStretch(a *assembler, nodes []*op.Node) *stretch {
 		// Spare capacity again keeps the workers' cache lines apart.
 		bases := make([][]float64, firstWindowBase+len(s.windows)+operands+3)
 		bases[arenaBase] = make([]float64, arenaSize)
-		s.frames[i] = frame{bases: bases, ahead: make([][]float64, len(bases)), operands: bases[firstWindowBase+len(s.windows):]}
+		s.frames[i] = frame{bases: bases, operands: bases[firstWindowBase+len(s.windows):]}
 	}
 	return s
 }
@@ -157,12 +161,14 @@ func (s *stretch) Do(shard, worker int) {
 	if s.step < 0 {
 		from, to = to-1, from-1
 	}
-	for tile := from; tile != to; tile += s.step {
-		f.tile = s.tiling.tile(tile)
-		for i, w := range s.windows {
-			f.bases[firstWindowBase+i] = (*w.slot)[tile*w.stride:]
-			f.ahead[firstWindowBase+i] = (*w.slot)[max(tile+s.step, 0)*w.stride:]
-		}
+	for i, w := range s.windows {
+		f.bases[firstWindowBase+i] = *w.slot
+	}
+	for _, run := range s.prologue {
+		run(f)
+	}
+	for f.index = from; f.index != to; f.index += s.step {
+		f.tile = s.tiling.tile(f.index)
 		for _, run := range s.code {
 			run(f)
 		}

@@ -77,7 +77,7 @@ func (a *access) operand(f *frame, offset int) kernel.Operand {
 	if !a.present {
 		return kernel.Operand{}
 	}
-	return kernel.Operand{Data: f.bases[a.base][a.offset+offset:], Step: a.step, Scalar: a.uniform}
+	return kernel.Operand{Data: f.at(a.place)[offset:], Step: a.step, Scalar: a.uniform}
 }
 
 // A loop visits up to four views of one shape together, in runs of equal length.
