@@ -24,13 +24,17 @@ type rowSink struct {
 	nextLine        int // where the next row is, if nothing comes between
 }
 
-func readRows(file *sniff.Table, from *origin) (*Table, error) {
+func newRowSink(file *sniff.Table, from *origin) *rowSink {
 	from.separator, from.nameless = file.Separator, file.Names == nil
-	t := &Table{origin: from, otherNames: file.OtherNames, unsure: file.Unsure}
-	sink := &rowSink{table: t, columns: make([]cell.Texts, file.Width)}
+	return &rowSink{table: &Table{origin: from, otherNames: file.OtherNames, unsure: file.Unsure}, columns: make([]cell.Texts, file.Width)}
+}
+
+func readRows(file *sniff.Table, from *origin) (*Table, error) {
+	sink := newRowSink(file, from)
 	if err := file.ReadRows(sink); err != nil {
 		return nil, err
 	}
+	t := sink.table
 	t.note(file.Notes...)
 	t.setFileColumns(sink.finish(file.Names))
 	if t.columns == nil {
@@ -39,7 +43,6 @@ func readRows(file *sniff.Table, from *origin) (*Table, error) {
 	if text, assumed := from.assumedPoint(); assumed {
 		t.note(fmt.Sprintf(`read the point in %s as a decimal mark; if it groups thousands, set Options.Decimal = ","`, text))
 	}
-	t.empty = slices.DeleteFunc(t.empty, func(run emptyRun) bool { return run.before >= t.Len() })
 	return t, nil
 }
 
@@ -79,6 +82,7 @@ func (s *rowSink) finish(names []string) []*Column {
 			}
 		}
 	}
+	s.table.empty = slices.DeleteFunc(s.table.empty, func(run emptyRun) bool { return run.before >= s.rows })
 	from, columns := s.table.origin, make([]*Column, len(names))
 	for j, name := range names {
 		if name != "" || s.columns[j].Filled() {

@@ -263,3 +263,24 @@ func IsDate(text string) bool {
 
 // IsTimeOfDay reports whether text is a time with no date.
 func IsTimeOfDay(text string) bool { return text != "" && clockPart.FindString(text) == text }
+
+var dayOrMonthFirst = regexp.MustCompile(`^(\d\d?)[-/.](\d\d?)[-/.]\d\d`)
+
+// HasDayOrMonthFirst reports whether a date is like 01/02/2020.
+func HasDayOrMonthFirst(text string) bool { return dayOrMonthFirst.MatchString(text) }
+
+// OrderOf returns the order of a date such as 13/02/2020, or "" if it does not show one.
+func OrderOf(text string) Order {
+	var fitting []Order
+	for _, order := range []Order{dayFirstOrder, monthFirstOrder} {
+		if s, ok := spellingOf(text, order); ok {
+			if _, ok := s.parse(text); ok {
+				fitting = append(fitting, order)
+			}
+		}
+	}
+	if len(fitting) != 1 {
+		return ""
+	}
+	return fitting[0]
+}

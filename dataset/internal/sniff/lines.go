@@ -35,6 +35,10 @@ type lineReader struct {
 	scanner  *bufio.Scanner
 	scanned  int // lines
 	searched int // bytes of the current line, so that a long one is searched once
+
+	// For a pipe that is followed: idle is called before a line that has yet to arrive, and says whether to wait for it.
+	idle    func() bool
+	drained bool
 }
 
 func newLineReader(r io.Reader, name string, options Options) *lineReader {
@@ -56,18 +60,23 @@ func (r *lineReader) split(data []byte, atEOF bool) (advance int, token []byte, 
 		end++
 	}
 	rest := data[end:]
-	if len(data) == 0 || !atEOF && (len(rest) == 0 || rest[0] == '\r' && len(rest) < 3) {
+	if len(data) == 0 || !atEOF && (len(rest) == 0 || string(rest) == "\r" || string(rest) == "\r\r") {
 		r.searched = end
 		return 0, nil, nil
 	}
 	r.searched = 0
 	switch {
 	case bytes.HasPrefix(rest, []byte("\r\n")):
-		return end + 2, data[:end], nil
+		advance = end + 2
 	case bytes.HasPrefix(rest, []byte("\r\r\n")):
-		return end + 3, data[:end], nil
+		advance = end + 3
+	default:
+		advance = min(end+1, len(data))
 	}
-	return min(end+1, len(data)), data[:end], nil
+	if r.idle != nil {
+		r.drained = bytes.IndexByte(data[advance:], '\n') < 0
+	}
+	return advance, data[:end], nil
 }
 
 // next returns a line whose text lasts until the following call, or io.EOF.
@@ -80,11 +89,11 @@ func (r *lineReader) next() (line, error) {
 	if r.scanner == nil {
 		return line{}, io.EOF
 	}
-	for blanks := 0; !r.skip.hasAllFrom(r.scanned+1) && r.scanner.Scan() && r.scanner.Err() == nil; {
+	for blanks := 0; !r.skip.hasAllFrom(r.scanned+1) && (!r.drained || r.idle()) && r.scanner.Scan() && r.scanner.Err() == nil; {
 		r.scanned++
 		switch text := r.scanner.Bytes(); {
 		case r.skip.Has(r.scanned):
-		case r.scanned > 2*limit.Rows:
+		case r.scanned > 2*limit.Rows && r.idle == nil:
 			return line{}, errorAt(r.name, r.scanned, limit.Check(r.scanned, 0, 0))
 		case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
 			return line{}, errorAt(r.name, r.scanned, errNotText)
@@ -103,9 +112,12 @@ func (r *lineReader) next() (line, error) {
 	return line{}, io.EOF
 }
 
-// sample returns the first lines, and leaves them to be read again.
-func (r *lineReader) sample() ([]line, error) {
+// sample returns the first lines. It does not wait for more of a pipe that is followed if they are enough.
+func (r *lineReader) sample(enough func([]line) bool) ([]line, error) {
 	var lines []line
+	if enough != nil {
+		r.idle = func() bool { return !enough(lines) }
+	}
 	for count, size := 0, 0; count < sampledLines && size < limit.LineBytes; {
 		next, err := r.next()
 		if errors.Is(err, io.EOF) {
@@ -119,7 +131,6 @@ func (r *lineReader) sample() ([]line, error) {
 			count++
 		}
 	}
-	r.queued = lines
 	return lines, nil
 }
 

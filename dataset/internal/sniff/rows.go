@@ -63,11 +63,12 @@ func (rr *rowReader) read(r record) error {
 	case rr.held == nil && first != "" && cell.IsDigit(first[0]) && rr.fits(r):
 	case rr.options.Keep.Has(r.first):
 	case r.comment && !rr.isTaggedRow(r):
-		rr.comments.add(r.first, r.last)
+		rr.remember(&rr.comments, r)
 		return nil
 	case rr.shape.values > 0 && slices.Equal(r.cells, rr.header):
-		rr.headers.add(r.first, r.last)
+		rr.remember(&rr.headers, r)
 		return nil
+	case rr.following:
 	case rr.held == nil && rr.startsNotes(r), rr.held != nil && len(rr.held) < mostNotes && !rr.resumes(r):
 		r.cells = slices.Clone(r.cells)
 		rr.held = append(rr.held, r)
@@ -83,6 +84,13 @@ func (rr *rowReader) read(r record) error {
 		return errorAt(rr.name, r.first, err)
 	}
 	return nil
+}
+
+// remember keeps a record's lines for a note, unless there would be no end to them.
+func (rr *rowReader) remember(lines *Lines, r record) {
+	if !rr.following {
+		lines.add(r.first, r.last)
+	}
 }
 
 func (rr *rowReader) fits(r record) bool {
@@ -148,7 +156,7 @@ func (rr *rowReader) add(r record) error {
 	case filled == 0:
 		return nil
 	case filled > rr.Width && rr.endsInRemark(r):
-		rr.remarks.add(r.first, r.last)
+		rr.remember(&rr.remarks, r)
 	case !rr.fits(r):
 		return rr.wrongWidth(r)
 	}

@@ -46,39 +46,70 @@ type Table struct {
 	Width      int        // the cells that a row may have
 	Notes      []string   // what was left out or assumed; complete once the rows are read
 
-	name    string
-	options Options
-	shape   *shape
-	least   int      // the cells that a row must have
-	header  []string // as the file has it
-	next    func() (record, error)
+	name      string
+	options   Options
+	shape     *shape
+	least     int      // the cells that a row must have
+	header    []string // as the file has it
+	next      func() (record, error)
+	following bool // the table has no end, so nothing waits to see whether it is a note
 }
 
 // Text reads the start of a text file. The name is for messages.
 func Text(r io.Reader, name string, options Options) (*Table, error) {
-	t := &Table{name: name, options: options, Separator: options.Separator}
+	return open(newLineReader(r, name, options), options, nil)
+}
+
+// Follow is [Text] for a pipe: it judges by the lines that have arrived, as soon as they show a row. While
+// the rows are read, idle is called before each wait for a line, and ends the table if it returns false.
+func Follow(r io.Reader, name string, options Options, idle func() bool) (*Table, error) {
 	lines := newLineReader(r, name, options)
-	start, err := lines.sample()
+	t, err := open(lines, options, func(start []line) bool {
+		t := &Table{name: name, options: options}
+		return t.beginText(start) == nil && t.showsRow()
+	})
+	if err == nil {
+		lines.idle, t.following = idle, true
+	}
+	return t, err
+}
+
+func open(lines *lineReader, options Options, enough func([]line) bool) (*Table, error) {
+	start, err := lines.sample(enough)
 	if err != nil {
 		return nil, err
 	}
+	t := &Table{name: lines.name, options: options}
+	if err := t.beginText(start); err != nil {
+		return nil, err
+	}
+	lines.queued = slices.DeleteFunc(start, func(l line) bool { return l.number <= t.After })
+	t.next = newRecordReader(lines, t.Separator).next
+	return t, nil
+}
+
+func (t *Table) beginText(start []line) error {
+	t.Separator = t.options.Separator
 	if len(start) > 0 {
 		if match := separatorLine.FindSubmatch(start[0].text); match != nil {
 			start, t.Separator = start[1:], cmp.Or(t.Separator, rune(match[1][0]))
 		}
 	}
 	if !slices.ContainsFunc(start, func(l line) bool { return len(bytes.Trim(l.text, ",; \t")) > 0 }) {
-		return nil, t.empty()
+		return t.empty()
 	}
 	if t.Separator == 0 {
-		t.Separator = detectSeparator(start, options)
+		t.Separator = detectSeparator(start, t.options)
 	}
-	if err := t.begin(splitSample(start, t.Separator)); err != nil {
-		return nil, err
-	}
-	lines.queued = slices.DeleteFunc(start, func(l line) bool { return l.number <= t.After })
-	t.next = newRecordReader(lines, t.Separator).next
-	return t, nil
+	return t.begin(splitSample(start, t.Separator))
+}
+
+// showsRow reports whether the sample ends in a line that cannot be a title.
+func (t *Table) showsRow() bool {
+	s := t.shape
+	last := s.records[len(s.records)-1]
+	hasRows := t.Names != nil || t.options.Header == NoHeader || last.count(word) == 0 || len(s.records) > 2
+	return s.isRow(last) && last.first > t.After && hasRows
 }
 
 // Sheet finds the table among rows of trimmed cells, whose numbers count as lines.
