@@ -95,7 +95,7 @@ func (a *axis) onScale(wall bool, sequences []Sequence) *axis {
 }
 
 // settleRepeatedHour moves rows to the second pass of the hour that the clocks repeat: the second
-// of two with one reading, and one that stands alone if the row before it is already later.
+// of two with one reading, and one that stands alone if the rows before it lead there.
 func (a *axis) settleRepeatedHour(rows []int) {
 	if a.values[rows[0]] > a.values[rows[len(rows)-1]] {
 		rows = slices.Clone(rows)
@@ -115,11 +115,21 @@ func (a *axis) settleRepeatedHour(rows []int) {
 		if !unclear {
 			continue
 		}
-		if seen[second] || count[second] == 1 && k > 0 && a.values[row] <= a.values[rows[k-1]] && a.values[rows[k-1]] < second {
+		if seen[second] || count[second] == 1 && a.leadsTo(rows[:k], a.values[row], second) {
 			a.values[row], a.moved = second, true
 		}
 		seen[second] = true
 	}
+}
+
+// leadsTo reports whether some rows have passed the first of two values, or go on evenly to the second.
+func (a *axis) leadsTo(rows []int, first, second float64) bool {
+	n := len(rows)
+	if n == 0 {
+		return false
+	}
+	last := a.values[rows[n-1]]
+	return first <= last && last < second || n > 1 && second-last == last-a.values[rows[n-2]]
 }
 
 const zoneAdvice = `name the zone, as in Columns.TimeZone = "Europe/Berlin"`

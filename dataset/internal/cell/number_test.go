@@ -2,6 +2,8 @@ package cell
 
 import (
 	"math"
+	"math/rand/v2"
+	"strconv"
 	"testing"
 )
 
@@ -17,6 +19,17 @@ func TestParseNumber(t *testing.T) {
 			if got, ok := ParseNumber(text, decimal); ok == math.IsNaN(want[i]) || ok && got != want[i] {
 				t.Errorf("%q with %q: got %v, %v, want %v", text, decimal, got, ok, want[i])
 			}
+		}
+	}
+}
+
+func TestShortNumbersAgreeWithStrconv(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 100_000 {
+		text := strconv.FormatFloat(rng.NormFloat64()*math.Pow10(rng.IntN(16)-2), 'f', rng.IntN(14), 64)
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, ok := ParseNumber(text, '.'); !ok || math.Float64bits(got) != math.Float64bits(want) {
+			t.Fatalf("%s is %v", text, got)
 		}
 	}
 }

@@ -77,7 +77,7 @@ func (s *shape) isSetting(i int) bool {
 		if fitting, strange := s.fit(below); below.cells[0] == r.cells[0] {
 			break
 		} else if fitting == 0 && strange > 0 && below.filled() >= s.used {
-			return s.used > 2 && strange > 1 || strings.HasSuffix(r.cells[0], ":") || below.apart && s.records[0].count(word) < below.count(word)
+			return s.used > 2 && strange > 1 || i == 0 && below.first == r.last+1 || strings.HasSuffix(r.cells[0], ":") || below.apart && s.records[0].count(word) < below.count(word)
 		} else if below.filled() > 2 {
 			break
 		}
@@ -97,16 +97,16 @@ func (s *shape) chooseHeader(row int) int {
 	if candidates == nil {
 		return -1
 	}
-	top := candidates[0]
 	for _, holds := range []func(i int, r record) bool{
-		func(i int, r record) bool { return i == top || !isUnits(r) },
-		func(_ int, r record) bool { return !r.comment },
-		func(_ int, r record) bool { return s.namesAll(r) },
-		func(_ int, r record) bool { return !s.isTitle(r, row) },
-		func(_ int, r record) bool { _, strange := s.fit(r); return strange > 0 },
+		func(_ int, r record) bool { _, strange := s.fit(r); return strange > 0 && !s.mayBeData(r) },
+		func(_ int, r record) bool { return !r.isRemark() && !s.isTitle(r, row) },
+		func(_ int, r record) bool { return s.namesAll(r) && !s.recurs(r, s.lead, row) },
 		func(i int, _ record) bool {
 			return !slices.ContainsFunc(s.records[i+1:candidates[len(candidates)-1]+1], func(r record) bool { return r.apart })
 		},
+		func(_ int, r record) bool { return s.used > 2 || strings.Count(r.cells[0], " ") < s.used },
+		func(i int, r record) bool { return i == candidates[0] || !isUnits(r) },
+		func(_ int, r record) bool { return !r.comment },
 		func(_ int, r record) bool { return r.count(number, date) == 0 },
 		func(_ int, r record) bool {
 			return len(slices.Compact(slices.Sorted(slices.Values(r.cells[:r.filled()])))) == r.filled()
@@ -131,7 +131,7 @@ func (s *shape) mayBeProse(r record) bool {
 // couldName reports whether a record above a row has a cell for each column, and names in more than half.
 func (s *shape) couldName(i, row int) bool {
 	r := s.records[i]
-	if _, strange := s.fit(r); r.broken || strange == 0 && r.count(word) == 0 || i > 0 && r.kinds[0] == word && s.recurs(r, 0, row) {
+	if _, strange := s.fit(r); r.broken || strange == 0 && r.count(word) == 0 {
 		return false
 	}
 	names, named := s.names(i), 0
@@ -152,14 +152,11 @@ func (s *shape) couldName(i, row int) bool {
 	})
 }
 
-// recurs reports whether a cell stands in the same column again, from some record on, in a row.
+// recurs reports whether a word stands in the same column again, from some record on, in a row.
 func (s *shape) recurs(r record, j, from int) bool {
 	return slices.ContainsFunc(s.records[from:], func(other record) bool {
-		if other.at(j) != r.cells[j] {
-			return false
-		}
 		fitting, _ := s.fit(other)
-		return fitting > 0 || s.values == 1 && other.first != r.first && s.width == 1
+		return fitting > 0 && r.kindAt(j) == word && other.at(j) == r.cells[j]
 	})
 }
 
@@ -168,10 +165,9 @@ func (s *shape) namesAll(r record) bool {
 	return r.filled() >= s.used-1 && len(r.cells) >= s.used && !slices.Contains(r.cells[min(s.lead+1, s.used):s.used], "")
 }
 
-// isTitle recognises a label, a sentence whose commas are not like the rows', and a phrase above one or two columns.
+// isTitle recognises a label, and a sentence whose commas are not like the rows'.
 func (s *shape) isTitle(r record, row int) bool {
-	return strings.HasSuffix(r.cells[0], ":") || r.spaced && row < len(s.records) && !s.records[row].spaced ||
-		s.used <= 2 && strings.Count(r.cells[0], " ") >= s.used
+	return strings.HasSuffix(r.cells[0], ":") || r.spaced && row < len(s.records) && !s.records[row].spaced
 }
 
 // topOfRows returns the first of the rows with faults or missing values that stand right above a record.
@@ -221,24 +217,24 @@ func (s *shape) isDetails(i int) bool {
 	case r.comment || s.isText(r):
 		return true
 	case fitting > 0 || strange == 0:
-		return s.keyed && fitting == 0 && r.count(word) > 0 && r.at(s.lead) == ""
+		return false
 	}
-	for j := range min(s.width, len(r.cells)) {
-		if r.kinds[j] == word && s.recurs(r, j, i+1) { // a row, whose words may be marks for missing
-			return false
+	for j, want := range s.columns {
+		if want != word && unitCell.MatchString(r.at(j)) {
+			return true
 		}
 	}
-	return strange > 1 || isUnits(r) || s.keyed && r.at(s.lead) == "" || s.width > 1 && unitCell.MatchString(r.at(max(0, slices.Index(s.columns, number))))
+	return strange > 1 || s.keyed && r.at(s.lead) == ""
 }
 
 // lacksOnlyDate reports whether the rows below a record all have a date, in their first column or after a key that the record does not share.
 func (s *shape) lacksOnlyDate(i, dates int) bool {
 	const leastRows = 4
 	rows := slices.DeleteFunc(slices.Clone(s.records[i+1:]), func(r record) bool { return !s.isRow(r) && r.kindAt(s.lead) != blank })
-	if len(rows) < leastRows || slices.ContainsFunc(rows[leastRows:], func(r record) bool { return r.at(dates) == "" }) {
+	if len(rows) < leastRows || slices.ContainsFunc(rows, func(r record) bool { return r.kindAt(dates) != date }) {
 		return false
 	}
 	return dates == s.lead || s.columns[s.lead] == word && !slices.ContainsFunc(rows[:leastRows], func(r record) bool {
-		return r.at(s.lead) != rows[0].at(s.lead) || r.at(s.lead) == s.records[i].at(s.lead) || r.at(dates) == ""
+		return r.at(s.lead) != rows[0].at(s.lead) || r.at(s.lead) == s.records[i].at(s.lead)
 	})
 }

@@ -176,7 +176,7 @@ func splitSample(lines []line, separator rune) []record {
 			queue.queued = rest[1:]
 		}
 		r.cells = slices.Clone(r.cells)
-		r.spaced = separator == ',' && bytes.Count(rest[0].text, []byte(", ")) >= len(r.cells)-1
+		r.spaced = separator == ',' && !bytes.ContainsRune(rest[0].text, '"') && bytes.Count(rest[0].text, []byte(", ")) >= len(r.cells)-1
 		if separator == spaces && !r.quoted {
 			r.aligned = wideGap.Split(strings.Trim(string(rest[0].text), "#% \t"), -1)
 		}

@@ -65,7 +65,7 @@ func (rr *rowReader) read(r record) error {
 	case r.comment && !rr.isTaggedRow(r):
 		rr.remember(&rr.comments, r)
 		return nil
-	case rr.shape.values > 0 && slices.Equal(r.cells, rr.header):
+	case rr.shape.values > 0 && rr.header != nil && slices.Equal(r.cells, rr.header):
 		rr.remember(&rr.headers, r)
 		return nil
 	case rr.following:

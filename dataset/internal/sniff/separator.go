@@ -32,12 +32,13 @@ func try(lines []line, separator rune, options Options) trial {
 		lines = nil
 	}
 	t := trial{shape: newShape(splitSample(lines, separator), separator, options.Missing)}
-	for _, r := range t.records {
-		if fitting, _ := t.fit(r); t.width == 1 || r.isRemark() || len(r.cells) != t.width {
-			continue
-		} else if fitting > 0 || t.values == 0 {
+	for i, r := range t.records {
+		switch fitting, _ := t.fit(r); {
+		case t.width == 1 || r.isRemark() || len(r.cells) != t.width:
+		case separator == spaces && i == 0 && len(t.records) > 2 && r.kinds[0] == word && fitting > 0: // a title such as "Station 12" is no evidence
+		case fitting > 0 || t.values == 0:
 			t.rows, t.last = t.rows+1, r
-		} else if t.rows == 0 {
+		case t.rows == 0:
 			t.headed = true
 		}
 	}
@@ -72,7 +73,7 @@ func detectSeparator(lines []line, options Options) rune {
 	}
 	values := 0
 	for _, l := range lines {
-		if text := string(bytes.TrimSpace(l.text)); cell.IsMissing(text) || kindOf(text, options.Missing) > word {
+		if text := string(bytes.Trim(l.text, `" `)); cell.IsMissing(text) || kindOf(text, options.Missing) > word {
 			values++
 		}
 	}
@@ -103,7 +104,7 @@ func (t trial) beats(mark trial) bool {
 // isOneColumn reports whether the trial only splits prose, or values such as 1 234 and 31 Jan 2020, given how many lines are one value.
 func (t trial) isOneColumn(values int) bool {
 	if t.separator != spaces {
-		return values > 2*t.rows && (!t.headed || t.last.count(number) == 0)
+		return values > t.rows && (!t.headed || t.last.count(number) == 0)
 	}
 	allNumbers := t.last.count(number) == t.width
 	return values > t.rows || values == t.rows && (!allNumbers || t.lines() < len(t.records))

@@ -100,7 +100,28 @@ func newShape(sample []record, separator rune, missing cell.Marks) *shape {
 		s.lead = min(s.lead, slices.IndexFunc(r.cells, func(text string) bool { return text != "" }))
 	}
 	s.keyed = s.width > 1 && s.findKey(body)
+	s.findMarks(body)
 	return s
+}
+
+// findMarks takes a word that stands in two rows of a column of values, such as M or err, for a mark, which says nothing of its line.
+func (s *shape) findMarks(rows []record) {
+	if s.values == 1 { // then a row with a mark has no value
+		rows = slices.DeleteFunc(slices.Clone(s.records), func(r record) bool { return len(r.cells) != s.width })
+	}
+	for j, want := range s.columns {
+		counts := map[string]int{}
+		for _, r := range rows {
+			if want != word && r.kinds[j] == word {
+				counts[r.cells[j]]++
+			}
+		}
+		for _, r := range s.records[min(1, len(s.records)):] {
+			if len(counts) > 0 && r.kindAt(j) == word && counts[r.cells[j]] > 1 && r.cells[j] != s.records[0].at(j) {
+				r.kinds[j] = blank
+			}
+		}
+	}
 }
 
 // usualWidth returns the number of cells of the lines that hold most values between
@@ -212,7 +233,7 @@ func (s *shape) isText(r record) bool {
 		return r.apart || r.count(word) > 0 && (len(r.cells) > 1 && s.values > 0 || strings.ContainsAny(first, " :") || s.columns[s.lead] != word)
 	}
 	isPhrase := strings.Contains(first, " ") || strings.HasSuffix(first, ":") || r.filled() <= s.lead
-	return s.values > 0 && isPhrase && (r.apart || strings.Contains(first, ": ") || s.columns[s.lead] != word)
+	return s.values > 0 && isPhrase && (r.apart || strings.Contains(first, ": ") || s.columns[s.lead] != word) && !s.recurs(r, s.lead, 0)
 }
 
 // isRule recognises a line drawn under a header.
@@ -222,7 +243,7 @@ func isRule(r record) bool {
 }
 
 const unitName = `(?:[kMGmcdhnuµμ]?(?:m|g|s|l|L|W|Wh|V|A|Pa|J|N|Hz|bar|mol|S|t)|deg(?:rees?)?[ _]?[A-Z]?|°[CF]?|[CFK%‰-]|pp[mbt]v?|percent|` +
-	`(?:sec|min|hour|hr|day|week|month|year|yr)s?|h|d|mo|dy|mn|ft|in|mi|nmi|kts?|knots|mph|mb|psi|rpm|dB|count|UTC|GMT|USD|EUR|GBP|\p{Sc})\^?-?[\d²³]?`
+	`(?:sec|min|hour|hr|day|week|month|year|yr)s?|h|d|mo|dy|mn|ft|in|mi|nmi|kts?|knots|mph|mb|psi|rpm|dB|count|UTC|GMT|USD|EUR|GBP|\p{Sc})(?:\^?(?:-[123]|[23²³]))?`
 
 var unitCell = regexp.MustCompile(`^#?(?:\(.*\)|\[.*\]|` + unitName + `(?:[/*·. ]` + unitName + `)*)$`)
 
