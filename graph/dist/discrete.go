@@ -36,7 +36,7 @@ func Categorical(logits *graph.Node) Distribution {
 		density: func(x *graph.Node, args []*graph.Node) *graph.Node {
 			g, shape := x.Graph(), args[0].Shape()
 			if len(shape) == 0 {
-				return g.Fail(errors.New("Categorical: the logits need a last axis, with one for each class")) //nolint:staticcheck // a name
+				return g.Fail(errors.New("Categorical: the logits need a last axis, with one for each class"))
 			}
 			return x.OneHot(shape[len(shape)-1]).Where(args[0].LogSoftmax(-1), g.Scalar(0)).Sum(-1)
 		},
