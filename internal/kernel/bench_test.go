@@ -146,6 +146,19 @@ func BenchmarkGemmFromMemory(b *testing.B) {
 	})
 }
 
+// BenchmarkGemmLayer times a wide layer on 256 rows: its output, and the gradients of its weights and its input.
+func BenchmarkGemmLayer(b *testing.B) {
+	const rows = 256
+	atEachLevel(b, func(b *testing.B) {
+		for _, shape := range [][2]int{{512, 784}, {300, 300}, {1024, 1024}} {
+			outputs, inputs := shape[0], shape[1]
+			benchmarkGemm(b, "NN", rows, outputs, inputs)
+			benchmarkGemm(b, "TN", inputs, outputs, rows)
+			benchmarkGemm(b, "NT", rows, inputs, outputs)
+		}
+	})
+}
+
 func BenchmarkGemmSquare(b *testing.B) {
 	atEachLevel(b, func(b *testing.B) {
 		for _, n := range []int{3, 11, 37, 127, 400, 1024} {

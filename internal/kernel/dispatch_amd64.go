@@ -514,6 +514,40 @@ func gemmAVX2(p *gemmProblem)
 //go:noescape
 func gemmAVX512(p *gemmProblem)
 
+func gemmPanels(p *gemmProblem) {
+	switch active {
+	case levelAVX2:
+		gemmPanelsAVX2(p)
+	case levelAVX512:
+		gemmPanelsAVX512(p)
+	default:
+		gemmPanelsGo(p)
+	}
+}
+
+//go:noescape
+func gemmPanelsAVX2(p *gemmProblem)
+
+//go:noescape
+func gemmPanelsAVX512(p *gemmProblem)
+
+func copyRows(dst []float64, ldd int, src []float64, lds int, rows int, cols int) {
+	switch active {
+	case levelAVX2:
+		copyRowsAVX2(dst, ldd, src, lds, rows, cols)
+	case levelAVX512:
+		copyRowsAVX512(dst, ldd, src, lds, rows, cols)
+	default:
+		copyRowsGo(dst, ldd, src, lds, rows, cols)
+	}
+}
+
+//go:noescape
+func copyRowsAVX2(dst []float64, ldd int, src []float64, lds int, rows int, cols int)
+
+//go:noescape
+func copyRowsAVX512(dst []float64, ldd int, src []float64, lds int, rows int, cols int)
+
 func gemmDots(p *gemmProblem) {
 	switch active {
 	case levelAVX2:

@@ -124,6 +124,14 @@ func gemm(p *gemmProblem) {
 	gemmGo(p)
 }
 
+func gemmPanels(p *gemmProblem) {
+	gemmPanelsGo(p)
+}
+
+func copyRows(dst []float64, ldd int, src []float64, lds int, rows int, cols int) {
+	copyRowsGo(dst, ldd, src, lds, rows, cols)
+}
+
 func gemmDots(p *gemmProblem) {
 	gemmDotsGo(p)
 }

@@ -3,7 +3,8 @@
 // Each exported function checks its operands' lengths, and panics if one is
 // short. It then calls assembly if the CPU has the instructions for it, and
 // otherwise a plain-Go twin, which the purego build tag forces. The two may
-// differ in the last bits. Nothing here allocates.
+// differ in the last bits. Nothing here allocates, but for the workspace of a
+// large matrix product, which is made once and kept.
 //
 // The assembly, for AVX2 with FMA and for AVX-512, is written by the program in
 // the gen directory. That is a module of its own, so that users do not depend on avo.

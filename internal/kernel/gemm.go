@@ -80,6 +80,8 @@ func GemmAhead(transA, transB bool, m, n, k int, alpha float64, a []float64, lda
 	}
 
 	switch {
+	case suitsPanels(transA, m, n, k):
+		p.byPanels()
 	case transB && !transA && suitsInnerProducts(m, n, k):
 		p.byInnerProducts()
 	case !transB && (m < packHeight || ldb <= 2*blockWidth):

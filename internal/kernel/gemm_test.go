@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 )
 
@@ -11,8 +12,9 @@ type gemmCase struct {
 	transA, transB bool
 	m, n, k        int
 	alpha, beta    float64
-	padding        int // between rows
-	ahead          int // elements to prefetch
+	padding        int  // between rows
+	ahead          int  // elements to prefetch
+	byPanels       bool // whatever the size
 }
 
 // storedMatrix returns a random matrix as Gemm takes it, and a reader of its elements.
@@ -45,7 +47,15 @@ func (g gemmCase) check(t *testing.T, rng *rand.Rand) {
 			}
 		}
 	}
-	GemmAhead(g.transA, g.transB, g.m, g.n, g.k, g.alpha, a, lda, b, ldb, g.beta, c, ldc, make([]float64, g.ahead))
+	if g.byPanels {
+		p := gemmProblem{m: g.m, n: g.n, k: g.k, alpha: g.alpha, beta: g.beta, a: a, b: b, c: c, aDown: lda, aAcross: 1, ldb: ldb, ldc: ldc, transB: g.transB}
+		if g.transA {
+			p.aDown, p.aAcross = 1, lda
+		}
+		p.byPanels()
+	} else {
+		GemmAhead(g.transA, g.transB, g.m, g.n, g.k, g.alpha, a, lda, b, ldb, g.beta, c, ldc, make([]float64, g.ahead))
+	}
 	checkGuards()
 	if i := firstDifference(c, want); i >= 0 {
 		t.Fatalf("%+v: C[%d,%d] is %v, want %v", g, i/ldc, i%ldc, c[i], want[i])
@@ -95,6 +105,51 @@ func TestGemmBlockEdges(t *testing.T) {
 			checkGemmForms(t, rng, size[0], size[1], size[2])
 		}
 	})
+}
+
+// These sizes are too small for Gemm to choose panels, but have each kind of edge.
+func TestGemmByPanels(t *testing.T) {
+	sizes := [][3]int{
+		{1, 1, 1}, {tileHeight, 64, 4}, {5, 70, 3}, {13, 7, 9},
+		{packedHeight + 7, 67, 6}, {7, packedWidth + 33, 5}, {13, 65, packedDepth + 3}, {6, 64, packedDepth},
+	}
+	atEachLevel(t, func(t *testing.T) {
+		rng := newRand()
+		for _, size := range sizes {
+			for form := range 4 {
+				gemmCase{
+					transA: form&1 != 0, transB: form&2 != 0, m: size[0], n: size[1], k: size[2],
+					alpha: -0.5, beta: float64(rng.IntN(3)), padding: 3 * rng.IntN(2), byPanels: true,
+				}.check(t, rng)
+			}
+		}
+	})
+}
+
+func TestLargeGemm(t *testing.T) {
+	const m, n, k = 101, 203, 211
+	if !suitsPanels(true, m, n, k) {
+		t.Fatal("the product is not large")
+	}
+	rng := newRand()
+	checkGemmForms(t, rng, m, n, k)
+	a, b, c := normals(rng, m*k), normals(rng, k*n), make([]float64, m*n)
+	multiply := func() { Gemm(true, false, m, n, k, 1, a, m, b, n, 0, c, n) }
+	if allocations := testing.AllocsPerRun(1, multiply); allocations != 0 {
+		t.Errorf("it allocates %v times", allocations)
+	}
+	var callers sync.WaitGroup
+	for scale := range 3 {
+		callers.Go(func() {
+			scaled, got, want := make([]float64, k*n), make([]float64, m*n), make([]float64, m*n)
+			Affine(scaled, b, float64(scale), 0)
+			Affine(want, c, float64(scale), 0)
+			if Gemm(true, false, m, n, k, 1, a, m, scaled, n, 0, got, n); firstDifference(got, want) >= 0 {
+				t.Error("products that run at once disturb each other")
+			}
+		})
+	}
+	callers.Wait()
 }
 
 // A NaN in A spoils its row of C, and an infinity in B its column, and no more.

@@ -147,10 +147,15 @@ func (e *emitter) holdAndPass(holds int, hold func(int) op, passes int, pass fun
 	}
 }
 
+// addStep adds to tile a column of A, whose elements are at the given addresses, times a row of B.
+func (e *emitter) addStep(tile []vec, column func(i int) mem, row vec) {
+	e.addOuterProduct(tile, func(i int) op { return e.broadcast(column(i)) }, func(j int) op { return row[j] })
+}
+
 // prefetching emits a tile's loop over k. If it is a main tile, a second copy of
 // the loop serves GemmAhead: each of its steps fetches its share of the memory.
 func (e *emitter) prefetching(tile []vec, isMain bool, loop func(prefetch func())) {
-	const cacheLine, rateBits = 64, 16 // rateBits matches the package's rateUnit
+	const rateBits = 16 // matches the package's rateUnit
 	if !isMain {
 		loop(func() {})
 		return
@@ -180,10 +185,9 @@ func (e *emitter) prefetching(tile []vec, isMain bool, loop func(prefetch func()
 // gemm keeps a tile of C in registers, and adds to it, for each l, column l of A
 // times row l of B. Elements of A are broadcast singly, so it needs no packing.
 func gemm(e *emitter) {
-	const maxHeight = 6
-	down := e.pitch("aDown", maxHeight)
+	down := e.pitch("aDown", tileHeight)
 	across, ldb := e.stride(e.argument("aAcross")), e.stride(e.argument("ldb"))
-	e.eachPanel(maxHeight, func(height int, aPanel, cPanel mem) {
+	e.eachPanel(tileHeight, func(height int, aPanel, cPanel mem) {
 		bTile, cTile := e.pointer("b"), e.clone(cPanel)
 		widths := e.tileWidths(height)
 		e.sweep(e.integer("n"), widths, []register{bTile, cTile}, func(g group) {
@@ -192,10 +196,7 @@ func gemm(e *emitter) {
 				a, b := e.clone(aPanel), e.clone(bTile)
 				e.repeat(e.integer("k"), func() {
 					prefetch()
-					row := g.read(at(b))
-					e.addOuterProduct(tile,
-						func(i int) op { return e.broadcast(down.row(a, i)) },
-						func(j int) op { return row[j] })
+					e.addStep(tile, func(i int) mem { return down.row(a, i) }, g.read(at(b)))
 					e.ADDQ(across, a)
 					e.ADDQ(ldb, b)
 				})

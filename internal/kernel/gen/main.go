@@ -79,6 +79,8 @@ var kernels = []kernel{
 	{"rowsDot", rowsDot},
 	{"laneDots", laneDots},
 	{"gemm", gemm},
+	{"gemmPanels", gemmPanels},
+	{"copyRows", copyRows},
 	{"gemmDots", gemmDots},
 	{"transposeTiles", transposeTiles},
 	{"multiplyAdds", multiplyAdds},
