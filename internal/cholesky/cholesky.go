@@ -1,6 +1,6 @@
 // Package cholesky factorises dense positive definite matrices, and solves with the
 // factor. Each routine halves its matrix until it is small, so that nearly all the
-// work falls to the matrix kernel. Matrices are row-major, and nothing allocates.
+// work falls to the matrix kernel. Matrices are row-major, and nothing here allocates.
 package cholesky
 
 import (
@@ -10,8 +10,13 @@ import (
 	"github.com/seawhip/seawhip/internal/kernel"
 )
 
-// small is the order at which plain loops take over.
-const small = 8
+const (
+	// small is the order at which plain loops take over.
+	small = 8
+
+	// Up to the order wholeBlock, computing one triangle of a product is no faster than computing both.
+	wholeBlock = 64
+)
 
 // quarters cuts a square matrix that is larger than small.
 func quarters(a dense.Matrix) (a11, a12, a21, a22 dense.Matrix) {
@@ -20,9 +25,26 @@ func quarters(a dense.Matrix) (a11, a12, a21, a22 dense.Matrix) {
 	return a.Block(0, 0, h, h), a.Block(0, h, h, rest), a.Block(h, 0, rest, h), a.Block(h, h, rest, rest)
 }
 
+func transpose(dst, src dense.Matrix) {
+	kernel.Transpose(dst.Data, dst.Stride, src.Data, src.Stride, src.Rows, src.Cols)
+}
+
 // subtractProduct subtracts left · right, or leftᵀ · right, from a.
 func subtractProduct(a dense.Matrix, transposed bool, left, right dense.Matrix) {
 	kernel.Gemm(transposed, false, a.Rows, a.Cols, right.Rows, -1, left.Data, left.Stride, right.Data, right.Stride, 1, a.Data, a.Stride)
+}
+
+// subtractGram subtracts xᵀx from as much of a as Factorize reads: the blocks on the diagonal and above it.
+func subtractGram(a, x dense.Matrix) {
+	if a.Rows <= wholeBlock {
+		subtractProduct(a, true, x, x)
+		return
+	}
+	a11, a12, _, a22 := quarters(a)
+	x1, x2 := x.Block(0, 0, x.Rows, a11.Cols), x.Block(0, a11.Cols, x.Rows, a22.Cols)
+	subtractGram(a11, x1)
+	subtractProduct(a12, true, x1, x2)
+	subtractGram(a22, x2)
 }
 
 // Factorize replaces a symmetric matrix with the lower triangle L for which A = L Lᵀ,
@@ -36,8 +58,8 @@ func Factorize(a dense.Matrix) bool {
 		return false
 	}
 	Forward(a11, a12)
-	subtractProduct(a22, true, a12, a12)
-	kernel.Transpose(a21.Data, a.Stride, a12.Data, a.Stride, a12.Rows, a12.Cols)
+	subtractGram(a22, a12)
+	transpose(a21, a12)
 	for i := range a12.Rows {
 		clear(a12.Row(i))
 	}
@@ -110,51 +132,4 @@ func eliminate(a dense.Matrix, i int, coefficients []float64, step, lo, hi int) 
 		}
 		row[k] = scale * v
 	}
-}
-
-// Inverse writes A⁻¹, given its factor.
-func Inverse(dst, l dense.Matrix) {
-	invertLower(dst, l)
-	Backward(l, dst)
-}
-
-func invertLower(dst, l dense.Matrix) {
-	if l.Rows <= small {
-		for i := range dst.Rows {
-			clear(dst.Row(i))
-			dst.Row(i)[i] = 1
-		}
-		Forward(l, dst)
-		return
-	}
-	l11, _, l21, l22 := quarters(l)
-	x11, x12, x21, x22 := quarters(dst)
-	invertLower(x11, l11)
-	invertLower(x22, l22)
-	for i := range x12.Rows {
-		clear(x12.Row(i))
-	}
-	kernel.Gemm(false, false, x21.Rows, x21.Cols, x11.Rows, -1, l21.Data, l.Stride, x11.Data, dst.Stride, 0, x21.Data, dst.Stride)
-	Forward(l22, x21)
-}
-
-// Pullback writes the gradient with respect to A, given the gradient G with respect to
-// its factor: the symmetric part of L⁻ᵀ Φ(Lᵀ G) L⁻¹, where Φ keeps the lower triangle
-// and halves its diagonal.
-func Pullback(dst, l, g dense.Matrix) {
-	n := l.Rows
-	kernel.Gemm(true, false, n, n, n, 1, l.Data, l.Stride, g.Data, g.Stride, 0, dst.Data, dst.Stride)
-	for i := range n {
-		dst.Row(i)[i] /= 2
-		clear(dst.Row(i)[i+1:])
-	}
-	Backward(l, dst)
-	for i := range n {
-		row := dst.Row(i)
-		for j := range i {
-			row[j], dst.Data[j*dst.Stride+i] = dst.Data[j*dst.Stride+i], row[j]
-		}
-	}
-	Backward(l, dst)
-	dst.Symmetrize(0.5)
 }

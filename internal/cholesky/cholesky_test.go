@@ -32,7 +32,7 @@ func view(a *mat.Dense) dense.Matrix { return dense.Of(a, 0) }
 
 func TestMatchesGonum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for _, n := range []int{1, 2, 7, 8, 9, 16, 17, 33, 150} {
+	for _, n := range []int{1, 2, 7, 8, 9, 16, 17, 33, 65, 150, 290} {
 		check := func(what string, got, want mat.Matrix) {
 			if !mat.EqualApprox(got, want, 1e-10) {
 				t.Errorf("order %d: the %s differs", n, what)
@@ -130,5 +130,65 @@ func TestVectorsMatchGonum(t *testing.T) {
 	}
 	if SolveRows(l, view(b)); !mat.EqualApprox(b.T(), &want, 1e-10) || math.Abs(LogDet(l)-math.Log(mat.Det(a))) > 1e-10 {
 		t.Errorf("got the solution %v and the log determinant %v", b, LogDet(l))
+	}
+}
+
+// A smooth kernel with little noise is as ill-conditioned as a Gaussian process gets. The gradient
+// of Σ log Lᵢᵢ is A⁻¹/2, so both ways to it must invert A about as well as gonum does.
+func TestIllConditionedInverse(t *testing.T) {
+	const n = 200
+	a, g := mat.NewSymDense(n, nil), dense.New(n, n)
+	for i := range n {
+		for j := range i + 1 {
+			a.SetSym(i, j, math.Exp(-float64((i-j)*(i-j))/800))
+		}
+		a.SetSym(i, i, 1+1e-8)
+	}
+	l := view(mat.DenseCopyOf(a))
+	var oracle mat.Cholesky
+	var want mat.SymDense
+	if !Factorize(l) || !oracle.Factorize(a) || oracle.InverseTo(&want) != nil {
+		t.Fatal("no factor")
+	}
+	for i := range n {
+		g.Row(i)[i] = 2 / l.At(i, i)
+	}
+	inverse, gradient := dense.New(n, n), dense.New(n, n)
+	Inverse(inverse, l)
+	Pullback(gradient, l, g)
+	for name, got := range map[string]dense.Matrix{"inverse": inverse, "gradient": gradient} {
+		var difference mat.Dense
+		difference.Sub(got.Gonum(), &want)
+		relative := mat.Norm(&difference, 2) / mat.Norm(&want, 2)
+		if t.Logf("%s: %.1e", name, relative); !(relative < 1e-6) {
+			t.Errorf("the %s is off by %g", name, relative)
+		}
+	}
+	if allocations := testing.AllocsPerRun(1, func() { Pullback(gradient, l, g) }); allocations != 0 {
+		t.Errorf("Pullback allocates %v times", allocations)
+	}
+}
+
+func BenchmarkLarge(b *testing.B) {
+	const n = 1000
+	rng := rand.New(rand.NewPCG(1, 1))
+	a, g := view(random(rng, n, n)).Clone(), view(random(rng, n, n)).Clone()
+	a.Symmetrize(0.5)
+	a.AddDiagonal(n)
+	l, dst := a.Clone(), dense.New(n, n)
+	Factorize(l)
+	for _, c := range []struct {
+		name string
+		run  func()
+	}{
+		{"Factorize", func() { dst.CopyFrom(a); Factorize(dst) }},
+		{"Pullback", func() { Pullback(dst, l, g) }},
+		{"Inverse", func() { Inverse(dst, l) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				c.run()
+			}
+		})
 	}
 }
