@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/seawhip/seawhip/dataset/internal/calendar"
 	"github.com/seawhip/seawhip/dataset/internal/cell"
@@ -96,8 +99,18 @@ func (t *Table) noteMarks() (notes []string) {
 		others    int // columns
 	}
 	var sightings []sighting
-	for _, c := range t.columns {
-		marks, low, high := c.extremes().Marks()
+	extremes := make([]*cell.Extremes, len(t.columns))
+	var scans errgroup.Group
+	scans.SetLimit(runtime.GOMAXPROCS(0))
+	for j, c := range t.columns {
+		scans.Go(func() error {
+			extremes[j] = c.extremes()
+			return nil
+		})
+	}
+	_ = scans.Wait() // none fails
+	for j, c := range t.columns {
+		marks, low, high := extremes[j].Marks()
 		for _, mark := range marks {
 			switch i := slices.IndexFunc(sightings, func(s sighting) bool { return s.Value == mark.Value }); {
 			case mark.Value == 0 && float64(mark.Count) > rareShare*float64(c.Len()): // as when a machine is off
@@ -122,19 +135,27 @@ func (t *Table) noteMarks() (notes []string) {
 // extremes are none for a column that is not numbers.
 func (c *Column) extremes() *cell.Extremes {
 	var e cell.Extremes
-	decimal, err := c.decimalMark()
-	if err != nil || c.unnamed {
+	if c.unnamed || c.startsWithText() {
 		return &e
 	}
-	words := 0
-	for row := range c.Len() {
-		if v, ok := c.number(c.stored(row), decimal); !ok {
-			if words++; words > sampledRows && words > row {
-				break
-			}
-		} else if !math.IsNaN(v) && !math.IsInf(v, 0) {
+	decimal, err := c.decimalMark()
+	for row := 0; row < c.Len() && err == nil; row++ {
+		if c.store.numbers == nil && e.Surrounds(c.Text(row), decimal) {
+			continue
+		}
+		if v, _ := c.number(c.stored(row), decimal); !math.IsNaN(v) && !math.IsInf(v, 0) {
 			e.Add(v)
 		}
 	}
 	return &e
+}
+
+// startsWithText reports whether the first rows are all words or dates.
+func (c *Column) startsWithText() bool {
+	for row := range min(c.Len(), sampledRows) {
+		if c.Missing(row) || cell.IsNumber(c.Text(row)) {
+			return false
+		}
+	}
+	return true
 }

@@ -89,6 +89,8 @@ func (c *Column) notANumber(i int, infinite bool) error {
 		return fault("is not a number: %s", sniff.SeriesInRows)
 	case whole.isText() && !whole.hasNumbers():
 		return fault("is not a number: the column is text; give it a role that takes text, or leave it out with Columns.Ignore")
+	case decoratedNumber.MatchString(text):
+		return fault("is not a number as it stands; remove its unit or brackets, and put any minus in front")
 	case from.lines != nil && (i == 0 || i == c.store.n-1):
 		return fault(`is not a number; %s; if the line is not a row, set Options.Skip = %q`, mark, from.skipWith(i))
 	}

@@ -92,12 +92,18 @@ func TestHeadersOfNumbers(t *testing.T) {
 	wantError(t, notesOf(t, "0,1\n1,2\n", nil), "Options.Header = WithHeader")
 }
 
+func TestDoubtfulFirstRowGetsANote(t *testing.T) {
+	rows := strings.Repeat("north,1.5\nsouth,2.5\n", 4)
+	wantError(t, notesOf(t, "site,y\nseries id,4410921\n"+rows, nil), `Options.Skip = "2"`)
+	wantText(t, notesOf(t, "site,y\neast,2\n"+rows, nil), "")
+}
+
 func TestMarksGetANote(t *testing.T) {
 	column := func(more string) string {
 		return "y\n" + strings.ReplaceAll("3 17 8 12 25 4 9 31 22 14 6 19 27 11 5 "+more, " ", "\n")
 	}
 	for more, want := range map[string]string{
-		"-9999 -9999": `"-9999"`, "999.9": `"999.9"`, "-200 -200.0": `"-200"`, "1400 900 -200 -200": `"-200"`, "-9999 -9999 9999 9999": `"9999"`, "-8888 -8888 -9999": `"-8888"`,
+		"-9999 -9999": `"-9999"`, "999.9": `"999.9"`, "1.15000000e+01 9.999000000E+03": `"9999"`, "-200 -200.0": `"-200"`, "1400 900 -200 -200": `"-200"`, "-9999 -9999 9999 9999": `"9999"`, "-8888 -8888 -9999": `"-8888"`,
 	} {
 		wantError(t, notesOf(t, column(more), nil), "Options.Missing = "+want)
 	}

@@ -134,7 +134,7 @@ var publications = map[string]publication{
 
 	"central bank, details below the header": {
 		above: "\"Series Description\",\"Yield, 10-year\"\n\"Unit:\",\"Percent\"\n\"Multiplier:\",\"1\"\n\"Currency:\",\"NA\"\n\"Time Period\",\"RIF_N.B\"\n", row: "%F,$",
-		layout: Layout{Time: "Time Period"}, column: "RIF_N.B", next: "2021-12-31", notes: "lines 2-5",
+		layout: Layout{Time: "Time Period"}, column: "RIF_N.B", next: "2021-12-31", notes: "above line 5",
 	},
 	"central bank, no name for the dates": {
 		above: ",BBK.SU0112,BBK.SU0112_FLAGS\n,Discount rate,\nunit,PC,\nunit multiplier,0,\nlast update,2024-01-02 10:00:00,\n", row: "%Y-%m,$,", step: "1mo",
@@ -163,14 +163,16 @@ var publications = map[string]publication{
 	"logger that restarts": {
 		above: "time,y\n2021-11-30 23:00,\n# power lost\ntime,y\n", row: "%F %R,$", step: "1h", layout: Layout{Time: "time"}, column: "y", next: "2021-12-02 06:00", notes: "line 3|again, on line 4",
 	},
-	"mast with heights":                {above: "time,speed,gust\nheight,10,10\n", row: "%F,$,20", column: "speed", notes: "line 2"},
-	"mast with bare heights":           {above: "time,speed,gust\n,10,10\n", row: "%F,$,20", column: "speed", notes: "line 2"},
-	"numbered steps with heights":      {above: "t,speed\nheight (m),10\n", row: "@,$", column: "speed", notes: "line 2"},
-	"units of one column":              {above: "site,depth\n,m\n", row: "A,$", column: "depth", notes: "line 2"},
-	"units in brackets":                {above: "x y\n[furlong] [grain]\n", row: "$ 2", column: "x", notes: "line 2"},
-	"date and time":                    {above: "Date;Time;y;;\n", row: "%d/%m/%Y;%H.%M.%S;€;;", step: "1h", below: ";;;;\n", layout: Layout{Time: "Date,Time", TimeFormat: "%d/%m/%Y %H.%M.%S"}, column: "y", next: "02/12/2021\t06.00.00"},
-	"time before date":                 {above: "Time,Date,y\n", row: "%-I:%M %p,%e %b %Y,$", step: "1h", layout: Layout{Time: "Time,Date"}, column: "y", next: "6:00 AM\t2 Dec 2021"},
-	"names in quotes of several lines": {above: "\"Day\",\"Level\n\n(m)\"\n", row: "%F,$", layout: Layout{Time: "day"}, column: "level (m)", next: "2021-12-31"},
+	"dashes for units":                  {above: "site,day,y\n,,-\n", row: "A,%F,$", layout: Layout{Sequence: "site", Time: "day"}, column: "y", notes: "line 2"},
+	"a code above times in an odd form": {above: "time,y\nseries id,4410921\n", row: "%Y%m%d:%H%M,$", column: "y", notes: "line 2"},
+	"mast with heights":                 {above: "time,speed,gust\nheight,10,10\n", row: "%F,$,20", column: "speed", notes: "line 2"},
+	"mast with bare heights":            {above: "time,speed,gust\n,10,10\n", row: "%F,$,20", column: "speed", notes: "line 2"},
+	"numbered steps with heights":       {above: "t,speed\nheight (m),10\n", row: "@,$", column: "speed", notes: "line 2"},
+	"units of one column":               {above: "site,depth\n,m\n", row: "A,$", column: "depth", notes: "line 2"},
+	"units in brackets":                 {above: "x y\n[furlong] [grain]\n", row: "$ 2", column: "x", notes: "line 2"},
+	"date and time":                     {above: "Date;Time;y;;\n", row: "%d/%m/%Y;%H.%M.%S;€;;", step: "1h", below: ";;;;\n", layout: Layout{Time: "Date,Time", TimeFormat: "%d/%m/%Y %H.%M.%S"}, column: "y", next: "02/12/2021\t06.00.00"},
+	"time before date":                  {above: "Time,Date,y\n", row: "%-I:%M %p,%e %b %Y,$", step: "1h", layout: Layout{Time: "Time,Date"}, column: "y", next: "6:00 AM\t2 Dec 2021"},
+	"names in quotes of several lines":  {above: "\"Day\",\"Level\n\n(m)\"\n", row: "%F,$", layout: Layout{Time: "day"}, column: "level (m)", next: "2021-12-31"},
 }
 
 func TestPublishedForms(t *testing.T) {

@@ -123,6 +123,7 @@ var sameAsClean = map[string]string{
 	"padded title":       "Survey,,\n,,\n" + clean,
 	"details":            "Exported by,Ann,\nRows,3,\n" + clean,
 	"group names":        "Key,Measures,\n" + clean,
+	"dashes for units":   rewritten("y\n", "y\n,m,-\n"),
 	"comments":           "# one, two, three\n# four\n" + clean,
 	"comment header":     "# " + clean,
 	"separator line":     "sep=;\n" + rewritten(",", ";"),

@@ -36,7 +36,7 @@ func TestNames(t *testing.T) {
 	wantText(t, fmt.Sprint(names, err), "[x2 x1] <nil>")
 	_, err = bare.Column("y")
 	wantError(t, err, "Options.Header")
-	names, err = mustRead(t, "Key,Value\nyear,n\n1,2\n3,4\n", nil).Select("year")
+	names, err = mustRead(t, "Key,Value\nid,n\n1,2\n3,4\n", nil).Select("id")
 	wantText(t, fmt.Sprint(names, err), "[Key] <nil>")
 }
 

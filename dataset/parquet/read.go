@@ -49,7 +49,11 @@ func read(r *io.SectionReader) (t *format.Table, err error) {
 			t.Notes = append(t.Notes, fmt.Sprintf("left out the column %s, which holds lists or records", cell.Quote(c.Name())))
 			continue
 		}
-		column, err := readColumn(c, t.Rows, zones[c.Name()], &size)
+		var column format.Column
+		d, err := newDecoder(file, c, zones[c.Name()])
+		if err == nil {
+			column, err = readColumn(c, d, t.Rows, &size)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", cell.Quote(c.Name()), err)
 		}
@@ -83,16 +87,12 @@ func pandasZones(file *pq.File) map[string]*time.Location {
 }
 
 // readColumn adds the bytes of any text to size.
-func readColumn(c *pq.Column, rows int, zone *time.Location, size *int64) (format.Column, error) {
+func readColumn(c *pq.Column, d decoder, rows int, size *int64) (format.Column, error) {
 	column, n := format.Column{Stride: 1}, 0
-	d, err := newDecoder(c, zone)
-	if err != nil {
-		return column, err
-	}
 	if d.number == nil {
 		column.Texts = new(cell.Texts)
 	}
-	err = eachValue(c, func(v pq.Value) error {
+	err := eachValue(c, func(v pq.Value) error {
 		switch n++; {
 		case n > rows:
 			return errRowCount

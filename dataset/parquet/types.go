@@ -25,10 +25,15 @@ type decoder struct {
 	text   func(pq.Value) string
 }
 
-func newDecoder(c *pq.Column, zone *time.Location) (decoder, error) {
+func newDecoder(file *pq.File, c *pq.Column, zone *time.Location) (decoder, error) {
 	var logical types.LogicalTypeValue
 	if t := c.Type().LogicalType(); t != nil {
 		logical = t.Value
+	}
+	for _, element := range file.Metadata().Schema { // the library's own types lack this one
+		if half, isHalf := element.LogicalType.Value.(*types.Float16Type); isHalf && element.Name == c.Name() {
+			logical = half
+		}
 	}
 	signed := true
 	switch t := logical.(type) {

@@ -4,6 +4,7 @@ package atomicfile
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -96,4 +97,17 @@ func TestFullDeviceIsNamedOnce(t *testing.T) {
 	if err := Write("/dev/full", text("x", nil)); !errors.Is(err, syscall.ENOSPC) || strings.Count(err.Error(), "/dev/full") != 1 {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestDescriptorsAreAppendedTo(t *testing.T) {
+	inEmptyDirectory(t)
+	must(t, Write("log", text("old ", nil)))
+	log, err := os.OpenFile("log", os.O_WRONLY|os.O_APPEND, 0)
+	must(t, err)
+	path := fmt.Sprint("/dev/fd/", log.Fd())
+	must(t, os.Symlink(path, "link"))
+	must(t, Write(path, text("new ", nil)))
+	must(t, Write("link", text("newer", nil)))
+	must(t, log.Close())
+	wantFile(t, "log", "old new newer", 0o644)
 }

@@ -1,8 +1,11 @@
 package cell
 
 import (
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // kept is how many distinct numbers are kept at each end: two marks, and enough others to show a spread.
@@ -27,6 +30,23 @@ func (e *Extremes) Add(v float64) {
 	if len(e.high) < kept || -v <= e.high[kept-1].Value {
 		e.high = tally(e.high, -v)
 	}
+}
+
+// Surrounds reports whether a cell's first digits show that it is no extreme, which spares reading the others.
+func (e *Extremes) Surrounds(text string, decimal rune) bool {
+	const digits = 8
+	if len(e.low) < kept || len(text) <= digits {
+		return false
+	}
+	v, ok := parseShort(text[:digits], decimal)
+	if !ok || strings.IndexByte(text[:digits], byte(decimal)) < 0 {
+		return false
+	}
+	if i := strings.IndexByte(text, 'e') + strings.IndexByte(text, 'E') + 1; i > 0 {
+		exponent, _ := strconv.Atoi(text[min(i+1, len(text)):])
+		v *= math.Pow10(exponent)
+	}
+	return e.low[kept-1].Value < v && v < -e.high[kept-1].Value
 }
 
 func tally(lowest []Tally, v float64) []Tally {

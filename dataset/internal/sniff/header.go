@@ -2,6 +2,7 @@ package sniff
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -89,7 +90,8 @@ func (s *shape) isSetting(i int) bool {
 // could be it, each rule in turn keeps the ones that it holds for, if there are any.
 func (s *shape) chooseHeader(row int) int {
 	var candidates []int
-	for i := range row {
+	const farthest = 200
+	for i := max(0, row-farthest); i < row; i++ {
 		if s.couldName(i, row) {
 			candidates = append(candidates, i)
 		}
@@ -107,6 +109,7 @@ func (s *shape) chooseHeader(row int) int {
 		func(_ int, r record) bool { return s.used > 2 || strings.Count(r.cells[0], " ") < s.used },
 		func(i int, r record) bool { return i == candidates[0] || !isUnits(r) },
 		func(_ int, r record) bool { return !r.comment },
+		func(_ int, r record) bool { return slices.ContainsFunc(r.cells, timeName.MatchString) },
 		func(_ int, r record) bool { return r.count(number, date) == 0 },
 		func(_ int, r record) bool {
 			return len(slices.Compact(slices.Sorted(slices.Values(r.cells[:r.filled()])))) == r.filled()
@@ -122,6 +125,8 @@ func (s *shape) chooseHeader(row int) int {
 	return candidates[0]
 }
 
+var timeName = regexp.MustCompile(`^(?i:date|time|date[ _/]?time|timestamp|time[ _]period|year|datum|fecha)$`)
+
 // mayBeProse reports whether a record could have the table's width by chance.
 func (s *shape) mayBeProse(r record) bool {
 	fitting, _ := s.fit(r)
@@ -131,7 +136,7 @@ func (s *shape) mayBeProse(r record) bool {
 // couldName reports whether a record above a row has a cell for each column, and names in more than half.
 func (s *shape) couldName(i, row int) bool {
 	r := s.records[i]
-	if _, strange := s.fit(r); r.broken || strange == 0 && r.count(word) == 0 {
+	if fitting, strange := s.fit(r); r.broken || strange == 0 && (fitting > 0 || r.count(word) == 0) {
 		return false
 	}
 	names, named := s.names(i), 0
@@ -154,9 +159,12 @@ func (s *shape) couldName(i, row int) bool {
 
 // recurs reports whether a word stands in the same column again, from some record on, in a row.
 func (s *shape) recurs(r record, j, from int) bool {
-	return slices.ContainsFunc(s.records[from:], func(other record) bool {
+	return r.kindAt(j) == word && slices.ContainsFunc(s.records[from:], func(other record) bool {
+		if other.at(j) != r.cells[j] {
+			return false
+		}
 		fitting, _ := s.fit(other)
-		return fitting > 0 && r.kindAt(j) == word && other.at(j) == r.cells[j]
+		return fitting > 0
 	})
 }
 
@@ -203,38 +211,4 @@ func (s *shape) mayBeData(r record) bool {
 		return false
 	}
 	return r.kinds[0] > word || slices.ContainsFunc(r.cells, func(text string) bool { return cell.IsNumber(text) && strings.ContainsAny(text, ".,-") })
-}
-
-// isDetails reports whether a record below the header holds units, a series' code or the like, and is not a row.
-func (s *shape) isDetails(i int) bool {
-	r := s.records[i]
-	fitting, strange := s.fit(r)
-	switch dates := slices.Index(s.columns, date); {
-	case dates >= 0 && r.at(dates) == "" && fitting+strange > 0 && s.lacksOnlyDate(i, dates):
-		return true
-	case s.isRow(r):
-		return false
-	case r.comment || s.isText(r):
-		return true
-	case fitting > 0 || strange == 0:
-		return false
-	}
-	for j, want := range s.columns {
-		if want != word && unitCell.MatchString(r.at(j)) {
-			return true
-		}
-	}
-	return strange > 1 || s.keyed && r.at(s.lead) == ""
-}
-
-// lacksOnlyDate reports whether the rows below a record all have a date, in their first column or after a key that the record does not share.
-func (s *shape) lacksOnlyDate(i, dates int) bool {
-	const leastRows = 4
-	rows := slices.DeleteFunc(slices.Clone(s.records[i+1:]), func(r record) bool { return !s.isRow(r) && r.kindAt(s.lead) != blank })
-	if len(rows) < leastRows || slices.ContainsFunc(rows, func(r record) bool { return r.kindAt(dates) != date }) {
-		return false
-	}
-	return dates == s.lead || s.columns[s.lead] == word && !slices.ContainsFunc(rows[:leastRows], func(r record) bool {
-		return r.at(s.lead) != rows[0].at(s.lead) || r.at(s.lead) == s.records[i].at(s.lead)
-	})
 }

@@ -33,8 +33,9 @@ type lineReader struct {
 	skip     Lines
 	queued   []line
 	scanner  *bufio.Scanner
-	scanned  int // lines
-	searched int // bytes of the current line, so that a long one is searched once
+	scanned  int     // lines
+	searched int     // bytes of the current line, so that a long one is searched once
+	endings  [2]byte // the last line's first, which bounds the search for the other
 
 	// For a pipe that is followed: idle is called before a line that has yet to arrive, and says whether to wait for it.
 	idle    func() bool
@@ -48,16 +49,21 @@ func newLineReader(r io.Reader, name string, options Options) *lineReader {
 	}
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(decoder)))
 	scanner.Buffer(make([]byte, 1<<16), limit.LineBytes)
-	lines := &lineReader{name: name, skip: options.Skip, scanner: scanner}
+	lines := &lineReader{name: name, skip: options.Skip, scanner: scanner, endings: [2]byte{'\n', '\r'}}
 	scanner.Split(lines.split)
 	return lines
 }
 
 // split ends a line at LF, CRLF or CR, and at the CRCRLF of a file converted twice.
 func (r *lineReader) split(data []byte, atEOF bool) (advance int, token []byte, err error) {
-	end := r.searched
-	for end < len(data) && data[end] != '\n' && data[end] != '\r' {
-		end++
+	end := len(data)
+	for _, ending := range r.endings {
+		if i := bytes.IndexByte(data[r.searched:end], ending); i >= 0 {
+			end = r.searched + i
+		}
+	}
+	if end < len(data) && data[end] != r.endings[0] {
+		r.endings[0], r.endings[1] = r.endings[1], r.endings[0]
 	}
 	rest := data[end:]
 	if len(data) == 0 || !atEOF && (len(rest) == 0 || string(rest) == "\r" || string(rest) == "\r\r") {

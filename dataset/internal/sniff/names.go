@@ -90,7 +90,7 @@ func (s *shape) namesByNumber(i int) (is, sure bool) {
 			return slices.ContainsFunc(row.cells, func(text string) bool { return cell.IsNumber(text) && !strings.ContainsAny(text, ".,eE") })
 		})
 		return !hasWhole || unlike || len(names) > 2, len(names) > 2 && (!hasWhole || unlike)
-	case !rises && !falls:
+	case !rises && !falls, s.used == 1:
 		return false, false
 	case years:
 		return unlike || even || indexed, len(names) > 1 && (unlike && labelled || indexed)

@@ -83,13 +83,15 @@ func (r *recordReader) next() (record, error) {
 	if err != nil {
 		return record{}, err
 	}
-	text := string(l.text)
 	r.current = record{
 		cells: r.current.cells[:0], first: l.number, last: l.number, blanks: l.blanks,
-		quoted: text[0] == '"', comment: isComment(strings.TrimLeft(text, " ")),
+		quoted: l.text[0] == '"',
 	}
-	if !strings.Contains(text, `"`) {
-		r.split(text)
+	if text := bytes.TrimLeft(l.text, " "); text[0] == '#' || text[0] == '%' {
+		r.current.comment = isComment(string(text))
+	}
+	if bytes.IndexByte(l.text, '"') < 0 {
+		r.split(string(l.text))
 		return r.current, nil
 	}
 	r.text, r.handed = r.text[:0], 0
@@ -101,11 +103,12 @@ func (r *recordReader) next() (record, error) {
 		cells, err = lenient.Read()
 	}
 	switch {
+	case err == nil:
 	case errors.Is(err, csv.ErrQuote) && r.current.last > r.current.first:
 		return record{}, errorAt(r.lines.name, l.number, errQuote)
 	case errors.Is(err, csv.ErrQuote):
 		r.current.broken = true
-		r.split(text)
+		r.split(strings.TrimSuffix(string(r.text), "\n"))
 		return r.current, nil
 	}
 	for _, text := range cells {

@@ -2,7 +2,6 @@ package sniff
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -74,7 +73,7 @@ type shape struct {
 	columns   []kind   // of most cells in each column
 	values    int      // the columns of numbers or dates
 	lead      int      // the first column that holds anything
-	keyed     bool     // it holds dates, or numbers in order
+	keyed     bool     // it holds times, or numbers in order
 }
 
 func newShape(sample []record, separator rune, missing cell.Marks) *shape {
@@ -174,7 +173,7 @@ func (s *shape) findKey(rows []record) bool {
 	for _, r := range rows {
 		switch k := r.kinds[s.lead]; {
 		case r.comment, k == blank:
-		case k == word:
+		case isLabel(r, s.lead):
 			ended = len(keys) > 0
 		case ended: // words among the values
 			return false
@@ -182,14 +181,14 @@ func (s *shape) findKey(rows []record) bool {
 			keys = append(keys, valueOf(r.cells[s.lead]))
 		}
 	}
-	if s.columns[s.lead] != number {
-		return s.columns[s.lead] == date
+	const leastRows, rowsPerRestart = 5, 10
+	if s.columns[s.lead] != number { // dates, or words that all start with a digit, as times in an unknown form do
+		return s.columns[s.lead] == date || len(keys) >= leastRows && 2*len(keys) > len(rows)
 	}
 	rises, falls := 0, 0
 	for i := 1; i < len(keys); i++ {
 		rises, falls = rises+max(0, cmp.Compare(keys[i], keys[i-1])), falls+max(0, cmp.Compare(keys[i-1], keys[i]))
 	}
-	const leastRows, rowsPerRestart = 5, 10
 	return len(keys) >= leastRows && rowsPerRestart*min(rises, falls) <= len(keys)
 }
 
@@ -212,50 +211,8 @@ func (s *shape) hasWidth(r record) bool { return len(r.cells) >= s.used && r.fil
 // isRow reports whether a record is plainly a row: it has the cells, and values wherever they belong.
 func (s *shape) isRow(r record) bool {
 	fitting, strange := s.fit(r)
-	return fitting > 0 && strange == 0 && s.hasWidth(r) && !r.isRemark() && (!s.keyed || r.at(s.lead) != "")
+	return fitting > 0 && strange == 0 && s.hasWidth(r) && !r.isRemark() && (!s.keyed || r.at(s.lead) != "" && !isLabel(r, s.lead))
 }
 
 // isLabel reports whether a cell is a word, and not a mistyped value.
 func isLabel(r record, j int) bool { return r.kindAt(j) == word && !cell.IsDigit(r.cells[j][0]) }
-
-// isText reports whether a record next to the table is a label with its details, or prose, and not a row with a fault.
-func (s *shape) isText(r record) bool {
-	fitting, strange := s.fit(r)
-	first := r.at(s.lead)
-	switch {
-	case s.keyed && isLabel(r, s.lead), r.count(blank) == len(r.cells) && (!s.hasWidth(r) || isRule(r)):
-		return true
-	case s.separator == spaces && !s.hasWidth(r):
-		return strange > fitting || r.count(word) > s.width-s.values+fitting
-	case fitting > 0:
-		return false
-	case !s.hasWidth(r):
-		return r.apart || r.count(word) > 0 && (len(r.cells) > 1 && s.values > 0 || strings.ContainsAny(first, " :") || s.columns[s.lead] != word)
-	}
-	isPhrase := strings.Contains(first, " ") || strings.HasSuffix(first, ":") || r.filled() <= s.lead
-	return s.values > 0 && isPhrase && (r.apart || strings.Contains(first, ": ") || s.columns[s.lead] != word) && !s.recurs(r, s.lead, 0)
-}
-
-// isRule recognises a line drawn under a header.
-func isRule(r record) bool {
-	text := strings.Join(r.cells, "")
-	return len(r.cells) > 1 && len(text) > 3*len(r.cells) && strings.Trim(text, "-=_+:") == ""
-}
-
-const unitName = `(?:[kMGmcdhnuµμ]?(?:m|g|s|l|L|W|Wh|V|A|Pa|J|N|Hz|bar|mol|S|t)|deg(?:rees?)?[ _]?[A-Z]?|°[CF]?|[CFK%‰-]|pp[mbt]v?|percent|` +
-	`(?:sec|min|hour|hr|day|week|month|year|yr)s?|h|d|mo|dy|mn|ft|in|mi|nmi|kts?|knots|mph|mb|psi|rpm|dB|count|UTC|GMT|USD|EUR|GBP|\p{Sc})(?:\^?(?:-[123]|[23²³]))?`
-
-var unitCell = regexp.MustCompile(`^#?(?:\(.*\)|\[.*\]|` + unitName + `(?:[/*·. ]` + unitName + `)*)$`)
-
-// isUnits reports whether half of a record's cells or more are in brackets, or are well-known units.
-func isUnits(r record) bool {
-	units, others := 0, 0
-	for _, text := range r.cells {
-		if unitCell.MatchString(text) {
-			units++
-		} else if strings.Trim(text, "#") != "" {
-			others++
-		}
-	}
-	return units > 0 && units >= others
-}

@@ -188,7 +188,8 @@ func (t *Table) takeHeader(h heading) {
 	t.Names, t.header, t.Line, t.Unsure = s.names(h.header), header.cells, header.first, s.mayBeProse(header)
 	t.Width, t.least = len(t.Names), record{cells: t.Names}.filled()
 	t.noteTitle(h.header)
-	for i := h.first - 1; i >= 0 && i >= h.header-1; i-- {
+	const linesAbove = 8
+	for i := h.first - 1; i >= max(0, h.header-linesAbove); i-- {
 		if i != h.header && s.hasWidth(s.records[i]) {
 			t.OtherNames = append(t.OtherNames, s.records[i].cells)
 		}
@@ -198,8 +199,8 @@ func (t *Table) takeHeader(h heading) {
 		t.note("skipped the units or details on %s, below the header (Options.Skip leaves out lines, and Options.Keep makes them rows)", details.phrase())
 	}
 	if h.first < len(s.records) && !t.options.Keep.Has(s.records[h.first].first) {
-		if r := s.records[h.first]; s.columns[s.lead] == number && s.width > 1 && isLabel(r, s.lead) && !s.recurs(r, s.lead, h.first+1) {
-			t.note(`line %d starts with %s where the others have numbers; if it is not a row, set Options.Skip = "%[1]d"`, r.first, cell.Quote(r.cells[s.lead]))
+		if r := s.records[h.first]; s.standsOut(h.first) {
+			t.note(`line %d is unlike the rows below it; if it holds details, such as a code or a height, set Options.Skip = "%[1]d"`, r.first)
 		}
 	}
 }
