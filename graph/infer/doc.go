@@ -2,7 +2,7 @@
 //
 // The cost is a scalar node: a negative log likelihood, summed over the rows, less any log priors.
 //
-//   - [Fit] minimises it, and gives standard errors and intervals. With [Settings.Random] it
+//   - [Fit] minimises it, and gives standard errors and intervals. With [FitSettings.Random] it
 //     first integrates out random effects, as [Laplace] does.
 //   - [LeastSquares] does the same for a node of residuals.
 //   - [Sample] draws from the posterior.

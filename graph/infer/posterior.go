@@ -45,7 +45,7 @@ func (rows Summaries) String() string {
 
 // A Posterior holds the draws of [Sample].
 type Posterior struct {
-	// Summaries has a row for each element of each free parameter.
+	// Summaries has a row for each element of each free parameter, but for what the rest of a Cholesky factor decides.
 	Summaries Summaries
 	// Warnings say why the draws should not be trusted. A sound run has none.
 	Warnings []string
@@ -69,7 +69,7 @@ func newPosterior(cost *graph.Node, objective *graph.Objective, chains []*chain,
 		if err != nil {
 			return nil, fmt.Errorf("the draws of %q have run off, as they do if the posterior is improper: %w", param.Name(), err)
 		}
-		p.Summaries = append(p.Summaries, rows...)
+		p.Summaries = appendListed(p.Summaries, param, rows)
 	}
 	p.judge(settings)
 	return p, nil

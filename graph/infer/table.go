@@ -7,15 +7,40 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/graph/internal/op"
 )
 
 // elementName names an element of an array, as in "sd" or "factor[1,0]".
 func elementName(name string, shape []int, offset int) string {
-	if len(shape) == 0 {
+	return indexed(name, op.Shape{Dims: shape}.Position(offset))
+}
+
+func indexed(name string, index []int) string {
+	if len(index) == 0 {
 		return name
 	}
-	return name + strings.ReplaceAll(fmt.Sprint(op.Shape{Dims: shape}.Position(offset)), " ", ",")
+	return name + strings.ReplaceAll(fmt.Sprint(index), " ", ",")
+}
+
+// isListed is false for the zeros of a Cholesky factor, and for the diagonal of a correlation's.
+func isListed(p *graph.Param, element int) bool {
+	c := p.Constraint()
+	if c != graph.CholeskyCovariance && c != graph.CholeskyCorrelation {
+		return true
+	}
+	side := p.Shape()[len(p.Shape())-1]
+	row, column := element/side%side, element%side
+	return column < row || column == row && c == graph.CholeskyCovariance
+}
+
+func appendListed[Row any](table []Row, p *graph.Param, rows []Row) []Row {
+	for i, row := range rows {
+		if isListed(p, i) {
+			table = append(table, row)
+		}
+	}
+	return table
 }
 
 // some lists the first few names.
