@@ -22,12 +22,16 @@ type Job interface {
 
 // A Pool runs one job at a time. It holds no goroutine while idle, and needs no
 // closing. A nil Pool runs jobs on the calling goroutine.
+//
+// It gives way: it starts no helper that would have no core, and it works alone
+// for a while after a helper has kept it waiting.
 type Pool struct {
 	helpers []helper
 	job     Job
 	tasks   int
 	keep    bool // denormal numbers
 	shared  int
+	solo    backoff
 
 	unclaimed  atomic.Int64
 	unfinished atomic.Int64
@@ -38,10 +42,13 @@ type helper struct {
 	serve func() // made once, so that starting it allocates nothing
 }
 
-// NewPool returns a pool with the given number of workers; 0 means GOMAXPROCS.
+// atWork counts the goroutines of all pools that are sharing a job or waiting for one.
+var atWork atomic.Int32
+
+// NewPool returns a pool with the given number of workers; 0 means as many as can run at once.
 func NewPool(workers int) *Pool {
 	if workers <= 0 {
-		workers = runtime.GOMAXPROCS(0)
+		workers = min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	}
 	p := &Pool{helpers: make([]helper, workers-1)}
 	for i := range p.helpers {
@@ -58,7 +65,7 @@ func (p *Pool) Workers() int {
 	return len(p.helpers) + 1
 }
 
-// Shared returns how many jobs have been offered to more than one worker.
+// Shared returns how many jobs have had tasks for more than one worker.
 func (p *Pool) Shared() int { return p.shared }
 
 // KeepDenormals says whether later jobs compute with denormal numbers. By default they
@@ -78,27 +85,57 @@ func (p *Pool) Run(job Job, tasks int) {
 		defer runtime.UnlockOSThread()
 		defer kernel.FlushDenormals().Restore()
 	}
-	if p.Workers() == 1 || tasks <= 1 {
-		for task := range tasks {
-			job.Do(task, 0)
+	if p.Workers() > 1 && tasks > 1 {
+		p.shared++
+		if s := simulated.Load(); s != nil {
+			s.run(job, tasks, p.Workers())
+			return
 		}
-		return
+		if start := time.Now(); start.After(p.solo.until) {
+			p.share(job, tasks, start)
+			return
+		}
 	}
+	for task := range tasks {
+		job.Do(task, 0)
+	}
+}
+
+func (p *Pool) share(job Job, tasks int, start time.Time) {
+	atWork.Add(1)
+	defer atWork.Add(-1)
 	p.job, p.tasks = job, tasks
-	p.shared++
 	p.unfinished.Store(int64(tasks))
 	p.unclaimed.Store(int64(tasks))
 	for i := range min(len(p.helpers), tasks-1) {
-		if h := &p.helpers[i]; h.alive.CompareAndSwap(false, true) {
+		if h := &p.helpers[i]; int(atWork.Load()) < runtime.NumCPU() && h.alive.CompareAndSwap(false, true) {
+			atWork.Add(1)
 			go h.serve()
 		}
 	}
 	p.work(0)
-	for start := time.Now(); p.unfinished.Load() > 0; {
+	worked := time.Since(start)
+	for p.unfinished.Load() > 0 {
 		// On a busy machine the helper may need this core to finish.
-		if time.Since(start) > 8*linger {
-			time.Sleep(linger)
+		if time.Since(start) > worked+max(linger, min(worked, 8*linger)) {
+			time.Sleep(linger / 3)
 		}
+	}
+	p.solo.note(start, worked, time.Since(start)-worked)
+}
+
+// A backoff says until when a pool works alone.
+type backoff struct {
+	until time.Time
+	debt  time.Duration // the time that helpers have lost, less what they have saved since
+}
+
+// note takes in how long the caller worked on a job, and then waited for its helpers. Alone it would
+// have taken about twice the first at most, so the rest was lost to a helper that had no core.
+func (b *backoff) note(start time.Time, worked, waited time.Duration) {
+	const patience, factor, longest = 2 * time.Millisecond, 20, time.Second / 2
+	if b.debt = max(b.debt+waited-worked, -patience); b.debt > patience {
+		b.until, b.debt = start.Add(worked+waited+min(factor*b.debt, longest)), 0
 	}
 }
 
@@ -125,9 +162,10 @@ func (p *Pool) do(task, worker int) {
 
 func (p *Pool) serve(worker int) {
 	defer p.helpers[worker-1].alive.Store(false)
+	defer atWork.Add(-1)
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	for idle := time.Now(); time.Since(idle) < linger; {
+	for idle := time.Now(); time.Since(idle) < linger && int(atWork.Load()) <= runtime.NumCPU(); {
 		if p.unclaimed.Load() > 0 {
 			p.work(worker)
 			idle = time.Now()

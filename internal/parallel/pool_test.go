@@ -1,8 +1,12 @@
 package parallel
 
 import (
+	"strconv"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/seawhip/seawhip/internal/kernel"
 )
 
 type tally struct {
@@ -33,5 +37,42 @@ func TestEveryTaskRunsOnce(t *testing.T) {
 				t.Fatalf("%d workers: two tasks shared a worker number", pool.Workers())
 			}
 		}
+	}
+}
+
+func TestPoolWorksAloneOnlyAfterHelpersHaveLostTime(t *testing.T) {
+	const job = 100 * time.Microsecond
+	var b backoff
+	start := time.Now()
+	for range 1000 {
+		b.note(start, job, job/2)
+	}
+	if b.note(start, job, 3*time.Millisecond); b.until.After(start) {
+		t.Error("one stall among many good jobs stops the sharing")
+	}
+	if b.note(start, job, 4*time.Millisecond); b.until.Sub(start) < 20*time.Millisecond || b.until.Sub(start) > time.Second {
+		t.Errorf("after two stalls it works alone for %v", b.until.Sub(start))
+	}
+}
+
+// BenchmarkCrowded times short jobs in as many pools at once as there are cores. Sharing should cost nothing then.
+func BenchmarkCrowded(b *testing.B) {
+	for _, workers := range []int{1, 2, 16} {
+		b.Run(strconv.Itoa(workers), func(b *testing.B) {
+			b.RunParallel(func(pb *testing.PB) {
+				for pool := NewPool(workers); pb.Next(); {
+					pool.Run(spin{}, 16)
+				}
+			})
+		})
+	}
+}
+
+type spin struct{}
+
+func (spin) Do(_, _ int) {
+	var x [512]float64
+	for range 40 {
+		kernel.Exp(x[:], x[:])
 	}
 }
