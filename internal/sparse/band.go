@@ -35,7 +35,7 @@ func newBand(p *Pattern, width int) *band {
 			continue
 		}
 		length := i + 1 - lo
-		if cuts = append(cuts, length); length >= grain || i+1 == p.n {
+		if cuts = append(cuts, length); length >= grain/2 || i+1 == p.n {
 			lopsided := func(cut int) int { return max(cut, length-cut) }
 			b.halves = append(b.halves, slices.MinFunc(cuts, func(a, b int) int { return lopsided(a) - lopsided(b) }))
 			b.blocks = append(b.blocks, span{lo, i + 1})

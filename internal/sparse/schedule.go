@@ -52,3 +52,29 @@ func schedule(panels []panel, parent []int32) [][]span {
 	endTask(len(panels))
 	return waves
 }
+
+// A strip is a range of a panel's rows. The panels above the first wave are too few to
+// keep many cores busy, so each is worked on by strips.
+type strip struct {
+	span
+	panel   int
+	scratch int // where its share of the solver's strips memory starts
+}
+
+// cutStrips returns the strips of each wave after the first, and the most memory that a wave's need.
+// A panel's first strip is its own columns.
+func cutStrips(panels []panel, waves [][]span) (strips [][]strip, memory int) {
+	strips = make([][]strip, len(waves))
+	for w := 1; w < len(waves); w++ {
+		used := 0
+		for _, task := range waves[w] {
+			width, height := panels[task.lo].shape()
+			for lo, hi := 0, width; lo < height; lo, hi = hi, min(hi+maxWidth, height) {
+				strips[w] = append(strips[w], strip{span{lo, hi}, task.lo, used})
+				used += width * (height - lo + width)
+			}
+		}
+		memory = max(memory, used)
+	}
+	return strips, memory
+}

@@ -23,9 +23,11 @@ type Solver struct {
 	factor    []float64
 	dst, x, y []float64
 	wave      []span
+	strips    []strip
 
 	partial []float64 // terms of a sum, added in a fixed order
 	inverse []float64 // the selected inverse, laid out as the factor
+	shares  []float64 // each strip's part of a panel of the inverse
 	square  []float64 // n × n matrices, for many short vectors
 }
 

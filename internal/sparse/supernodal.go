@@ -25,14 +25,16 @@ type update struct{ panel, row int32 }
 
 // A supernodal plans a Cholesky factor of any pattern.
 type supernodal struct {
-	node      []int32 // of each column
-	panelOf   []int32 // for each column
-	panels    []panel // children before parents
-	rows      []int32 // each panel's own columns, and then the rows below, ascending
-	updates   []update
-	waves     [][]span // ranges of panels that depend only on themselves and on earlier waves
-	entries   int
-	maxHeight int
+	node        []int32 // of each column
+	panelOf     []int32 // for each column
+	panels      []panel // children before parents
+	rows        []int32 // each panel's own columns, and then the rows below, ascending
+	updates     []update
+	waves       [][]span  // ranges of panels that depend only on themselves and on earlier waves
+	strips      [][]strip // of each wave
+	stripMemory int
+	entries     int
+	maxHeight   int
 
 	// Where the matrix's values lie in the factor.
 	nodePlace, pairPlace []int32
@@ -58,6 +60,7 @@ func newSupernodal(p *Pattern, limit int) (*supernodal, error) {
 	f.listUpdates()
 	f.placeValues(p.pairs, t.column)
 	f.waves = schedule(f.panels, parent)
+	f.strips, f.stripMemory = cutStrips(f.panels, f.waves)
 	return f, nil
 }
 
@@ -177,10 +180,9 @@ func (f *supernodal) placeValues(pairs [][2]int32, column []int32) {
 	}
 }
 
-// locate writes the places in p of some of its rows, the first of which is one of its columns.
-func (f *supernodal) locate(places, some []int32, p *panel) {
+// locate writes the places in p of some of its rows, none of which comes before place at.
+func (f *supernodal) locate(places, some []int32, p *panel, at int) {
 	rows := f.rowsOf(p)
-	at := int(some[0] - p.first)
 	for i, row := range some {
 		if rows[at] != row {
 			// Rows are distinct, so this one is no further on than its number says.

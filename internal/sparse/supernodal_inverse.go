@@ -16,11 +16,22 @@ func (s *Solver) invertPanels() {
 	f := s.general
 	s.inverse = sized(s.inverse, f.entries)
 	s.reserve(2*maxWidth*f.maxHeight, f.maxHeight)
-	for _, s.wave = range slices.Backward(f.waves) {
-		s.run((*Solver).invertRange, len(s.wave))
+	s.shares = sized(s.shares, f.stripMemory)
+	for _, s.strips = range slices.Backward(f.strips[1:]) {
+		s.run((*Solver).beginStrip, len(s.strips))
+		s.run((*Solver).multiplyStrip, len(s.strips))
+		s.run((*Solver).collectStrip, len(s.strips))
+		s.run((*Solver).finishStrip, len(s.strips))
 	}
-	gatherAt(s.values.Diagonal, s.inverse, f.nodePlace)
-	gatherAt(s.values.OffDiagonal, s.inverse, f.pairPlace)
+	s.wave = f.waves[0]
+	s.run((*Solver).invertRange, len(s.wave))
+	s.run((*Solver).selectPiece, pieces(s.n, grain))
+}
+
+func (s *Solver) selectPiece(task int, _ *scratch) {
+	nodes, pairs := s.entriesOf(task)
+	gatherAt(s.values.Diagonal[nodes.lo:], s.inverse, s.general.nodePlace[nodes.lo:nodes.hi])
+	gatherAt(s.values.OffDiagonal[pairs.lo:], s.inverse, s.general.pairPlace[pairs.lo:pairs.hi])
 }
 
 func (s *Solver) invertRange(task int, w *scratch) {
@@ -48,7 +59,7 @@ func (c *cursor) read(dst []float64, i int) {
 	j, places := c.rows[i], c.places[i:len(c.rows)]
 	if j >= c.holder.first+c.holder.width {
 		c.holder = &c.panels[c.panelOf[j]]
-		c.locate(places, c.rows[i:], c.holder)
+		c.locate(places, c.rows[i:], c.holder, int(j-c.holder.first))
 	}
 	gatherAt(dst, c.inverse[c.holder.values+(j-c.holder.first)*c.holder.height:], places)
 }
@@ -63,24 +74,29 @@ func (f *supernodal) invertPanel(inverse []float64, p *panel, u []float64, w *sc
 	y, strip := w.floats[:width*below], w.floats[width*below:]
 	kernel.Gemm(false, false, width, below, width, 1, u, height, u[width:], height, 0, y, below)
 
-	// Z₂₂ is gathered a strip at a time, each from its diagonal on, and used twice by symmetry.
 	z22 := cursor{f, inverse, f.rowsOf(p)[width:], w.places, p}
 	for lo, keep := 0, 0.0; lo < below; lo, keep = lo+maxWidth, 1 {
-		length := below - lo
-		depth := min(maxWidth, length)
-		for i := range depth {
-			z22.read(strip[i*length+i:], lo+i)
-			for j := range i {
-				strip[i*length+j] = strip[j*length+i]
-			}
-		}
-		z12 := z[width+lo:]
-		kernel.Gemm(false, false, width, length, depth, -1, y[lo:], below, strip, length, keep, z12, height)
-		if depth < length {
-			kernel.Gemm(false, true, width, depth, length-depth, -1, y[lo+depth:], below, strip[depth:], length, 1, z12, height)
-		}
+		z22.multiply(z[width+lo:], height, keep, y, width, lo, strip)
 	}
 	kernel.Gemm(false, true, width, width, below, -1, z[width:], height, y, below, 1, z, height)
+}
+
+// multiply gathers the strip of Z₂₂ that starts at row lo, from its diagonal on, and uses it twice
+// by symmetry. It sets dst, which starts at that column, to keep·dst and the strip's part of −Y Z₂₂.
+func (c *cursor) multiply(dst []float64, stride int, keep float64, y []float64, width, lo int, strip []float64) {
+	below := len(c.rows)
+	length := below - lo
+	depth := min(maxWidth, length)
+	for i := range depth {
+		c.read(strip[i*length+i:], lo+i)
+		for j := range i {
+			strip[i*length+j] = strip[j*length+i]
+		}
+	}
+	kernel.Gemm(false, false, width, length, depth, -1, y[lo:], below, strip, length, keep, dst, stride)
+	if depth < length {
+		kernel.Gemm(false, true, width, depth, length-depth, -1, y[lo+depth:], below, strip[depth:], length, 1, dst, stride)
+	}
 }
 
 // invertColumn is invertPanel for a width of one, which most leaves have.

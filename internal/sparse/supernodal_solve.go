@@ -1,6 +1,10 @@
 package sparse
 
-import "github.com/seawhip/seawhip/internal/kernel"
+import (
+	"slices"
+
+	"github.com/seawhip/seawhip/internal/kernel"
+)
 
 // lanes is the most vectors that pass through a supernodal factor together.
 const lanes = 24
@@ -44,9 +48,18 @@ func (s *Solver) gather(task int, w *scratch) bundle {
 
 // finish substitutes backward, and puts the vectors in their place.
 func (s *Solver) finish(task int, b *bundle) {
-	if b.count == 1 {
-		b.backwardOne()
-	} else {
+	switch {
+	case len(s.x) == s.n: // the only task, which can share out the subtrees
+		for _, wave := range slices.Backward(b.waves[1:]) {
+			for _, panels := range wave {
+				b.backwardOne(panels)
+			}
+		}
+		s.wave, s.y = b.waves[0], b.x
+		s.run((*Solver).backwardRange, len(s.wave))
+	case b.count == 1:
+		b.backwardOne(span{0, len(b.panels)})
+	default:
 		b.backward()
 	}
 	to := s.dst[task*lanes*s.n:]
@@ -55,6 +68,11 @@ func (s *Solver) finish(task int, b *bundle) {
 			to[v*s.n+int(node)] = value
 		}
 	}
+}
+
+func (s *Solver) backwardRange(task int, w *scratch) {
+	b := bundle{s.general, s.factor, 1, s.y, w.floats[s.n:]}
+	b.backwardOne(s.wave[task])
 }
 
 // forward replaces x with U⁻ᵀ x.
@@ -104,20 +122,25 @@ func (b *bundle) forwardOne() {
 			own[c] = 0
 			subtractScaled(own[c:], -value, u[c*height:][c:width])
 		}
-		for c, value := range own {
-			subtractAt(b.x, below, value, u[c*height+width:])
+		if width == 1 || len(below) < longRow {
+			for c, value := range own {
+				subtractAt(b.x, below, value, u[c*height+width:])
+			}
+			continue
 		}
+		kernel.Gemm(false, false, 1, len(below), width, 1, own, width, u[width:], height, 0, b.scratch, len(below))
+		subtractAt(b.x, below, 1, b.scratch)
 	}
 }
 
-func (b *bundle) backwardOne() {
-	for k := len(b.panels) - 1; k >= 0; k-- {
+func (b *bundle) backwardOne(panels span) {
+	for k := panels.hi - 1; k >= panels.lo; k-- {
 		p := &b.panels[k]
 		width, height := p.shape()
 		u, own, below := p.of(b.factor), b.x[p.first:][:width], b.scratch[:height-width]
 		gatherAt(below, b.x, b.rowsOf(p)[width:])
 		for c := range own {
-			if row := u[c*height:][width:height]; len(row) < 16 {
+			if row := u[c*height:][width:height]; len(row) < longRow {
 				own[c] -= dot(row, below)
 			} else {
 				own[c] -= kernel.Dot(row, below)
