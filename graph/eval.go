@@ -8,9 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/seawhip/seawhip/graph/internal/engine"
 	"github.com/seawhip/seawhip/graph/internal/op"
-	"github.com/seawhip/seawhip/internal/parallel"
 )
 
 // A Feed gives data nodes other values, with any number of rows.
@@ -19,6 +17,9 @@ type Feed map[*Node]mat.Matrix
 // Eval computes nodes at the parameters' current values, without gradients. Data that
 // the feed does not name keeps its values; the feed may be nil. A result that holds a
 // NaN is an error that names the op at fault.
+//
+// The graph keeps the plans of recent small calls, so repeating one with the same nodes and
+// numbers of rows costs little more than its arithmetic.
 func Eval(feed Feed, nodes ...*Node) ([]*Array, error) {
 	g, roots, err := rootsOf(nodes...)
 	if err != nil {
@@ -28,29 +29,22 @@ func Eval(feed Feed, nodes ...*Node) ([]*Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	if roots, err = substitute(roots, fed); err != nil {
-		return nil, err
-	}
-	for _, root := range roots {
-		if err := engine.CheckSize(root); err != nil {
-			return nil, err
-		}
-	}
-	plan, err := engine.New(roots, parallel.NewPool(0), engine.Once)
+	e, err := g.evaluators.take(roots, fed)
 	if err != nil {
 		return nil, err
 	}
-	arrays, results := make([]*Array, len(roots)), make([][]float64, len(roots))
-	for i, root := range roots {
+	defer e.release()
+	arrays := make([]*Array, len(roots))
+	for i, root := range e.roots {
 		arrays[i] = NewArray(nil, root.Shape.Dims...)
-		results[i] = arrays[i].data
+		e.results[i] = arrays[i].data
 	}
-	if err := plan.Run(results); err != nil {
+	if err := e.plan.Run(e.results); err != nil {
 		return nil, err
 	}
-	for i, result := range results {
+	for i, result := range e.results {
 		if slices.ContainsFunc(result, math.IsNaN) {
-			return nil, &notFinite{what: "result", roots: roots[i : i+1], values: snapshot(roots[i])}
+			return nil, &notFinite{what: "result", roots: e.roots[i : i+1], values: snapshot(e.roots[i])}
 		}
 	}
 	return arrays, nil

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/seawhip/seawhip/graph"
@@ -122,4 +123,56 @@ func TestHugeArraysAreRefused(t *testing.T) {
 			wantError(t, err, "eval_test.go", "50000", "limit")
 		}
 	}
+}
+
+// network returns the data and the result of a small network, and its first parameter.
+func network() (x, y *graph.Node, first *graph.Param) {
+	g := graph.New()
+	x = g.Data("x", noise(1, 100, 8))
+	hidden := x.MatMul(weights(g, "w", 8, 16)).Add(weights(g, "b", 16)).Tanh()
+	return x, hidden.MatMul(weights(g, "v", 16, 3)).Softmax(1), g.Params()[0]
+}
+
+func TestRepeatedEvalsFollowTheFeedAndTheParameters(t *testing.T) {
+	x, y, w := network()
+	for round := range uint64(3) {
+		if err := w.Set(noise(round, 8, 16)); err != nil {
+			t.Fatal(err)
+		}
+		var group sync.WaitGroup
+		for worker := range 4 {
+			group.Go(func() {
+				for call := range 6 {
+					values := noise(uint64(10*worker+call), []int{1, 70, 1}[call%3], 8)
+					freshX, freshY, freshW := network()
+					err := freshW.Set(w.Value())
+					want, _ := freshY.Eval(graph.Feed{freshX: values})
+					if got, failure := y.Eval(graph.Feed{x: values}); failure != nil || err != nil || !slices.Equal(got.Data(), want.Data()) {
+						t.Errorf("call %d: got %v (%v, %v), want %v", call, got, failure, err, want)
+					}
+				}
+			})
+		}
+		group.Wait()
+	}
+}
+
+// BenchmarkEval times repeated calls on one row, from one goroutine and from all.
+func BenchmarkEval(b *testing.B) {
+	x, y, _ := network()
+	feed := graph.Feed{x: noise(2, 1, 8)}
+	call := func() error {
+		_, err := y.Eval(feed)
+		return err
+	}
+	b.Run("one", func(b *testing.B) { timeRuns(b, call) })
+	b.Run("many", func(b *testing.B) {
+		b.RunParallel(func(pb *testing.PB) {
+			for pb.Next() {
+				if err := call(); err != nil {
+					b.Error(err)
+				}
+			}
+		})
+	})
 }

@@ -19,6 +19,8 @@ type Graph struct {
 	byName  map[string]paramNode
 	blocks  []MetricBlock
 	inputs  map[*gorgonia.Node]stockInput
+
+	evaluators evaluatorCache
 }
 
 type paramNode struct {
