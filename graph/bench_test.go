@@ -75,7 +75,9 @@ func BenchmarkMLP(b *testing.B) {
 func timeRuns(b *testing.B, run func() error) {
 	b.ReportAllocs()
 	err := run()
-	for b.Loop() && err == nil {
+	// Not b.Loop: with -cpu 1,2 it would time the first row on two cores.
+	b.ResetTimer()
+	for i := 0; i < b.N && err == nil; i++ {
 		err = run()
 	}
 	if err != nil {

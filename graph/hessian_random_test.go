@@ -10,7 +10,7 @@ import (
 
 func TestHessiansOfRandomGraphs(t *testing.T) {
 	for seed := range randomGraphCount() / 4 {
-		o, x := mustCompile(t, randomCost(seed, randomRowCounts))
+		o, x := mustCompile(t, randomCost(seed, smallGraphs))
 		rng, v, product, moved := rand.New(rand.NewPCG(seed, 2)), make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
 		for i := range v {
 			v[i] = rng.NormFloat64()

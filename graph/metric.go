@@ -3,6 +3,7 @@ package graph
 import (
 	"slices"
 
+	"github.com/seawhip/seawhip/internal/parallel"
 	"github.com/seawhip/seawhip/optim"
 )
 
@@ -69,6 +70,9 @@ func (m *blockMetric) Update(x []float64) {
 			if b.parts[i] = b.params[i].raw.Values; free >= 0 {
 				b.parts[i] = m.objective.part(x, free)
 			}
+		}
+		if sharing, ok := b.MetricBlock.(interface{ SetPool(*parallel.Pool) }); ok {
+			sharing.SetPool(m.objective.pool)
 		}
 		b.Update(b.parts)
 	}

@@ -2,11 +2,15 @@ package graph
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/seawhip/seawhip/graph/internal/engine"
 	"github.com/seawhip/seawhip/graph/internal/op"
+	"github.com/seawhip/seawhip/internal/kernel"
+	"github.com/seawhip/seawhip/internal/parallel"
 	"github.com/seawhip/seawhip/optim"
 )
 
@@ -28,6 +32,36 @@ func (e *notFinite) Error() string {
 		e.text = fmt.Sprintf("the %s is %v: %s", e.what, optim.ErrNotFinite, engine.Diagnose(e.roots, e.values))
 	})
 	return e.text
+}
+
+// A finiteCheck looks through results, long ones in parallel.
+type finiteCheck struct {
+	values []float64
+	failed atomic.Bool
+}
+
+const finiteBlock = 1 << 14
+
+func (c *finiteCheck) all(results [][]float64, pool *parallel.Pool) bool {
+	for _, values := range results {
+		if len(values) <= finiteBlock {
+			if len(values) == 1 && math.IsNaN(0*values[0]) || len(values) > 1 && !kernel.AllFinite(values) {
+				return false
+			}
+			continue
+		}
+		c.values = values
+		if pool.Run(c, (len(values)+finiteBlock-1)/finiteBlock); c.failed.Swap(false) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *finiteCheck) Do(block, _ int) {
+	if !kernel.AllFinite(c.values[block*finiteBlock : min((block+1)*finiteBlock, len(c.values))]) {
+		c.failed.Store(true)
+	}
 }
 
 // snapshot keeps the values that a node is computed from.

@@ -17,7 +17,8 @@ type program struct {
 	rows            []int      // of each data leaf
 	roots           []*op.Node // the cost, then each free parameter's gradient
 	value, gradient *engine.Plan
-	asWritten       *engine.Plan        // the gradient with no rewriting, for when that has overflowed
+	asWritten       *engine.Plan // the gradient with no rewriting, for when that has overflowed
+	check           finiteCheck
 	sweeps          map[sweepKey]*sweep // for Hessians and Jacobians
 }
 
@@ -94,11 +95,11 @@ func (p *program) run(results [][]float64, pool *parallel.Pool) (finite bool, er
 			return false, err
 		}
 	}
-	if err = (*plan).Run(results); err != nil || allFinite(results) {
+	if err = (*plan).Run(results); err != nil || p.check.all(results, pool) {
 		return err == nil, err
 	}
-	if err = (*plan).RunWithDenormals(results); err != nil || allFinite(results) || !allFinite(results[:1]) {
-		return err == nil && allFinite(results), err
+	if err = (*plan).RunWithDenormals(results); err != nil || p.check.all(results, pool) || !kernel.AllFinite(results[0]) {
+		return err == nil && p.check.all(results, pool), err
 	}
 	if p.asWritten == nil {
 		if p.asWritten, err = engine.New(p.roots, pool, engine.Once); err != nil {
@@ -106,11 +107,7 @@ func (p *program) run(results [][]float64, pool *parallel.Pool) (finite bool, er
 		}
 	}
 	err = p.asWritten.Run(results)
-	return err == nil && allFinite(results), err
-}
-
-func allFinite(results [][]float64) bool {
-	return !slices.ContainsFunc(results, func(r []float64) bool { return !kernel.AllFinite(r) })
+	return err == nil && p.check.all(results, pool), err
 }
 
 func (p *program) forgetPlans() { p.value, p.gradient, p.asWritten, p.sweeps = nil, nil, nil, nil }

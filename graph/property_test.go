@@ -83,7 +83,7 @@ func randomGraphCount() uint64 {
 
 func TestRandomGraphs(t *testing.T) {
 	for seed := range randomGraphCount() {
-		o, x := mustCompile(t, randomCost(seed, randomRowCounts))
+		o, x := mustCompile(t, randomCost(seed, smallGraphs))
 		got := costAndGradient(t, o, x)
 		want := walkDo(t, o.programs[0].roots)
 		scale := 1 + floats.Norm(want, math.Inf(1))
@@ -102,12 +102,15 @@ func TestRandomGraphs(t *testing.T) {
 	}
 }
 
-func TestThreadsChangeNoBit(t *testing.T) {
+func TestLargeGraphsOnAnyThreads(t *testing.T) {
 	graphs, shared := randomGraphCount()/10, uint64(0)
 	for seed := range graphs {
-		o, x := mustCompile(t, randomCost(seed, sharedRowCounts))
+		o, x := mustCompile(t, randomCost(seed, []family{longGraphs, wideGraphs}[seed%2]))
 		o.SetThreads(1)
-		serial := costAndGradient(t, o, x)
+		serial, want := costAndGradient(t, o, x), walkDo(t, o.programs[0].roots)
+		if gap := floats.Distance(serial, want, math.Inf(1)); gap > 1e-10*(1+floats.Norm(want, math.Inf(1))) {
+			t.Errorf("seed %d: the executor and Op.Do differ by %g", seed, gap)
+		}
 		for _, threads := range []int{2, 5} {
 			o.SetThreads(threads)
 			for range 2 {
@@ -116,12 +119,12 @@ func TestThreadsChangeNoBit(t *testing.T) {
 				}
 			}
 		}
-		if o.pool.Shared() > 0 {
+		if seed%2 == 0 && o.pool.Shared() > 0 {
 			shared++
 		}
 	}
-	t.Logf("%d of %d graphs shared work among threads", shared, graphs)
-	if shared < graphs*4/5 {
+	t.Logf("%d of %d long graphs shared work among threads", shared, graphs/2)
+	if shared < graphs/2*4/5 {
 		t.Error("that is too few to test anything")
 	}
 }

@@ -12,24 +12,35 @@ import (
 // almost everywhere, so that finite differences can check it.
 type grower struct {
 	*rand.Rand
-	g      *Graph
-	rows   int
-	limit  int // of a node's size
-	nodes  []*Node
-	count  int
-	leaves map[string]*Node // if not nil, a name that comes up again gives the same leaf
+	g       *Graph
+	rows    int
+	lengths []int // of the other axes
+	limit   int   // of a node's size
+	nodes   []*Node
+	count   int
+	leaves  map[string]*Node // if not nil, a name that comes up again gives the same leaf
 }
 
-// The row counts straddle the least that is tiled, one tile, and several.
-var randomRowCounts = []int{1, 2, 7, 39, 40, 63, 64, 65, 127, 128, 129, 330}
+// A family of random graphs has rows, and other axes, of some lengths.
+type family struct {
+	rows, lengths []int
+	widest        int // elements in a row
+}
 
-// With these, stretches have several shards and large arrays are mapped in chunks.
-var sharedRowCounts = []int{7001, 12345, 33000}
+var (
+	shortAxes = []int{1, 1, 2, 3, 5}
+	// The rows straddle the least that is tiled, one tile, and several.
+	smallGraphs = family{[]int{1, 2, 7, 39, 40, 63, 64, 65, 127, 128, 129, 330}, shortAxes, 25}
+	// Stretches have several shards, and repeat work rather than store it.
+	longGraphs = family{[]int{7001, 12345, 33000}, shortAxes, 25}
+	// Stretches run on panels, and products in blocks.
+	wideGraphs = family{[]int{41, 67}, []int{1, 25, 32, 32, 135}, 4400}
+)
 
-func randomCost(seed uint64, rowCounts []int) *Node {
-	r := &grower{Rand: rand.New(rand.NewPCG(seed, 0)), g: New()}
-	r.rows = rowCounts[r.IntN(len(rowCounts))]
-	r.limit = max(8000, 25*r.rows)
+func randomCost(seed uint64, f family) *Node {
+	r := &grower{Rand: rand.New(rand.NewPCG(seed, 0)), g: New(), lengths: f.lengths}
+	r.rows = f.rows[r.IntN(len(f.rows))]
+	r.limit = max(8000, f.widest*r.rows)
 	r.nodes = []*Node{r.param(r.rows, r.length()).AsRows(), r.data(r.rows, r.length(), r.length()), r.param(r.length(), r.length())}
 	r.grow(4 + r.IntN(20))
 	cost := r.g.Scalar(0)
@@ -55,7 +66,7 @@ func (r *grower) grow(ops int) {
 	}
 }
 
-func (r *grower) length() int { return []int{1, 1, 2, 3, 5}[r.IntN(5)] }
+func (r *grower) length() int { return r.lengths[r.IntN(len(r.lengths))] }
 
 func (r *grower) array(shape ...int) *Array {
 	a := NewArray(nil, shape...)

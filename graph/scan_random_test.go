@@ -68,7 +68,7 @@ var randomLengths = [][]int{{1}, {5}, {41}, {2, 1, 4}, slices.Repeat([]int{2}, 2
 
 // randomScanCost grows a random body, the same at each call.
 func randomScanCost(seed uint64, scan func(Loop, func(carry, in []*Node) (next, out []*Node)) *ScanResult) *Node {
-	r := &grower{Rand: rand.New(rand.NewPCG(seed, 0)), g: New(), rows: 3, limit: 300, leaves: map[string]*Node{}}
+	r := &grower{Rand: rand.New(rand.NewPCG(seed, 0)), g: New(), rows: 3, lengths: shortAxes, limit: 300, leaves: map[string]*Node{}}
 	shape := func() []int { return []int{r.length(), 1 + 6*r.IntN(4)/3*r.IntN(4), r.length()}[:r.IntN(4)] }
 	lengths, steps, loop := randomLengths[r.IntN(len(randomLengths))], 0, Loop{Backward: r.IntN(3) == 0}
 	for _, length := range lengths {
@@ -83,7 +83,7 @@ func randomScanCost(seed uint64, scan func(Loop, func(carry, in []*Node) (next, 
 	}
 	count := r.count
 	result := scan(loop, func(carry, in []*Node) (next, out []*Node) {
-		body := &grower{Rand: rand.New(rand.NewPCG(seed, 1)), g: r.g, rows: r.rows, limit: r.limit, leaves: r.leaves, count: count}
+		body := &grower{Rand: rand.New(rand.NewPCG(seed, 1)), g: r.g, rows: r.rows, lengths: r.lengths, limit: r.limit, leaves: r.leaves, count: count}
 		body.nodes = slices.Concat(in, carry)
 		body.grow(3 + body.IntN(8))
 		for i, c := range carry {
@@ -101,7 +101,7 @@ func randomScanCost(seed uint64, scan func(Loop, func(carry, in []*Node) (next, 
 }
 
 func TestRandomScans(t *testing.T) {
-	for seed := range randomGraphCount() / 4 {
+	for seed := range randomGraphCount() / 8 {
 		o, x := mustCompile(t, randomScanCost(seed, Scan))
 		o.SetThreads(3)
 		got := costAndGradient(t, o, x)

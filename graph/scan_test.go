@@ -212,3 +212,25 @@ func TestBatchesOfSequencesMayUseTheOrderWithinEach(t *testing.T) {
 	objective, _ = costAndGradientOf(t, egarchCost(graph.New(), graph.Scan, 10))
 	wantError(t, objective.SetBatch([]int{2, 0}), "Scan at bench_scan_test.go", "order of the rows")
 }
+
+// A plan's tiles are laid out for the lengths, which may change while every shape stays.
+func TestScanOnLanesFollowsNewLengths(t *testing.T) {
+	values, firsts := noise(1, 280).Data(), noise(2, 70).Data()
+	d := newDecay(slices.Repeat([]int{4}, 70), values, firsts)
+	objective, _ := costAndGradientOf(t, d.cost)
+	for _, lengths := range [][]int{slices.Repeat([]int{3, 5}, 35), append(slices.Repeat([]int{1}, 69), 211), slices.Repeat([]int{4}, 70)} {
+		feed := graph.Feed{d.lengths: graph.Ints(lengths)}
+		if err := objective.SetData(feed); err != nil {
+			t.Fatal(err)
+		}
+		_, want := costAndGradientOf(t, newDecay(lengths, values, firsts).cost)
+		wantClose(t, "the objective", evaluateAll(t, objective), want)
+		got, err := d.cost.Eval(feed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantClose(t, "Eval", got.Data(), want[:1])
+	}
+	_, err := d.cost.Eval(graph.Feed{d.lengths: graph.Ints(slices.Repeat([]int{5}, 70))})
+	wantError(t, err, "add up to 350")
+}

@@ -60,7 +60,7 @@ func (c *MarkovChain) Params() graph.Params { return graph.Params{c.Mean, c.LogV
 func (c *MarkovChain) Variances() []float64 {
 	m := newChainMetric(c)
 	variances := make([]float64, c.Mean.Len())
-	m.load(c.LogVar.Value().Data(), c.Rho.Value().Data(), variances)
+	m.load([][]float64{nil, c.LogVar.Value().Data(), c.Rho.Value().Data()}, variances)
 	return variances
 }
 

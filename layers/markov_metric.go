@@ -3,6 +3,7 @@ package layers
 import (
 	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/internal/kernel"
+	"github.com/seawhip/seawhip/internal/parallel"
 )
 
 // chainMetric is the inverse Fisher information of a [MarkovChain]. For the
@@ -13,6 +14,12 @@ type chainMetric struct {
 	kappa    []float64
 	rho      []float64 // 0 where a sequence starts
 	rhoScale []float64 // κ(t) / s̃(t−1), and 0 where a sequence starts
+	scratch  []float64
+
+	pool       *parallel.Pool
+	recurrence parallel.Recurrence
+	pass       func(m *chainMetric, from, to int) // over the elements, a block at a time
+	arguments  [][]float64
 }
 
 func newChainMetric(c *MarkovChain) *chainMetric {
@@ -21,21 +28,36 @@ func newChainMetric(c *MarkovChain) *chainMetric {
 
 func (m *chainMetric) Params() graph.Params { return m.chain.Params() }
 
-// load takes in κ and ρ, and writes the marginal variances s̃.
-func (m *chainMetric) load(logVar, rho, variances []float64) {
-	if m.kappa == nil {
-		m.kappa, m.rho = make([]float64, len(rho)), make([]float64, len(rho))
-	}
-	kernel.Exp(m.kappa, logVar)
-	copy(m.rho, rho)
-	m.clearStarts(m.rho)
+// SetPool lets the metric share its work, as the objective does.
+func (m *chainMetric) SetPool(pool *parallel.Pool) { m.pool = pool }
 
-	copy(variances, m.kappa[:m.states])
-	now := variances[m.states:]
-	before, kappa, linked := variances[:len(now)], m.kappa[m.states:][:len(now)], m.rho[m.states:][:len(now)]
-	for i := range now {
-		now[i] = kappa[i] + linked[i]*linked[i]*before[i]
+const metricBlock = 2048
+
+func (m *chainMetric) each(pass func(m *chainMetric, from, to int)) {
+	m.pass = pass
+	m.pool.Run(m, (len(m.kappa)+metricBlock-1)/metricBlock)
+}
+
+// Do implements [parallel.Job].
+func (m *chainMetric) Do(block, _ int) {
+	m.pass(m, block*metricBlock, min((block+1)*metricBlock, len(m.kappa)))
+}
+
+// load takes in κ and ρ from the parameters' values, and writes the marginal variances s̃.
+func (m *chainMetric) load(raw [][]float64, variances []float64) {
+	if n := len(variances); m.kappa == nil {
+		m.kappa, m.rho, m.scratch = make([]float64, n), make([]float64, n), make([]float64, n)
 	}
+	m.arguments = raw
+	m.each(func(m *chainMetric, from, to int) {
+		logVar, rho := m.arguments[1][from:], m.arguments[2][from:]
+		kernel.Exp(m.kappa[from:to], logVar)
+		copy(m.rho[from:to], rho)
+		kernel.Mul(m.scratch[from:to], rho, rho)
+	})
+	m.clearStarts(m.rho)
+	m.clearStarts(m.scratch)
+	m.recurrence.Solve(m.pool, variances, m.kappa, m.scratch, m.states, false)
 }
 
 func (m *chainMetric) clearStarts(values []float64) {
@@ -52,25 +74,23 @@ func (m *chainMetric) Update(raw [][]float64) {
 		m.rhoScale = make([]float64, n+m.states)
 	}
 	// Written one step late, s̃(t−1) lies where its quotient belongs.
-	m.load(raw[1], raw[2], m.rhoScale[m.states:])
-	kernel.Div(m.rhoScale[m.states:n], m.kappa[m.states:], m.rhoScale[m.states:n])
+	m.load(raw, m.rhoScale[m.states:])
+	m.each(func(m *chainMetric, from, to int) { kernel.Div(m.rhoScale[from:to], m.kappa[from:], m.rhoScale[from:]) })
 	m.clearStarts(m.rhoScale)
 }
 
 func (m *chainMetric) Apply(v [][]float64) {
-	mean, logVar, rho := v[0], v[1], v[2]
-	kernel.Affine(logVar, logVar, logVarInverseFisher, 0)
-	kernel.Mul(rho, rho, m.rhoScale[:len(rho)])
-	if mean == nil {
-		return
+	if m.arguments = v; v[0] != nil {
+		m.recurrence.Solve(m.pool, m.scratch, v[0], m.rho, m.states, true)
 	}
-	now := mean[m.states:]
-	before, kappa, linked := mean[:len(now)], m.kappa[m.states:][:len(now)], m.rho[m.states:][:len(now)]
-	for i := len(now) - 1; i >= 0; i-- {
-		before[i] += linked[i] * now[i]
-	}
-	kernel.Mul(mean[:m.states], mean[:m.states], m.kappa[:m.states])
-	for i := range now {
-		now[i] = kappa[i]*now[i] + linked[i]*before[i]
-	}
+	m.each(func(m *chainMetric, from, to int) {
+		kernel.Mul(m.scratch[from:to], m.scratch[from:], m.kappa[from:])
+		if logVar := m.arguments[1]; logVar != nil {
+			kernel.Affine(logVar[from:to], logVar[from:], logVarInverseFisher, 0)
+		}
+		if rho := m.arguments[2]; rho != nil {
+			kernel.Mul(rho[from:to], rho[from:], m.rhoScale[from:])
+		}
+	})
+	m.recurrence.Solve(m.pool, v[0], m.scratch, m.rho, m.states, false)
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -65,6 +66,15 @@ func Diagnose(roots []*op.Node, sources map[*op.Source][]float64) string {
 	return fmt.Sprintf("%v overflows, or loses its precision, in the order that the terms of its sums are added", roots[0].Site)
 }
 
+// explain returns the error of the op that fails when they run one at a time. A stretch cannot tell which it was.
+func explain(err error, roots []*op.Node) error {
+	if slices.ContainsFunc(op.Sorted(roots...), func(n *op.Node) bool { return CheckSize(n) != nil }) {
+		return err
+	}
+	_, named := (&diagnosis{causes: map[*op.Node]*fault{}}).run(roots)
+	return cmp.Or(named, err)
+}
+
 // A diagnosis knows, for each node that it has run, the fault to blame if it is not finite.
 type diagnosis struct {
 	sources      map[*op.Source][]float64
@@ -112,10 +122,18 @@ func (d *diagnosis) evaluate(n *op.Node, in [][]float64) ([]float64, error) {
 		return nil, fmt.Errorf("the cause cannot be traced past %w", err)
 	}
 	value := make([]float64, n.Shape.Size())
-	if err := n.Prim.Prepare(n.InShapes(), n.Shape, nil)(value, in); err != nil {
+	if err := guarded(n.Prim.Prepare(n.InShapes(), n.Shape, nil))(value, in); err != nil {
 		return nil, fmt.Errorf("%v: %w", n.Site, findStep(n, in, err))
 	}
 	return value, nil
+}
+
+// guarded turns a kernel's panic, which a user's function may raise, into an error.
+func guarded(kernel op.Kernel) op.Kernel {
+	return func(dst []float64, in [][]float64) (err error) {
+		defer op.Recover(&err)
+		return kernel(dst, in)
+	}
 }
 
 // causeOf returns the fault to blame for a node's value, or nil if that is finite.

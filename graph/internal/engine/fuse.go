@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/seawhip/seawhip/graph/internal/op"
+import (
+	"slices"
+
+	"github.com/seawhip/seawhip/graph/internal/op"
+)
 
 // fuse folds a product that has one reader into the sum, factor or reduction that
 // reads it, so that the product never goes through memory. The kernels round each
@@ -22,6 +26,14 @@ func fuse(roots []*op.Node, values int) []*op.Node {
 		case op.Sum:
 			if q, ok := inner(0); ok && len(in) == 1 && isProduct(q) && q.Alpha == 1 {
 				return b.Apply(p, in[0].In...)
+			}
+		case op.BatchMatMul:
+			p.TransA, in[0] = unturned(p.TransA, in[0])
+			p.TransB, in[1] = unturned(p.TransB, in[1])
+			return b.Apply(p, in...)
+		case op.Transpose:
+			if q, ok := in[0].Prim.(op.BatchMatMul); ok && swapsLastAxes(p) && len(users[old.In[0]]) == 1 {
+				return b.Apply(op.BatchMatMul{TransA: !q.TransB, TransB: !q.TransA}, in[0].In[1], in[0].In[0])
 			}
 		case op.Arithmetic:
 			for i := range in {
@@ -51,6 +63,19 @@ func fuseArithmetic(outer, inner op.Arithmetic, in []*op.Node, i int, literal bo
 		return b.Apply(inner, operands...)
 	}
 	return nil
+}
+
+// unturned looks through a transposition of a stack's matrices, which a product can do as it reads them.
+func unturned(transposed bool, n *op.Node) (bool, *op.Node) {
+	if p, ok := n.Prim.(op.Transpose); ok && swapsLastAxes(p) && n.Shape.Rank() > 2 {
+		return !transposed, n.In[0]
+	}
+	return transposed, n
+}
+
+func swapsLastAxes(p op.Transpose) bool {
+	last := len(p.Order) - 1
+	return last > 0 && p.Order[last] == last-1 && slices.IsSorted(p.Order[:last]) && p.Order[last-1] == last
 }
 
 func isProduct(p op.Arithmetic) bool { return p.Product && !p.Addend && p.Beta == 0 }

@@ -17,6 +17,7 @@ type lowering struct {
 	bases    map[window]int
 	fetched  map[int]bool          // bases whose next tile some product prefetches
 	carries  map[op.Primitive]view // what each previous node reads, which lasts from tile to tile
+	joins    map[*op.Node]view     // the memory of each Concat that a part has been written into
 	arrays   []stream              // read or written row by row
 	borrowed []*buffer             // one entry for each reading by the current node
 	idle     []*buffer
@@ -30,7 +31,7 @@ func lower(a *assembler, s *stretch, nodes []*op.Node) (arenaSize, operands int)
 	l := &lowering{
 		assembler: a, stretch: s,
 		views: map[origin]view{}, readings: map[origin]int{}, bases: map[window]int{}, fetched: map[int]bool{},
-		carries: map[op.Primitive]view{},
+		carries: map[op.Primitive]view{}, joins: map[*op.Node]view{},
 	}
 	for _, n := range nodes {
 		for _, in := range n.In {
@@ -113,7 +114,7 @@ func (l *lowering) remember(o origin, v view) {
 
 // staysTiled reports whether a value, if it is stored at all, is stored in tile layout.
 func (l *lowering) staysTiled(n *op.Node) bool {
-	return l.tiled[n] && !l.isRoot[n] && !slices.ContainsFunc(l.users[n], func(user *op.Node) bool { return !l.tiled[user] })
+	return l.onLanes(n) && !l.isRoot[n] && !slices.ContainsFunc(l.users[n], func(user *op.Node) bool { return !l.onLanes(user) })
 }
 
 // storage returns the tile-layout memory of a value that only later stretches need stored.
@@ -145,6 +146,9 @@ func (l *lowering) destination(n *op.Node, overwritable ...view) view {
 	if stored, ok := l.storage(n); ok {
 		return stored
 	}
+	if part, ok := l.placeInJoin(n); ok {
+		return part
+	}
 	dims := n.Shape.Dims[1:]
 	for _, v := range overwritable {
 		if l.canOverwrite(v.buffer, n.Shape.Width(), overwritable) {
@@ -152,6 +156,25 @@ func (l *lowering) destination(n *op.Node, overwritable ...view) view {
 		}
 	}
 	return l.scratch(dims)
+}
+
+// placeInJoin returns a node's part of a Concat that reads it, so that it need not be copied there.
+func (l *lowering) placeInJoin(n *op.Node) (view, bool) {
+	for _, user := range l.users[n] {
+		p, joins := user.Prim.(op.Concat)
+		if !joins || p.Axis != 1 || !l.tiled[user] || l.stage[user] != l.stage[n] || !l.staysInStretch(user) {
+			continue
+		}
+		if _, begun := l.joins[user]; !begun {
+			l.joins[user] = l.scratch(user.Shape.Dims[1:])
+		}
+		from := 0
+		for _, part := range user.In[:slices.Index(user.In, n)] {
+			from += part.Shape.Dims[1]
+		}
+		return l.joins[user].slice(0, from, from+n.Shape.Dims[1]), true
+	}
+	return view{}, false
 }
 
 func (l *lowering) canOverwrite(b *buffer, width int, operands []view) bool {

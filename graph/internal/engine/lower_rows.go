@@ -31,15 +31,23 @@ func (l *lowering) rowValue(n *op.Node, in []view) view {
 		}
 		return in[0].permute(order)
 	case op.Concat:
-		dst, from := l.destination(n), 0
+		dst, begun := l.joins[n]
+		if !begun {
+			dst = l.destination(n)
+		}
+		from := 0
 		for _, part := range in {
 			to := from + part.dims[p.Axis-1]
-			l.copy(dst.slice(p.Axis-1, from, to), part)
+			if place := dst.slice(p.Axis-1, from, to); place.place != part.place || !part.isPacked() {
+				l.copy(place, part)
+			}
 			from = to
 		}
 		return dst
 	case op.Elementwise:
 		return l.elementwise(n, p, in)
+	case op.Gather:
+		return l.gather(n, in[0], l.pack(in[1]))
 	case op.Project:
 		return l.project(n, p, l.pack(in[0]), in[1])
 	case op.BatchMatMul:

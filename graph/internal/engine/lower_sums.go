@@ -10,9 +10,9 @@ import (
 
 // rowTotal emits the instructions that add one tile's share of a sum over all rows.
 func (l *lowering) rowTotal(n *op.Node, in []view) {
-	s := l.stretch
-	partial := place{base: partialBase, offset: s.partialSize}
-	if p, ok := n.Prim.(op.Sum); ok {
+	partial := place{base: partialBase, offset: l.stretch.addTotal(l.assembler, n)}
+	switch p := n.Prim.(type) {
+	case op.Sum:
 		factors := factorsOf(n, in)
 		if inner := p.Axes >> 1; inner != 0 {
 			sums := l.scratch(n.Shape.Dims)
@@ -20,11 +20,11 @@ func (l *lowering) rowTotal(n *op.Node, in []view) {
 			factors = []view{sums}
 		}
 		l.sumLanes(partial, factors)
-	} else {
+	case op.ScatterAdd:
+		l.scatterAdd(n, partial, l.pack(in[0]), l.pack(in[1]))
+	default:
 		l.contract(partial, l.pack(in[0]), l.pack(in[1]), n.Shape.Dims[0], n.Shape.Dims[1])
 	}
-	s.totals = append(s.totals, total{l.allocate(n, n.Shape.Size()), s.partialSize})
-	s.partialSize += n.Shape.Size()
 }
 
 func (l *lowering) contract(partial place, x, y view, k, m int) {

@@ -25,21 +25,31 @@ type assembler struct {
 	pool      *parallel.Pool
 	divisions divisions
 
-	slots   map[*op.Node]slot
-	blocks  map[origin]*block // nil if data is not to be blocked
-	readers map[*op.Node]int  // readings still to come, by owner
-	lent    map[*op.Node]bool // its memory returns to spare
-	spare   [][]float64
-	atEnd   map[int]bool // by number of rows: the latest stretch ended on the last row
+	slots    map[*op.Node]slot
+	blocks   map[origin]*block // nil if data is not to be blocked
+	readers  map[*op.Node]int  // readings still to come, by owner
+	lent     map[*op.Node]bool // its memory returns to spare
+	onPanels map[*op.Node]bool // it is in a stretch that keeps its rows row-major
+	spare    [][]float64
+	atEnd    map[int]bool // by number of rows: the latest stretch ended on the last row
 }
 
 func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, blockData bool, ds divisions) *Plan {
 	a := &assembler{
 		schedule: newSchedule(roots, tiles), plan: &Plan{pool: pool}, pool: pool, divisions: ds,
 		slots: map[*op.Node]slot{}, readers: map[*op.Node]int{}, lent: map[*op.Node]bool{}, atEnd: map[int]bool{},
+		onPanels: map[*op.Node]bool{},
 	}
 	if blockData {
 		a.blocks = map[origin]*block{}
+	}
+	groups := a.groups()
+	for _, group := range groups {
+		if a.tiled[group[0]] && suitsPanels(group) {
+			for _, n := range group {
+				a.onPanels[n] = true
+			}
+		}
 	}
 	for _, n := range a.nodes {
 		if n.Source != nil {
@@ -61,7 +71,7 @@ func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, 
 		}
 		a.plan.results = append(a.plan.results, result{a.slots[owner], direct})
 	}
-	for _, group := range a.groups() {
+	for _, group := range groups {
 		switch n := group[0]; {
 		case a.plan.err != nil || !a.fits(group):
 			return a.plan
@@ -108,6 +118,8 @@ func (a *assembler) newWhole(n *op.Node) *whole {
 	return w
 }
 
+func (a *assembler) onLanes(n *op.Node) bool { return a.tiled[n] && !a.onPanels[n] }
+
 // isAlias reports whether a whole-array node is read straight from its operand's
 // memory. Stretches can apply a lag as they load their tiles.
 func (a *assembler) isAlias(n *op.Node) bool {
@@ -125,7 +137,7 @@ func (a *assembler) onlyTilesRead(n *op.Node) bool {
 	return !a.isRoot[n] && !slices.ContainsFunc(a.users[n], func(user *op.Node) bool {
 		_, relabels := user.Prim.(op.Relabel)
 		keepsRows := relabels && user.Shape.Rows && user.Shape.Dims[0] == n.Shape.Dims[0]
-		return !a.tiled[user] && (!keepsRows || !a.onlyTilesRead(user))
+		return !a.onLanes(user) && (a.tiled[user] || !keepsRows || !a.onlyTilesRead(user))
 	})
 }
 
@@ -147,7 +159,7 @@ func (a *assembler) tilingOf(rows int) *tiling {
 	if d := a.divisions[rows]; d != nil && d.tiling != nil {
 		return d.tiling
 	}
-	return plainTiling(rows)
+	return plainTiling(rows, lanes)
 }
 
 // blockOf returns data in tile layout, or nil if it must be loaded in each run.

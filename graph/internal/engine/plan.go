@@ -74,6 +74,7 @@ func New(roots []*op.Node, pool *parallel.Pool, mode Mode) (*Plan, error) {
 		p = assemble(varying, isTiled, pool, true, ds)
 		p.setup, p.folded, p.flush = assemble(constants, isTiled, pool, false, nil), values, !seesDenormals(roots)
 		p.err = cmp.Or(p.err, p.setup.err)
+		p.setup.roots = constants
 	}
 	if p.err != nil {
 		return nil, p.err
@@ -155,6 +156,9 @@ func (s *sequence) Do(_, _ int) {
 	s.err = nil
 	for i := 0; i < len(s.steps) && s.err == nil; i++ {
 		s.err = s.steps[i].run()
+		if _, fused := s.steps[i].(*stretch); fused && s.err != nil {
+			s.err = explain(s.err, s.roots)
+		}
 	}
 }
 
@@ -165,6 +169,21 @@ type whole struct {
 	dst      slot
 	in       []slot
 	operands [][]float64
+}
+
+// prepare returns the kernel of a whole-array node.
+func prepare(n *op.Node, pool *parallel.Pool) (op.Kernel, error) {
+	switch p := n.Prim.(type) {
+	case op.Scan:
+		return prepareScan(p, n, pool)
+	case op.EachRow: // which may hold a scan
+		row, err := prepare(p.Row(n.InShapes()), nil)
+		return p.Repeat(row, n.InShapes(), n.Shape), err
+	}
+	if isLargeProduct(n) {
+		return prepareProduct(n, pool), nil
+	}
+	return n.Prim.Prepare(n.InShapes(), n.Shape, pool), nil
 }
 
 func (w *whole) run() error {

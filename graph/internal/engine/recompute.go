@@ -100,6 +100,8 @@ func repeatCost(n *op.Node) (cost int, quick bool) {
 	switch p := n.Prim.(type) {
 	case op.Unary:
 		return functionCost * width, slices.Contains([]op.Unary{op.Exp, op.Log, op.Tanh, op.Sigmoid, op.Sqrt, op.Abs, op.Sign}, p)
+	case op.Gather:
+		return functionCost * width, true
 	case op.Binary:
 		return functionCost * width, p != op.Atan2
 	case op.Sum, op.Extreme:

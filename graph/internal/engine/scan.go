@@ -7,18 +7,6 @@ import (
 	"github.com/seawhip/seawhip/internal/parallel"
 )
 
-// prepare returns the kernel of a whole-array node.
-func prepare(n *op.Node, pool *parallel.Pool) (op.Kernel, error) {
-	switch p := n.Prim.(type) {
-	case op.Scan:
-		return prepareScan(p, n, pool)
-	case op.EachRow: // which may hold a scan
-		row, err := prepare(p.Row(n.InShapes()), nil)
-		return p.Repeat(row, n.InShapes(), n.Shape), err
-	}
-	return n.Prim.Prepare(n.InShapes(), n.Shape, pool), nil
-}
-
 func prepareScan(p op.Scan, n *op.Node, pool *parallel.Pool) (op.Kernel, error) {
 	p.Body, _ = p.BodyFor(n.InShapes())
 	sequences := n.In[op.LengthsOperand].Shape.Size()

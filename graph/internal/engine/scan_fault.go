@@ -77,7 +77,7 @@ func findStep(n *op.Node, in [][]float64, err error) error {
 	if failure != nil {
 		return err
 	}
-	kernel, dst := n.Prim.Prepare(shapes, out, nil), make([]float64, out.Size())
+	kernel, dst := guarded(n.Prim.Prepare(shapes, out, nil)), make([]float64, out.Size())
 	for step := range n.Shape.Dims[0] {
 		for i, operand := range n.In {
 			if size := shapes[i].Size(); operand.Shape.Rows {

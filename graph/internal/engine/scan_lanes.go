@@ -95,7 +95,7 @@ func carriesOnTiles(n *op.Node) bool {
 	carried := map[*op.Node]bool{}
 	for _, n := range op.Sorted(simplify(feedbacks, len(feedbacks))...) {
 		_, starts := n.Prim.(previous)
-		if carried[n] = starts || slices.ContainsFunc(n.In, func(in *op.Node) bool { return carried[in] }); carried[n] && !(isTiled(n) && n.Shape.Rows) {
+		if carried[n] = starts || slices.ContainsFunc(n.In, func(in *op.Node) bool { return carried[in] }); carried[n] && (!isTiled(n) || !n.Shape.Rows) {
 			return false
 		}
 	}

@@ -4,120 +4,125 @@ import "github.com/seawhip/seawhip/graph/internal/op"
 
 // A registerLoop runs the steps of one sequence at a time.
 type registerLoop struct {
-	code                      []scalarInstruction
-	carries, inputs, captured [][]float64
-	state                     []float64  // the carries, side by side
-	next                      []register // their next values, unless the code copies them
-	row                       int
+	sizes    []int       // of the carries
+	state    []float64   // the carries, side by side
+	captured [][]float64 // copies of what the body has captured
+	one      *steps
+	several  *steps // nil if the body is so large that the loop around it costs little
+}
+
+// steps is the code of some consecutive steps. Their inputs and results are in the order of their rows.
+type steps struct {
+	count   int
+	code    []scalarInstruction
+	inputs  [][]float64
+	widths  []int // of the inputs
+	results []register
 }
 
 // newRegisterLoop compiles the results of a scan's body, after they have been optimised.
-func newRegisterLoop(p op.Scan, results []*op.Node) (*registerLoop, error) {
-	l, c, width := &registerLoop{}, newCompiler(), 0
-	c.waits = true
+func newRegisterLoop(p op.Scan, results []*op.Node) (l *registerLoop, err error) {
+	const unrolled, mostElements = 10, 100
+	l, nodes, width, elements := &registerLoop{}, op.Sorted(results...), 0, 0
 	for _, carry := range results {
-		width += carry.Shape.Size()
+		l.sizes, width = append(l.sizes, carry.Shape.Size()), width+carry.Shape.Size()
 	}
-	l.state = c.allocate(width)
-	memory, rest := map[*op.Source][]float64{}, l.state
-	for i, arg := range p.Body.Args {
-		switch size := arg.Shape.Size(); {
-		case i < p.Carries():
-			memory[arg.Source], rest = rest[:size], rest[size:]
-			l.carries = append(l.carries, memory[arg.Source])
-		case i < p.Carries()+p.Inputs:
-			memory[arg.Source] = c.allocate(size)
-			l.inputs = append(l.inputs, memory[arg.Source])
-		default:
-			memory[arg.Source] = c.allocate(size)
-			l.captured = append(l.captured, memory[arg.Source])
+	l.state = make([]float64, width)
+	for _, arg := range p.Body.Args[p.Carries()+p.Inputs:] {
+		l.captured = append(l.captured, make([]float64, arg.Shape.Size()))
+	}
+	for _, n := range nodes {
+		if n.Prim != nil && !n.IsView() {
+			elements += n.Shape.Size()
 		}
 	}
-	for _, n := range op.Sorted(results...) {
-		if n.Source != nil && n.Source.Kind == op.Placeholder {
-			c.values[n] = stored{array: memory[n.Source]}
-		} else if err := c.compile(n); err != nil {
-			return nil, err
-		}
+	if l.one, err = l.compile(p, nodes, results, 1); err == nil && elements <= mostElements && !op.Contains(results, op.IsSerial) {
+		l.several, err = l.compile(p, nodes, results, unrolled)
 	}
-	l.advance(c, results)
-	l.code = c.code
-	return l, nil
+	return l, err
 }
 
-// advance makes the results the next carries. One may well be another's present value.
-func (l *registerLoop) advance(c *compiler, results []*op.Node) {
-	if len(l.state) >= minCopyRun {
-		next := make([]stored, len(results))
-		for i, n := range results {
-			if next[i] = c.values[n]; n.Prim == nil || n.IsView() || next[i].cells != nil {
-				array := c.allocate(n.Shape.Size())
-				c.copy(array, next[i])
-				next[i] = stored{array: array}
+func (l *registerLoop) compile(p op.Scan, nodes, results []*op.Node, count int) (*steps, error) {
+	s, c, args := &steps{count: count, results: make([]register, count*len(l.state))}, newCompiler(), map[*op.Source]stored{}
+	c.waits = true
+	carries, inputs, rest := p.Body.Args[:p.Carries()], p.Body.Args[p.Carries():][:p.Inputs], l.state
+	for i, carry := range carries {
+		args[carry.Source], rest = stored{array: rest[:l.sizes[i]]}, rest[l.sizes[i]:]
+	}
+	for _, input := range inputs {
+		s.inputs, s.widths = append(s.inputs, c.allocate(count*input.Shape.Size())), append(s.widths, input.Shape.Size())
+	}
+	for i, arg := range p.Body.Args[p.Carries()+p.Inputs:] {
+		args[arg.Source] = stored{array: l.captured[i]}
+	}
+	for row := range count {
+		if p.Backward {
+			row = count - 1 - row
+		}
+		for i, input := range inputs {
+			args[input.Source] = stored{array: s.inputs[i][row*s.widths[i]:][:s.widths[i]]}
+		}
+		for _, n := range nodes {
+			if arg, ok := args[n.Source]; ok {
+				c.values[n] = arg
+			} else if err := c.compile(n); err != nil {
+				return nil, err
 			}
 		}
-		for i, carry := range l.carries {
-			c.copy(carry, next[i])
-		}
-		return
-	}
-	for _, n := range results {
-		for i := range n.Shape.Size() {
-			next := c.values[n].at(i)
-			for j := range l.next {
-				if next == &l.state[j] {
-					next = c.emit(scalarInstruction{opcode: opCopy, dst: &c.allocate(1)[0], a: next})
-				}
+		cells := s.results[row*len(l.state):][:0]
+		for i, carry := range carries {
+			args[carry.Source] = c.values[results[i]]
+			for j := range l.sizes[i] {
+				cells = append(cells, args[carry.Source].at(j))
 			}
-			l.next = append(l.next, next)
 		}
 	}
+	s.code = c.code
+	return s, nil
 }
 
 func (l *registerLoop) loadCaptured(args [][]float64) {
-	for i, values := range args[len(l.carries)+len(l.inputs):] {
+	for i, values := range args[len(args)-len(l.captured):] {
 		copy(l.captured[i], values)
 	}
 }
 
-// run writes a sequence's rows of dst.
+// run writes a sequence's rows of dst. Steps that fail together are taken again one by one.
 func (l *registerLoop) run(dst []float64, args [][]float64, s op.Sequence) error {
-	if err := l.runSteps(dst, args, s); err != nil {
-		return &op.StepError{Row: l.row, Err: err}
+	rest, step := l.state, 0
+	for i, size := range l.sizes {
+		start := args[i]
+		if len(start) != size { // it has a row for each sequence
+			start = start[s.Index*size:]
+		}
+		rest = rest[copy(rest, start[:size]):]
+	}
+	if l.several != nil {
+		_ = l.advance(l.several, dst, args[len(l.sizes):], s, &step)
+	}
+	if err := l.advance(l.one, dst, args[len(l.sizes):], s, &step); err != nil {
+		return &op.StepError{Row: s.Row(step), Err: err}
 	}
 	return nil
 }
 
-func (l *registerLoop) runSteps(dst []float64, args [][]float64, s op.Sequence) (err error) {
+// advance runs the code for as long as the sequence has enough steps left, and counts them.
+func (l *registerLoop) advance(code *steps, dst []float64, inputs [][]float64, s op.Sequence, step *int) (err error) {
 	defer op.Recover(&err)
-	for i, carry := range l.carries {
-		copy(carry, startOf(args[i], len(carry), s))
-	}
-	inputs, width := args[len(l.carries):][:len(l.inputs)], len(l.state)
-	for step := range s.Length {
-		row := s.Row(step)
-		l.row = row
-		for i, input := range l.inputs {
-			copyFew(input, inputs[i][row*len(input):])
+	for width := len(l.state); *step+code.count <= s.Length; *step += code.count {
+		last := s.Row(*step + code.count - 1)
+		first := min(s.Row(*step), last)
+		for i, input := range code.inputs {
+			copyFew(input, inputs[i][first*code.widths[i]:])
 		}
-		if err := execute(l.code); err != nil {
+		if err := execute(code.code); err != nil {
 			return err
 		}
-		result, state := dst[row*width:][:width], l.state
-		if l.next == nil {
-			copy(result, state)
+		rows := dst[first*width:][:len(code.results)]
+		for i, result := range code.results {
+			rows[i] = *result
 		}
-		for i, next := range l.next {
-			state[i], result[i] = *next, *next
-		}
+		copyFew(l.state, dst[last*width:])
 	}
 	return nil
-}
-
-// startOf returns a sequence's row of a carry's start, which may be shared by all.
-func startOf(start []float64, size int, s op.Sequence) []float64 {
-	if len(start) == size {
-		return start
-	}
-	return start[s.Index*size:][:size]
 }

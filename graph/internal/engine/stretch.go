@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"cmp"
+	"math/bits"
+
 	"github.com/seawhip/seawhip/graph/internal/op"
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
@@ -44,6 +47,8 @@ type total struct {
 
 // A frame is what instructions see: one worker's memory, at one tile.
 type frame struct {
+	code  []instruction
+	err   error
 	bases [][]float64
 	tile
 	index    int // of the tile
@@ -79,9 +84,16 @@ func newStretch(a *assembler, nodes []*op.Node) *stretch {
 			}
 		}
 	}
-	arenaSize, operands := lower(a, s, order(nodes))
+	var arenaSize, operands int
+	var newCode func() instruction // for each worker, if they cannot share it
+	if a.onPanels[nodes[0]] {
+		s.tiling = plainTiling(rows, min(panelRows(nodes), rows))
+		newCode = lowerPanels(a, s, order(nodes))
+	} else {
+		arenaSize, operands = lower(a, s, order(nodes))
+	}
 	s.partialSize = (s.partialSize + 7) &^ 7 // whole cache lines
-	s.divide(shardCount(s.tiling.count, tileWork(nodes), s.partialSize), loops)
+	s.divide(shardCount(s.tiling.count, tileWork(nodes)*cmp.Or(s.tiling.height, lanes)/lanes, s.partialSize), loops)
 	s.partials = make([]float64, s.shards*s.partialSize)
 	if s.shards == 1 {
 		s.pool = nil
@@ -91,9 +103,19 @@ func newStretch(a *assembler, nodes []*op.Node) *stretch {
 		// Spare capacity again keeps the workers' cache lines apart.
 		bases := make([][]float64, firstWindowBase+len(s.windows)+operands+3)
 		bases[arenaBase] = make([]float64, arenaSize)
-		s.frames[i] = frame{bases: bases, operands: bases[firstWindowBase+len(s.windows):]}
+		s.frames[i] = frame{code: s.code, bases: bases, operands: bases[firstWindowBase+len(s.windows):]}
+		if newCode != nil {
+			s.frames[i].code = []instruction{newCode()}
+		}
 	}
 	return s
+}
+
+// addTotal makes room among the partial sums for a node, and returns where.
+func (s *stretch) addTotal(a *assembler, n *op.Node) (offset int) {
+	s.totals = append(s.totals, total{a.allocate(n, n.Shape.Size()), s.partialSize})
+	offset, s.partialSize = s.partialSize, s.partialSize+n.Shape.Size()
+	return offset
 }
 
 // divide cuts the tiles into shards. A scan's sequences stay whole.
@@ -115,22 +137,21 @@ func (s *stretch) divide(shards int, loops bool) {
 // shardCount balances having tasks to share against the cost of each task and its sums.
 func shardCount(tiles, work, partialSize int) int {
 	const minWork, maxPartials = 1000, 1 << 24
-	shards := min(max(16, tiles/16), 128, tiles*work/max(minWork, partialSize), maxPartials/max(partialSize, 1), tiles)
-	if shards > 2 {
-		return shards &^ 1
-	}
-	return max(shards, 1)
+	shards := min(max(16, tiles/8), 128, int(min(float64(tiles)*float64(work)/float64(max(minWork, partialSize)), 128)), maxPartials/max(partialSize, 1), tiles)
+	return 1 << (bits.Len(uint(max(shards, 1))) - 1) // a power of two divides evenly among most numbers of cores
 }
 
 // tileWork estimates a tile's time, in element-wise operations on one vector of lanes.
 func tileWork(nodes []*op.Node) int {
-	const productsPerOperation = 4
+	const productsPerOperation, call = 4, 4
 	work := 0
 	for _, n := range nodes {
-		for _, s := range n.InShapes() {
-			if s.Rows && !n.IsView() {
-				work += s.Width()
-			}
+		if n.IsView() {
+			continue
+		}
+		work += call
+		for _, s := range append(n.InShapes(), n.Shape) {
+			work += rowWidth(s)
 		}
 		work += n.Products() / rowCount(n) / productsPerOperation
 	}
@@ -139,14 +160,30 @@ func tileWork(nodes []*op.Node) int {
 
 func (s *stretch) run() error {
 	s.pool.Run(s, s.shards)
-	sums := s.partials[:s.partialSize]
-	for shard := 1; shard < s.shards && s.partialSize > 0; shard++ {
-		kernel.Add(sums, sums, s.partials[shard*s.partialSize:])
-	}
-	for _, t := range s.totals {
-		copy(*t.slot, sums[t.offset:])
+	if blocks := (s.partialSize + sumBlock - 1) / sumBlock; s.shards*s.partialSize < 16*sumBlock {
+		(*parallel.Pool)(nil).Run((*summing)(s), blocks)
+	} else {
+		s.pool.Run((*summing)(s), blocks)
 	}
 	return op.TakeError(s.errs)
+}
+
+const sumBlock = 1024
+
+// summing is the job of adding up a stretch's partial sums, a block of them at a time.
+type summing stretch
+
+func (s *summing) Do(block, _ int) {
+	from, to := block*sumBlock, min((block+1)*sumBlock, s.partialSize)
+	sums := s.partials[from:to]
+	for shard := 1; shard < s.shards; shard++ {
+		kernel.Add(sums, sums, s.partials[shard*s.partialSize+from:])
+	}
+	for _, t := range s.totals {
+		if lo, hi := max(from, t.offset), min(to, t.offset+len(*t.slot)); lo < hi {
+			copy((*t.slot)[lo-t.offset:], s.partials[lo:hi])
+		}
+	}
 }
 
 // Do runs one shard.
@@ -169,8 +206,11 @@ func (s *stretch) Do(shard, worker int) {
 	}
 	for f.index = from; f.index != to; f.index += s.step {
 		f.tile = s.tiling.tile(f.index)
-		for _, run := range s.code {
+		for _, run := range f.code {
 			run(f)
 		}
+	}
+	if f.err != nil {
+		s.errs[worker], f.err = f.err, nil
 	}
 }

@@ -15,7 +15,9 @@ const lanes = kernel.Lanes
 const minTiledRows = 40
 
 // isTiled reports whether a node runs tile by tile.
-func isTiled(n *op.Node) bool { return hasInstructions(n) && rowCount(n) >= minTiledRows }
+func isTiled(n *op.Node) bool {
+	return hasInstructions(n) && rowCount(n) >= minTiledRows && (n.Site.Stepwise || !isLargeProduct(n))
+}
 
 // hasInstructions reports whether a node can be lowered. It then treats rows separately, or only adds them up.
 func hasInstructions(n *op.Node) bool {
@@ -36,7 +38,11 @@ func hasInstructions(n *op.Node) bool {
 		return x.Rows && y.Rows && x.Rank() > 1 && y.Rank() > 1 && x.Dims[0] == y.Dims[0]
 	case op.Relabel:
 		// Outside a stretch it is free: another name for the same memory.
-		return n.Shape.Rows && n.In[0].Shape.Rows && n.Shape.Dims[0] == n.In[0].Shape.Dims[0] && hasInstructions(n.In[0])
+		return n.Shape.Rows && n.In[0].Shape.Rows && n.Shape.Dims[0] == n.In[0].Shape.Dims[0] && isTiled(n.In[0])
+	case op.Gather:
+		return n.Shape.Rows && !n.In[0].Shape.Rows
+	case op.ScatterAdd: // each shard has a copy of the result
+		return n.In[0].Shape.Rows && n.In[1].Shape.Rows && n.Shape.Size() <= n.In[0].Shape.Size()/4
 	case op.Slice:
 		return n.Shape.Rows && p.Axis > 0
 	case op.Concat:

@@ -12,6 +12,7 @@ import (
 // are sequences, and the next tile has the next step of each.
 type tiling struct {
 	rows, count int
+	height      int    // the rows in a tile of a plain tiling
 	tiles       []tile // nil in a plain tiling
 	bundles     []int  // the first tile of each set of sequences that run side by side, and then count
 }
@@ -23,7 +24,9 @@ type tile struct {
 	spacing      int   // between the starts, if it is even
 }
 
-func plainTiling(rows int) *tiling { return &tiling{rows: rows, count: (rows + lanes - 1) / lanes} }
+func plainTiling(rows, height int) *tiling {
+	return &tiling{rows: rows, count: (rows + height - 1) / height, height: height}
+}
 
 // sequenceTiling bundles sequences of like length. The longest come first, so that the lanes in use are a tile's first.
 func sequenceTiling(lengths []float64, rows int) *tiling {
@@ -53,7 +56,7 @@ func (t *tiling) tile(i int) tile {
 	if t.tiles != nil {
 		return t.tiles[i]
 	}
-	return tile{first: i * lanes, count: min(lanes, t.rows-i*lanes)}
+	return tile{first: i * t.height, count: min(t.height, t.rows-i*t.height)}
 }
 
 // load transposes the tile's rows of a row-major array, less a lag, into vectors of lanes.

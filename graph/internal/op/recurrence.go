@@ -73,27 +73,11 @@ func (Recurrence) Subscripts(in []Shape, out Shape) [][]int {
 }
 
 // Prepare implements [Primitive].
-func (p Recurrence) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
-	operands, width := newExpander(in, out), out.Width()
+func (p Recurrence) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
+	operands, solver, width := newExpander(in, out), &parallel.Recurrence{}, out.Width()
 	return func(v []float64, in [][]float64) error {
-		if len(v) == 0 {
-			return nil
-		}
 		in = operands.expand(in)
-		a, b, n := in[0], in[1], len(v)-width
-		earlier, later, gain := v[:n], v[width:][:n], b[width:][:n]
-		if p.Backward {
-			copy(v[n:], a[n:])
-			a = a[:n]
-			for i := n - 1; i >= 0; i-- {
-				earlier[i] = a[i] + gain[i]*later[i]
-			}
-			return nil
-		}
-		copy(v[:width], a)
-		for i, drive := range a[width:][:n] {
-			later[i] = drive + gain[i]*earlier[i]
-		}
+		solver.Solve(pool, v, in[0], in[1], width, p.Backward)
 		return nil
 	}
 }

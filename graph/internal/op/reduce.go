@@ -190,16 +190,27 @@ func (p Extreme) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {
 				combine(best[:walk.Run], best, run)
 				return
 			}
-			for _, v := range run {
-				if p.Least {
-					best[0] = min(best[0], v)
-				} else {
-					best[0] = max(best[0], v)
-				}
-			}
+			best[0] = p.of(best[0], run)
 		})
 		return nil
 	}
+}
+
+// of returns the extreme of a value and some more. Comparing bits, in an order
+// that agrees with the numbers', needs no branch, and is quicker than Go's max.
+func (p Extreme) of(first float64, more []float64) float64 {
+	ordered := func(bits int64) int64 { return bits ^ int64(uint64(bits>>63)>>1) } // its own inverse
+	low := ordered(int64(math.Float64bits(first)))
+	high := low
+	for _, v := range more {
+		key := ordered(int64(math.Float64bits(v)))
+		low, high = min(low, key), max(high, key)
+	}
+	least, greatest := math.Float64frombits(uint64(ordered(low))), math.Float64frombits(uint64(ordered(high)))
+	if p.Least { // a NaN is at one end or the other
+		return min(least, greatest)
+	}
+	return max(least, greatest)
 }
 
 // Grad implements [Primitive].

@@ -1,0 +1,168 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/seawhip/seawhip/graph/internal/op"
+	"github.com/seawhip/seawhip/internal/kernel"
+)
+
+// suitsPanels reports whether most of a stretch's work is on rows so wide that a tile of them
+// would outgrow the cache, and whose own last axis is long enough to fill vectors.
+func suitsPanels(nodes []*op.Node) bool {
+	const wide, longRun = 384, 24
+	balance := 0
+	for _, n := range nodes {
+		if _, loops := n.Prim.(previous); loops {
+			return false
+		}
+		widest := slices.MaxFunc(append(n.InShapes(), n.Shape), func(a, b op.Shape) int { return rowWidth(a) - rowWidth(b) })
+		if width := rowWidth(widest); width >= wide && widest.Last() >= longRun {
+			balance += width
+		} else {
+			balance -= 4 * width
+		}
+	}
+	return balance > 0
+}
+
+func rowWidth(s op.Shape) int {
+	if !s.Rows {
+		return 0
+	}
+	return s.Width()
+}
+
+// A panelCode runs a stretch's whole-array kernels on a few rows, which stay row-major.
+type panelCode []panelOp
+
+type panelOp struct {
+	kernel   op.Kernel
+	dst      panelArray
+	in       []panelArray
+	operands [][]float64
+	partial  int // where its result is added to the partial sums, or −1
+}
+
+// A panelArray is a worker's own memory, or else part of an array of the plan.
+type panelArray struct {
+	own   []float64
+	slot  slot
+	width int // of a row; 0 if all of it is meant
+}
+
+func (a *panelArray) at(f *frame) []float64 {
+	switch {
+	case a.slot == nil:
+		return a.own
+	case a.width == 0:
+		return *a.slot
+	}
+	return (*a.slot)[f.first*a.width:][:f.count*a.width]
+}
+
+func (code panelCode) run(f *frame) {
+	for i := range code {
+		o := &code[i]
+		for j := range o.in {
+			o.operands[j] = o.in[j].at(f)
+		}
+		dst := o.dst.at(f)
+		if err := o.kernel(dst, o.operands); err != nil {
+			f.err = err
+		}
+		if o.partial >= 0 {
+			sums := f.bases[partialBase][o.partial:][:len(dst)]
+			kernel.Add(sums, sums, dst)
+		}
+	}
+}
+
+// panelRows returns how many rows keep the widest array of a panel within the first cache.
+func panelRows(nodes []*op.Node) int {
+	const elements, productRows = 2048, 64
+	width, rows := 1, 1
+	for _, n := range nodes {
+		width = max(width, rowWidth(n.Shape))
+		if x := n.In[0].Shape; n.Products() > 0 && x.Rows && (!n.Shape.Rows || !n.In[1].Shape.Rows) { // a matrix serves many rows
+			rows = max(rows, productRows*x.Last()/x.Width())
+		}
+	}
+	return max(rows, elements/width)
+}
+
+// lowerPanels fills in a stretch that runs on panels, and returns what makes each worker's code.
+func lowerPanels(a *assembler, s *stretch, nodes []*op.Node) func() instruction {
+	partials := map[*op.Node]int{}
+	for _, n := range nodes {
+		if !n.Shape.Rows {
+			partials[n] = s.addTotal(a, n)
+		} else if !a.staysInStretch(n) {
+			a.allocate(n, n.Shape.Size())
+		}
+	}
+	return func() instruction {
+		rows, rest := s.tiling.height, s.tiling.rows%s.tiling.height
+		full, last := a.newPanelCode(nodes, partials, rows), panelCode(nil)
+		if rest > 0 {
+			last = a.newPanelCode(nodes, partials, rest)
+		}
+		return func(f *frame) {
+			if f.count == rows {
+				full.run(f)
+			} else {
+				last.run(f)
+			}
+		}
+	}
+}
+
+func (a *assembler) newPanelCode(nodes []*op.Node, partials map[*op.Node]int, rows int) (code panelCode) {
+	inPanel := func(s op.Shape) op.Shape {
+		if s.Rows {
+			return s.With(0, rows)
+		}
+		return s
+	}
+	arrays, owners, unread, idle := map[*op.Node]panelArray{}, map[*op.Node]*op.Node{}, map[*op.Node]int{}, map[int][][]float64{}
+	for _, n := range nodes {
+		o := panelOp{partial: -1, operands: make([][]float64, len(n.In))}
+		var shapes []op.Shape
+		for _, in := range n.In {
+			array, inside := arrays[in]
+			if !inside {
+				array = panelArray{slot: a.slots[a.originOf(in).node], width: rowWidth(in.Shape)}
+			}
+			o.in, shapes = append(o.in, array), append(shapes, inPanel(in.Shape))
+		}
+		switch size := inPanel(n.Shape).Size(); {
+		case n.Shape.Rows && !a.staysInStretch(n):
+			o.dst = panelArray{slot: a.slots[n], width: n.Shape.Width()}
+		case isRelabel(n):
+			arrays[n], owners[n] = o.in[0], owners[n.In[0]]
+			unread[owners[n]] += len(a.users[n]) - 1
+			continue
+		case len(idle[size]) > 0:
+			last := len(idle[size]) - 1
+			o.dst.own, idle[size] = idle[size][last], idle[size][:last]
+		default:
+			o.dst.own = make([]float64, size)
+		}
+		if arrays[n] = o.dst; !n.Shape.Rows {
+			o.partial, idle[len(o.dst.own)] = partials[n], append(idle[len(o.dst.own)], o.dst.own)
+		} else if o.dst.slot == nil {
+			owners[n], unread[n] = n, len(a.users[n])
+		}
+		for _, in := range n.In {
+			if owner := owners[in]; owner != nil {
+				if unread[owner]--; unread[owner] == 0 {
+					memory := arrays[owner].own
+					idle[len(memory)] = append(idle[len(memory)], memory)
+				}
+			}
+		}
+		o.kernel = n.Prim.Prepare(shapes, inPanel(n.Shape), nil)
+		code = append(code, o)
+	}
+	return code
+}
