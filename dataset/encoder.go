@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/dataset/internal/cell"
+	"github.com/seawhip/seawhip/dataset/internal/profile"
 )
 
 // An Encoder turns columns into a matrix of features. It can be saved as JSON,
@@ -34,8 +35,8 @@ func NewEncoder(t *Table, names []string) (*Encoder, error) {
 	e := &Encoder{Features: make([]Feature, len(columns))}
 	for j, c := range columns {
 		e.Features[j].Name = c.name
-		if c.isText() {
-			if e.Features[j].Categories, err = c.categories(); err != nil {
+		if c.store.numbers == nil && profile.IsText(c) {
+			if e.Features[j].Categories, err = profile.Categories(c); err != nil {
 				return nil, err
 			}
 		}
@@ -129,7 +130,7 @@ func (e *Encoder) encode(t *Table, rows []int, lenient bool) (m *mat.Dense, note
 func (f Feature) encodeCategories(c *Column, dst []float64, stride int, rows []int) (unknown []int) {
 	byKey, byText := map[string]int{}, map[string]int{}
 	for i, category := range f.Categories {
-		byKey[categoryKey(category)] = i
+		byKey[profile.CategoryKey(category)] = i
 	}
 	for k := range c.count(rows) {
 		row, out := rowAt(rows, k), dst[k*stride:][:len(f.Categories)]
@@ -142,7 +143,7 @@ func (f Feature) encodeCategories(c *Column, dst []float64, stride int, rows []i
 		}
 		i, known := byText[text]
 		if !known {
-			if i, known = byKey[categoryKey(text)]; !known {
+			if i, known = byKey[profile.CategoryKey(text)]; !known {
 				unknown = append(unknown, row)
 				continue
 			}

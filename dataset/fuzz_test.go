@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
@@ -66,11 +67,31 @@ func FuzzRead(f *testing.F) {
 
 func FuzzTimes(f *testing.F) {
 	for _, test := range timeAxes {
-		f.Add(test.times)
+		f.Add(test.times, "", "", false)
 	}
-	f.Fuzz(func(t *testing.T, times string) {
-		table, _ := New(Texts("t", strings.Split(times, "|")))
-		if s, err := Split(table, Layout{Time: "t"}); err == nil {
+	for _, test := range settledTimes {
+		f.Add(test.times, test.format, test.snap, test.zone != "")
+	}
+	f.Add("2020;1;24|2020;2;1", "", "", false)
+	f.Add("1/31/2020;2330|2/1/2020;0", "", "1h", true)
+	f.Add("2020;366|2021;1", "%Y %j", "1d", false)
+	f.Fuzz(func(t *testing.T, times, format, snap string, zoned bool) {
+		parts := make([][]string, 1+strings.Count(strings.Split(times, "|")[0], ";"))
+		for row := range strings.SplitSeq(times, "|") {
+			for j := range parts {
+				var part string
+				part, row, _ = strings.Cut(row, ";")
+				parts[j] = append(parts[j], part)
+			}
+		}
+		var columns []*Column
+		for j, cells := range parts {
+			columns = append(columns, Texts(cell.DefaultName(j), cells))
+		}
+		table, _ := New(columns...)
+		step, _ := ParseStep(snap)
+		layout := Layout{Time: strings.Join(table.Names(), ","), TimeFormat: format, TimeZone: map[bool]string{true: berlin}[zoned], Step: step, Snap: !step.IsZero()}
+		if s, err := Split(table, layout); err == nil && utf8.ValidString(format) {
 			checkSeries(t, s)
 			again, err := Split(table, throughJSON(t, s.Layout))
 			if err != nil || shape(again) != shape(s) {

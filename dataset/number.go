@@ -6,6 +6,7 @@ import (
 
 	"github.com/seawhip/seawhip/dataset/internal/calendar"
 	"github.com/seawhip/seawhip/dataset/internal/cell"
+	"github.com/seawhip/seawhip/dataset/internal/profile"
 	"github.com/seawhip/seawhip/dataset/internal/sniff"
 )
 
@@ -81,29 +82,22 @@ func (c *Column) notANumber(i int, infinite bool) error {
 		return fault("is infinite; %s", mark)
 	case cell.IsNumber(text):
 		return fault("has another decimal mark than the column is read with; correct it, or use %s", decimalHint)
+	case c.isKey && from.lines != nil:
+		return fault("is not a number; if the line is not a row, set Options.Skip = %q", from.skipWith(i))
 	case c.isKey:
 		return fault("is not a number")
 	case calendar.IsDate(text):
 		return fault("is a date or a time, not a number; name the column with Columns.Time, or leave it out with Columns.Ignore")
-	case whole.isText() && from.sideways:
+	case profile.IsText(whole) && from.sideways:
 		return fault("is not a number: %s", sniff.SeriesInRows)
-	case whole.isText() && !whole.hasNumbers():
+	case profile.IsText(whole) && !profile.HasNumbers(whole):
 		return fault("is not a number: the column is text; give it a role that takes text, or leave it out with Columns.Ignore")
-	case decoratedNumber.MatchString(text):
+	case profile.IsDecorated(text):
 		return fault("is not a number as it stands; remove its unit or brackets, and put any minus in front")
 	case from.lines != nil && (i == 0 || i == c.store.n-1):
 		return fault(`is not a number; %s; if the line is not a row, set Options.Skip = %q`, mark, from.skipWith(i))
 	}
 	return fault("is not a number; %s", mark)
-}
-
-func (c *Column) hasNumbers() bool {
-	for row := range c.Len() {
-		if cell.IsNumber(c.Text(row)) {
-			return true
-		}
-	}
-	return false
 }
 
 // count returns the length of a list of rows in which nil stands for all.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/seawhip/seawhip/dataset/internal/cell"
+	"github.com/seawhip/seawhip/dataset/internal/profile"
 )
 
 // A Series is a table whose rows are grouped into sequences and ordered in time.
@@ -142,14 +143,14 @@ func (s *Series) checkKeys() error {
 	longer := map[string]string{}
 	for _, q := range s.Sequences {
 		if len(q.Rows) > 1 {
-			longer[categoryKey(q.Key)] = q.Key
+			longer[profile.CategoryKey(q.Key)] = q.Key
 		}
 	}
 	for _, q := range s.Sequences {
 		if len(q.Rows) > 1 {
 			continue
 		}
-		if key, ok := longer[categoryKey(q.Key)]; ok {
+		if key, ok := longer[profile.CategoryKey(q.Key)]; ok {
 			return s.Table.exact[s.Layout.Sequence].errorAt(q.Rows[0], "%s stands only here, and would be a sequence of its own; did you mean %s?", cell.Quote(q.Key), cell.Quote(key))
 		}
 	}

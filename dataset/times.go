@@ -2,12 +2,12 @@ package dataset
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/seawhip/seawhip/dataset/internal/calendar"
 	"github.com/seawhip/seawhip/dataset/internal/cell"
+	"github.com/seawhip/seawhip/dataset/internal/profile"
 )
 
 // A timeColumn shows a column to package calendar.
@@ -137,8 +137,8 @@ func (s *Series) measurements() []*Column {
 	keys := s.Keys()
 	for _, c := range s.Table.columns {
 		switch {
-		case c.unnamed || slices.Contains(keys, c) || !c.hasNumbers():
-		case c.countsOrStays():
+		case c.unnamed || slices.Contains(keys, c) || !profile.HasNumbers(c):
+		case profile.CountsOrStays(c):
 			even = append(even, c)
 		default:
 			varying = append(varying, c)
@@ -148,25 +148,6 @@ func (s *Series) measurements() []*Column {
 		return even
 	}
 	return varying
-}
-
-// countsOrStays reports whether every row has the same whole number as the row before, or every row one more.
-func (c *Column) countsOrStays() bool {
-	var first, rise int
-	for row := range c.Len() {
-		n, err := strconv.Atoi(c.Text(row))
-		switch {
-		case err != nil:
-			return false
-		case row == 0:
-			first = n
-		case row == 1 && n == first+1:
-			rise = 1
-		case n != first+rise*row:
-			return false
-		}
-	}
-	return true
 }
 
 func (c *Column) holdsNumber(row int) bool {

@@ -22,6 +22,9 @@ func (a *axis) repeated(sequences []Sequence, key string, before, row int) error
 		}
 	}
 	average := "to average the rows of one time, " + a.stepAdvice(sequences)
+	if !a.clocksMayChange(row) && a.isLocalNight(row) {
+		average += "; if the clocks went back then, " + a.inTraining(zoneAdvice)
+	}
 	switch {
 	case 3*repeats < pairs && a.clocksMayChange(row):
 		return a.column.Errorf(row, "%s; if the clocks went back then, %s; %s", fault, a.inTraining(zoneAdvice), average)

@@ -103,6 +103,7 @@ func (a *axis) arrangeNumbers(sequences []Sequence) (*Arrangement, error) {
 	if a.Snap || a.given && (err != nil || result.Skipped > 0) {
 		return result, err
 	}
+	refusal, fewest := err, math.MaxInt // of the disguise that leaves the fewest gaps
 	for _, d := range disguises {
 		if err == nil && result.Skipped == 0 && !d.hasYear || !a.allMatch(d.digits) {
 			continue
@@ -115,20 +116,24 @@ func (a *axis) arrangeNumbers(sequences []Sequence) (*Arrangement, error) {
 		}
 		dated, datedErr := Arrange(a.columns, settings, fresh)
 		switch advice := fmt.Sprintf("if they are, set Columns.TimeFormat = %q", d.format); {
-		case datedErr != nil:
+		case datedErr != nil || dated.Skipped >= fewest:
 		case err == nil && result.Skipped == 0:
 			if dated.Skipped == 0 && a.step.Number == a.unit {
 				result.Notes = append(result.Notes, fmt.Sprintf("times such as %s are counted as plain numbers, but could be %s; %s", a.quote(0), d.what, advice))
 				return result, nil
 			}
 		case err != nil || 2*dated.Skipped < result.Skipped:
-			if before, row, found := a.falseJump(dated.Sequences); found {
-				return nil, a.column.Errorf(row, "the times jump from %s to %s, as if they were %s; %s, and if they are plain numbers, Columns.Step = %q",
+			if before, row, found := a.falseJump(dated.Sequences, d.hasYear); found {
+				fewest = dated.Skipped
+				refusal = a.column.Errorf(row, "the times jump from %s to %s, as if they were %s; %s, and if they are plain numbers, Columns.Step = %q",
 					a.quote(before), a.quote(row), d.what, advice, a.step.String())
 			}
 		}
 	}
-	return result, err
+	if refusal != nil {
+		return nil, refusal
+	}
+	return result, nil
 }
 
 func (a *axis) allMatch(digits *regexp.Regexp) bool {
@@ -140,11 +145,13 @@ func (a *axis) allMatch(digits *regexp.Regexp) bool {
 	return true
 }
 
-// falseJump finds rows that are neighbours as dates, and are not as numbers.
-func (a *axis) falseJump(dated []Sequence) (before, row int, found bool) {
+// falseJump finds rows that are neighbours as dates, and are not as numbers. With a year, which few
+// numbers look like, it is enough that they are much nearer as dates.
+func (a *axis) falseJump(dated []Sequence, hasYear bool) (before, row int, found bool) {
 	for _, s := range dated {
 		for k, row := range s.Rows[1:] {
-			if steps, _ := a.stepsBetween(s.Rows[k], row); s.Steps[k+1] == s.Steps[k]+1 && steps != 1 {
+			steps, _ := a.stepsBetween(s.Rows[k], row)
+			if apart := float64(s.Steps[k+1] - s.Steps[k]); apart == 1 && steps != 1 || hasYear && steps > 2*apart {
 				return s.Rows[k], row, true
 			}
 		}

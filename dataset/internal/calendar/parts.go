@@ -45,6 +45,7 @@ var nextPart = map[string]string{
 var (
 	notLetters  = regexp.MustCompile(`[^a-z]+`)
 	monthName   = regexp.MustCompile(`^(?i:` + monthNames + `)$`)
+	dottedClock = regexp.MustCompile(`^\d\d?\.\d\d\.\d\d$`)
 	periodLabel = regexp.MustCompile(`^([QqMW])\d\d?$`)
 )
 
@@ -55,7 +56,7 @@ func newPartsReader(columns []Column, order Order) (*partsReader, error) {
 	}
 	p := &partsReader{}
 	for _, part := range parts {
-		p.isClock = append(p.isClock, part == wholeClock || slices.Contains([]string{"%H", "%M", "%S", "%H%M", "%H%M%S"}, part))
+		p.isClock = append(p.isClock, part == wholeClock || strings.HasPrefix(part, "%H") || part == "%M" || part == "%S")
 	}
 	read := func(clock bool) (dates, error) {
 		var own []Column
@@ -92,7 +93,12 @@ func findParts(columns []Column) ([]string, error) {
 	parts, before := make([]string, len(columns)), ""
 	for j, c := range columns {
 		part, named := partOf(c)
-		if part == "" {
+		switch {
+		case part == wholeDate && j > 0 && dottedClock.MatchString(c.Text(0)) && nextPart[before] == "%H":
+			part = "%H.%M.%S"
+		case part == "" && strings.EqualFold(c.Name(), "mm") && !slices.Contains(parts, "%H"):
+			part, named = "%m", true
+		case part == "":
 			part = nextPart[before]
 		}
 		if part == "" || slices.Contains(parts, part) || part == "%Y" && !named && len(c.Text(0)) != len("2006") {

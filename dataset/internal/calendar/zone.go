@@ -134,12 +134,20 @@ func (a *axis) leadsTo(rows []int, first, second float64) bool {
 
 const zoneAdvice = `name the zone, as in Columns.TimeZone = "Europe/Berlin"`
 
-// clocksMayChange reports whether a row has a local time of no known zone, on a night on which some country changes its clocks.
-func (a *axis) clocksMayChange(row int) bool {
-	if a.dates == nil || a.zone != nil || a.hasOffsets || a.spelling.isTimeOfDay() {
+// isLocalNight reports whether a row has a local time of no known zone, at an hour at which some country changes its clocks.
+func (a *axis) isLocalNight(row int) bool {
+	if a.dates == nil || a.zone != nil || a.hasOffsets || a.step.Seconds == 0 || a.step.Seconds >= secondsPerDay || a.spelling.isTimeOfDay() {
 		return false
 	}
-	t := a.time(row).Add(time.Hour) // some go back from midnight to 23:00
-	isSeason := slices.Contains([]time.Month{time.March, time.April, time.September, time.October, time.November}, t.Month())
-	return isSeason && t.Weekday() == time.Sunday && t.Hour() <= 5 && a.step.Seconds > 0 && a.step.Seconds < secondsPerDay
+	hour := a.time(row).Hour()
+	return hour <= 4 || hour == 23
+}
+
+// clocksMayChange reports whether that night is also one on which most do so: before a Sunday in spring or autumn.
+func (a *axis) clocksMayChange(row int) bool {
+	if !a.isLocalNight(row) {
+		return false
+	}
+	t := a.time(row).Add(time.Hour)
+	return t.Weekday() == time.Sunday && slices.Contains([]time.Month{time.March, time.April, time.September, time.October, time.November}, t.Month())
 }

@@ -15,8 +15,8 @@ func (s *shape) isText(r record) bool {
 		return true
 	case s.separator == spaces && !s.hasWidth(r):
 		return strange > fitting || r.count(word) > s.width-s.values+fitting
-	case fitting > 0:
-		return false
+	case fitting > 0: // a footnote has a number, and words in place of all other values
+		return s.keyed && r.apart && r.kindAt(s.lead) == number && fitting == 1 && strange == s.values-1 && len(r.cells[r.filled()-1]) > len("missing")
 	case !s.hasWidth(r):
 		return r.apart || r.count(word) > 0 && (len(r.cells) > 1 && s.values > 0 || strings.ContainsAny(first, " :") || s.columns[s.lead] != word)
 	}
@@ -31,6 +31,7 @@ func isRule(r record) bool {
 }
 
 const unitName = `(?:[kMGmcdhnuµμ]?(?:m|g|s|l|L|W|Wh|V|A|Pa|J|N|Hz|bar|mol|S|t)|deg(?:rees?)?[ _]?[A-Z]?|°[CF]?|[CFK%‰-]|pp[mbt]v?|percent|` +
+	`(?i:(?:kilo|centi|milli)?(?:met(?:re|er)|gram|lit(?:re|er)|watt|volt)s?|feet|inches|miles|celsius|fahrenheit|kelvin|seconds?|minutes?|tonnes|dollars|euros?|persons|index|number|units?|thousands?|millions?)|` +
 	`(?:sec|min|hour|hr|day|week|month|year|yr)s?|h|d|mo|dy|mn|ft|in|mi|nmi|kts?|knots|mph|mb|psi|rpm|dB|count|UTC|GMT|USD|EUR|GBP|\p{Sc})(?:\^?(?:-[123]|[23²³]))?`
 
 var unitCell = regexp.MustCompile(`^#?(?:\(.*\)|\[.*\]|` + unitName + `(?:[/*·. ]` + unitName + `)*)$`)
@@ -53,7 +54,7 @@ func (s *shape) isDetails(i int) bool {
 	r := s.records[i]
 	fitting, strange := s.fit(r)
 	switch dates := slices.Index(s.columns, date); {
-	case dates >= 0 && r.at(dates) == "" && fitting+strange > 0 && s.lacksOnlyDate(i, dates):
+	case dates >= 0 && (r.at(dates) == "" || isLabel(r, dates)) && fitting+strange > 0 && s.lacksOnlyDate(i, dates):
 		return true
 	case s.isRow(r):
 		return false
@@ -72,14 +73,15 @@ func (s *shape) isDetails(i int) bool {
 	return strange > 1 || s.keyed && r.at(s.lead) == ""
 }
 
-// lacksOnlyDate reports whether the rows below a record all have a date, in their first column or after a key that the record does not share.
+// lacksOnlyDate reports whether the rows below a record all have a date where it has a label, or
+// has none: in their first column, or after a key that the record does not share.
 func (s *shape) lacksOnlyDate(i, dates int) bool {
 	const leastRows = 4
 	rows := slices.DeleteFunc(slices.Clone(s.records[i+1:]), func(r record) bool { return !s.isRow(r) && r.kindAt(s.lead) != blank })
 	if len(rows) < leastRows || slices.ContainsFunc(rows, func(r record) bool { return r.kindAt(dates) != date }) {
 		return false
 	}
-	return dates == s.lead || s.columns[s.lead] == word && !slices.ContainsFunc(rows[:leastRows], func(r record) bool {
+	return dates == s.lead || isLabel(s.records[i], dates) || s.columns[s.lead] == word && !slices.ContainsFunc(rows[:leastRows], func(r record) bool {
 		return r.at(s.lead) != rows[0].at(s.lead) || r.at(s.lead) == s.records[i].at(s.lead)
 	})
 }

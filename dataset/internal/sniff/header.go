@@ -108,9 +108,9 @@ func (s *shape) chooseHeader(row int) int {
 		},
 		func(_ int, r record) bool { return s.used > 2 || strings.Count(r.cells[0], " ") < s.used },
 		func(i int, r record) bool { return i == candidates[0] || !isUnits(r) },
+		func(_ int, r record) bool { return r.count(number, date) == 0 },
 		func(_ int, r record) bool { return !r.comment },
 		func(_ int, r record) bool { return slices.ContainsFunc(r.cells, timeName.MatchString) },
-		func(_ int, r record) bool { return r.count(number, date) == 0 },
 		func(_ int, r record) bool {
 			return len(slices.Compact(slices.Sorted(slices.Values(r.cells[:r.filled()])))) == r.filled()
 		},

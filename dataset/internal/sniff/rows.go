@@ -58,9 +58,8 @@ func (t *Table) ReadRows(sink Sink) error {
 func (rr *rowReader) read(r record) error {
 	r.apart = rr.afterGap || r.blanks > 0
 	rr.afterGap = r.filled() == 0
-	first := r.at(rr.shape.lead)
 	switch {
-	case rr.held == nil && first != "" && cell.IsDigit(first[0]) && rr.fits(r):
+	case rr.held == nil && rr.isPlain(r):
 	case rr.options.Keep.Has(r.first):
 	case r.comment && !rr.isTaggedRow(r):
 		rr.remember(&rr.comments, r)
@@ -84,6 +83,16 @@ func (rr *rowReader) read(r record) error {
 		return errorAt(rr.name, r.first, err)
 	}
 	return nil
+}
+
+// isPlain passes most rows at a glance: they start with a digit, and end with one or follow the row before.
+func (rr *rowReader) isPlain(r record) bool {
+	first, n := r.at(rr.shape.lead), r.filled()
+	if first == "" || !cell.IsDigit(first[0]) || !rr.fits(r) {
+		return false
+	}
+	last := r.cells[n-1]
+	return cell.IsDigit(last[len(last)-1]) || !r.apart && (n > rr.shape.lead+1 || rr.Width == 1)
 }
 
 // remember keeps a record's lines for a note, unless there would be no end to them.

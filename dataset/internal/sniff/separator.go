@@ -37,7 +37,7 @@ func try(lines []line, separator rune, options Options) trial {
 		case t.width == 1 || r.isRemark() || len(r.cells) != t.width:
 		case separator == spaces && i == 0 && len(t.records) > 2 && r.kinds[0] == word && fitting > 0: // a title such as "Station 12" is no evidence
 		case fitting > 0 || t.values == 0:
-			t.rows, t.last = t.rows+1, r
+			t.rows, t.last = t.rows+r.last-r.first+1, r
 		case t.rows == 0:
 			t.headed = true
 		}

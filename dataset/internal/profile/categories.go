@@ -1,4 +1,4 @@
-package dataset
+package profile
 
 import (
 	"cmp"
@@ -18,10 +18,11 @@ import (
 // decoratedNumber matches a number with a currency, a percent sign or an accountant's minus.
 var decoratedNumber = regexp.MustCompile(`^(?:[-+(]*\p{Sc}[\pZ-]*[\d.,\pZ]+\)?|[-+]?\d[\d.,\pZ]*[\p{Sc}%-]|\([\d.,]+\)|[-+]?\d+[.,]\d+\pZ*[\pL°/]+)$`)
 
-func (c *Column) isText() bool {
-	if c.store.numbers != nil {
-		return false
-	}
+// IsDecorated reports whether text is a number with a unit, a currency or an accountant's minus.
+func IsDecorated(text string) bool { return decoratedNumber.MatchString(text) }
+
+// IsText reports whether most of a column's cells are words, or it has identifiers such as 01001.
+func IsText(c Column) bool {
 	var words, numbers int
 	padded, whole := false, true
 	for row := range c.Len() {
@@ -43,16 +44,16 @@ func (c *Column) isText() bool {
 	return words > numbers || padded && whole && words == 0
 }
 
-// categoryKey is the same for spellings of one category. Letter case matters only in short codes, such as Aa and aa.
-func categoryKey(text string) string {
+// CategoryKey is the same for spellings of one category. Letter case matters only in short codes, such as Aa and aa.
+func CategoryKey(text string) string {
 	if text = norm.NFC.String(text); utf8.RuneCountInString(text) <= 2 {
 		return text
 	}
 	return strings.TrimSuffix(cell.Fold(text), ".")
 }
 
-// categories returns the most common spelling of each category, or nil if the column is numbers after all.
-func (c *Column) categories() ([]string, error) {
+// Categories returns the most common spelling of each category, or nil if the column is numbers after all.
+func Categories(c Column) ([]string, error) {
 	const leaveOut = "leave it out with Columns.Ignore, or list the features"
 	counts, cells, first := map[string]int{}, 0, -1
 	for row := range c.Len() {
@@ -76,17 +77,17 @@ func (c *Column) categories() ([]string, error) {
 	case most(func(text string) bool {
 		return calendar.IsDate(text) && (len(counts) > 48 || len(counts) == cells || !calendar.IsTimeOfDay(text))
 	}):
-		return nil, c.errorAt(first, "%s is a date or a time, which cannot be a feature; name the column with Columns.Time, or %s", example, leaveOut)
+		return nil, errorAt(c, first, "%s is a date or a time, which cannot be a feature; name the column with Columns.Time, or %s", example, leaveOut)
 	case most(decoratedNumber.MatchString):
-		return nil, c.errorAt(first, "%s is not a plain number; remove the units or signs from the column", example)
+		return nil, errorAt(c, first, "%s is not a plain number; remove the units or signs from the column", example)
 	case len(counts) > limit.Categories:
-		return nil, c.errorAt(first, "the column is text, such as %s, with more than the limit of %d categories; %s", example, limit.Categories, leaveOut)
+		return nil, errorAt(c, first, "the column is text, such as %s, with more than the limit of %d categories; %s", example, limit.Categories, leaveOut)
 	case len(counts) == cells && cells >= 20:
-		return nil, c.errorAt(first, "the column is text, such as %s, that differs in every row and cannot be a feature; %s", example, leaveOut)
+		return nil, errorAt(c, first, "the column is text, such as %s, that differs in every row and cannot be a feature; %s", example, leaveOut)
 	}
 	byKey := map[string]string{}
 	for _, text := range slices.Backward(spellings) {
-		byKey[categoryKey(text)] = norm.NFC.String(text)
+		byKey[CategoryKey(text)] = norm.NFC.String(text)
 	}
 	var categories []string
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {

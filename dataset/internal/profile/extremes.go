@@ -1,11 +1,14 @@
-package cell
+package profile
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/seawhip/seawhip/dataset/internal/cell"
 )
 
 // kept is how many distinct numbers are kept at each end: two marks, and enough others to show a spread.
@@ -38,7 +41,7 @@ func (e *Extremes) Surrounds(text string, decimal rune) bool {
 	if len(e.low) < kept || len(text) <= digits {
 		return false
 	}
-	v, ok := parseShort(text[:digits], decimal)
+	v, ok := cell.ParseNumber(text[:digits], decimal)
 	if !ok || strings.IndexByte(text[:digits], byte(decimal)) < 0 {
 		return false
 	}
@@ -64,11 +67,11 @@ func tally(lowest []Tally, v float64) []Tally {
 var nines = regexp.MustCompile(`^-?99+(\.9+)?$`)
 
 // isCode reports whether a number could be a mark: it is repeated, or is all nines.
-func (t Tally) isCode() bool { return t.Count > 1 || nines.MatchString(FormatNumber(t.Value)) }
+func (t Tally) isCode() bool { return t.Count > 1 || nines.MatchString(cell.FormatNumber(t.Value)) }
 
-// Marks returns the numbers that look like marks for a missing value, and the range of the others. Up to two at each
+// marks returns the numbers that look like marks for a missing value, and the range of the others. Up to two at each
 // end are, if they are further from the others than those are from each other. So is a column's only negative number.
-func (e *Extremes) Marks() (marks []Tally, low, high float64) {
+func (e *Extremes) marks() (marks []Tally, low, high float64) {
 	const leastOthers, leastShare = 4, 0.05
 	for _, ends := range [][2]int{{2, 2}, {2, 1}, {1, 2}, {1, 1}, {2, 0}, {0, 2}, {1, 0}, {0, 1}} {
 		i, j := ends[0], ends[1]
@@ -87,4 +90,39 @@ func (e *Extremes) Marks() (marks []Tally, low, high float64) {
 		}
 	}
 	return nil, 0, 0
+}
+
+// A Sighting is a number that may be a mark, in the first column that has it.
+type Sighting struct {
+	Tally
+	column    string
+	low, high float64
+	others    int // columns
+}
+
+// Sightings returns the first few marks in columns with the given extremes.
+func Sightings(columns []Column, extremes []*Extremes) (sightings []Sighting) {
+	const most, rareShare = 5, 0.1
+	for j, c := range columns {
+		marks, low, high := extremes[j].marks()
+		for _, mark := range marks {
+			switch i := slices.IndexFunc(sightings, func(s Sighting) bool { return s.Value == mark.Value }); {
+			case mark.Value == 0 && float64(mark.Count) > rareShare*float64(c.Len()): // as when a machine is off
+			case i >= 0:
+				sightings[i].others++
+			case len(sightings) < most:
+				sightings = append(sightings, Sighting{Tally: mark, column: c.Name(), low: low, high: high})
+			}
+		}
+	}
+	return sightings
+}
+
+func (s Sighting) String() string {
+	text := fmt.Sprintf("%s stands in %s of the column %s, far from its other values (%v to %v)",
+		cell.FormatNumber(s.Value), cell.Plural(s.Count, "row"), cell.Quote(s.column), s.low, s.high)
+	if s.others > 0 {
+		text += ", and so it does in " + cell.Plural(s.others, "other column")
+	}
+	return text
 }
