@@ -10,7 +10,7 @@ import (
 	"github.com/seawhip/seawhip/graph/internal/op"
 )
 
-const defaultLevel = 0.95
+const defaultLevel, defaultIterations = 0.95, 10000
 
 func finite(v float64) bool { return !math.IsNaN(v - v) }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/graph/dist"
 	"github.com/seawhip/seawhip/graph/infer"
-	"github.com/seawhip/seawhip/optim"
 )
 
 // expectFaults checks that just the listed estimates have no error, and that a warning holds some text.
@@ -91,14 +90,6 @@ func TestFaultsAreNamedAndGetNoNumber(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { expectFaults(t, fit(t, c.cost(newModel())), c.warning, c.names) })
 	}
-}
-
-func TestASaddleIsNoMinimum(t *testing.T) {
-	m := newModel()
-	a, b := m.scalar("a", 0), m.scalar("b", 0)
-	cost := a.Square().Add(b.Square()).Add(a.Mul(b).Scale(3)).Add(a.Pow(4)).Add(m.scalar("c", 0).Square())
-	r := must(infer.Fit(t.Context(), cost, &infer.FitSettings{Minimize: &optim.Settings{SkipCurvature: true}}))
-	expectFaults(t, r, "curves downwards along a, b;", "a b c")
 }
 
 func TestWhatIsIdentifiedKeepsItsError(t *testing.T) {

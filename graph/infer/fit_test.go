@@ -19,7 +19,6 @@ import (
 	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/graph/dist"
 	"github.com/seawhip/seawhip/graph/infer"
-	"github.com/seawhip/seawhip/optim"
 )
 
 const z95 = 1.959963984540054
@@ -270,6 +269,6 @@ func TestMistakes(t *testing.T) {
 		}
 	}
 	y, logRate := newModel().regression("testdata/randhie.csv.gz")
-	r := must(infer.Fit(ctx, costOf(dist.Poisson(logRate).LogProb(y)), &infer.FitSettings{Minimize: &optim.Settings{Iterations: 1}}))
+	r := must(infer.Fit(ctx, costOf(dist.Poisson(logRate).LogProb(y)), &infer.FitSettings{Iterations: 1}))
 	expectFaults(t, r, "no minimum", "b[0] b[1] b[2] b[3] b[4] b[5] b[6] b[7] b[8] intercept")
 }

@@ -3,6 +3,7 @@ package infer_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -92,13 +93,17 @@ func TestNile(t *testing.T) {
 }
 
 // slopes is a linear model with a correlated intercept and slope for each subject.
-func slopes(m *model, y, days []float64, subject []int, subjects int) node {
-	beta, u := m.param("beta", zeros(2)), m.param("u", zeros(subjects, 2))
+func slopes(m *model, y, days []float64, subject []int, centred bool) node {
+	beta, u := m.param("beta", zeros(2)), m.param("u", zeros(slices.Max(subject)+1, 2))
 	sd, corr := m.param("sd", vector(1, 1), graph.Positive), m.param("corr", mat.NewDiagDense(2, []float64{1, 1}), graph.CholeskyCorrelation)
+	factor := corr.Mul(sd.ExpandDims(1))
+	density := dist.MultivariateNormalCholesky(0, factor).LogProb(u)
+	if !centred {
+		u, density = u.MatMul(factor.T()), dist.Normal(0, 1).LogProb(u)
+	}
 	own := u.Add(beta).Gather(m.Indices("subject", subject))
 	mean := own.Index(1, 0).Add(own.Index(1, 1).Mul(m.column(days...)))
-	return costOf(dist.Normal(mean, m.scalar("residual", 1, graph.Positive)).LogProb(m.column(y...)),
-		dist.MultivariateNormalCholesky(0, corr.Mul(sd.ExpandDims(1))).LogProb(u))
+	return costOf(dist.Normal(mean, m.scalar("residual", 1, graph.Positive)).LogProb(m.column(y...)), density)
 }
 
 func TestREMLAgainstDenseMatrices(t *testing.T) {
@@ -132,7 +137,7 @@ func TestREMLAgainstDenseMatrices(t *testing.T) {
 		return (logDet + math.Log(mat.Det(&information)) + mat.Inner(r, &precision, r) + (n-2)*math.Log(2*math.Pi)) / 2
 	}
 	m := newModel()
-	r := fit(t, slopes(m, y, days, subject, subjects), m.params("beta", "u")...)
+	r := fit(t, slopes(m, y, days, subject, true), m.params("beta", "u")...)
 	e := r.Estimates
 	variances := infer.Estimates{e[2], e[3], e[4], e[5]}
 	match(t, variances, nil, stdErrsByDifferences(reml, variances), 1e-4)
@@ -196,12 +201,42 @@ func TestMixedModelsWithFaults(t *testing.T) {
 	}
 }
 
+// From a poor start, at any scale, both ways of writing the model must reach the same minimum.
+func TestSmallMixedModelsFindTheirMinimum(t *testing.T) {
+	const subjects, n = 8, 32
+	for _, seed := range []uint64{0, 2, 3, 13, 17, 25} { // at which a plain search goes astray
+		own, noise, subject := normals(seed, 2*subjects), normals(seed+1000, n), make([]int, n)
+		days := draw(n, func(i int) float64 { subject[i] = i / 4; return float64(i % 4) })
+		a, b, unit := float64(seed%2), float64(seed/2%2)/2, []float64{1, 1e5, 1e-5}[seed%3]
+		y := draw(n, func(i int) float64 { return unit * (25 + a*own[i/4] + (1+b*own[subjects+i/4])*days[i] + noise[i]) })
+		m, other := newModel(), newModel()
+		got, want := fit(t, slopes(m, y, days, subject, true), m.params("u")...), fit(t, slopes(other, y, days, subject, false), other.params("u")...)
+		if !got.Converged || !want.Converged || math.Abs(got.Cost-want.Cost) > 1e-4 {
+			t.Errorf("seed %d:\n%v\n%v", seed, got, want)
+		}
+		near(t, "the slope's error", got.Estimates[1].StdErr, want.Estimates[1].StdErr, 1e-3)
+	}
+}
+
+func TestABiasedApproximationSaysSo(t *testing.T) {
+	for size, biased := range map[int]bool{2: true, 50: false} {
+		const n = 2000
+		m, own, random := newModel(), normals(1, n), rand.New(rand.NewPCG(2, 0))
+		y := draw(n, func(i int) float64 { return math.Floor(random.Float64() + 1/(1+math.Exp(-2*own[i/size]))) })
+		logit, density := m.effect("a", n/size, n, func(i int) int { return i / size })
+		r := fit(t, costOf(dist.Bernoulli(logit).LogProb(m.column(y...)), density), m.params("a")...)
+		if e := r.Estimates[0]; strings.Contains(r.String(), "may bias sd a") != biased || (e.High < 2) != biased {
+			t.Errorf("groups of %d:\n%v", size, r)
+		}
+	}
+}
+
 func BenchmarkFit(b *testing.B) {
 	for name, effects := range map[string]int{"nested": 100_000, "chain": 100_000, "crossed": 2000} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				m := newModel()
-				if r := fit(b, mixedModels[name](m, effects), m.params("a", "b")...); len(r.Warnings) > 0 {
+				if r := fit(b, mixedModels[name](m, effects), m.params("a", "b")...); !r.Converged {
 					b.Fatal(r)
 				}
 			}

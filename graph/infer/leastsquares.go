@@ -36,7 +36,7 @@ type LeastSquaresSettings struct {
 // intervals are Student's. To weight the residuals, divide each by its relative error.
 func LeastSquares(ctx context.Context, residuals *graph.Node, settings *LeastSquaresSettings) (*Result, error) {
 	s := *cmp.Or(settings, &LeastSquaresSettings{})
-	s.Level, s.Iterations = cmp.Or(s.Level, defaultLevel), cmp.Or(s.Iterations, 10000)
+	s.Level, s.Iterations = cmp.Or(s.Level, defaultLevel), cmp.Or(s.Iterations, defaultIterations)
 	if err := s.check(); err != nil {
 		return nil, err
 	}
@@ -125,9 +125,12 @@ func (m *marquardt) result(ctx context.Context, loss rho, level float64) (*Resul
 		if err != nil {
 			return nil, err
 		}
-		s, err := p.survey()
-		if err == nil && len(s.roots) < rank && rank == len(m.x) { // what is not identified uses no degree of freedom
-			rank = len(s.roots)
+		end, err := p.examine()
+		if err != nil {
+			return nil, err
+		}
+		if len(end.survey.roots) < rank && rank == len(m.x) { // what is not identified uses no degree of freedom
+			rank = len(end.survey.roots)
 			continue
 		}
 		freedom := float64(len(m.residuals) - rank)
@@ -136,7 +139,10 @@ func (m *marquardt) result(ctx context.Context, loss rho, level float64) (*Resul
 		if loss.loss != Squared {
 			r.method = fmt.Sprintf("; residual scale %.5g on %v degrees of freedom", loss.width/loss.loss.at(1).width, freedom)
 		}
-		return r.complete(p, s, err)
+		if err := r.complete(end); err != nil {
+			return nil, err
+		}
+		return r, nil
 	}
 }
 

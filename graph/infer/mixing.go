@@ -61,10 +61,12 @@ func (s *summariser) summarise(name string, values []float64) Summary {
 	}
 	s.score(s.ranked)
 	row.RHat, row.ESS = s.mixing(true)
-	s.score(s.folded(row.Median))
+	folded := s.folded(row.Median)
+	s.score(folded)
 	if rHat, _ := s.mixing(false); rHat > row.RHat {
 		row.RHat = rHat
 	}
+	row.Note = doubt(row, s.chains, tailIndex(folded))
 	return row
 }
 
@@ -88,6 +90,20 @@ func (s *summariser) folded(median float64) []rankedDraw {
 		folded = append(folded, rankedDraw{math.Abs(s.ranked[next].value - median), s.ranked[next].at})
 	}
 	return folded
+}
+
+// tailIndex is Hill's estimate of k from distances in order, where a tail falls as x^(−1/k).
+// From ½ on there is no variance, and from 1 on no mean.
+func tailIndex(folded []rankedDraw) (k float64) {
+	count := min(int(3*math.Sqrt(float64(len(folded)))), len(folded)/5)
+	cut := folded[len(folded)-count-1].value
+	for _, draw := range folded[len(folded)-count:] {
+		k += math.Log(draw.value/cut) / float64(count)
+	}
+	if cut == 0 { // a rare event, and no tail
+		return 0
+	}
+	return k
 }
 
 // score fills work with normal scores. Equal draws share their middle rank.

@@ -45,7 +45,7 @@ func (m *Marginal) findMode() (float64, error) {
 		case arrived || i == iterations && !convex:
 			return 0, m.notConvex()
 		case i == iterations:
-			return 0, modeError(fmt.Sprintf("the cost still falls after %d Newton steps; does it include the effects' own density?", iterations))
+			return 0, modeError(fmt.Sprintf("the cost still falls after %d Newton steps; it must be smooth in them, and include their own density", iterations))
 		}
 		previous = distance
 		cost, err = m.descend(step, cost, distance)

@@ -56,6 +56,15 @@ func (p *point) bounded(i int) bool {
 	return finite(low) || finite(high)
 }
 
+// nearsBound reports whether a raw value goes towards its nearer bound on some side.
+func (p *point) nearsBound(i int, side float64) bool {
+	behind, ahead := p.objective.Bounds(i)
+	if side < 0 {
+		behind, ahead = ahead, behind
+	}
+	return finite(ahead) && (!finite(behind) || side*p.x[i] > 0)
+}
+
 // reach returns the largest move that a step makes in a raw value with a bound.
 func (p *point) reach(step []float64) (most float64) {
 	for i, d := range step {

@@ -25,6 +25,8 @@ type Summary struct {
 	// are the numbers of independent draws that would tell as much of the centre, and of the 5% and
 	// 95% quantiles. All three are NaN for a constant.
 	RHat, ESS, TailESS float64
+	// Note says why the row should not be trusted. It is usually empty.
+	Note string
 }
 
 // Summaries print as a table.
@@ -37,7 +39,7 @@ func (rows Summaries) String() string {
 		cells = append(cells, []string{
 			r.Name, number(r.Mean, digits), number(r.MeanError, 2), number(r.SD, 3),
 			number(r.Low, digits), number(r.Median, digits), number(r.High, digits),
-			strings.Replace(fmt.Sprintf("%.3f", r.RHat), "NaN", "-", 1), number(r.ESS, 1), number(r.TailESS, 1),
+			strings.Replace(fmt.Sprintf("%.3f", r.RHat), "NaN", "-", 1), number(r.ESS, 1), number(r.TailESS, 1), r.Note,
 		})
 	}
 	return tabulate(cells)

@@ -111,10 +111,9 @@ func garch(m *model, r reference) node {
 	mu, alpha0, shares := m.scalar("mu", 0), m.scalar("alpha0", 1, graph.Positive), m.param("shares", vector(.3, .3, .4), graph.Simplex)
 	alpha1, beta1, y := shares.Index(0, 0), shares.Index(0, 1), m.column(r.values("y")...)
 	m.named["alpha1"], m.named["beta1"] = alpha1, beta1
-	loop := graph.Loop{Start: []node{m.Scalar(r.values("sigma1")[0]).Square()}, Inputs: []node{y}}
-	variance := graph.Scan(loop, func(v, y []node) (next, out []node) {
-		return []node{y[0].Sub(mu).Square().Mul(alpha1).Add(alpha0).Add(v[0].Mul(beta1))}, v
-	}).Output(0)
+	first := make([]float64, y.Shape()[0])
+	first[0] = math.Pow(r.values("sigma1")[0], 2)
+	variance := y.Sub(mu).Square().Mul(alpha1).Add(alpha0).Lag(1).Add(m.column(first...)).Recurrence(beta1)
 	return costOf(dist.Normal(mu, variance.Sqrt()).LogProb(y))
 }
 

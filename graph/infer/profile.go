@@ -35,6 +35,10 @@ func (r *Result) Profile(ctx context.Context, n *graph.Node) (low, high float64,
 		return nan, nan, errors.New("the node depends on random effects, which have no profile")
 	}
 	p := &profile{Result: r, node: n, value: rows[0].Value, span: r.spans(n, []float64{rows[0].Value})[0], first: r.quantile * rows[0].StdErr}
+	p.slopes, p.stdErr, p.cost = d.slopes[0], d.stdErr(0), r.objective
+	if r.marginal != nil {
+		p.cost = &barrier{objective: r.objective, strength: barrierStrengths[len(barrierStrengths)-1], start: r.point.x}
+	}
 	if p.span.constant {
 		return p.value, p.value, nil
 	}
@@ -53,10 +57,13 @@ func (r *Result) Profile(ctx context.Context, n *graph.Node) (low, high float64,
 // A profile traces the least cost at each value of a node.
 type profile struct {
 	*Result
-	node  *graph.Node
-	value float64
-	span  span
-	first float64 // the distance to try first
+	node   *graph.Node
+	value  float64
+	span   span
+	slopes []float64
+	stdErr float64 // leaving the faults aside
+	cost   optim.Objective
+	first  float64 // the distance to try first
 }
 
 // A station is a point of a profile. Its height is the root of twice the rise in the cost, which
@@ -70,8 +77,7 @@ type station struct {
 func (p *profile) end(ctx context.Context, side, limit float64) (float64, error) {
 	const expansions, refinements, tolerance = 30, 60, 1e-6
 	inner, outer := station{x: p.point.x, value: p.value}, station{}
-	if slices.ContainsFunc(p.survey.faults, func(f fault) bool { return f.kind == runaway && p.limit(f) == limit }) &&
-		(math.Abs(limit-p.value) < 1e-6*p.first || !finite(limit) && p.runsOff(side)) {
+	if p.value == limit || p.runsTo(side, limit) {
 		return limit, nil
 	}
 	for i, distance := 0, p.first; outer.x == nil; i, distance = i+1, distance*3 {
@@ -115,11 +121,14 @@ func (p *profile) end(ctx context.Context, side, limit float64) (float64, error)
 	return 0, fmt.Errorf("the profile is not smooth between %g and %g", inner.value, outer.value)
 }
 
-// runsOff reports whether the node goes to one side as a runaway goes on.
-func (p *profile) runsOff(side float64) bool {
-	d, err := p.linearise(p.node)
-	return err == nil && slices.ContainsFunc(p.survey.faults, func(f fault) bool {
-		return f.kind == runaway && !finite(p.limit(f)) && side*f.side*d.slopes[0][f.axis] > 0 && p.moves(f, d.slopes[0], d.stdErr(0))
+// runsTo reports whether a runaway carries the node to its limit on one side.
+func (p *profile) runsTo(side, limit float64) bool {
+	return slices.ContainsFunc(p.survey.faults, func(f fault) bool {
+		if f.kind != runaway || !p.moves(f, p.slopes, p.stdErr) {
+			return false
+		}
+		pace := side * f.side * p.slopes[f.axis]
+		return pace > 0 && (math.Abs(limit-p.value) < 2*pace || !finite(limit) && !finite(p.limit(f)))
 	})
 }
 
@@ -154,8 +163,9 @@ func (p *profile) visit(ctx context.Context, from station, target, width float64
 		if result.Status == optim.IterationLimit {
 			return at, fmt.Errorf("the fit with the node held at %g does not converge", target)
 		}
-		cost, value, _, err := p.evaluate(at.x, nil)
-		if err != nil {
+		_, value, _, err := p.evaluate(at.x, nil)
+		cost, failure := p.objective.Evaluate(at.x, nil)
+		if err := errors.Join(err, failure); err != nil {
 			return at, err
 		}
 		if cost < p.point.cost-0.01 {
@@ -185,7 +195,7 @@ func (p *profile) backFrom(f fault) float64 {
 
 // evaluate returns the cost and the node's value, and given room for the cost's gradient, the node's too.
 func (p *profile) evaluate(x, gradient []float64) (cost, value float64, slopes []float64, err error) {
-	if cost, err = p.objective.Evaluate(x, gradient); err != nil {
+	if cost, err = p.cost.Evaluate(x, gradient); err != nil {
 		return 0, 0, nil, err
 	}
 	whole := x

@@ -65,27 +65,24 @@ func (r *Result) String() string {
 
 const mostEffectsListed = 16
 
-// complete fills in a result from the survey of its point, or from why there is none.
-func (r *Result) complete(p *point, s *survey, failure error) (*Result, error) {
+// complete fills in a result from where its search ended.
+func (r *Result) complete(e *ending) error {
 	const nearEnough = 1e-3 // standard errors
-	r.point, r.survey, r.whole = p, s, position(r.joint)
-	switch {
-	case errors.Is(failure, optim.ErrNotFinite):
-		r.survey = &survey{scale: make([]float64, len(p.x))}
-		r.warn("no minimum was reached: the cost may have no floor, as when its sign is wrong or a scale can shrink to 0; %v", failure)
-	case failure != nil:
-		return nil, failure
+	r.point, r.survey, r.whole = e.point, e.survey, position(r.joint)
+	switch _, distance := e.survey.newton(e.point.gradient); {
+	case e.failure != nil:
+		r.warn("no minimum was reached, and the cost may have no floor, as when its sign is wrong, or a scale shrinks to 0 "+
+			"along with effects that belong in FitSettings.Random: %v", e.failure)
+	case slices.ContainsFunc(e.survey.faults, func(f fault) bool { return f.kind >= falling }):
+	case distance > nearEnough:
+		r.warn("no minimum was reached: the search ended %.2g standard errors short of one", distance)
 	default:
-		r.Converged = !slices.ContainsFunc(s.faults, func(f fault) bool { return f.kind >= falling })
-		if _, distance := s.newton(p.gradient); r.Converged && distance > nearEnough {
-			r.Converged = false
-			r.warn("no minimum was reached: the search ended %.2g standard errors short of one", distance)
-		}
+		r.Converged = true
 	}
-	if err := errors.Join(r.tabulate(), r.describeFaults()); err != nil {
-		return nil, err
+	if err := r.tabulate(); err != nil {
+		return err
 	}
-	return r, nil
+	return r.describeFaults()
 }
 
 // listed returns the parameters of the table.

@@ -72,6 +72,9 @@ func TestSamplingAtAnyScale(t *testing.T) {
 func TestUntrustworthyRunsSaySo(t *testing.T) {
 	for want, build := range map[string]func(m *model) node{
 		"diverged": func(m *model) node { return costOf(dist.Exponential(1).LogProb(m.scalar("unconstrained", 1))) },
+		"too heavy": func(m *model) node {
+			return costOf(dist.StudentT(0.5, 0, 1).LogProb(m.param("a", vector(1, 1, 1), graph.Positive)))
+		},
 		"funnel": func(m *model) node {
 			v := m.scalar("v", 0)
 			return costOf(dist.Normal(0, 3).LogProb(v), dist.Normal(0, v.Exp()).LogProb(m.param("x", zeros(9))))

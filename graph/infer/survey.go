@@ -187,12 +187,16 @@ func (p *point) classify(f fault, curvesDown bool) fault {
 func (p *point) firstChange(f fault, side float64) float64 {
 	const doublings, halvings = 8, 6
 	level, length, edge := 0.0, max(math.Abs(p.x[f.axis]), 1), math.Inf(1)
+	least := noticeable
 	if p.bounded(f.axis) {
 		length = max(length/10, 1)
 	}
+	if p.nearsBound(f.axis, side) { // where a cost may lose its digits
+		least = 0.5
+	}
 	for i := 0; i < doublings || finite(edge) && i < doublings+halvings; i++ {
 		switch change := p.at(side*length, f.direction, nil) - p.cost; {
-		case math.Abs(change) > noticeable:
+		case math.Abs(change) > least:
 			return change
 		case math.IsNaN(change):
 			edge = length

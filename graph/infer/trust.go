@@ -11,7 +11,27 @@ const (
 	highestRHat     = 1.01
 	leastESS        = 100 // for each chain
 	leastEnergyFlow = 0.3
+	heaviestTail    = 0.75
 )
+
+// The notes of a summary.
+const (
+	disagree   = "chains disagree"
+	fewDraws   = "too few draws"
+	heavyTails = "heavy tails"
+)
+
+func doubt(row Summary, chains int, tailIndex float64) string {
+	switch enough := float64(leastESS * max(chains, 2)); {
+	case row.RHat > highestRHat:
+		return disagree
+	case tailIndex > heaviestTail || !finite(row.SD):
+		return heavyTails
+	case !(row.ESS >= enough) || row.TailESS < enough:
+		return fewDraws
+	}
+	return ""
+}
 
 // judge counts the divergences, and words the warnings.
 func (p *Posterior) judge(settings *SampleSettings) {
@@ -34,15 +54,9 @@ func (p *Posterior) judge(settings *SampleSettings) {
 			stuck++
 		}
 	}
-	var apart, few []string
+	noted := map[string][]string{}
 	for _, row := range p.Summaries {
-		switch enough := float64(leastESS * max(len(p.chains), 2)); {
-		case row.SD == 0:
-		case row.RHat > highestRHat:
-			apart = append(apart, fmt.Sprintf("%s (%.3f)", row.Name, row.RHat))
-		case !(min(row.ESS, row.TailESS) >= enough):
-			few = append(few, row.Name)
-		}
+		noted[row.Note] = append(noted[row.Note], row.Name)
 	}
 	if p.draws < settings.Draws {
 		warn("the run was stopped after %d of %d draws", p.draws, settings.Draws)
@@ -54,12 +68,15 @@ func (p *Posterior) judge(settings *SampleSettings) {
 	if stuck > 0 {
 		warn("%d of %d chains hardly moved: do not use the results", stuck, len(p.chains))
 	}
-	if len(apart) > 0 {
+	if noted[disagree] != nil {
 		warn("the chains disagree, with R-hat above %v for %s: do not use the results; "+
-			"if longer chains do not help, the posterior has several modes or is improper", highestRHat, some(apart))
+			"if longer chains do not help, the posterior has several modes or is improper", highestRHat, some(noted[disagree]))
 	}
-	if len(few) > 0 {
-		warn("there are too few effective draws to judge %s: run longer chains", some(few))
+	if noted[fewDraws] != nil {
+		warn("there are too few effective draws to judge %s: run longer chains", some(noted[fewDraws]))
+	}
+	if noted[heavyTails] != nil {
+		warn("the tails of %s are too heavy for a mean or an sd: use the quantiles, and check that the posterior is proper", some(noted[heavyTails]))
 	}
 	if cutShort > total/100 {
 		warn("%d of %d trajectories were cut short by SampleSettings.MaxDepth: parameters are strongly tied, or not identified; try SampleSettings.Dense", cutShort, total)
