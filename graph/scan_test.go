@@ -234,3 +234,16 @@ func TestScanOnLanesFollowsNewLengths(t *testing.T) {
 	_, err := d.cost.Eval(graph.Feed{d.lengths: graph.Ints(slices.Repeat([]int{5}, 70))})
 	wantError(t, err, "add up to 350")
 }
+
+func TestGradByAConstantInAScan(t *testing.T) {
+	g := graph.New()
+	step, factor := g.Const(graph.Vector([]float64{1, 2})), g.Scalar(3)
+	r := graph.Scan(graph.Loop{Start: nodes{filled(g, 0, 2)}, Steps: 4}, func(sum, _ nodes) (next, out nodes) {
+		return nodes{sum[0].Add(step)}, nodes{sum[0].Mul(factor)}
+	})
+	got, err := graph.Eval(nil, r.Output(0).Sum().Grads(step, factor)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantClose(t, "the gradients", append(got[0].Data(), got[1].Float()), []float64{18, 18, 18})
+}

@@ -16,6 +16,9 @@ func suitsPanels(nodes []*op.Node) bool {
 		if _, loops := n.Prim.(previous); loops {
 			return false
 		}
+		if n.Products() > 0 && n.In[0].Shape.Rank() == 2 { // a product with a shared matrix is quickest on a tile
+			balance -= n.Products() / rowCount(n)
+		}
 		widest := slices.MaxFunc(append(n.InShapes(), n.Shape), func(a, b op.Shape) int { return rowWidth(a) - rowWidth(b) })
 		if width := rowWidth(widest); width >= wide && widest.Last() >= longRun {
 			balance += width

@@ -28,7 +28,7 @@ func (b *Builder) placeholders(shapes []Shape) []*Node {
 }
 
 // Trace returns the function from some nodes to others. Whatever else the results need is
-// captured: it is returned, and becomes further arguments.
+// captured: it is returned, and becomes further arguments. So are constants, which may be differentiated by.
 func Trace(args, results []*Node) (f *Body, captured []*Node, err error) {
 	nodes, b := Sorted(results...), NewBuilder(nil)
 	b.At(Site{})
@@ -38,11 +38,7 @@ func Trace(args, results []*Node) (f *Body, captured []*Node, err error) {
 		copies[arg] = f.Args[i]
 	}
 	copyOf := func(n *Node) *Node {
-		switch {
-		case copies[n] != nil:
-		case n.Source != nil && n.Source.Kind == Constant:
-			copies[n] = b.Leaf(n.Source, n.Shape)
-		default:
+		if copies[n] == nil {
 			copies[n] = b.Placeholder("argument", n.Shape)
 			f.Args, captured = append(f.Args, copies[n]), append(captured, n)
 		}

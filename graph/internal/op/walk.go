@@ -47,6 +47,15 @@ func NewWalk(dims []int, strides ...[]int) *Walk {
 // Each calls visit with each array's offset at the start of each run.
 func (w *Walk) Each(visit func(offsets []int)) {
 	clear(w.offsets)
+	if len(w.dims) == 1 && w.Run > 0 { // the usual case, which needs no carrying
+		for range w.dims[0] {
+			visit(w.offsets)
+			for i, stride := range w.strides[0] {
+				w.offsets[i] += stride
+			}
+		}
+		return
+	}
 	for more := w.Run > 0; more; more = w.advance() {
 		visit(w.offsets)
 	}
