@@ -60,7 +60,8 @@ func traceRows(cost *op.Node, bySequence bool) *orderCheck {
 			}
 			continue
 		}
-		if bySequence && followsLengths(n) {
+		scan := scanOf(n)
+		if bySequence && scan != nil && scan.In[op.LengthsOperand].Source != nil {
 			shuffled[n] = 1
 			continue
 		}
@@ -81,7 +82,11 @@ func traceRows(cost *op.Node, bySequence bool) *orderCheck {
 				shuffled[n] |= 1 << label
 			}
 		}
-		if moves[op.Mixed] && takesByPosition(n.Prim) && !bySequence && c.ordered == nil {
+		byPosition := moves[op.Mixed] && takesByPosition(n.Prim)
+		if scan != nil { // its rows may be the steps, or the starts of separate sequences
+			byPosition = shuffled[scan.In[op.StepsOperand]] != 0
+		}
+		if byPosition && !bySequence && c.ordered == nil {
 			c.ordered = n
 		} else if suspect {
 			c.suspects = append(c.suspects, n)
@@ -90,22 +95,22 @@ func traceRows(cost *op.Node, bySequence bool) *orderCheck {
 	return c
 }
 
-// followsLengths reports whether a node is one of those that make up a scan whose lengths are data.
-func followsLengths(n *op.Node) bool {
-	return slices.ContainsFunc(append([]*op.Node{n}, n.In...), func(n *op.Node) bool {
-		switch n.Prim.(type) {
+// scanOf returns a scan or boundary, whose first operands are the lengths and the steps, if n is one of the nodes that make up a scan.
+func scanOf(n *op.Node) *op.Node {
+	for _, near := range append([]*op.Node{n}, n.In...) {
+		switch near.Prim.(type) {
 		case op.Scan, op.Boundary:
-			return n.In[op.LengthsOperand].Source != nil
+			return near
 		}
-		return false
-	})
+	}
+	return nil
 }
 
 func takesByPosition(p op.Primitive) bool {
 	switch p := p.(type) {
 	case op.Lag:
 		return p.Steps != 0
-	case op.Recurrence, op.Slice, op.Gather, op.Scan:
+	case op.Recurrence, op.Slice, op.Gather:
 		return true
 	}
 	return false

@@ -52,21 +52,22 @@ func TestExactZerosOnesAndExtremes(t *testing.T) {
 		at, want float64
 		f        func(x node) node
 	}{
-		"shifted":            {2001, 0, func(x node) node { return x.AddConst(-2001).Scale(0.1) }},
-		"its root":           {2001, 0, func(x node) node { return x.AddConst(-2001).Scale(0.1).Sqrt() }},
-		"its sign":           {2001, 0, func(x node) node { return x.AddConst(-2001).Scale(0.1).Less(constant(x, 0)) }},
-		"squares":            {0.1, 0, func(x node) node { return x.Square().Sub(x.Abs().Square()).Sqrt() }},
-		"share of the peak":  {49, 1, func(x node) node { return x.Div(x.Max()) }},
-		"by a constant":      {49, 1, func(x node) node { return x.Div(constant(x, 49)) }},
-		"mean of ones":       {1, 1, func(x node) node { return x.ExpandDims(1).Add(x.Graph().Const(graph.NewArray(nil, 49))).Mean(1) }},
-		"absorbed":           {1, 0, func(x node) node { return x.AddConst(1e17).AddConst(-1e17) }},
-		"large factors":      {tiny, tiny * 1e10 * 1e300, func(x node) node { return x.Scale(1e10).Scale(1e300) }},
-		"large product":      {big, (big * 1e-10) * (big * 1e-10), func(x node) node { return x.Scale(1e-10).Square() }},
-		"small product":      {1 / big, (1 / big * 1e10) * (1 / big * 1e10), func(x node) node { return x.Scale(1e10).Square() }},
-		"denormal in a Func": {26.8, math.Log(math.Erfc(26.8)), func(x node) node { return x.Map(logErfc) }},
-		"denormal from one":  {26.8, 0, func(x node) node { return x.Map(erfc).Log().Less(constant(x, -723)) }},
-		"denormal compared":  {1e-310, 1, func(x node) node { return x.Greater(constant(x, 0)) }},
-		"denormal divisor":   {1e-310, 1, func(x node) node { return x.Div(x.Abs()) }},
+		"shifted":             {2001, 0, func(x node) node { return x.AddConst(-2001).Scale(0.1) }},
+		"its root":            {2001, 0, func(x node) node { return x.AddConst(-2001).Scale(0.1).Sqrt() }},
+		"its sign":            {2001, 0, func(x node) node { return x.AddConst(-2001).Scale(0.1).Less(constant(x, 0)) }},
+		"squares":             {0.1, 0, func(x node) node { return x.Square().Sub(x.Abs().Square()).Sqrt() }},
+		"share of the peak":   {49, 1, func(x node) node { return x.Div(x.Max()) }},
+		"by a constant":       {49, 1, func(x node) node { return x.Div(constant(x, 49)) }},
+		"mean of ones":        {1, 1, func(x node) node { return x.ExpandDims(1).Add(x.Graph().Const(graph.NewArray(nil, 49))).Mean(1) }},
+		"scaled, then summed": {0x1p1023, 0x1p983, func(x node) node { return x.Mul(x.Max().Div(x.Max()).Scale(0x1p-40)).Mean() }},
+		"absorbed":            {1, 0, func(x node) node { return x.AddConst(1e17).AddConst(-1e17) }},
+		"large factors":       {tiny, tiny * 1e10 * 1e300, func(x node) node { return x.Scale(1e10).Scale(1e300) }},
+		"large product":       {big, (big * 1e-10) * (big * 1e-10), func(x node) node { return x.Scale(1e-10).Square() }},
+		"small product":       {1 / big, (1 / big * 1e10) * (1 / big * 1e10), func(x node) node { return x.Scale(1e10).Square() }},
+		"denormal in a Func":  {26.8, math.Log(math.Erfc(26.8)), func(x node) node { return x.Map(logErfc) }},
+		"denormal from one":   {26.8, 0, func(x node) node { return x.Map(erfc).Log().Less(constant(x, -723)) }},
+		"denormal compared":   {1e-310, 1, func(x node) node { return x.Greater(constant(x, 0)) }},
+		"denormal divisor":    {1e-310, 1, func(x node) node { return x.Div(x.Abs()) }},
 	} {
 		eachWay(t, name, c.at, c.want, c.f)
 	}

@@ -19,7 +19,8 @@ type Loop struct {
 	// Lengths holds the number of steps in each sequence; nil means one sequence. Make it with
 	// [Graph.Indices], so that a [Feed] can replace it and batches are whole sequences.
 	Lengths *Node
-	// Steps is the number of steps in all, for a loop that has no inputs.
+	// Steps is for a loop that has no inputs. It is the number of steps from each start or,
+	// with Lengths, their sum.
 	Steps int
 	// Backward runs each sequence from its last row to its first. Results stay at their steps' rows.
 	Backward bool
@@ -63,7 +64,8 @@ func (r *ScanResult) Output(i int) *Node { return r.node("output", r.outputs, i)
 // Carry returns carry i after every step, with a row for each.
 func (r *ScanResult) Carry(i int) *Node { return r.node("carry", r.carries, i) }
 
-// Final returns carry i after the last step. If the loop has Lengths, there is a row for each sequence.
+// Final returns carry i after the last step. There is a row for each sequence, unless
+// the loop has only the one that it has by default.
 func (r *ScanResult) Final(i int) *Node { return r.node("carry", r.finals, i) }
 
 func (r *ScanResult) node(kind string, nodes []*op.Node, i int) *Node {
@@ -79,12 +81,8 @@ func (r *ScanResult) build(loop Loop, body func(carry, in []*Node) (next, out []
 	if err != nil {
 		return err
 	}
-	steps, err := g.stepsOf(loop)
-	if err != nil {
-		return err
-	}
-	lengths, err := g.lengthsOf(loop, steps)
-	if err != nil {
+	lengths, steps, err := g.sequencesOf(loop)
+	if err != nil || g.Err() != nil {
 		return err
 	}
 	args, carries := make([]*op.Node, len(operands)), len(loop.Start)
@@ -110,10 +108,24 @@ func (r *ScanResult) build(loop Loop, body func(carry, in []*Node) (next, out []
 		return nil
 	}
 	r.carries, r.finals, r.outputs = scan.After(), scan.Final(), scan.Outputs(args[:carries], args[carries:], next, outputs)
-	for i := 0; i < carries && loop.Lengths == nil; i++ {
+	for i := 0; i < carries && !lengths.Shape.Rows; i++ {
 		r.finals[i] = r.finals[i].Apply(op.Squeeze{})
 	}
 	return nil
+}
+
+// sequencesOf returns the sequences' lengths, which have a row axis unless there is just one by default, and the steps.
+func (g *Graph) sequencesOf(loop Loop) (lengths, steps *op.Node, err error) {
+	if steps, err = g.stepsOf(loop); err != nil {
+		return nil, nil, err
+	}
+	if i := slices.IndexFunc(loop.Start, (*Node).HasRows); i >= 0 && len(loop.Inputs) == 0 && loop.Lengths == nil {
+		b, starts := g.builder, loop.Start[i].node
+		steps = b.Scalar(0).Apply(op.RepeatRows{Dims: []int{loop.Steps}}, starts).Apply(op.Reshape{To: op.Shape{Dims: []int{-1}, Rows: true}})
+		return b.Scalar(float64(loop.Steps)).Apply(op.RepeatRows{}, starts), op.StepsOf(steps), nil
+	}
+	lengths, err = g.lengthsOf(loop, steps)
+	return lengths, steps, err
 }
 
 func (g *Graph) stepsOf(loop Loop) (*op.Node, error) {

@@ -140,6 +140,9 @@ var bodies = map[string]func(g *graph.Graph, scan scanner) func(h, x, class *gra
 func TestBodiesAgainstUnrolledGraphs(t *testing.T) {
 	// One sequence; a few; and enough for the lanes of a tile.
 	for i, lengths := range [][]int{nil, {3, 1, 5}, append(slices.Repeat([]int{2}, 24), 1)} {
+		if i == 2 && testing.Short() {
+			break
+		}
 		for name, makeBody := range bodies {
 			cost := func(g *graph.Graph, scan scanner) *graph.Node {
 				steps, loop := 6, graph.Loop{Start: nodes{weights(g, "start", 3)}, Backward: i == 1}
@@ -246,4 +249,55 @@ func TestGradByAConstantInAScan(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantClose(t, "the gradients", append(got[0].Data(), got[1].Float()), []float64{18, 18, 18})
+}
+
+func TestStepsFromEachRow(t *testing.T) {
+	for _, rows := range []int{1, 3, 70} {
+		g := graph.New()
+		x, w := g.Data("x", noise(1, rows, 2)), weights(g, "w", 2, 2)
+		step := func(z *graph.Node) *graph.Node { return z.Add(z.MatMul(w).Tanh()) }
+		r := graph.Scan(graph.Loop{Start: nodes{x}, Steps: 3}, func(z, _ nodes) (next, out nodes) { return nodes{step(z[0])}, nil })
+		scanned, got := costAndGradientOf(t, r.Final(0).Mul(x).Sum())
+		unrolled, want := costAndGradientOf(t, step(step(step(x))).Mul(x).Sum())
+		wantClose(t, "all the rows", got, want)
+		for _, objective := range []*graph.Objective{scanned, unrolled} {
+			if err := objective.SetBatch([]int{rows - 1, 0}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		wantClose(t, "a batch", evaluateAll(t, scanned), evaluateAll(t, unrolled))
+	}
+}
+
+func TestScansOfOddCarriesAndInputs(t *testing.T) {
+	for _, lengths := range [][]int{{23}, slices.Repeat([]int{2}, 24)} {
+		wantAsUnrolled(t, "odd carries", func(g *graph.Graph, scan scanner) *graph.Node {
+			p, steps := scalars(g, 0.3, -0.8), len(lengths)*lengths[0]
+			loop := graph.Loop{
+				Start:   nodes{p[0], p[1], g.Scalar(0), p[0], p[1]},
+				Inputs:  nodes{g.Data("x", noise(1, steps)).Mul(p[0]), g.Data("none", graph.NewArray(nil, steps, 0))},
+				Lengths: g.Indices("lengths", lengths),
+			}
+			// Two carries swap, one counts, one is the last input, and one is an outer node.
+			r := scan(loop, func(c, in nodes) (next, out nodes) {
+				mixed := c[0].Mul(c[3]).Add(c[2].Mul(c[4])).Add(in[1].Sum())
+				return nodes{c[1], c[0], c[2].AddConst(1), in[0], p[0].Exp()}, nodes{mixed.Sin(), in[0]}
+			})
+			return r.Output(0).Mul(r.Output(1)).Sum().Add(r.Final(1).Square().Sum()).Add(r.Carry(4).Sum())
+		})
+	}
+}
+
+// A forward and a backward scan, each feeding a third, share their tiles but not their stretches.
+func TestScansInBothDirections(t *testing.T) {
+	wantAsUnrolled(t, "both directions", func(g *graph.Graph, scan scanner) *graph.Node {
+		w, lengths := weights(g, "w", 2, 2), g.Indices("lengths", append(slices.Repeat([]int{3}, 24), 2, 1))
+		layer := func(x *graph.Node, backward bool) *graph.Node {
+			loop := graph.Loop{Start: nodes{filled(g, 0.1, 2)}, Inputs: nodes{x}, Lengths: lengths, Backward: backward}
+			return scan(loop, func(h, in nodes) (next, out nodes) { return nodes{h[0].MatMul(w).Add(in[0]).Tanh()}, nil }).Carry(0)
+		}
+		x := g.Data("x", noise(1, 75, 2))
+		both := layer(x, false).Mul(layer(x, true))
+		return layer(both.Sub(both.Mean(0)), false).Mul(x.Lag(1)).Sum()
+	})
 }

@@ -24,7 +24,7 @@ func fuse(roots []*op.Node, values int) []*op.Node {
 		}
 		switch p := old.Prim.(type) {
 		case op.Sum:
-			if q, ok := inner(0); ok && len(in) == 1 && isProduct(q) && q.Alpha == 1 {
+			if q, ok := inner(0); ok && len(in) == 1 && isProduct(q) && q.Alpha == 1 && (!literal[old] || !sharesFactor(p, in[0])) {
 				return b.Apply(p, in[0].In...)
 			}
 		case op.BatchMatMul:
@@ -63,6 +63,11 @@ func fuseArithmetic(outer, inner op.Arithmetic, in []*op.Node, i int, literal bo
 		return b.Apply(inner, operands...)
 	}
 	return nil
+}
+
+// sharesFactor reports whether a sum over rows would take a factor that is the same in all out of its terms.
+func sharesFactor(p op.Sum, product *op.Node) bool {
+	return p.Axes.Has(0) && product.In[0].Shape.Rows != product.In[1].Shape.Rows
 }
 
 // unturned looks through a transposition of a stack's matrices, which a product can do as it reads them.

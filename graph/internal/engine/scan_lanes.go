@@ -45,12 +45,25 @@ func (feedback) Shape(in []op.Shape) (op.Shape, error) { return in[1], nil }
 
 // A division is the lengths that a plan's tiles were laid out for.
 type division struct {
-	source  *op.Source
+	node    *op.Node
 	lengths []float64
 	tiling  *tiling // nil if the sequences run on registers
 }
 
-func (d *division) isStale() bool { return !slices.Equal(d.lengths, d.source.Values) }
+func (d *division) isStale() bool {
+	return d.node.Source != nil && !slices.Equal(d.lengths, d.node.Source.Values)
+}
+
+// knownLengths returns the values of a node, if it is data or constant.
+func knownLengths(n *op.Node) []float64 {
+	if _, repeats := n.Prim.(op.RepeatRows); repeats && n.In[0].Source != nil && n.In[0].Source.Kind == op.Constant {
+		return slices.Repeat(n.In[0].Source.Values, n.Shape.Size()/n.In[0].Shape.Size())
+	}
+	if n.Source == nil || n.Source.Kind == op.Parameter {
+		return nil
+	}
+	return slices.Clone(n.Source.Values)
+}
 
 // divisions are by number of rows, since stretches of one length share their tiles.
 type divisions map[int]*division
@@ -61,18 +74,18 @@ func (ds divisions) suitsLanes(n *op.Node) bool {
 	for isRelabel(lengths) {
 		lengths = lengths.In[0]
 	}
-	if lengths.Source == nil || lengths.Source.Kind == op.Parameter || lengths.Shape.Size() < minLanes || rows < minTiledRows || !carriesOnTiles(n) {
+	if lengths.Shape.Size() < minLanes || rows < minTiledRows || !carriesOnTiles(n) {
 		return false
 	}
-	if ds[rows] == nil {
-		d := &division{source: lengths.Source, lengths: slices.Clone(lengths.Source.Values)}
+	if ds[rows] == nil && knownLengths(lengths) != nil {
+		d := &division{node: lengths, lengths: knownLengths(lengths)}
 		if ds[rows] = d; op.CheckLengths(d.lengths, rows) == nil {
 			if t := sequenceTiling(d.lengths, rows); rows/t.count >= minLanes {
 				d.tiling = t
 			}
 		}
 	}
-	return ds[rows].source == lengths.Source && ds[rows].tiling != nil
+	return ds[rows] != nil && ds[rows].node == lengths && ds[rows].tiling != nil
 }
 
 func isRelabel(n *op.Node) bool {
