@@ -91,6 +91,8 @@ func readColumn(c *pq.Column, d decoder, rows int, size *int64) (format.Column, 
 	column, n := format.Column{Stride: 1}, 0
 	if d.number == nil {
 		column.Texts = new(cell.Texts)
+	} else {
+		column.Numbers = make([]float64, 0, max(rows, 0))
 	}
 	err := eachValue(c, func(v pq.Value) error {
 		switch n++; {

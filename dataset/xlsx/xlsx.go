@@ -90,15 +90,18 @@ func choose(book *excelize.File, name string) (*format.Sheet, error) {
 // readCells returns a sheet's first rows as they are stored, in which a date is a number.
 func readCells(book *excelize.File, sheet string, most int) (rows [][]string, err error) {
 	const bytesPerCell = 16
-	width, size := 0, int64(0)
+	width, filled, size := 0, 0, int64(0)
 	err = eachRow(book, sheet, most, excelize.Options{RawCellValue: true}, func(cells []string) error {
 		for j, text := range cells {
 			cells[j], size = strings.TrimSpace(text), size+int64(len(text))
 		}
 		rows, width = append(rows, cells), max(width, len(cells))
-		return limit.Check(0, 0, size+bytesPerCell*int64(width)*int64(len(rows)))
+		if len(cells) > 0 {
+			filled = len(rows)
+		}
+		return limit.Check(0, 0, size+bytesPerCell*int64(width)*int64(filled))
 	})
-	return rows, err
+	return rows[:filled], err
 }
 
 func eachRow(book *excelize.File, sheet string, most int, options excelize.Options, take func(cells []string) error) error {
