@@ -169,3 +169,18 @@ func TestEncodeLenient(t *testing.T) {
 	wantText(t, fmt.Sprint(x.RawMatrix().Data, len(notes), err), "[1 0 1 NaN 0 0 3 NaN NaN 4 0 0] 1 <nil>")
 	wantError(t, errors.New(notes[0]), "line 3", "2 rows", `did you mean "north"`)
 }
+
+// Identifiers may turn from numbers to names anywhere, inside the sample or after it.
+func TestNamesAmongNumberedRowsAreRows(t *testing.T) {
+	for _, numbered := range []int{6, 40, 1500} {
+		var rows string
+		for i := range numbered {
+			rows += fmt.Sprintf("%02d,%d.5\n", i/2, i)
+		}
+		for text, named := range map[string]int{
+			rows + "X,1\n": 1, rows + "hall,1\nhall,2\nhall,3\n": 3, rows + "\nhall,1\nhall,2\n": 2, "hall,1\nhall,2\n" + rows: 2, rows + "Mean,2\nSD,1\n": 0,
+		} {
+			wantText(t, mustRead(t, "room,y\n"+text, nil).Len(), fmt.Sprint(numbered+named))
+		}
+	}
+}

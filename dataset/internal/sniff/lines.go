@@ -15,8 +15,8 @@ import (
 	"github.com/seawhip/seawhip/dataset/internal/limit"
 )
 
-// sampledLines is how many lines show a file's form. Comments are not counted.
-const sampledLines = 1000
+// So many lines show a file's form: comments, and others.
+const sampledComments, sampledLines = 20_000, 1000
 
 var errNotText = errors.New(`this is not UTF-8 text, nor UTF-16 with a byte-order mark; name its encoding, as in Options.Encoding = "windows-1252" for Excel's plain CSV in western Europe`)
 
@@ -124,7 +124,7 @@ func (r *lineReader) sample(enough func([]line) bool) ([]line, error) {
 	if enough != nil {
 		r.idle = func() bool { return !enough(lines) }
 	}
-	for count, size := 0, 0; count < sampledLines && size < limit.LineBytes; {
+	for count, size := 0, 0; count < sampledLines && len(lines)-count < sampledComments && size < limit.LineBytes; {
 		next, err := r.next()
 		if errors.Is(err, io.EOF) {
 			break

@@ -24,7 +24,10 @@ type Sink interface {
 // mostNotes is the most lines below a table that are taken for notes.
 const mostNotes = 1000
 
-var totalLabel = regexp.MustCompile(`^(?i:(grand )?totals?|sum):?$`)
+var (
+	totalLabel   = regexp.MustCompile(`^(?i:(grand )?totals?|sum):?$`)
+	summaryLabel = regexp.MustCompile(`^(?i:mean|average|median|min(imum)?|max(imum)?|count|source|notes?)\b|:`)
+)
 
 // A rowReader holds back the lines that may be notes below the table. Another row shows that they are not.
 type rowReader struct {
@@ -137,7 +140,7 @@ func (rr *rowReader) startsNotes(r record) bool {
 		return false
 	}
 	r.classify(rr.options.Missing)
-	return s.isText(r)
+	return s.isText(r) && (!s.isNamedRow(r) || r.apart || summaryLabel.MatchString(r.cells[s.lead]))
 }
 
 // resumes reports whether a record shows that the table goes on. A footnote may start with a number, but has no more.
@@ -147,6 +150,9 @@ func (rr *rowReader) resumes(r record) bool {
 	fitting, strange := s.fit(r)
 	if s.keyed && s.columns[s.lead] == date {
 		return r.kindAt(s.lead) == date && (fitting > 1 || strange == 0 && rr.fits(r))
+	}
+	if last := rr.held[len(rr.held)-1]; s.isNamedRow(r) && r.cells[s.lead] == last.at(s.lead) {
+		return true
 	}
 	return rr.fits(r) && fitting >= min(s.values, 2) && fitting >= strange && r.filled() > 0 && !s.isText(r)
 }

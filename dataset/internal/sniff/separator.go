@@ -28,7 +28,9 @@ type trial struct {
 }
 
 func try(lines []line, separator rune, options Options) trial {
-	if separator != spaces && !slices.ContainsFunc(lines, func(l line) bool { return bytes.ContainsRune(l.text, separator) }) {
+	if !slices.ContainsFunc(lines, func(l line) bool {
+		return bytes.ContainsRune(l.text, separator) || separator == spaces && bytes.ContainsRune(l.text, '\t')
+	}) {
 		lines = nil
 	}
 	t := trial{shape: newShape(splitSample(lines, separator), separator, options.Missing)}

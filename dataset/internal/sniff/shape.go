@@ -98,7 +98,7 @@ func newShape(sample []record, separator rune, missing cell.Marks) *shape {
 		s.used = max(s.used, r.filled())
 		s.lead = min(s.lead, slices.IndexFunc(r.cells, func(text string) bool { return text != "" }))
 	}
-	s.keyed = s.width > 1 && s.findKey(body)
+	s.keyed = s.width > 1 && s.findKey(body) && !s.hasNamedRows(body)
 	s.findMarks(body)
 	return s
 }
@@ -190,6 +190,31 @@ func (s *shape) findKey(rows []record) bool {
 		rises, falls = rises+max(0, cmp.Compare(keys[i], keys[i-1])), falls+max(0, cmp.Compare(keys[i-1], keys[i]))
 	}
 	return len(keys) >= leastRows && rowsPerRestart*min(rises, falls) <= len(keys)
+}
+
+// hasNamedRows reports whether the leading column mixes numbers with names, as identifiers may.
+// Lines of details or summaries are few, differ in their labels, and have no date.
+func (s *shape) hasNamedRows(rows []record) bool {
+	const mostLabels = 8
+	labels := map[string]bool{}
+	for _, r := range rows {
+		if s.isNamedRow(r) {
+			if labels[r.cells[s.lead]] || len(labels) == mostLabels || r.count(date) > 0 && slices.Contains(s.columns, date) {
+				return true
+			}
+			labels[r.cells[s.lead]] = true
+		}
+	}
+	return false
+}
+
+// isNamedRow reports whether a record would be a row if the leading column held identifiers.
+func (s *shape) isNamedRow(r record) bool {
+	fitting, strange := s.fit(r)
+	if s.columns[s.lead] == number {
+		strange--
+	}
+	return s.columns[s.lead] != date && !r.comment && isLabel(r, s.lead) && s.hasWidth(r) && fitting > 0 && strange == 0
 }
 
 // fit counts a record's cells that do and do not belong in the columns of values.
