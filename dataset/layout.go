@@ -14,9 +14,10 @@ type Layout struct {
 	Time     string `json:"time,omitempty"`     // the column of times, or several with commas between; "": rows are in order
 	Step     Step   `json:"step,omitzero"`      // zero: the table's usual step
 
-	TimeFormat string `json:"time_format,omitempty"` // as strftime, with %q for the quarter; "": found from the times
-	TimeZone   string `json:"time_zone,omitempty"`   // of local times, such as Europe/Berlin
-	Snap       bool   `json:"snap,omitempty"`        // move each row to the nearest Step, and average the rows that meet
+	DateOrder  DateOrder `json:"date_order,omitempty"`  // tried first on dates such as 01/02/03, unless Options.DateOrder is set
+	TimeFormat string    `json:"time_format,omitempty"` // as strftime, with %q for the quarter; "": found from the times
+	TimeZone   string    `json:"time_zone,omitempty"`   // of local times, such as Europe/Berlin
+	Snap       bool      `json:"snap,omitempty"`        // move each row to the nearest Step, and average the rows that meet
 }
 
 // Keys returns a column of sequence keys and the columns of times, as far as a complete

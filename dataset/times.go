@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -76,7 +77,8 @@ func (s *Series) followTime(maxSkipped int) error {
 	}
 	measurements := sync.OnceValue(s.measurements)
 	arranged, err := calendar.Arrange(times, calendar.Settings{
-		Order: calendar.Order(columns[0].store.origin.options.DateOrder), Format: layout.TimeFormat, Zone: layout.TimeZone,
+		Order: calendar.Order(columns[0].store.origin.options.DateOrder), UsualOrder: calendar.Order(layout.DateOrder),
+		Format: layout.TimeFormat, Zone: layout.TimeZone,
 		Step: calendar.Step(layout.Step), Snap: layout.Snap, MaxSkipped: maxSkipped,
 		Measured: func(row int) bool {
 			return len(measurements()) == 0 || slices.ContainsFunc(measurements(), func(c *Column) bool { return c.holdsNumber(row) })
@@ -88,7 +90,7 @@ func (s *Series) followTime(maxSkipped int) error {
 	for i, q := range arranged.Sequences {
 		s.Sequences[i] = Sequence{Key: q.Key, Rows: q.Rows, Steps: q.Steps, Clock: newClock(q.Clock)}
 	}
-	layout.Step, s.Skipped = Step(arranged.Step), arranged.Skipped
+	layout.Step, layout.DateOrder, s.Skipped = Step(arranged.Step), cmp.Or(DateOrder(arranged.Order), layout.DateOrder), arranged.Skipped
 	for _, note := range arranged.Notes {
 		s.Notes = append(s.Notes, t.Source()+": "+note)
 	}

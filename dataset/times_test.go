@@ -278,3 +278,12 @@ func TestKeysOfSeveralColumns(t *testing.T) {
 	_, err = Split(mustRead(t, "a,b\n2020,3\n2020,4\n2021,1\n", nil), Layout{Time: "a,b"})
 	wantError(t, err, "unclear", "Columns.TimeFormat")
 }
+
+func TestLaterTablesKeepTheOrderOfDates(t *testing.T) {
+	for training, want := range map[string]string{"13/01/2020|14/01/2020": "1 February", "01/13/2020|01/14/2020": "2 January"} {
+		layout := throughJSON(t, mustSplit(t, timeFile(training), Layout{Time: "t"}).Layout)
+		for times, want := range map[string]string{"01/02/2020": want, "25/12/2020": "25 December", "12/25/2020": "25 December"} {
+			wantText(t, mustSplit(t, timeFile(times), layout).Sequences[0].Clock.Date(0).Format("2 January"), want)
+		}
+	}
+}

@@ -80,10 +80,10 @@ func (a *axis) readDates() (err error) {
 	case a.Format != "":
 		a.dates, err = newFormatReader(a.columns, a.Format)
 	case len(a.columns) > 1:
-		a.dates, err = newPartsReader(a.columns, a.Order)
+		a.dates, err = newPartsReader(a.columns, a.Settings)
 	default:
 		var d *dateReader
-		d, a.values, err = readDates(a.column, a.Order)
+		d, a.values, err = readDates(a.column, a.Settings)
 		a.dates, a.offsetsVary = d, err == nil && d.offsetsVary
 	}
 	if err != nil {

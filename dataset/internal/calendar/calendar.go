@@ -40,7 +40,8 @@ const dateOrderHint = "Options.DateOrder (dmy, mdy or ymd)"
 
 // Settings say how times are read. The zero value finds everything out, and allows no gap.
 type Settings struct {
-	Order      Order
+	Order      Order  // which the dates must have
+	UsualOrder Order  // which they have if it fits
 	Format     string // as strftime
 	Zone       string
 	Step       Step
@@ -54,6 +55,7 @@ type Settings struct {
 type Arrangement struct {
 	Sequences []Sequence
 	Step      Step
+	Order     Order         // "" unless the dates need one
 	Skipped   int           // steps that have no row
 	Repeats   map[int][]int // for a row of a sequence, the others that were moved to its step
 	Notes     []string
@@ -68,6 +70,14 @@ func Arrange(columns []Column, settings Settings, sequences []Sequence) (*Arrang
 	if a.dates == nil {
 		return a.arrangeNumbers(sequences)
 	}
+	result, err := a.arrangeDates(sequences)
+	if err == nil {
+		result.Order = orderOf(a.dates)
+	}
+	return result, err
+}
+
+func (a *axis) arrangeDates(sequences []Sequence) (*Arrangement, error) {
 	if a.zone == nil && !a.offsetsVary {
 		return a.arrange(sequences)
 	}

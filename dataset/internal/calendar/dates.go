@@ -93,11 +93,13 @@ func (d *dateReader) spelling() spelling {
 	return best
 }
 
-// readDates reads a column in the date order of its options, or else in the only one that fits every cell.
-func readDates(c Column, given Order) (*dateReader, []float64, error) {
+// readDates reads a column in the date order that is asked for, in the usual one, or else in the only one that fits every cell.
+func readDates(c Column, settings Settings) (*dateReader, []float64, error) {
 	orders := []Order{dayFirstOrder, monthFirstOrder, yearFirstOrder}
-	if given != "" {
-		orders = []Order{given}
+	if settings.Order != "" {
+		orders = []Order{settings.Order}
+	} else if slices.Contains(orders, settings.UsualOrder) {
+		orders = slices.Insert(orders, 0, settings.UsualOrder)
 	}
 	if err := checkHasYear(c); err != nil {
 		return nil, nil, err
@@ -110,7 +112,7 @@ func readDates(c Column, given Order) (*dateReader, []float64, error) {
 			worst = max(worst, badRow)
 			continue
 		}
-		if len(orders) > 1 && order == dayFirstOrder {
+		if len(orders) > 1 && order == dayFirstOrder && order != settings.UsualOrder {
 			if err := d.checkUnambiguous(); err != nil {
 				return nil, nil, err
 			}
@@ -119,6 +121,19 @@ func readDates(c Column, given Order) (*dateReader, []float64, error) {
 		return d, values, d.checkCentury(values)
 	}
 	return nil, nil, (&dateReader{column: c}).refuse(worst)
+}
+
+// orderOf returns the order that dates were read in, if they have one to choose.
+func orderOf(d dates) Order {
+	switch d := d.(type) {
+	case *partsReader:
+		return orderOf(d.date)
+	case *dateReader:
+		if HasDayOrMonthFirst(d.column.Text(0)) {
+			return d.order
+		}
+	}
+	return ""
 }
 
 var dayAndMonth = regexp.MustCompile(`^(?i:(\d\d?)\.?[-/ ]?(` + monthNames + `)|(` + monthNames + `)[-/. ]?(\d\d?))$`)

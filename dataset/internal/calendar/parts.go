@@ -49,7 +49,7 @@ var (
 	periodLabel = regexp.MustCompile(`^([QqMW])\d\d?$`)
 )
 
-func newPartsReader(columns []Column, order Order) (*partsReader, error) {
+func newPartsReader(columns []Column, settings Settings) (*partsReader, error) {
 	parts, err := findParts(columns)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func newPartsReader(columns []Column, order Order) (*partsReader, error) {
 		case len(own) > 1:
 			return nil, unclearPart(own[1])
 		}
-		d, _, err := readDates(own[0], order)
+		d, _, err := readDates(own[0], settings)
 		return d, err
 	}
 	if p.date, err = read(false); err != nil {

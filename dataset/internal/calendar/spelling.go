@@ -246,6 +246,9 @@ func (s spelling) isTimeOfDay() bool {
 
 // IsDate reports whether text is a date or a time in any order, and not just a number.
 func IsDate(text string) bool {
+	if !mayStartDate(text) {
+		return false
+	}
 	if len(text) < len("September 30.") && dayAndMonth.MatchString(text) {
 		return true
 	}
@@ -259,6 +262,12 @@ func IsDate(text string) bool {
 		}
 	}
 	return false
+}
+
+// mayStartDate spares most words the search for a spelling.
+func mayStartDate(text string) bool {
+	const names = "jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun"
+	return len(text) >= 4 && (!isLetter(rune(text[0])) || strings.IndexByte("QqT", text[0]) >= 0 || strings.Contains(names, strings.ToLower(text[:3])))
 }
 
 // IsTimeOfDay reports whether text is a time with no date.

@@ -15,6 +15,7 @@ type Layout struct {
 	Time     string `json:"time,omitempty"`
 	Step     Step   `json:"step,omitzero"`
 
+	DateOrder  string `json:"date_order,omitempty"`
 	TimeFormat string `json:"time_format,omitempty"`
 	TimeZone   string `json:"time_zone,omitempty"`
 	Snap       bool   `json:"snap,omitempty"`
@@ -30,12 +31,14 @@ func (l Layout) Version() int {
 
 // LayoutOf returns the saved form.
 func LayoutOf(l dataset.Layout) Layout {
-	return Layout{Sequence: l.Sequence, Time: l.Time, Step: stepOf(l.Step), TimeFormat: l.TimeFormat, TimeZone: l.TimeZone, Snap: l.Snap}
+	return Layout{Sequence: l.Sequence, Time: l.Time, Step: stepOf(l.Step), DateOrder: string(l.DateOrder),
+		TimeFormat: l.TimeFormat, TimeZone: l.TimeZone, Snap: l.Snap}
 }
 
 // Value returns the working form.
 func (l Layout) Value() dataset.Layout {
-	return dataset.Layout{Sequence: l.Sequence, Time: l.Time, Step: l.Step.value(), TimeFormat: l.TimeFormat, TimeZone: l.TimeZone, Snap: l.Snap}
+	return dataset.Layout{Sequence: l.Sequence, Time: l.Time, Step: l.Step.value(), DateOrder: dataset.DateOrder(l.DateOrder),
+		TimeFormat: l.TimeFormat, TimeZone: l.TimeZone, Snap: l.Snap}
 }
 
 // Step is a [dataset.Step].
