@@ -11,6 +11,7 @@ import (
 type batches struct {
 	data  Batched
 	size  int
+	count int // in an epoch
 	seed  uint64
 	order []int
 	epoch int // of order
@@ -28,7 +29,7 @@ func newBatches(objective Objective, size int, seed uint64) (*batches, error) {
 	}
 	pcg := new(rand.PCG)
 	return &batches{
-		data: data, size: size, seed: seed,
+		data: data, size: size, count: (data.Rows()-1)/size + 1, seed: seed,
 		order: make([]int, data.Rows()), epoch: -1, pcg: pcg, rng: rand.New(pcg),
 	}, nil
 }
@@ -37,16 +38,13 @@ func (b *batches) perEpoch() int {
 	if b == nil {
 		return 1
 	}
-	return (len(b.order)-1)/b.size + 1
+	return b.count
 }
 
 // deal gives the objective the batch of an iteration. Sizes differ by one row at
 // most: a short last batch would give its few rows undue weight.
 func (b *batches) deal(iteration int) error {
-	if b == nil {
-		return nil
-	}
-	count, rows := b.perEpoch(), len(b.order)
+	count, rows := b.count, len(b.order)
 	if count == 1 {
 		// A shuffle would only part the rows from any parameters that belong to them.
 		return b.data.SetBatch(nil)

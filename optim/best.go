@@ -69,9 +69,11 @@ func (r *run) validate() (float64, error) {
 	if err == nil && !finite(score) {
 		err = fmt.Errorf("the score is %v, which is %w", score, ErrNotFinite)
 	}
-	if err != nil {
+	mean := [1]float64{score / float64(r.team.Size())}
+	if err := r.team.Combine(mean[:], nil, err); err != nil {
 		return 0, fmt.Errorf("validation: %w", err)
 	}
+	score = mean[0]
 	r.offer(score)
 	r.sinceImproved++
 	if r.iteration == 0 || score < r.improved-e.MinDelta {

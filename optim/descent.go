@@ -55,7 +55,7 @@ func (d *descent) step() error {
 		}
 		rate *= factor
 	}
-	if err := d.batches.deal(d.iteration + 1); err != nil {
+	if err := d.deal(d.iteration + 1); err != nil {
 		return err
 	}
 	d.direction(d.scratch)
@@ -88,12 +88,12 @@ func (d *descent) clipped() []float64 {
 		}
 		grad, largest = d.scratch, d.clipValue
 	}
-	if d.clipNorm == 0 || largest*math.Sqrt(float64(len(grad))) <= d.clipNorm {
+	if d.clipNorm == 0 || largest*math.Sqrt(float64(d.space.split.Longest*d.team.Size())) <= d.clipNorm {
 		return grad
 	}
 	// Dividing by the largest element first keeps the squares from overflowing.
 	kernel.Affine(d.scratch, grad, 1/largest, 0)
-	norm := math.Sqrt(kernel.Dot(d.scratch, d.scratch))
+	norm := math.Sqrt(d.dot(d.scratch, d.scratch))
 	kernel.Affine(d.scratch, d.scratch, min(largest, d.clipNorm/norm), 0)
 	return d.scratch
 }

@@ -40,7 +40,7 @@ func (m *LBFGS) stepper(r *run) (stepper, error) {
 	search.curvature = 0.9
 	memory := settings.Memory
 	if memory == 0 {
-		memory = min(10, max(5, historyBudget/(2*r.space.dim)))
+		memory = min(10, max(5, historyBudget/(2*r.space.split.Longest)))
 	}
 	return &lbfgs{
 		lineSearch: search,

@@ -1,11 +1,12 @@
 package optim
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/seawhip/seawhip/internal/ranks"
 )
 
 // A Method is [*LBFGS], [*ConjugateGradient], [*Adam] or [*SGD]. It holds only
@@ -43,7 +44,17 @@ type stepper interface {
 // Reaching a limit and cancellation are not errors: the result's status tells of
 // them. An error after the start comes with the result so far.
 func Minimize(ctx context.Context, objective Objective, method Method, settings *Settings) (*Result, error) {
-	r, err := newRun(ctx, objective, method, settings)
+	if objective == nil {
+		return nil, errors.New("optim: the objective is nil")
+	}
+	if method == nil {
+		method = &LBFGS{}
+	}
+	split := ranks.SplitOf(objective)
+	r, err := newRun(ctx, objective, split, method, settings)
+	if err = split.Team.Agree(err); err == nil {
+		err = r.joinRanks(method)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("optim: %w", err)
 	}
@@ -63,10 +74,10 @@ func (r *run) start() error {
 		if err := r.resume(r.settings.Resume); err != nil {
 			return fmt.Errorf("cannot resume: %w", err)
 		}
-		return r.writeCheckpointFile()
+		return r.team.Agree(r.writeCheckpointFile())
 	}
 	r.objective.Position(r.at.x)
-	if err := r.batches.deal(0); err != nil {
+	if err := r.deal(0); err != nil {
 		return err
 	}
 	if err := r.evaluate(r.at, nil); err != nil {
@@ -77,12 +88,11 @@ func (r *run) start() error {
 	if _, err := r.judge(); err != nil {
 		return fmt.Errorf("at the start: %w", err)
 	}
-	return r.writeCheckpointFile()
+	return r.team.Agree(r.writeCheckpointFile())
 }
 
 // iterate runs until an ending or a failure, which it returns.
 func (r *run) iterate() error {
-	interval := cmp.Or(r.settings.CheckpointInterval, defaultCheckpointInterval)
 	saved := r.began
 	for {
 		if err := r.finished(); err != nil {
@@ -95,16 +105,12 @@ func (r *run) iterate() error {
 		if err != nil {
 			return err
 		}
-		if r.settings.Callback != nil {
-			r.objective.SetPosition(r.at.x)
-			if err := r.settings.Callback(progress); errors.Is(err, ErrStop) {
-				return &ending{status: Stopped}
-			} else if err != nil {
-				return err
-			}
+		due, err := r.report(progress, saved)
+		if err != nil {
+			return err
 		}
-		if time.Since(saved) >= interval {
-			if err := r.checkpoint(); err != nil {
+		if due {
+			if err := r.team.Agree(r.checkpoint()); err != nil {
 				return err
 			}
 			saved = time.Now()
@@ -145,13 +151,12 @@ func (r *run) finish(cause error) (*Result, error) {
 	if end, ok := errors.AsType[*ending](cause); ok {
 		result.Status, result.Value, result.Threshold, result.Plateau = end.status, end.value, end.threshold, end.plateau
 		// The checkpoint comes first: an unbroken run would not validate here.
-		err = r.checkpoint()
+		err = r.team.Agree(r.checkpoint())
 		if err == nil && r.settings.EarlyStopping != nil && !r.validationDue() {
 			_, err = r.validate()
 		}
 	}
-	// The objective, the validation or a callback may be first to see a cancellation.
-	if done := r.ctx.Err(); done != nil && errors.Is(err, done) {
+	if r.cancelledWith(err) {
 		result.Status, result.Value, result.Threshold, err = Cancelled, 0, 0, nil
 	}
 
@@ -193,5 +198,5 @@ func (r *run) restoreRows() error {
 	if r.batches == nil {
 		return nil
 	}
-	return r.batches.data.SetBatch(nil)
+	return r.team.Agree(r.batches.data.SetBatch(nil))
 }

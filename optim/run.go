@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/seawhip/seawhip/internal/ranks"
 )
 
 // A point is a position with its cost and gradient.
@@ -29,6 +31,7 @@ type run struct {
 	method    string
 	stepper   stepper
 	space     *space
+	team      *ranks.Team // nil in one process
 	batches   *batches
 	began     time.Time
 	ended     bool
@@ -48,26 +51,22 @@ type run struct {
 	sinceImproved          int
 }
 
-func newRun(ctx context.Context, objective Objective, method Method, settings *Settings) (*run, error) {
-	if objective == nil {
-		return nil, errors.New("the objective is nil")
-	}
+func newRun(ctx context.Context, objective Objective, split *ranks.Split, method Method, settings *Settings) (*run, error) {
 	dim := objective.Dim()
 	if dim <= 0 {
 		return nil, errors.New("the objective has no free parameters")
 	}
-	if method == nil {
-		method = &LBFGS{}
-	}
 	r := &run{
 		ctx: ctx, objective: objective, settings: orZero(settings), method: method.name(),
-		began: time.Now(), at: newPoint(dim), trial: newPoint(dim),
+		team: split.Team, began: time.Now(), at: newPoint(dim), trial: newPoint(dim),
 	}
 	err := r.settings.check()
 	if err != nil {
 		return nil, err
 	}
-	r.space = newSpace(dim, r.settings.Threads)
+	r.space = newSpace(dim, r.settings.Threads, split)
+	// A survey goes through the parameters one by one, and no rank has all the local ones.
+	r.settings.SkipCurvature = r.settings.SkipCurvature || split.AnyLocal
 	if r.settings.BatchSize > 0 {
 		if r.batches, err = newBatches(objective, r.settings.BatchSize, r.settings.Seed); err != nil {
 			return nil, err
@@ -105,7 +104,7 @@ func (r *run) evaluate(p *point, direction []float64) (err error) {
 	}
 	r.space.flush()
 	if !finite(p.norm) {
-		return checkGradient(p.grad)
+		return r.team.Agree(checkGradient(p.grad))
 	}
 	return nil
 }

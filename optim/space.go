@@ -7,6 +7,7 @@ import (
 
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
+	"github.com/seawhip/seawhip/internal/ranks"
 )
 
 const (
@@ -22,6 +23,7 @@ const (
 // on one block before the next, and each vector is fetched once.
 type space struct {
 	dim     int
+	split   *ranks.Split
 	block   int // follows from dim alone, so the order of sums is the same for any number of threads
 	pool    *parallel.Pool
 	scratch []float64 // a block for each worker
@@ -47,10 +49,10 @@ const (
 	maxAbsKind
 )
 
-func newSpace(dim, threads int) *space {
+func newSpace(dim, threads int, split *ranks.Split) *space {
 	threads = min(cmp.Or(threads, runtime.GOMAXPROCS(0)), max(1, dim/threadLength))
 	block := min(shortBlock*max(dim/(16*shortBlock), 1), longBlock)
-	return &space{dim: dim, block: block, pool: parallel.NewPool(threads), scratch: make([]float64, threads*block)}
+	return &space{dim: dim, split: split, block: block, pool: parallel.NewPool(threads), scratch: make([]float64, threads*block)}
 }
 
 func (s *space) vector() []float64 { return make([]float64, s.dim) }
@@ -106,7 +108,39 @@ func (s *space) flush() {
 		}
 		partial = partial[1:]
 	}
+	if s.split.Team.Size() > 1 && s.results > 0 {
+		s.spanRanks()
+	}
 	s.queue, s.results = s.queue[:0], 0
+}
+
+// spanRanks replaces the queue's results by those over all ranks.
+func (s *space) spanRanks() {
+	sums, maxima := make([]float64, len(s.queue)), make([]float64, len(s.queue))
+	for i, op := range s.queue {
+		if op.out != nil {
+			sums[i], maxima[i] = *op.out, *op.out
+		}
+	}
+	_ = s.split.Team.Combine(sums, maxima, nil) // a team that has broken up says so again before the next evaluation
+	for i, op := range s.queue {
+		switch op.kind {
+		case dotKind:
+			*op.out = sums[i]
+		case maxAbsKind:
+			*op.out = maxima[i]
+		}
+	}
+}
+
+// countedDot returns this rank's share of a·b within a block.
+func (s *space) countedDot(a, b []float64, lo, hi int) (sum float64) {
+	for _, counted := range s.split.Counted {
+		if from, to := max(lo, counted[0]), min(hi, counted[1]); from < to {
+			sum += kernel.Dot(a[from:to], b[from:to])
+		}
+	}
+	return sum
 }
 
 // Do runs the queue on one block.
@@ -115,7 +149,7 @@ func (s *space) Do(task, worker int) {
 	for i := range s.queue {
 		switch op := &s.queue[i]; {
 		case op.kind == dotKind:
-			out[0], out = kernel.Dot(op.a[lo:hi], op.b[lo:hi]), out[1:]
+			out[0], out = s.countedDot(op.a, op.b, lo, hi), out[1:]
 		case op.kind == maxAbsKind:
 			out[0], out = foldMaxAbs(op.a[lo:hi], s.scratch[worker*s.block:]), out[1:]
 		case op.b == nil:

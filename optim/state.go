@@ -56,6 +56,13 @@ func (r *run) state() *State {
 }
 
 func (r *run) resume(s *State) error {
+	if err := r.team.Agree(r.restore(s)); err != nil {
+		return err
+	}
+	return r.checkSameCost()
+}
+
+func (r *run) restore(s *State) error {
 	now := r.state()
 	if err := errors.Join(
 		same("the method", s.Method, now.Method),
@@ -71,17 +78,14 @@ func (r *run) resume(s *State) error {
 	r.iteration, r.evaluations = s.Iteration, s.Evaluations
 	book := &ledger{arrays: s.Arrays, reading: true}
 	r.record(book)
-	if book.err != nil {
-		return book.err
-	}
-	return r.checkSameCost()
+	return book.err
 }
 
 // checkSameCost refuses a state that was made on other data, whose gradients and
 // costs would mislead the method. It allows for another machine's rounding.
 func (r *run) checkSameCost() error {
 	copy(r.trial.x, r.at.x)
-	if err := r.batches.deal(r.iteration); err != nil {
+	if err := r.deal(r.iteration); err != nil {
 		return err
 	}
 	if err := r.evaluate(r.trial, nil); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"time"
 )
 
 // errStuck is a step that calls for a survey.
@@ -91,19 +90,6 @@ func (r *run) iterationLimit() int {
 		return cmp.Or(s.Iterations, defaultIterations)
 	}
 	return s.Iterations
-}
-
-// interrupted returns the ending that forbids another evaluation, if any.
-func (r *run) interrupted() error {
-	if r.ctx.Err() != nil {
-		return &ending{status: Cancelled}
-	}
-	if limit := r.settings.TimeLimit; limit > 0 {
-		if elapsed := time.Since(r.began); elapsed >= limit {
-			return &ending{status: TimeLimit, value: elapsed.Seconds(), threshold: limit.Seconds()}
-		}
-	}
-	return reached(EvaluationLimit, r.evaluations+r.trials, r.settings.Evaluations)
 }
 
 func reached(status Status, count, limit int) error {
