@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/seawhip/seawhip/internal/archive"
+	"github.com/seawhip/seawhip/internal/ranks"
 )
 
 // Checkpoints are at least this far apart, and take at most this share of the time.
@@ -45,7 +46,7 @@ func (r *Run) save(write func(path string) error, force bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	began := time.Now()
-	if !r.Checkpointing() || !force && began.Before(c.due) {
+	if !r.Checkpointing() || r.team.Rank() > 0 || !force && began.Before(c.due) {
 		return
 	}
 	c.failure = write(r.settings.Checkpoint)
@@ -86,11 +87,11 @@ func Resume[M Manifest](r *Run, kind archive.Kind, identity Identity, restore fu
 	if !r.settings.Resume {
 		return nil
 	}
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	manifest, file, err := load[M](r.team, path, kind)
+	if errors.Is(err, fs.ErrNotExist) {
 		r.note(fmt.Sprintf("There was no checkpoint at %s, so training started afresh.", path))
 		return nil
 	}
-	manifest, file, err := archive.Load[M](path, kind)
 	if err != nil {
 		return err
 	}
@@ -104,4 +105,22 @@ func Resume[M Manifest](r *Run, kind archive.Kind, identity Identity, restore fu
 	r.progress.Iteration = iterations
 	r.note(fmt.Sprintf("Training resumed from %s, after %d iterations.", path, iterations))
 	return nil
+}
+
+// load gives every rank the file of rank 0, which alone need have it, and may soon replace it.
+func load[M Manifest](team *ranks.Team, path string, kind archive.Kind) (manifest M, _ *archive.File, err error) {
+	if team.Size() == 1 {
+		return archive.Load[M](path, kind)
+	}
+	var data []byte
+	if team.Rank() == 0 {
+		data, err = os.ReadFile(path)
+	}
+	if err = team.Agree(err); err == nil {
+		data, err = ranks.First(team, data)
+	}
+	if err != nil {
+		return manifest, nil, err
+	}
+	return archive.Read[M](data, path, kind)
 }

@@ -4,8 +4,9 @@ import (
 	"context"
 	"runtime"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/seawhip/seawhip/internal/ranks"
 )
 
 // Cores shares the processor among tasks that run side by side.
@@ -29,19 +30,24 @@ func (c *Cores) Threads(tasks int) int { return c.cores / min(max(tasks, 1), c.s
 
 // Each does n tasks, in order of their start. The tasks of all calls together take no more than the slots,
 // so a task must not call Each on the same Cores. It returns the first error, or else the context's.
+// Every rank does every task; [Deal] shares them out.
 func (c *Cores) Each(ctx context.Context, n int, task func(ctx context.Context, i int) error) error {
-	group, inner := errgroup.WithContext(ctx)
-	for i := range n {
-		if c.free.Acquire(inner, 1) != nil {
-			break
-		}
-		group.Go(func() error {
-			defer c.free.Release(1)
-			return task(inner, i)
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return ctx.Err()
+	do := func(ctx context.Context, i int) (struct{}, error) { return struct{}{}, task(ctx, i) }
+	return Deal(ranks.With(ctx, nil), c, n, do, func(int, struct{}) {})
 }
+
+// Deal is [Cores.Each] on the cores of all the context's ranks, which must all call it alike. A job's only effect
+// is its result, which must be plain data. Every rank passes each result to keep, one at a time, and rank 0
+// does so as soon as a job ends. A result that came with an error is kept too, as it tells how far the job came.
+func Deal[T any](ctx context.Context, c *Cores, n int, job func(ctx context.Context, i int) (T, error), keep func(i int, result T)) error {
+	return ranks.Deal(ctx, ranks.Jobs[T]{Count: n, Slots: c.free, Do: job, Keep: keep})
+}
+
+// Map is [Deal] with the results in a list.
+func Map[T any](ctx context.Context, c *Cores, n int, job func(ctx context.Context, i int) (T, error)) ([]T, error) {
+	results := make([]T, n)
+	return results, Deal(ctx, c, n, job, func(i int, result T) { results[i] = result })
+}
+
+// Branch returns the context for a goroutine that deals jobs beside others. Call it before the goroutine starts.
+func Branch(ctx context.Context) context.Context { return ranks.With(ctx, ranks.From(ctx).Branch()) }

@@ -1,8 +1,8 @@
 // Package fit is what the training of every model shares: its status, its progress, its time limit,
-// its checkpoints, and the sharing out of cores. It knows nothing of any model.
+// its checkpoints, and the sharing out of cores and ranks. It knows nothing of any model.
 //
 // A search must be a function of its data and its seed alone. The clock decides only when
-// it is saved or stopped, and the number of cores only how long it takes.
+// it is saved or stopped, and the number of cores or ranks only how long it takes.
 package fit
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/seawhip/seawhip/graph/gradcheck"
 	"github.com/seawhip/seawhip/internal/atomicfile"
 	"github.com/seawhip/seawhip/internal/enum"
+	"github.com/seawhip/seawhip/internal/ranks"
 )
 
 // Status tells why training ended. Each model's own Status has the same values.
@@ -84,6 +85,7 @@ type Run struct {
 	Cores *Cores
 
 	settings Settings
+	team     *ranks.Team
 	cause    func() error // of the context's end, or nil
 
 	mutex    sync.Mutex // guards progress and notes
@@ -96,23 +98,29 @@ type Run struct {
 var errTimeLimit = errors.New("the time limit has passed")
 
 // Train calls a search with a context that ends at the time limit too, and returns the notes of the run.
-// A checkpoint that cannot be written is refused beforehand.
+// A checkpoint that cannot be written is refused beforehand. If the context has ranks, all run the search, and rank 0 saves it.
 func Train(ctx context.Context, settings Settings, search func(context.Context, *Run) error) (notes []string, err error) {
 	if err := settings.Check(); err != nil {
 		return nil, err
 	}
-	if settings.Checkpoint != "" {
-		if err := atomicfile.Check(settings.Checkpoint); err != nil {
-			return nil, err
-		}
+	team := ranks.From(ctx)
+	if settings.Checkpoint != "" && team.Rank() == 0 {
+		err = atomicfile.Check(settings.Checkpoint)
+	}
+	if err := team.Agree(err); err != nil {
+		return nil, err
 	}
 	if settings.TimeLimit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, settings.TimeLimit, errTimeLimit)
 		defer cancel()
 	}
-	r := &Run{Cores: NewCores(), settings: settings, cause: func() error { return context.Cause(ctx) }}
-	if err := search(ctx, r); err != nil {
+	r := &Run{Cores: NewCores(), settings: settings, team: team.Branch()}
+	err = ranks.Together(ctx, func(ctx context.Context) error {
+		r.cause = func() error { return context.Cause(ctx) }
+		return search(ctx, r)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return slices.Concat(r.notes, r.checkpoint.notes()), nil
