@@ -10,7 +10,7 @@ type Split struct {
 	AnyLocal bool
 }
 
-// A Mark, embedded in an objective, tells optim of its split and adds nothing to its public methods.
+// A Mark that is embedded in an objective tells optim of its split and adds nothing to its public methods.
 type Mark struct{ of *Split }
 
 func (m Mark) split() *Split { return m.of }

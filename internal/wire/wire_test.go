@@ -18,7 +18,7 @@ type tree struct {
 }
 
 func TestTheCopyIsExact(t *testing.T) {
-	leaf := &tree{name: "é", values: []float64{math.Copysign(0, -1), math.Inf(1)}, empty: []int{}}
+	leaf := &tree{name: "é", values: []float64{math.Copysign(0, -1), math.Inf(1)}, empty: []int{}, none: nil, err: nil}
 	root := tree{left: leaf, right: leaf, byName: map[string][2]int8{"a": {1, -2}, "": {}}, set: map[int]struct{}{3: {}}}
 	leaf.left = leaf
 	data, err := Encode(root)
