@@ -16,7 +16,7 @@ const (
 )
 
 // tileWidths holds the columns of C that each level keeps in registers.
-var tileWidths = [...]int{levelGo: 64, levelAVX2: 8, levelAVX512: 32}
+var tileWidths = [...]int{levelGo: 64, levelAVX2: 8, levelAVX512: 32, levelNEON: 8}
 
 // suitsPanels reports whether the operands outgrow the nearest cache, and are used often enough to
 // repay their copies: that of B serves m rows, and that of a transposed A serves n columns.

@@ -7,12 +7,12 @@ import (
 	"testing"
 )
 
-var levelNames = [...]string{levelGo: "Go", levelAVX2: "AVX2", levelAVX512: "AVX512"}
+var levelNames = [...]string{levelGo: "Go", levelAVX2: "AVX2", levelAVX512: "AVX512", levelNEON: "NEON"}
 
 // atEachLevel runs a test or benchmark at every level that this CPU has.
 func atEachLevel[T interface{ Run(string, func(T)) bool }](t T, run func(T)) {
 	defer func(saved level) { active = saved }(active)
-	for active = levelGo; active <= highestLevel(); active++ {
+	for _, active = range levels {
 		t.Run(levelNames[active], run)
 	}
 }

@@ -82,9 +82,9 @@ func rowsDotGo(dst []float64, n int, a, b *Operand, alpha, beta float64) {
 func laneDotsGo(dst []float64, n int, a, b *Operand, alpha float64) {
 	for r := range dst[:n] {
 		if b.Scalar {
-			dst[r] += alpha * b.scalar(r) * sumGo(a.row(r))
+			dst[r] += float64(alpha * (b.scalar(r) * sumGo(a.row(r))))
 		} else {
-			dst[r] += alpha * dotGo(a.row(r), b.row(r))
+			dst[r] += float64(alpha * dotGo(a.row(r), b.row(r)))
 		}
 	}
 }

@@ -1,13 +1,14 @@
 package kernel
 
-// A level is an instruction set. A CPU that has one has those before it.
+// A level is an instruction set.
 type level int
 
 const (
 	levelGo level = iota
 	levelAVX2
 	levelAVX512
+	levelNEON
 )
 
-// active is the level that kernels run at. Only tests change it.
-var active = highestLevel()
+// active is the level that kernels run at: the best of this CPU's. Only tests change it.
+var active = levels[len(levels)-1]

@@ -4,13 +4,13 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-func highestLevel() level {
+var levels = func() []level {
 	switch {
 	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
-		return levelGo
+		return []level{levelGo}
 	case cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL:
-		return levelAVX512
+		return []level{levelGo, levelAVX2, levelAVX512}
 	default:
-		return levelAVX2
+		return []level{levelGo, levelAVX2}
 	}
-}
+}()

@@ -1,5 +1,5 @@
-//go:build !amd64 || purego
+//go:build purego || !(amd64 || arm64)
 
 package kernel
 
-func highestLevel() level { return levelGo }
+var levels = []level{levelGo}

@@ -41,10 +41,14 @@ func imm(n int) op { return operand.I32(n) }
 func (e *emitter) vectorSize() int { return e.lanes * floatSize }
 
 func (e *emitter) newVector() vector {
-	if e.isa == avx512 {
+	switch e.isa {
+	case avx512:
 		return e.ZMM()
+	case avx2:
+		return e.YMM()
+	default:
+		return e.XMM()
 	}
-	return e.YMM()
 }
 
 // argument returns a parameter, or a field if the only parameter is a pointer p.
@@ -97,7 +101,11 @@ func (e *emitter) spill(r register) mem {
 
 func (e *emitter) broadcast(from mem) vector {
 	v := e.newVector()
-	e.VBROADCASTSD(from, v)
+	if e.isa == neon {
+		e.VMOVDDUP(from, v)
+	} else {
+		e.VBROADCASTSD(from, v)
+	}
 	return v
 }
 
@@ -201,8 +209,11 @@ func (e *emitter) sweep(left register, widths []int, pointers []register, body f
 }
 
 // tailMask returns a mask of the first count lanes. For AVX2 it is in memory,
-// where it takes no vector register.
+// where it takes no vector register. NEON needs none, as its only partial vector has one lane.
 func (e *emitter) tailMask(count register) op {
+	if e.isa == neon {
+		return imm(1)
+	}
 	if e.isa == avx512 {
 		bits, mask := e.GP64(), e.K()
 		e.MOVQ(imm(0), bits)
@@ -241,6 +252,10 @@ func (e *emitter) horizontalSum(v vec) register {
 		v = e.group(half).add(v[:half], v[half:])
 	}
 	total := v[0].(vector)
+	if e.isa == neon {
+		e.VHADDPD(total, total, total)
+		return total
+	}
 	if e.isa == avx512 {
 		quad := e.YMM()
 		e.VEXTRACTF64X4(operand.U8(1), total, quad)

@@ -48,7 +48,7 @@ func elementwise(width int, f formula) func(*emitter) {
 }
 
 func unary(f func(g group, a vec) vec) formula {
-	return func(g group, in arguments) vec { return f(g, in["a"]) }
+	return func(g group, in arguments) vec { return f(g, g.operand(in["a"])) }
 }
 
 func binary(f func(g group, a, b vec) vec) formula {
@@ -80,6 +80,9 @@ func minimum(g group, a, b vec) vec { return extreme(g, g.VMINPD, a, b) }
 
 // extreme makes up for VMAXPD and VMINPD, which return b if either is NaN.
 func extreme(g group, instruction func(...op), a, b vec) vec {
+	if g.isa == neon {
+		return g.apply(instruction, a, b)
+	}
 	a = g.loaded(a)
 	return g.choose(a, unordered, a, a, g.apply(instruction, a, b))
 }
@@ -102,7 +105,7 @@ func reduction(accumulate func(g group, total vec, in arguments)) func(*emitter)
 }
 
 func sum(g group, total vec, in arguments) {
-	for i, a := range in["a"] {
+	for i, a := range g.operand(in["a"]) {
 		g.VADDPD(a, total[i], total[i])
 	}
 }

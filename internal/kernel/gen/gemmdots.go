@@ -11,7 +11,7 @@ const dotsWidth = 4
 // gemmDots keeps a tile of inner products in registers, each as a vector of
 // partial sums.
 func gemmDots(e *emitter) {
-	maxHeight := 3 * e.registers / 16
+	maxHeight := min(tileHeight, (e.registers-dotsWidth)/dotsWidth)
 	lda, ldb := e.pitch("aDown", maxHeight), e.pitch("ldb", dotsWidth)
 	e.eachPanel(maxHeight, func(height int, aPanel, cPanel mem) {
 		bTile, cTile, left := e.pointer("b"), e.clone(cPanel), e.integer("n")
@@ -44,6 +44,10 @@ func gemmDots(e *emitter) {
 
 // updateWithSums sets the rows at c to α·(the horizontal sums of tile) + β·c.
 func (e *emitter) updateWithSums(c mem, tile []vec) {
+	if e.isa == neon {
+		e.updateWithPairSums(c, tile)
+		return
+	}
 	sums := make([]vector, len(tile))
 	for i, row := range tile {
 		sums[i] = e.horizontalSums(row)
@@ -60,6 +64,22 @@ func (e *emitter) updateWithSums(c mem, tile []vec) {
 		e.eachTileRow(c, ldc, len(tile), func(i int, row mem) { e.VFMADD231PD(e.readFirst(width, row), beta, sums[i]) })
 	})
 	e.eachTileRow(c, ldc, len(tile), func(i int, row mem) { e.writeFirst(width, row, sums[i]) })
+}
+
+// updateWithPairSums is updateWithSums for vectors of two lanes.
+func (e *emitter) updateWithPairSums(c mem, tile []vec) {
+	width, ldc := len(tile[0]), e.stride(e.argument("ldc"))
+	for j := 0; j < width; j += 2 {
+		g, second := e.group(1), min(j+1, width-1)
+		if second == j {
+			g.mask = e.tailMask(nil)
+		}
+		sums := make([]vec, len(tile))
+		for i, row := range tile {
+			sums[i] = g.each(func(_ int, out op) { e.VHADDPD(row[second], row[j], out) })
+		}
+		g.update(c.Offset(j*floatSize), ldc, sums)
+	}
 }
 
 // horizontalSums returns four lanes, of which lane j is the sum of v[j].

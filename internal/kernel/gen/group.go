@@ -60,9 +60,12 @@ func (g group) read(from mem) vec {
 		return v
 	}
 	return g.each(func(_ int, out op) {
-		if g.isa == avx512 {
+		switch g.isa {
+		case avx512:
 			g.VMOVUPD_Z(from, g.mask, out)
-		} else {
+		case neon:
+			g.VMOVSD(from, out)
+		default:
 			g.VMOVUPD(g.mask, out)
 			g.VMASKMOVPD(from, out, out)
 		}
@@ -76,6 +79,8 @@ func (g group) write(to mem, v vec) {
 			g.VMOVUPD(x, to.Offset(i*g.vectorSize()))
 		case g.isa == avx512:
 			g.VMOVUPD(x, g.mask, to)
+		case g.isa == neon:
+			g.VMOVSD(x, to)
 		default:
 			g.VMASKMOVPD(x, g.inRegister(g.mask), to)
 		}
@@ -100,8 +105,25 @@ func (g group) loaded(v vec) vec {
 	return out
 }
 
+// copy returns v in new registers.
+func (g group) copy(v vec) vec { return g.each(func(i int, out op) { g.VMOVUPD(v[i], out) }) }
+
+// operand prepares v to be read. NEON has no operands in memory, so it loads
+// neighbours together, which pairs them, and a constant once for the whole group.
+func (g group) operand(v vec) vec {
+	switch {
+	case g.isa != neon:
+		return v
+	case g.width > 1 && v[0] == v[1]:
+		return g.shared(g.inRegister(v[0]))
+	default:
+		return g.loaded(v[:g.width])
+	}
+}
+
 // apply emits a two-operand instruction. Only b can be used from memory.
 func (g group) apply(instruction func(...op), a, b vec) vec {
+	a, b = g.operand(a), g.operand(b)
 	return g.each(func(i int, out op) { instruction(b[i], g.inRegister(a[i]), out) })
 }
 
@@ -111,6 +133,7 @@ func (g group) mul(a, b vec) vec { return g.apply(g.VMULPD, a, b) }
 func (g group) div(a, b vec) vec { return g.apply(g.VDIVPD, a, b) }
 func (g group) and(a, b vec) vec { return g.apply(g.VANDPD, a, b) }
 func (g group) or(a, b vec) vec  { return g.apply(g.VORPD, a, b) }
+func (g group) xor(a, b vec) vec { return g.apply(g.VXORPD, a, b) }
 
 func (g group) addInts(a, b vec) vec { return g.apply(g.VPADDQ, a, b) }
 func (g group) subInts(a, b vec) vec { return g.apply(g.VPSUBQ, a, b) }
@@ -135,21 +158,35 @@ func (g group) sqrt(a vec) vec {
 
 // fused emits a fused multiply-add that overwrites target's registers.
 func (g group) fused(instruction func(...op), target, a, b vec) vec {
-	target = g.loaded(target)
+	target, a, b = g.loaded(target), g.operand(a), g.operand(b)
 	for i := range target {
 		instruction(b[i], g.inRegister(a[i]), target[i])
 	}
 	return target
 }
 
-// mulAdd returns x·a + b, in x's registers.
-func (g group) mulAdd(x, a, b vec) vec { return g.fused(g.VFMADD213PD, x, a, b) }
+// mulAdd returns x·a + b, and may overwrite x. NEON can only overwrite the addend.
+func (g group) mulAdd(x, a, b vec) vec {
+	if g.isa == neon {
+		return g.addMul(g.copy(b), x, a)
+	}
+	return g.fused(g.VFMADD213PD, x, a, b)
+}
+
+// mulSubFrom returns b − x·a, and may overwrite x.
+func (g group) mulSubFrom(x, a, b vec) vec {
+	if g.isa == neon {
+		return g.subMul(g.copy(b), x, a)
+	}
+	return g.fused(g.VFNMADD213PD, x, a, b)
+}
 
 // addMul returns x + a·b, in x's registers.
 func (g group) addMul(x, a, b vec) vec { return g.fused(g.VFMADD231PD, x, a, b) }
 
 // addRounded is addMul, but rounds the product first.
 func (g group) addRounded(x, a, b vec) vec {
+	a, b = g.operand(a), g.operand(b)
 	for i, one := 0, g.group(1); i < len(x); i++ {
 		g.VADDPD(one.mul(a[i:], b[i:])[0], x[i], x[i])
 	}
@@ -181,13 +218,18 @@ const (
 
 // choose returns yes where "a p b" holds, and no elsewhere.
 func (g group) choose(a vec, p predicate, b, yes, no vec) vec {
+	a, b, yes, no = g.operand(a), g.operand(b), g.operand(yes), g.operand(no)
 	return g.each(func(i int, out op) {
-		if g.isa == avx512 {
+		switch g.isa {
+		case avx512:
 			holds := g.K()
 			g.VCMPPD(operand.U8(p), b[i], g.inRegister(a[i]), holds)
 			g.VMOVUPD(no[i], out)
 			g.VMOVUPD(yes[i], holds, out)
-		} else {
+		case neon:
+			g.VCMPPD(operand.U8(p), b[i], a[i], out)
+			g.neonInstruction(selectBits, no[i], yes[i], out)
+		default:
 			holds := g.newVector()
 			g.VCMPPD(operand.U8(p), b[i], g.inRegister(a[i]), holds)
 			g.VBLENDVPD(holds, yes[i], g.inRegister(no[i]), out)

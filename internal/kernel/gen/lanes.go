@@ -143,7 +143,8 @@ func laneDots(e *emitter) {
 			if scalar {
 				e.VMULSD(at(b.row), result, result)
 			}
-			e.VFMADD213SD(at(dst), alpha.AsX(), result)
+			e.VMULSD(alpha.AsX(), result, result)
+			e.VADDSD(at(dst), result, result)
 			e.VMOVSD(result, at(dst))
 			e.ADDQ(imm(floatSize), dst)
 		})

@@ -1,4 +1,4 @@
-// Command gen writes the amd64 assembly of package kernel, and the Go functions
+// Command gen writes the assembly of package kernel, and the Go functions
 // that choose between that assembly and its plain-Go twins.
 //
 // A kernel called name takes its signature from its twin, nameGo. Each kernel is
@@ -24,23 +24,23 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-const (
-	packageDir = ".."
-	constraint = "amd64 && !purego"
-)
+const packageDir = ".."
 
 // An isa is an instruction set.
 type isa struct {
-	name      string
-	lanes     int // float64s in a vector register
-	registers int
+	name, arch string
+	lanes      int // float64s in a vector register
+	registers  int
 }
 
 var (
-	avx2   = isa{name: "AVX2", lanes: 4, registers: 16}
-	avx512 = isa{name: "AVX512", lanes: 8, registers: 32}
-	isas   = []isa{avx2, avx512}
+	avx2   = isa{name: "AVX2", arch: "amd64", lanes: 4, registers: 16}
+	avx512 = isa{name: "AVX512", arch: "amd64", lanes: 8, registers: 32}
+	neon   = isa{name: "NEON", arch: "arm64", lanes: 2, registers: scratchVector}
+	isas   = []isa{avx2, avx512, neon}
 )
+
+func (set isa) constraint() string { return set.arch + " && !purego" }
 
 // A kernel is a function of the generated package.
 type kernel struct {
@@ -117,7 +117,7 @@ func run() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", set.name, err)
 		}
-		if err := write(strings.ToLower(set.name)+"_amd64.s", text); err != nil {
+		if err := write(strings.ToLower(set.name)+"_"+set.arch+".s", text); err != nil {
 			return err
 		}
 	}
@@ -131,33 +131,48 @@ func write(name string, text []byte) error {
 // assemble returns the assembly of all kernels for one instruction set.
 func assemble(set isa, pkg *types.Package, twins map[string]*types.Signature) ([]byte, error) {
 	e := &emitter{Context: build.NewContext(), isa: set, constants: map[uint64]mem{}}
-	e.ConstraintExpr(strings.ReplaceAll(constraint, " && ", ","))
+	e.ConstraintExpr(strings.ReplaceAll(set.constraint(), " && ", ","))
 	for _, k := range kernels {
 		e.Function(k.name + set.name)
 		e.Attributes(attr.NOSPLIT)
 		e.Signature(gotypes.NewSignature(pkg, twins[k.name]))
 		e.twin, e.labels = twins[k.name], 0
 		k.emit(e)
-		e.VZEROUPPER()
+		if set != neon {
+			e.VZEROUPPER()
+		}
 		e.RET()
 	}
 	file, err := e.Result()
 	if err != nil {
 		return nil, err
 	}
-	if err := pass.Concat(pass.Compile, pass.FunctionPass(set.checkRegisters)).Execute(file); err != nil {
+	for _, fn := range file.Functions() {
+		if err := set.compile(fn); err != nil {
+			return nil, fmt.Errorf("%s: %w", fn.Name, err)
+		}
+	}
+	if err := pass.IncludeTextFlagHeader(file); err != nil {
 		return nil, err
 	}
-	text, err := printer.NewGoAsm(printer.Config{Name: "gen"}).Print(file)
+	var text []byte
+	if set == neon {
+		text = translate(file, set.constraint())
+	} else {
+		text, err = printer.NewGoAsm(printer.Config{Name: "gen"}).Print(file)
+	}
 	return bytes.ReplaceAll(text, []byte(pkg.Path()+"."), nil), err
 }
 
-// checkRegisters is needed because avo hands out 32 vector registers to any code.
-func (set isa) checkRegisters(fn *ir.Function) error {
+// compile allocates a function's registers. It counts them, because avo hands out 32 vector registers to any code.
+func (set isa) compile(fn *ir.Function) error {
+	if err := pass.Compile.Execute(&ir.File{Sections: []ir.Section{fn}}); err != nil {
+		return err
+	}
 	for _, instruction := range fn.Instructions() {
 		for _, r := range instruction.Registers() {
 			if r.Kind() == reg.KindVector && int(r.ID().Index()) >= set.registers {
-				return fmt.Errorf("%s needs more than %d vector registers", fn.Name, set.registers)
+				return fmt.Errorf("it needs more than %d vector registers", set.registers)
 			}
 		}
 	}

@@ -101,7 +101,7 @@ func sigmoid(g group, x vec) vec {
 	even, odd := pade(g, r, 1)
 	difference := g.sub(even, odd)
 	numerator := g.mul(g.add(even, odd), powerOfTwo(g, biased))
-	return g.div(numerator, g.fused(g.VFMADD132PD, difference, numerator, g.constant(1<<headroom)))
+	return g.div(numerator, g.mulAdd(difference, g.constant(1<<headroom), numerator))
 }
 
 // logNormal returns log(x), for a positive normal x. With x = 2ᵏ(1 + f)
@@ -119,7 +119,7 @@ func logNormal(g group, x vec) vec {
 	for i := range series {
 		series[i] = 2 / float64(2*i+3)
 	}
-	deficit := g.fused(g.VFNMADD213PD, g.polynomial(square, series...), square, f)
+	deficit := g.mulSubFrom(g.polynomial(square, series...), square, f)
 	return g.addMul(g.addMul(g.subMul(f, s, deficit), k, g.constant(ln2Low)), k, g.constant(ln2High))
 }
 

@@ -17,7 +17,7 @@ func (e *emitter) eachTileStart(size string, body func(start register)) {
 	e.JLT(loop)
 }
 
-// transposeTiles uses four lanes under any instruction set: loads and stores
+// transposeTiles uses at most four lanes under any instruction set: loads and stores
 // bound it, and wider ones would straddle more cache lines.
 func transposeTiles(e *emitter) {
 	lds, ldd := e.pitch("lds", transposeSide), e.pitch("ldd", transposeSide)
@@ -33,19 +33,32 @@ func transposeTiles(e *emitter) {
 		e.eachTileStart("rows", func(i register) {
 			src, dst := corner("src", lds, i, j), corner("dst", ldd, j, i)
 			for column := 0; column < transposeSide; column += 2 {
-				// pairs joins two columns of rows r and r+2.
-				pairs := func(r int) register {
-					v := e.YMM()
-					e.VMOVUPD(lds.row(src, r).Offset(column*floatSize), v.AsX())
-					e.insertPair(1, lds.row(src, r+2).Offset(column*floatSize), v)
-					return v
-				}
-				even, odd, out := pairs(0), pairs(1), e.YMM()
-				e.VUNPCKLPD(odd, even, out)
-				e.VMOVUPD(out, ldd.row(dst, column))
-				e.VUNPCKHPD(odd, even, out)
-				e.VMOVUPD(out, ldd.row(dst, column+1))
+				e.transposeColumns(column, lds, src, ldd, dst)
 			}
 		})
 	})
+}
+
+// transposeColumns turns two columns of a tile into rows.
+func (e *emitter) transposeColumns(column int, lds pitch, src register, ldd pitch, dst register) {
+	lanes, newVector := transposeSide, e.YMM
+	if e.isa == neon {
+		lanes, newVector = e.lanes, e.XMM
+	}
+	// pairs returns the two columns of row r, joined by those of row r+2 if there is room.
+	pairs := func(r int) register {
+		v := newVector()
+		e.VMOVUPD(lds.row(src, r).Offset(column*floatSize), v.AsX())
+		if lanes > 2 {
+			e.insertPair(1, lds.row(src, r+2).Offset(column*floatSize), v)
+		}
+		return v
+	}
+	for r := 0; r < transposeSide; r += lanes {
+		even, odd, out := pairs(r), pairs(r+1), newVector()
+		e.VUNPCKLPD(odd, even, out)
+		e.VMOVUPD(out, ldd.row(dst, column).Offset(r*floatSize))
+		e.VUNPCKHPD(odd, even, out)
+		e.VMOVUPD(out, ldd.row(dst, column+1).Offset(r*floatSize))
+	}
 }
