@@ -395,6 +395,91 @@ func softplusAVX2(dst []float64, a []float64)
 //go:noescape
 func softplusAVX512(dst []float64, a []float64)
 
+func sin(dst []float64, a []float64) {
+	switch active {
+	case levelAVX2:
+		sinAVX2(dst, a)
+	case levelAVX512:
+		sinAVX512(dst, a)
+	default:
+		sinGo(dst, a)
+	}
+}
+
+//go:noescape
+func sinAVX2(dst []float64, a []float64)
+
+//go:noescape
+func sinAVX512(dst []float64, a []float64)
+
+func cos(dst []float64, a []float64) {
+	switch active {
+	case levelAVX2:
+		cosAVX2(dst, a)
+	case levelAVX512:
+		cosAVX512(dst, a)
+	default:
+		cosGo(dst, a)
+	}
+}
+
+//go:noescape
+func cosAVX2(dst []float64, a []float64)
+
+//go:noescape
+func cosAVX512(dst []float64, a []float64)
+
+func erf(dst []float64, a []float64) {
+	switch active {
+	case levelAVX2:
+		erfAVX2(dst, a)
+	case levelAVX512:
+		erfAVX512(dst, a)
+	default:
+		erfGo(dst, a)
+	}
+}
+
+//go:noescape
+func erfAVX2(dst []float64, a []float64)
+
+//go:noescape
+func erfAVX512(dst []float64, a []float64)
+
+func lgamma(dst []float64, a []float64) {
+	switch active {
+	case levelAVX2:
+		lgammaAVX2(dst, a)
+	case levelAVX512:
+		lgammaAVX512(dst, a)
+	default:
+		lgammaGo(dst, a)
+	}
+}
+
+//go:noescape
+func lgammaAVX2(dst []float64, a []float64)
+
+//go:noescape
+func lgammaAVX512(dst []float64, a []float64)
+
+func pow(dst []float64, a []float64, b []float64) {
+	switch active {
+	case levelAVX2:
+		powAVX2(dst, a, b)
+	case levelAVX512:
+		powAVX512(dst, a, b)
+	default:
+		powGo(dst, a, b)
+	}
+}
+
+//go:noescape
+func powAVX2(dst []float64, a []float64, b []float64)
+
+//go:noescape
+func powAVX512(dst []float64, a []float64, b []float64)
+
 func sum(a []float64) float64 {
 	switch active {
 	case levelAVX2:

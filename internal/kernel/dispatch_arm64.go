@@ -280,6 +280,66 @@ func softplus(dst []float64, a []float64) {
 //go:noescape
 func softplusNEON(dst []float64, a []float64)
 
+func sin(dst []float64, a []float64) {
+	switch active {
+	case levelNEON:
+		sinNEON(dst, a)
+	default:
+		sinGo(dst, a)
+	}
+}
+
+//go:noescape
+func sinNEON(dst []float64, a []float64)
+
+func cos(dst []float64, a []float64) {
+	switch active {
+	case levelNEON:
+		cosNEON(dst, a)
+	default:
+		cosGo(dst, a)
+	}
+}
+
+//go:noescape
+func cosNEON(dst []float64, a []float64)
+
+func erf(dst []float64, a []float64) {
+	switch active {
+	case levelNEON:
+		erfNEON(dst, a)
+	default:
+		erfGo(dst, a)
+	}
+}
+
+//go:noescape
+func erfNEON(dst []float64, a []float64)
+
+func lgamma(dst []float64, a []float64) {
+	switch active {
+	case levelNEON:
+		lgammaNEON(dst, a)
+	default:
+		lgammaGo(dst, a)
+	}
+}
+
+//go:noescape
+func lgammaNEON(dst []float64, a []float64)
+
+func pow(dst []float64, a []float64, b []float64) {
+	switch active {
+	case levelNEON:
+		powNEON(dst, a, b)
+	default:
+		powGo(dst, a, b)
+	}
+}
+
+//go:noescape
+func powNEON(dst []float64, a []float64, b []float64)
+
 func sum(a []float64) float64 {
 	switch active {
 	case levelNEON:

@@ -96,6 +96,26 @@ func softplus(dst []float64, a []float64) {
 	softplusGo(dst, a)
 }
 
+func sin(dst []float64, a []float64) {
+	sinGo(dst, a)
+}
+
+func cos(dst []float64, a []float64) {
+	cosGo(dst, a)
+}
+
+func erf(dst []float64, a []float64) {
+	erfGo(dst, a)
+}
+
+func lgamma(dst []float64, a []float64) {
+	lgammaGo(dst, a)
+}
+
+func pow(dst []float64, a []float64, b []float64) {
+	powGo(dst, a, b)
+}
+
 func sum(a []float64) float64 {
 	return sumGo(a)
 }

@@ -51,7 +51,7 @@ var arithmeticCases = []elementwiseCase{
 	unaryCase("Sign", Sign, func(a float64) float64 { return pick(a > 0, 1, pick(a < 0, -1, a)) }, 0),
 }
 
-var elementwiseCases = slices.Concat(arithmeticCases, functionCases)
+var elementwiseCases = slices.Concat(arithmeticCases, functionCases, specialCases)
 
 func eachCase(t *testing.T, cases []elementwiseCase, test func(*testing.T, elementwiseCase)) {
 	atEachLevel(t, func(t *testing.T) {

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 	"testing"
 )
 
@@ -67,11 +68,11 @@ func functionArguments() []float64 {
 
 func TestFunctionAccuracy(t *testing.T) {
 	x := functionArguments()
-	eachCase(t, functionCases, func(t *testing.T, c elementwiseCase) {
+	eachCase(t, slices.Concat(functionCases, specialCases), func(t *testing.T, c elementwiseCase) {
 		got, worst := c.check(t, [3][]float64{x, x, x})
-		t.Logf("largest difference from package math: %.0f ulps", worst)
+		t.Logf("largest difference from the oracle: %.0f ulps", worst)
 		for i, y := range got {
-			if want := c.want(x[i], 0, 0); want == 0 && math.Signbit(y) != math.Signbit(want) {
+			if want := c.want(x[i], x[i], 0); want == 0 && math.Signbit(y) != math.Signbit(want) {
 				t.Fatalf("at %v: got %v, want %v", x[i], y, want)
 			}
 		}

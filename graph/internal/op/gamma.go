@@ -9,11 +9,6 @@ import (
 	"github.com/seawhip/seawhip/internal/parallel"
 )
 
-func lgamma(x float64) float64 {
-	y, _ := math.Lgamma(x)
-	return y
-}
-
 // Polygamma is a derivative of the digamma function ψ, which has the order 0.
 type Polygamma struct {
 	broadcasts

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
 
@@ -33,11 +34,7 @@ func (n *Node) Pow(exponent float64) *Node {
 func (p Power) String() string { return fmt.Sprintf("Pow(%g)", p.Exponent) }
 
 // Map implements [Elementwise].
-func (p Power) Map(dst []float64, in [][]float64) {
-	for i := range dst {
-		dst[i] = math.Pow(in[0][i], p.Exponent)
-	}
-}
+func (p Power) Map(dst []float64, in [][]float64) { kernel.PowConst(dst, in[0], p.Exponent) }
 
 // Prepare implements [Primitive].
 func (p Power) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
@@ -66,14 +63,23 @@ func (Raise) String() string { return "Pow" }
 
 // Map implements [Elementwise].
 func (p Raise) Map(dst []float64, in [][]float64) {
-	for i := range dst {
-		dst[i] = p.at(in[0][i], in[1][i])
+	var powers, logs [kernel.Lanes]float64
+	for first := 0; first < len(dst); first += kernel.Lanes {
+		n, x, y := min(kernel.Lanes, len(dst)-first), in[0][first:], in[1][first:]
+		kernel.Affine(powers[:n], y, 1, -float64(p.byBase))
+		kernel.Pow(powers[:n], x, powers[:n])
+		if p.byExponent > 0 {
+			kernel.Log(logs[:n], x)
+		}
+		for i := range n {
+			dst[first+i] = p.at(x[i], y[i], powers[i], logs[i])
+		}
 	}
 }
 
-// at takes Leibniz's rule for the derivatives of P(y)·xʸ⁻ᵐ by y, where P = y (y−1) … (y−m+1).
-func (p Raise) at(x, y float64) float64 {
-	if math.IsNaN(x) || math.IsNaN(y) { // math.Pow would hide them in 1ʸ and x⁰
+// at takes Leibniz's rule for the derivatives of P(y)·xʸ⁻ᵐ by y, where P = y (y−1) … (y−m+1), given that power and log x.
+func (p Raise) at(x, y, power, log float64) float64 {
+	if math.IsNaN(x) || math.IsNaN(y) { // the power would hide them in 1ʸ and x⁰
 		return math.NaN()
 	}
 	falling := [maxExponentOrder + 1]float64{1} // P and its derivatives
@@ -85,7 +91,7 @@ func (p Raise) at(x, y float64) float64 {
 	}
 	factor := falling[0]
 	if p.byExponent > 0 {
-		log, binomial := math.Log(x), 1.0
+		binomial := 1.0
 		for j := 1; j <= p.byExponent; j++ {
 			binomial *= float64(p.byExponent-j+1) / float64(j)
 			if factor != 0 {
@@ -94,7 +100,6 @@ func (p Raise) at(x, y float64) float64 {
 			factor += binomial * falling[j]
 		}
 	}
-	power := math.Pow(x, y-float64(p.byBase))
 	if factor == 0 || power == 0 && !math.IsNaN(factor) || x == 0 && y == 0 && p.byBase == 0 && p.byExponent > 0 {
 		return 0
 	}

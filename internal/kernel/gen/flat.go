@@ -47,6 +47,17 @@ func elementwise(width int, f formula) func(*emitter) {
 	}
 }
 
+// long is elementwise for a formula whose latency shows. It is twice as wide where there are twice as many registers.
+func long(width int, f formula) func(*emitter) {
+	return func(e *emitter) {
+		if e.isa == avx2 {
+			elementwise(width, f)(e)
+		} else {
+			elementwise(2*width, f)(e)
+		}
+	}
+}
+
 func unary(f func(g group, a vec) vec) formula {
 	return func(g group, in arguments) vec { return f(g, g.operand(in["a"])) }
 }

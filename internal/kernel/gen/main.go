@@ -72,6 +72,11 @@ var kernels = []kernel{
 	{"log", elementwise(3, unary(logarithm))},
 	{"log1p", elementwise(2, unary(log1p))},
 	{"softplus", elementwise(2, unary(softplus))},
+	{"sin", long(2, unary(sin))},
+	{"cos", long(2, unary(cos))},
+	{"erf", long(2, unary(erf))},
+	{"lgamma", elementwise(2, unary(lgamma))},
+	{"pow", long(1, binary(pow))},
 	{"sum", reduction(sum)},
 	{"dot", reduction(dot)},
 	{"sumOfZeroed", reduction(sumOfZeroed)},
@@ -120,6 +125,9 @@ func run() error {
 		if err := write(strings.ToLower(set.name)+"_"+set.arch+".s", text); err != nil {
 			return err
 		}
+	}
+	if err := writeCoefficients(); err != nil {
+		return err
 	}
 	return writeDispatchers(pkg, twins)
 }

@@ -3,8 +3,9 @@ package main
 import "math"
 
 const (
-	mantissaBits = 52
-	exponentBias = 1023
+	mantissaBits   = 52
+	exponentBias   = 1023
+	smallestNormal = 0x1p-1022
 
 	// Adding roundingShift rounds to an integer, left in the sum's low bits.
 	roundingShift = 3 << 51
@@ -104,15 +105,19 @@ func sigmoid(g group, x vec) vec {
 	return g.div(numerator, g.mulAdd(difference, g.constant(1<<headroom), numerator))
 }
 
+// splitOctave writes a positive normal x as 2ᵏ(1 + f), with √½ ≤ 1 + f < √2.
+func splitOctave(g group, x vec) (k, f vec) {
+	rootHalf := math.Float64bits(math.Sqrt2 / 2)
+	offset := g.addInts(x, g.bits(math.Float64bits(1)-rootHalf)) // carries into the exponent from √2 on
+	k = g.sub(g.or(g.shiftRight(offset, mantissaBits), g.constant(roundingShift)), g.constant(roundingShift+exponentBias))
+	f = g.sub(g.addInts(g.and(offset, g.bits(1<<mantissaBits-1)), g.bits(rootHalf)), g.constant(1))
+	return k, f
+}
+
 // logNormal returns log(x), for a positive normal x. With x = 2ᵏ(1 + f)
 // and s = f/(2 + f), log(1 + f) = 2 atanh s = f − s·(f − Σ 2s²ⁱ/(2i + 1)).
 func logNormal(g group, x vec) vec {
-	// The offset carries into the exponent from √2 on, so that √½ ≤ 1 + f < √2.
-	rootHalf := math.Float64bits(math.Sqrt2 / 2)
-	offset := g.addInts(x, g.bits(math.Float64bits(1)-rootHalf))
-	k := g.sub(g.or(g.shiftRight(offset, mantissaBits), g.constant(roundingShift)), g.constant(roundingShift+exponentBias))
-	f := g.sub(g.addInts(g.and(offset, g.bits(1<<mantissaBits-1)), g.bits(rootHalf)), g.constant(1))
-
+	k, f := splitOctave(g, x)
 	s := g.div(f, g.add(f, g.constant(2)))
 	square := g.mul(s, s)
 	series := make([]float64, 10)
@@ -132,9 +137,9 @@ func logSpecials(g group, x, y vec) vec {
 
 func logarithm(g group, x vec) vec {
 	const lift = 54 // binary places that make any denormal normal
-	smallestNormal := g.constant(0x1p-1022)
-	y := logNormal(g, g.choose(x, lessThan, smallestNormal, g.mul(x, g.constant(1<<lift)), x))
-	return logSpecials(g, x, g.choose(x, lessThan, smallestNormal, g.sub(y, g.constant(lift*math.Ln2)), y))
+	least := g.constant(smallestNormal)
+	y := logNormal(g, g.choose(x, lessThan, least, g.mul(x, g.constant(1<<lift)), x))
+	return logSpecials(g, x, g.choose(x, lessThan, least, g.sub(y, g.constant(lift*math.Ln2)), y))
 }
 
 // log1pFinite returns log(1 + x), given the rounded sum u = 1 + x, by adding back
