@@ -108,6 +108,7 @@ func Sightings(columns []Column, extremes []*Extremes) (sightings []Sighting) {
 		for _, mark := range marks {
 			switch i := slices.IndexFunc(sightings, func(s Sighting) bool { return s.Value == mark.Value }); {
 			case mark.Value == 0 && float64(mark.Count) > rareShare*float64(c.Len()): // as when a machine is off
+			case mark.Value == 1: // a share or a flag
 			case i >= 0:
 				sightings[i].others++
 			case len(sightings) < most:

@@ -48,7 +48,9 @@ func LooksSideways(columns []Column) bool {
 	}
 	const muchWider = 10
 	isLabelled := slices.ContainsFunc(columns[:first], isLabels)
-	return len(ends) > 2 || isLabelled && (dated || width > columns[0].Len() || len(ends) > 0) || width > muchWider*max(columns[0].Len(), sniff.LeastSeries)
+	hasTarget := slices.ContainsFunc(columns[:first], func(c Column) bool { return cell.IsNumber(c.Text(0)) }) // as beside pixels or a spectrum
+	isWide := isLabelled && width > columns[0].Len() || width > muchWider*max(columns[0].Len(), sniff.LeastSeries)
+	return len(ends) > 2 || isLabelled && (dated || len(ends) > 0) || isWide && !hasTarget
 }
 
 // isLabels reports whether a column starts with a word.
