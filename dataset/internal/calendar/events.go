@@ -74,5 +74,5 @@ func (a *axis) withoutEvents(sequences []Sequence) (regular []Sequence, events [
 
 func (a *axis) eventsNote(events []int) string {
 	first := slices.Min(events)
-	return fmt.Sprintf("left out %s with no measurement and no step of its own, such as %s on %s", cell.Plural(len(events), "row"), a.quote(first), a.column.Position(first))
+	return fmt.Sprintf("left out %s that had no measurement and no free step, such as %s on %s", cell.Plural(len(events), "row"), a.quote(first), a.column.Position(first))
 }

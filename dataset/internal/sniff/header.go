@@ -100,14 +100,18 @@ func (s *shape) chooseHeader(row int) int {
 		return -1
 	}
 	for _, holds := range []func(i int, r record) bool{
+		// It has words where the rows have values, is no comment or title, and names every column.
 		func(_ int, r record) bool { _, strange := s.fit(r); return strange > 0 && !s.mayBeData(r) },
 		func(_ int, r record) bool { return !r.isRemark() && !s.isTitle(r, row) },
 		func(_ int, r record) bool { return s.namesAll(r) && !s.recurs(r, s.lead, row) },
+		// No blank line parts it from a later one.
 		func(i int, _ record) bool {
 			return !slices.ContainsFunc(s.records[i+1:candidates[len(candidates)-1]+1], func(r record) bool { return r.apart })
 		},
+		// It is no phrase, which can fill a table of one or two columns, and no line of units below another.
 		func(_ int, r record) bool { return s.used > 2 || strings.Count(r.cells[0], " ") < s.used },
 		func(i int, r record) bool { return i == candidates[0] || !isUnits(r) },
+		// Its names are plain words, one of which may be "date", and are distinct.
 		func(_ int, r record) bool { return r.count(number, date) == 0 },
 		func(_ int, r record) bool { return !r.comment },
 		func(_ int, r record) bool { return slices.ContainsFunc(r.cells, timeName.MatchString) },
