@@ -32,6 +32,7 @@ type supernodal struct {
 	updates     []update
 	waves       [][]span  // ranges of panels that depend only on themselves and on earlier waves
 	strips      [][]strip // of each wave
+	upper       []int     // the panels after the first wave, in order
 	stripMemory int
 	entries     int
 	maxHeight   int
@@ -61,6 +62,10 @@ func newSupernodal(p *Pattern, limit int) (*supernodal, error) {
 	f.placeValues(p.pairs, t.column)
 	f.waves = schedule(f.panels, parent)
 	f.strips, f.stripMemory = cutStrips(f.panels, f.waves)
+	for _, task := range slices.Concat(f.waves[1:]...) {
+		f.upper = append(f.upper, task.lo)
+	}
+	slices.Sort(f.upper)
 	return f, nil
 }
 

@@ -1,10 +1,6 @@
 package sparse
 
-import (
-	"slices"
-
-	"github.com/seawhip/seawhip/internal/kernel"
-)
+import "github.com/seawhip/seawhip/internal/kernel"
 
 // lanes is the most vectors that pass through a supernodal factor together.
 const lanes = 24
@@ -20,9 +16,12 @@ type bundle struct {
 
 func (s *Solver) solveLanes(task int, w *scratch) {
 	b := s.gather(task, w)
-	if b.count == 1 {
-		b.forwardOne()
-	} else {
+	switch {
+	case len(s.x) == s.n:
+		s.forwardShared(&b)
+	case b.count == 1:
+		b.forwardOne(span{0, len(b.panels)}, int32(s.n))
+	default:
 		b.forward()
 	}
 	s.finish(task, &b)
@@ -49,14 +48,8 @@ func (s *Solver) gather(task int, w *scratch) bundle {
 // finish substitutes backward, and puts the vectors in their place.
 func (s *Solver) finish(task int, b *bundle) {
 	switch {
-	case len(s.x) == s.n: // the only task, which can share out the subtrees
-		for _, wave := range slices.Backward(b.waves[1:]) {
-			for _, panels := range wave {
-				b.backwardOne(panels)
-			}
-		}
-		s.wave, s.y = b.waves[0], b.x
-		s.run((*Solver).backwardRange, len(s.wave))
+	case len(s.x) == s.n:
+		s.backwardShared(b)
 	case b.count == 1:
 		b.backwardOne(span{0, len(b.panels)})
 	default:
@@ -68,11 +61,6 @@ func (s *Solver) finish(task int, b *bundle) {
 			to[v*s.n+int(node)] = value
 		}
 	}
-}
-
-func (s *Solver) backwardRange(task int, w *scratch) {
-	b := bundle{s.general, s.factor, 1, s.y, w.floats[s.n:]}
-	b.backwardOne(s.wave[task])
 }
 
 // forward replaces x with U⁻ᵀ x.
@@ -112,11 +100,15 @@ func (b *bundle) backward() {
 	}
 }
 
-func (b *bundle) forwardOne() {
-	for k := range b.panels {
+// forwardOne passes some panels' terms on to the rows before end.
+func (b *bundle) forwardOne(panels span, end int32) {
+	for k := panels.lo; k < panels.hi; k++ {
 		p := &b.panels[k]
 		width, height := p.shape()
 		u, own, below := p.of(b.factor), b.x[p.first:][:width], b.rowsOf(p)[width:]
+		for len(below) > 0 && below[len(below)-1] >= end {
+			below = below[:len(below)-1]
+		}
 		for c := width - 1; c >= 0; c-- {
 			value := own[c]
 			own[c] = 0

@@ -136,20 +136,22 @@ func (s *stretch) divide(shards int, loops bool) {
 
 // shardCount balances having tasks to share against the cost of each task and its sums.
 func shardCount(tiles, work, partialSize int) int {
-	const minWork, maxPartials = 1000, 1 << 24
-	shards := min(max(16, tiles/8), 128, int(min(float64(tiles)*float64(work)/float64(max(minWork, partialSize)), 128)), maxPartials/max(partialSize, 1), tiles)
+	const minWork, maxPartials = 500, 1 << 24
+	shards := min(max(16, tiles/8), 128, int(min(float64(tiles)*float64(work)/float64(max(minWork, 2*partialSize)), 128)), maxPartials/max(partialSize, 1), tiles)
 	return 1 << (bits.Len(uint(max(shards, 1))) - 1) // a power of two divides evenly among most numbers of cores
 }
 
 // tileWork estimates a tile's time, in element-wise operations on one vector of lanes.
 func tileWork(nodes []*op.Node) int {
-	const productsPerOperation, call = 4, 4
+	const productsPerOperation, call, function = 4, 4, 4
 	work := 0
 	for _, n := range nodes {
 		if n.IsView() {
 			continue
 		}
-		work += call
+		if work += call; !n.IsCheap() && n.Products() == 0 {
+			work += function * rowWidth(n.Shape)
+		}
 		for _, s := range append(n.InShapes(), n.Shape) {
 			work += rowWidth(s)
 		}
