@@ -71,6 +71,7 @@ func (f resultFlags) check(inputs ...string) error {
 
 // deliver writes rows of results and their plot, and ends the command.
 func (f resultFlags) deliver(c *console, results *dataset.Table, draw drawing) error {
+	c.note(results.Notes()...)
 	if err := c.writeTable(f.Output, results); err != nil {
 		return err
 	}

@@ -15,6 +15,8 @@ var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 
 // irregularFlags holds the fields, and the fields with a value, whose flag is not the field's name.
 var irregularFlags = map[string]string{
+	"Config.Seasons":              "--season",
+	"Config.NoSeasons":            "--season none",
 	"Columns.Targets":             "--target",
 	"Options.Header = WithHeader": "--header",
 	"Options.Header = NoHeader":   "--no-header",

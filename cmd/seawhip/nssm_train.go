@@ -25,6 +25,8 @@ type nssmTrain struct {
 	Fits    count       `group:"model" placeholder:"N" help:"The most fits to average."`
 	Horizon count       `group:"model" placeholder:"H" help:"Judge fits by their error this many steps ahead."`
 	Noise   []float64   `group:"model" placeholder:"SD" help:"The known sd of each output's noise, in order; 0 to learn it."`
+	Season  seasons     `group:"model" placeholder:"P" help:"The seasons' periods in steps, as in 24,168; or auto or none."`
+	Log     []string    `group:"model" placeholder:"COL" help:"Outputs to model on a log scale, or none. Zeros are allowed."`
 	Plain   bool        `group:"model" help:"Fit the model as published: one fit, with no linear term, trend or calibration."`
 	Taylor  bool        `group:"model" help:"Train with Taylor's rule for moments, not the probit rule (with --plain, Gauss-Hermite)."`
 
@@ -49,6 +51,8 @@ func (cmd nssmTrain) Validate() error {
 		return usagef("--hold needs --from MODEL; for a known noise level, use --noise")
 	case cmd.From != "" && (cmd.States != 0 || cmd.Hidden != 0 || cmd.Linear != nssm.Auto || cmd.Plain || cmd.Taylor):
 		return usagef("--from keeps the model's form, so it takes no --states, --hidden, --linear, --plain or --taylor")
+	case cmd.From != "" && (cmd.Season.periods != nil || cmd.Season.none || cmd.Log != nil):
+		return usagef("--from keeps the model's seasons and scale, so it takes no --season or --log")
 	case cmd.Plain && (cmd.Linear == nssm.On || cmd.Fits > 1):
 		return usagef("--plain is one fit with no linear term, so it takes neither --linear on nor --fits above 1")
 	case cmd.Quick && cmd.Fits > 1:
@@ -60,7 +64,7 @@ func (cmd nssmTrain) Validate() error {
 func (cmd nssmTrain) config() (config nssm.Config, err error) {
 	config = nssm.Config{
 		States: int(cmd.States), Hidden: int(cmd.Hidden), Linear: cmd.Linear, Fits: int(cmd.Fits), Horizon: int(cmd.Horizon),
-		Noise: cmd.Noise, Plain: cmd.Plain, Taylor: cmd.Taylor,
+		Noise: cmd.Noise, Plain: cmd.Plain, Taylor: cmd.Taylor, Seasons: cmd.Season.periods, NoSeasons: cmd.Season.none,
 		Seed: cmd.Seed, Quick: cmd.Quick, Iterations: int(cmd.Iterations), TimeLimit: time.Duration(cmd.TimeLimit),
 		Checkpoint: cmd.Checkpoint, Resume: cmd.Resume, CheckGradient: cmd.CheckGradient,
 	}
@@ -107,7 +111,7 @@ func (cmd nssmTrain) fit(ctx context.Context, table *dataset.Table, config nssm.
 	}
 	columns := nssm.Columns{
 		Outputs: cmd.Outputs, Inputs: cmd.Inputs, Ignore: cmd.Ignore, Sequence: cmd.Sequence, Time: cmd.Time,
-		TimeFormat: cmd.TimeFormat, TimeZone: cmd.TimeZone, Step: dataset.Step(cmd.Step),
+		TimeFormat: cmd.TimeFormat, TimeZone: cmd.TimeZone, Step: dataset.Step(cmd.Step), Log: cmd.Log,
 	}
 	return nssm.FitTable(ctx, table, columns, config)
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,9 +94,14 @@ func TestReleasedCheckpointsResume(t *testing.T) {
 	eachRelease(t, "resume", func(f folder, model, checkpoint string) {
 		for line := range strings.Lines(f.read("commands.txt")) {
 			if command, found := strings.CutSuffix(strings.TrimSpace(line), " -o "+model); found {
-				said := f.run(strings.TrimPrefix(command, "train ") + " -o resumed.npz --resume --checkpoint " + checkpoint).stderr
-				if strings.Contains(said, "iteration 1\n") {
-					f.Errorf("the run began afresh:\n%s", said)
+				before := f.read(checkpoint)
+				said := f.run(strings.TrimPrefix(command, "train ") + " -o resumed.npz --resume --checkpoint " + checkpoint)
+				if kept := regexp.MustCompile(`old checkpoint is now (\S+),`).FindStringSubmatch(said.stdout + said.stderr); kept != nil {
+					if f.read(kept[1]) != before {
+						f.Errorf("%s is not the old checkpoint", kept[1])
+					}
+				} else if !strings.Contains(said.stdout+said.stderr, "Training resumed") {
+					f.Errorf("the run neither resumed nor kept the checkpoint:\n%v", said)
 				}
 				return
 			}

@@ -162,3 +162,24 @@ func (p *columnPair) UnmarshalText(text []byte) error {
 	}
 	return nil
 }
+
+// seasons are periods in steps, or none; with neither they are left to be found.
+type seasons struct {
+	periods []float64
+	none    bool
+}
+
+func (s *seasons) UnmarshalText(text []byte) error {
+	word := strings.ToLower(string(text))
+	if *s = (seasons{none: word == "none"}); s.none || word == "auto" {
+		return nil
+	}
+	for part := range strings.SplitSeq(word, ",") {
+		period, err := strconv.ParseFloat(strings.TrimSpace(part), 64)
+		if err != nil || !(period >= 2) {
+			return fmt.Errorf("expected auto, none, or periods of 2 steps or more such as 24,168, got %q", text)
+		}
+		s.periods = append(s.periods, period)
+	}
+	return nil
+}

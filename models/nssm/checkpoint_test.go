@@ -1,6 +1,7 @@
 package nssm
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -16,18 +17,22 @@ import (
 )
 
 func TestResumeGivesTheUnbrokenResult(t *testing.T) {
-	data := []Sequence{{Outputs: vanDerPol(40, 1)}}
+	data := []Sequence{{Outputs: vanDerPol(60, 1)}}
 	config := Config{Seed: 2, Iterations: 130, Fits: 2}
-	total := 0
-	config.Progress = func(p Progress) { total = p.Iteration }
+	linear, total := 0, 0 // the iterations before the networks', and up to their end
+	config.Progress = func(p Progress) {
+		if strings.HasPrefix(p.Stage, "round") {
+			linear, total = cmp.Or(linear, p.Iteration), p.Iteration
+		}
+	}
 	want, wantResult, err := Fit(t.Context(), data, config)
 	expect.NoError(t, err)
 
 	config.Checkpoint, config.Resume = filepath.Join(t.TempDir(), "checkpoint.npz"), true
-	for _, stop := range []int{1, total / 3, total - 30} {
+	for _, stop := range []int{linear + 1, linear + (total-linear)/3, total - 30} {
 		ctx, cancel := context.WithCancel(t.Context())
 		config.Progress = func(p Progress) {
-			if p.Iteration >= stop {
+			if p.Iteration >= stop && strings.HasPrefix(p.Stage, "round") {
 				cancel()
 			}
 		}
@@ -45,14 +50,18 @@ func TestResumeGivesTheUnbrokenResult(t *testing.T) {
 	// The second of these resumes a finished search.
 	for range 2 {
 		steps := 0
-		config.Progress = func(Progress) { steps++ }
+		config.Progress = func(p Progress) {
+			if strings.HasPrefix(p.Stage, "round") {
+				steps++
+			}
+		}
 		got, gotResult, err := Fit(t.Context(), data, config)
 		expect.NoError(t, err)
 		expect.Notes(t, gotResult.Notes[len(wantResult.Notes):], "Training resumed")
 		if gotResult.Notes = wantResult.Notes; !mat.Equal(onward(t, got, 5).Mean, onward(t, want, 5).Mean) || !reflect.DeepEqual(gotResult, wantResult) {
 			t.Errorf("resumed:\n%v\nunbroken:\n%v", gotResult, wantResult)
 		}
-		expect.Between(t, "the iterations after resuming", float64(steps), 0, float64(total/2))
+		expect.Between(t, "the iterations after resuming", float64(steps), 0, float64(total-linear)/2)
 	}
 }
 
@@ -89,7 +98,7 @@ func TestALostCheckpointDoesNotLoseTheModel(t *testing.T) {
 }
 
 func TestResumeRefusesASenselessCheckpoint(t *testing.T) {
-	data := []Sequence{{Outputs: vanDerPol(40, 1)}}
+	data := []Sequence{{Outputs: vanDerPol(60, 1)}}
 	config := Config{Iterations: 20, Fits: 2, Checkpoint: filepath.Join(t.TempDir(), "checkpoint.npz"), Resume: true}
 	_, _, err := Fit(t.Context(), data, config)
 	expect.NoError(t, err)

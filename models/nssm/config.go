@@ -17,6 +17,7 @@ import (
 // Config holds the settings of [Fit]. The zero value chooses everything from the training data.
 type Config struct {
 	// States is the number of hidden states, and Hidden the number of units in each network. 0: chosen.
+	// Setting either, or Linear, Taylor or Noise, asks for networks: no structural fit or autoregression then joins them.
 	States, Hidden int
 	// Linear adds a linear term in the state and the inputs to both networks.
 	Linear Choice
@@ -27,19 +28,25 @@ type Config struct {
 	// Taylor propagates moments by the thesis's rule while training, in place of the probit rule,
 	// or of the plain model's Gauss-Hermite.
 	Taylor bool
+	// Seasons holds the periods of the data, in steps. nil: they come from the times, or else from the data.
+	// NoSeasons rules them out.
+	Seasons   []float64
+	NoSeasons bool
+	// Log models every output on a log scale. Auto: each positive one whose forecasts gain by it. [Columns.Log] overrules it.
+	Log Choice
 	// Horizon is how many steps ahead fits are judged. 0: chosen.
 	Horizon int
 	// Noise is nil, or each output's known noise as a standard deviation, with 0 where it is to be learned.
 	Noise []float64
 
 	// From is a model to train further, which is left unchanged. Its sizes and scaling carry over.
-	// With Quick, only its leading fit is kept.
+	// With Quick, only its leading network is kept.
 	From *Model
 	// Hold names the groups of parameters that keep the values that they have in From.
 	Hold Group
 
 	Seed uint64
-	// Quick makes one short fit, with no search.
+	// Quick makes one short fit of a network, with no search.
 	Quick bool
 	// Iterations is how long each fit that lasts the search is trained. 0: chosen from the size of the data.
 	Iterations int
@@ -70,6 +77,8 @@ type Progress struct {
 const (
 	maxStates        = 256
 	maxHidden        = 2048
+	maxSeasons       = 8
+	maxPeriod        = 1_000_000
 	maxFits          = 64
 	maxIterations    = 10_000_000
 	maxJudgedHorizon = 100_000
@@ -90,6 +99,12 @@ func (c *Config) check() error {
 	switch {
 	case c.Linear < Auto || c.Linear > Off:
 		return fmt.Errorf("the linear term must be auto, on or off, not %d", c.Linear)
+	case c.Log < Auto || c.Log > Off:
+		return fmt.Errorf("Config.Log must be auto, on or off, not %d", c.Log)
+	case len(c.Seasons) > maxSeasons || slices.ContainsFunc(c.Seasons, func(period float64) bool { return !(period >= 2 && period <= maxPeriod) }):
+		return fmt.Errorf("Config.Seasons takes up to %d periods of 2 to %d steps, not %v", maxSeasons, maxPeriod, c.Seasons)
+	case len(c.Seasons) > 0 && (c.NoSeasons || c.Plain):
+		return errors.New("Config.Seasons is set, but the plain model and Config.NoSeasons have none")
 	case c.Plain && (c.Linear == On || c.Fits > 1):
 		return errors.New("the plain model is one fit with no linear term")
 	case c.Quick && c.Fits > 1:
@@ -102,8 +117,8 @@ func (c *Config) check() error {
 		return errors.New("parameters can be held only in more training from a model; a known noise level has its own setting")
 	case c.From != nil && c.From.trained == nil:
 		return errors.New("the model to train further is empty")
-	case c.From != nil && (c.States != 0 || c.Hidden != 0 || c.Linear != Auto || c.Plain || c.Taylor):
-		return errors.New("more training keeps the model's form: its sizes, linear term and moment rule cannot be set")
+	case c.From != nil && (c.States != 0 || c.Hidden != 0 || c.Linear != Auto || c.Plain || c.Taylor || len(c.Seasons) > 0 || c.NoSeasons || c.Log != Auto):
+		return errors.New("more training keeps the model's form: its sizes, linear term, moment rule, seasons and scale cannot be set")
 	}
 	return nil
 }
@@ -120,6 +135,9 @@ func (c *Config) searchSettings() search.Settings {
 		States: c.States, Hidden: c.Hidden, Fits: c.Fits, Horizon: c.Horizon, Iterations: c.Iterations,
 		Linear: c.Linear == On, NoLinear: c.Linear == Off, Plain: c.Plain, Taylor: c.Taylor, Quick: c.Quick,
 		Noise: c.Noise, Hold: variational.Group(c.Hold), Seed: c.Seed,
+	}
+	if len(c.Seasons) > 0 || c.NoSeasons {
+		s.Seasons = append([]float64{}, c.Seasons...)
 	}
 	if c.From != nil {
 		s.From = c.From.trained

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/internal/mixture"
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/ssm"
@@ -16,7 +17,10 @@ import (
 // A Filter follows one sequence as it arrives, in constant time and memory a step.
 // It is not safe for concurrent use; a model may have any number of them.
 type Filter struct {
-	model           *Model
+	model   *Model
+	scaling *series.Scaling
+	// opening holds the first rows, while they still change a scaling that is the sequence's own.
+	opening         *series.Series
 	states          *ssm.EnsembleFilter
 	longRun         *mixture.Density
 	outputs, inputs []float64 // of the last step, in standard units
@@ -37,13 +41,21 @@ var errOverflow = errors.New("the model's arithmetic overflowed: the data are to
 
 // NewFilter returns a filter that has seen nothing yet.
 func (m *Model) NewFilter() *Filter {
+	f := m.newFilter(&m.trained.Scaling)
+	if f.scaling.Local() {
+		f.opening = &series.Series{X: dense.New(0, m.Outputs()), U: dense.New(0, m.Inputs())}
+	}
+	return f
+}
+
+func (m *Model) newFilter(scaling *series.Scaling) *Filter {
 	return &Filter{
-		model: m, states: m.ensemble.NewFilter(), longRun: mixture.NewDensity(m.trained.LongRun),
+		model: m, scaling: scaling, states: m.ensemble.NewFilter(), longRun: mixture.NewDensity(m.trained.LongRun),
 		outputs: make([]float64, len(m.trained.Scaling.Active)), inputs: make([]float64, m.Inputs()),
 	}
 }
 
-// Observe takes the next step's outputs, with NaN for missing ones, and its inputs.
+// Observe takes the next step's outputs, with NaN for missing ones, and its inputs. A missing input keeps its last value.
 // A step that is refused leaves the filter as it was.
 func (f *Filter) Observe(outputs, inputs []float64) (Score, error) {
 	m := f.model
@@ -59,28 +71,55 @@ func (f *Filter) Observe(outputs, inputs []float64) (Score, error) {
 }
 
 func (f *Filter) score(score *Score, outputs, inputs []float64) error {
+	if f.opening != nil && f.Steps() == 0 {
+		f.scaling = f.model.trained.Scaling.For(dense.View(outputs, 1, len(outputs)))
+	}
 	shares, err := f.step(outputs, inputs)
 	if err != nil {
 		return err
 	}
-	scaling := &f.model.trained.Scaling
 	f.longRun.Cost(f.outputs)
-	score.Surprise = scaling.RestoreShares(score.SurpriseShares, shares, outputs)
-	score.Novelty = scaling.RestoreShares(score.NoveltyShares, f.longRun.Shares(), outputs)
+	score.Surprise = f.scaling.RestoreShares(score.SurpriseShares, shares, outputs)
+	score.Novelty = f.scaling.RestoreShares(score.NoveltyShares, f.longRun.Shares(), outputs)
 	if sum := score.Surprise + score.Novelty; math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return fmt.Errorf("step %d: %w", f.Steps(), errOverflow)
 	}
-	return nil
+	return f.rescale(outputs, inputs)
 }
 
 func (f *Filter) step(outputs, inputs []float64) (shares []float64, err error) {
-	scaling := &f.model.trained.Scaling
-	scaling.Outputs(f.outputs, outputs)
-	scaling.Inputs(f.inputs, inputs)
+	f.scaling.Outputs(f.outputs, outputs)
+	f.scaling.Inputs(f.inputs, inputs)
 	if shares, err = f.states.Step(f.outputs, f.inputs); err != nil {
 		return nil, fmt.Errorf("step %d: %w", f.Steps(), err)
 	}
 	return shares, nil
+}
+
+// A sequence's own level and scale are measured again each time that it has doubled, up to this many rows.
+const openingRows = 512
+
+// rescale adds a row to the opening, and now and then filters that again in units of its own.
+func (f *Filter) rescale(outputs, inputs []float64) error {
+	past := f.opening
+	if past == nil {
+		return nil
+	}
+	n := past.X.Rows + 1
+	past.X, past.U = dense.View(append(past.X.Data, outputs...), n, len(outputs)), dense.View(append(past.U.Data, inputs...), n, len(inputs))
+	if past.Lengths = []int{n}; n&(n-1) != 0 {
+		return nil
+	}
+	tame, _ := f.model.withoutSpikes(*past)
+	if *f = *f.model.newFilter(f.model.trained.Scaling.For(tame.X)); n < openingRows {
+		f.opening = past
+	}
+	for t := range n {
+		if _, err := f.step(past.X.Row(t), past.U.Row(t)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Steps is the number of steps observed.
@@ -89,8 +128,8 @@ func (f *Filter) Steps() int { return f.states.Steps() }
 // State returns the leading fit's belief about its hidden state at the last step.
 // Before any step it is the long-run distribution.
 func (f *Filter) State() (mean []float64, covariance *mat.SymDense) {
-	n, b := f.model.States(), f.states.Belief()
-	return b.Mean[:n:n], mat.NewSymDense(n, b.Cov.Block(0, 0, n, n).Clone().Data)
+	mean, cov := f.states.State()
+	return mean, mat.NewSymDense(len(mean), cov.Data)
 }
 
 // Scores holds a [Score] for each step of a sequence.

@@ -3,6 +3,8 @@ package nssm
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/seawhip/seawhip/internal/matrix"
@@ -13,9 +15,10 @@ import (
 	"github.com/seawhip/seawhip/models/nssm/internal/search"
 )
 
-// Fit learns a model from sequences. Unless told otherwise it tries several sizes and starts, keeps training those
-// that forecast best within the training data, and averages them. The work is a function of the size of the
-// data, so a seed gives the same model however busy the machine is.
+// Fit learns a model from sequences. Unless told otherwise it holds out their end, fits structural models (level, slope
+// and seasons), an autoregression and several networks to the rest, weighs them by their held-out forecasts, and then lets
+// them learn from all the data. The work is a function of the size of the data, so a seed gives the same model however
+// busy the machine is.
 //
 // When ctx is cancelled Fit returns the best model so far, with a [Result] that says so, and no error.
 func Fit(ctx context.Context, sequences []Sequence, config Config) (*Model, *Result, error) {
@@ -31,14 +34,18 @@ func Fit(ctx context.Context, sequences []Sequence, config Config) (*Model, *Res
 type job struct {
 	config Config
 	schema *seriestable.Schema // nil for matrices
+	table  *seriestable.Table  // likewise
+	logs   []bool              // of each output, if the columns say
 	notes  []string            // on the table
 
-	tails  series.Series
+	raw    series.Series // in the order given
+	order  []int         // in which the search sees the sequences
 	search *search.Search
 }
 
-// A model remembers this many observed steps, and of each sequence at least enough for a filter to forget where it began.
-const rememberedSteps, leastRemembered = 4096, 64
+// A model remembers this many observed steps. Of each sequence it keeps at least enough for a filter to forget
+// where it began, and to learn the longest season.
+const rememberedSteps, leastRemembered, rememberedSeasons = 4096, 128, 6
 
 func (j *job) fit(ctx context.Context, sequences []series.Sequence) (*Model, *Result, error) {
 	var outcome *search.Outcome
@@ -46,9 +53,9 @@ func (j *job) fit(ctx context.Context, sequences []series.Sequence) (*Model, *Re
 		if err := j.prepare(sequences); err != nil {
 			return err
 		}
-		save, err := j.openCheckpoint(run)
+		save, restore, err := j.openCheckpoint(run)
 		if err == nil {
-			outcome, err = j.search.Run(ctx, run, save)
+			outcome, err = j.search.Run(ctx, run, save, restore)
 		}
 		return err
 	})
@@ -74,17 +81,46 @@ func (j *job) prepare(sequences []series.Sequence) error {
 		outputs, inputs, j.config.Plain = from.Outputs(), from.Inputs(), from.trained.Plain
 	}
 	channels := j.schema.Channels(outputs, inputs)
-	raw, err := channels.Join(sequences)
-	if err != nil {
+	var err error
+	if j.raw, err = channels.Join(sequences); err != nil {
 		return err
 	}
-	j.tails = raw.Ends(max(leastRemembered, rememberedSteps/len(sequences)))
-	j.search, err = search.New(raw.Reordered(j.schema.TrainingOrder(len(sequences))), channels, j.config.searchSettings())
+	if i := slices.IndexFunc(sequences, func(s series.Sequence) bool { return slices.ContainsFunc(series.Copy(s.Inputs, 0).Data, math.IsNaN) }); i >= 0 {
+		j.notes = append(j.notes, fmt.Sprintf("Some inputs are missing, first in sequence %d. Each keeps its value of the step before.", i+1))
+	}
+	settings := j.config.searchSettings()
+	if settings.Log = j.logs; j.logs == nil && j.config.Log != Auto {
+		settings.Log = slices.Repeat([]bool{j.config.Log == On}, outputs)
+	}
+	if j.table != nil {
+		settings.Calendar, settings.Dated = j.table.Calendar(), j.table.Dated()
+	}
+	j.order = j.schema.TrainingOrder(len(sequences))
+	j.search, err = search.New(j.raw.Reordered(j.order), channels, settings)
 	return err
 }
 
 func (j *job) model(outcome *search.Outcome) *Model {
+	longest := slices.Max(append([]float64{0}, outcome.Model.Seasons...))
+	tails := j.raw.Ends(max(leastRemembered, rememberedSteps/len(j.order), int(rememberedSeasons*longest)))
 	report := outcome.Report
-	report.Notes = slices.Concat(report.Notes, j.notes)
-	return newModel(outcome.Model, seriestable.Memory{Schema: j.schema, Tails: j.tails}, &report)
+	m := newModel(outcome.Model, seriestable.Memory{Schema: j.schema, Tails: tails}, &report)
+	var wild places
+	for _, c := range outcome.Wild {
+		wild.add(m.channels.Output(c.Output), j.place(c.Row))
+	}
+	report.Notes = slices.Concat(report.Notes, wild.note(), j.notes)
+	return m
+}
+
+// place names a row of the data as the search saw them.
+func (j *job) place(row int) string {
+	step, i := row, 0
+	for ; step >= j.raw.Lengths[j.order[i]]; i++ {
+		step -= j.raw.Lengths[j.order[i]]
+	}
+	if j.schema == nil || j.schema.Ends == nil {
+		return fmt.Sprintf("step %d of sequence %d", step+1, j.order[i]+1)
+	}
+	return j.schema.Ends[j.order[i]].Place(step)
 }

@@ -134,7 +134,7 @@ func TestMoreTrainingHoldsGroups(t *testing.T) {
 	first, _ := fitOne(t, vanDerPol(100, 5), Config{Quick: true, Iterations: 150, Noise: []float64{150, 0, 0}})
 	before := onward(t, first, 3)
 	second, _ := fitOne(t, vanDerPol(100, 6), Config{From: first, Hold: Dynamics | ProcessNoise, Iterations: 100})
-	a, b := first.ensemble[0], second.ensemble[0]
+	a, b := first.ensemble[0].Network, second.ensemble[0].Network
 	if !slices.Equal(a.Dynamics.Outer.Data, b.Dynamics.Outer.Data) || !slices.Equal(a.ProcessSD, b.ProcessSD) || slices.Equal(a.Observation.Outer.Data, b.Observation.Outer.Data) {
 		t.Error("the dynamics and their noise should stay, and the observation mapping move")
 	}
@@ -195,20 +195,20 @@ func TestFitRefusesBadInput(t *testing.T) {
 		data   []Sequence
 		config Config
 	}{
-		"no sequences":                           {},
-		"sequence 2: there are no steps":         {data: []Sequence{{Outputs: x}, {}}},
-		"too few steps: 5 have values":           {data: []Sequence{{Outputs: rowsOf(x, 0, 5)}}},
-		"a step is a row":                        {data: []Sequence{{Outputs: x.ColView(0).T()}}},
-		"too few steps for the sizes asked":      {[]Sequence{{Outputs: x}}, Config{States: 20}},
-		"output 3 has no value at all":           {data: []Sequence{{Outputs: empty}}},
-		"3 has no value at all":                  {[]Sequence{{empty, mat.NewDense(30, 1, nil)}}, Config{From: dampedRotation().model(t)}},
-		"sequence 1: step 8: input 2 is missing": {data: []Sequence{{x, with(math.NaN(), 7)}}},
-		"step 3: output 2 is +Inf":               {data: []Sequence{{Outputs: with(math.Inf(1), 2)}}},
-		"30 steps of outputs but 5 of inputs":    {data: []Sequence{{x, rowsOf(x, 0, 5)}}},
-		"every output is constant":               {data: []Sequence{{Outputs: mat.NewDense(30, 2, nil)}}},
-		"1 known noise levels for 3":             {[]Sequence{{Outputs: x}}, Config{Noise: []float64{1}}},
-		"number of states must be":               {[]Sequence{{Outputs: x}}, Config{States: -1}},
-		"held only in more training":             {[]Sequence{{Outputs: x}}, Config{Hold: Dynamics}},
+		"no sequences":                        {},
+		"sequence 2: there are no steps":      {data: []Sequence{{Outputs: x}, {}}},
+		"too few steps: 5 have values":        {data: []Sequence{{Outputs: rowsOf(x, 0, 5)}}},
+		"a step is a row":                     {data: []Sequence{{Outputs: x.ColView(0).T()}}},
+		"too few steps for the sizes asked":   {[]Sequence{{Outputs: x}}, Config{States: 20}},
+		"output 3 has no value at all":        {data: []Sequence{{Outputs: empty}}},
+		"3 has no value at all":               {[]Sequence{{empty, mat.NewDense(30, 1, nil)}}, Config{From: dampedRotation().model(t)}},
+		"sequence 1: input 3 has no value":    {data: []Sequence{{x, empty}}},
+		"step 3: output 2 is +Inf":            {data: []Sequence{{Outputs: with(math.Inf(1), 2)}}},
+		"30 steps of outputs but 5 of inputs": {data: []Sequence{{x, rowsOf(x, 0, 5)}}},
+		"every output is constant":            {data: []Sequence{{Outputs: mat.NewDense(30, 2, nil)}}},
+		"1 known noise levels for 3":          {[]Sequence{{Outputs: x}}, Config{Noise: []float64{1}}},
+		"number of states must be":            {[]Sequence{{Outputs: x}}, Config{States: -1}},
+		"held only in more training":          {[]Sequence{{Outputs: x}}, Config{Hold: Dynamics}},
 	} {
 		if _, _, err := Fit(t.Context(), c.data, c.config); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want one with %q", err, want)

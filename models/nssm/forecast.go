@@ -67,20 +67,28 @@ func (e Estimate) check() error {
 	return nil
 }
 
-// Forecast predicts the steps that follow a history. With an empty history it starts from the long-run
-// distribution of the state.
+// Forecast predicts the steps that follow a history, in which a wild value counts as missing.
+// With an empty history it starts from the long-run distribution of the state.
 func (m *Model) Forecast(ctx context.Context, history Sequence, horizon Horizon) (*Forecast, error) {
-	if steps, _ := matrix.Dims(history.Outputs); steps == 0 {
-		if inputSteps, _ := matrix.Dims(history.Inputs); inputSteps > 0 {
-			return nil, fmt.Errorf("history: there are %d steps of inputs but no outputs: mark those as missing with NaN", inputSteps)
-		}
-		return m.NewFilter().Forecast(ctx, horizon)
-	}
-	past, err := m.channels.Read(series.Sequence(history))
+	past, err := m.readHistory(series.Sequence(history))
 	if err != nil {
-		return nil, fmt.Errorf("history: %w", err)
+		return nil, err
 	}
-	return m.forecastAfter(ctx, past, horizon)
+	forecast, _, err := m.forecastAfter(ctx, past, horizon)
+	return forecast, err
+}
+
+func (m *Model) readHistory(history series.Sequence) (past series.Series, err error) {
+	steps, _ := matrix.Dims(history.Outputs)
+	if inputSteps, _ := matrix.Dims(history.Inputs); steps == 0 && inputSteps > 0 {
+		err = fmt.Errorf("there are %d steps of inputs but no outputs: mark those as missing with NaN", inputSteps)
+	} else if steps > 0 {
+		past, err = m.channels.Read(history)
+	}
+	if err != nil {
+		return past, fmt.Errorf("history: %w", err)
+	}
+	return past, nil
 }
 
 // Continue predicts the steps that follow a training sequence, counted from 0.
@@ -88,25 +96,42 @@ func (m *Model) Continue(ctx context.Context, sequence int, horizon Horizon) (*F
 	if sequence < 0 || sequence >= m.Sequences() {
 		return nil, fmt.Errorf("there is no training sequence %d: they are numbered 0 to %d", sequence, m.Sequences()-1)
 	}
-	tails := m.memory.Tails
-	return m.forecastAfter(ctx, tails.Part(tails.Spans()[sequence]), horizon)
+	forecast, _, err := m.forecastAfter(ctx, m.tail(sequence), horizon)
+	return forecast, err
 }
 
-func (m *Model) forecastAfter(ctx context.Context, past series.Series, horizon Horizon) (*Forecast, error) {
-	if _, _, err := horizon.future(m); err != nil {
-		return nil, err
+func (m *Model) tail(sequence int) series.Series {
+	return m.memory.Tails.Part(m.memory.Tails.Spans()[sequence])
+}
+
+// forecastAfter also returns the past's spikes, and any last value that was beyond the gate.
+func (m *Model) forecastAfter(ctx context.Context, past series.Series, horizon Horizon) (_ *Forecast, wild []series.Cell, err error) {
+	if _, _, err := horizon.future(m, nil); err != nil {
+		return nil, nil, err
 	}
-	f := m.NewFilter()
+	past, wild = m.withoutSpikes(past)
+	f := m.newFilter(m.trained.Scaling.For(past.X))
+	before := make([]bool, len(f.outputs))
 	for t := range past.X.Rows {
+		for i := range before {
+			before[i] = f.states.Wild(i)
+		}
 		if _, err := f.step(past.X.Row(t), past.U.Row(t)); err != nil || ctx.Err() != nil {
-			return nil, cmp.Or(err, ctx.Err())
+			return nil, nil, cmp.Or(err, ctx.Err())
 		}
 	}
-	return f.Forecast(ctx, horizon)
+	for i, k := range f.scaling.Active {
+		if f.states.Wild(i) && !before[i] {
+			wild = append(wild, series.Cell{Row: past.X.Rows - 1, Output: k})
+		}
+	}
+	forecast, err := f.Forecast(ctx, horizon)
+	return forecast, wild, err
 }
 
 // future checks the horizon and returns its inputs in standard units, a row for each step.
-func (h Horizon) future(m *Model) (dense.Matrix, tabular.Level, error) {
+// A missing one keeps the value before it, which for the first row is in last.
+func (h Horizon) future(m *Model, last []float64) (dense.Matrix, tabular.Level, error) {
 	rows, cols := matrix.Dims(h.Inputs)
 	steps := cmp.Or(h.Steps, rows)
 	cells := int64(steps) * int64(m.Outputs()) * int64(tabular.EstimateColumns+h.Paths)
@@ -130,19 +155,22 @@ func (h Horizon) future(m *Model) (dense.Matrix, tabular.Level, error) {
 		return dense.Matrix{}, 0, err
 	}
 	u := series.Copy(h.Inputs, steps).Span(0, steps)
+	held := make([]float64, cols)
+	copy(held, last)
 	for t := range steps {
 		if err := m.channels.CheckRow(nil, u.Row(t)); err != nil {
 			return dense.Matrix{}, 0, fmt.Errorf("future step %d: %w", t+1, err)
 		}
-		m.trained.Scaling.Inputs(u.Row(t), u.Row(t))
+		m.trained.Scaling.Inputs(held, u.Row(t))
+		copy(u.Row(t), held)
 	}
 	return u, level, nil
 }
 
 // Forecast predicts the steps that follow those observed. It does not change the filter.
 func (f *Filter) Forecast(ctx context.Context, horizon Horizon) (*Forecast, error) {
-	m, scaling := f.model, &f.model.trained.Scaling
-	u, level, err := horizon.future(m)
+	m, scaling := f.model, f.scaling
+	u, level, err := horizon.future(m, f.inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -167,8 +195,7 @@ func (f *Filter) Forecast(ctx context.Context, horizon Horizon) (*Forecast, erro
 			scaling.Restore(out.Paths[i].RawRowView(t), row)
 		}
 		sample.Interval(lo, hi, level.Tail())
-		scaling.Restore(out.Mean.RawRowView(t), sample.Mean)
-		scaling.RestoreSD(out.SD.RawRowView(t), sample.Variance)
+		scaling.RestoreMoments(out.Mean.RawRowView(t), out.SD.RawRowView(t), sample.Mean, sample.Variance)
 		scaling.Restore(out.Lo.RawRowView(t), lo)
 		scaling.Restore(out.Hi.RawRowView(t), hi)
 	}

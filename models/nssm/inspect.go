@@ -2,11 +2,14 @@ package nssm
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/seawhip/seawhip/layers"
+	"github.com/seawhip/seawhip/models/internal/ssm"
+	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
 )
 
@@ -16,22 +19,27 @@ type Inspection struct {
 	Inputs    []string        `json:"inputs"` // a text input has one for each category
 	Sequence  string          `json:"sequence,omitempty"`
 	Time      string          `json:"time,omitempty"`
-	Step      string          `json:"step,omitempty"` // of the time column
-	Sequences int             `json:"sequences"`      // in the training data
-	Fits      []FitInspection `json:"fits"`           // that are averaged; the leading one is first
+	Step      string          `json:"step,omitempty"`    // of the time column
+	Sequences int             `json:"sequences"`         // in the training data
+	Fits      []FitInspection `json:"fits"`              // that are averaged; the leading one is first
+	Seasons   []float64       `json:"seasons,omitempty"` // their periods, in steps
 	Training  *Result         `json:"training,omitempty"`
 }
 
 // Channel describes one output, in the user's units.
 type Channel struct {
 	Name     string  `json:"name"`
-	Noise    float64 `json:"noise"`    // sd of the observation noise, over all the fits
-	Spread   float64 `json:"spread"`   // sd of the training data, as modelled
-	Constant bool    `json:"constant"` // it never changed, and was set aside
+	Noise    float64 `json:"noise"`         // sd of the observation noise, over all the fits
+	Spread   float64 `json:"spread"`        // sd of the training data, as modelled
+	Constant bool    `json:"constant"`      // it never changed, and was set aside
+	Log      bool    `json:"log,omitempty"` // it is on a log scale, and so are Noise and Spread
 }
 
-// FitInspection describes one of a model's fits.
+// FitInspection describes one of a model's fits. The cost's terms and the hidden units are those of a network.
 type FitInspection struct {
+	Kind string `json:"kind"` // as in [Candidate]
+	Form string `json:"form,omitempty"`
+
 	Steps int       `json:"steps"` // that it was trained on
 	Terms CostTerms `json:"terms"`
 
@@ -70,7 +78,7 @@ type Usage struct {
 // Inspect reports the cost term by term, the noise of each output, and how many
 // states and hidden units are in use.
 func (m *Model) Inspect() *Inspection {
-	in := &Inspection{Outputs: m.describeOutputs(), Inputs: numberedNames("input", m.Inputs()), Sequences: m.Sequences()}
+	in := &Inspection{Outputs: m.describeOutputs(), Inputs: numberedNames("input", m.Inputs()), Sequences: m.Sequences(), Seasons: slices.Clone(m.trained.Seasons)}
 	if s := m.memory.Schema; s != nil {
 		in.Inputs = append(in.Inputs[:0], s.Inputs.Names()...)
 		in.Sequence, in.Time = s.Layout.Sequence, s.Layout.Time
@@ -78,13 +86,22 @@ func (m *Model) Inspect() *Inspection {
 			in.Step = s.Layout.Step.String()
 		}
 	}
-	for _, member := range m.trained.Members {
-		p, s := member.Posterior, member.Summary
-		in.Fits = append(in.Fits, FitInspection{
-			Steps: s.Steps, Terms: CostTerms(s.Terms), Weight: member.Weight, Rule: p.Rule,
-			States: Usage(s.States), ObservationUnits: Usage(s.ObservationUnits), DynamicsUnits: Usage(s.DynamicsUnits),
-			ObservationLinear: p.ObservationLinear, DynamicsLinear: p.DynamicsLinear, ProcessNoise: p.ProcessSD(),
-		})
+	for i, member := range m.trained.Members {
+		s, states := member.Summary, m.ensemble[i].States()
+		one := FitInspection{Kind: trained.KindNames.Of(member.Kind), Form: member.Form, Weight: member.Weight, States: Usage{states, states}}
+		if p := member.Posterior; p != nil {
+			one.Steps, one.Terms, one.Rule, one.ProcessNoise = s.Steps, CostTerms(s.Terms), p.Rule, p.ProcessSD()
+			one.States, one.ObservationUnits, one.DynamicsUnits = Usage(s.States), Usage(s.ObservationUnits), Usage(s.DynamicsUnits)
+			one.ObservationLinear, one.DynamicsLinear = p.ObservationLinear, p.DynamicsLinear
+		}
+		for _, l := range member.Linear {
+			seasons := 0.0
+			for _, block := range l.Blocks[ssm.Short+1:] {
+				seasons = math.Hypot(seasons, block.ProcessSD[0])
+			}
+			one.ProcessNoise = append(one.ProcessNoise, l.Blocks[ssm.Level].ProcessSD[0], l.Blocks[ssm.Short].ProcessSD[0], seasons)
+		}
+		in.Fits = append(in.Fits, one)
 	}
 	if m.report != nil {
 		in.Training = resultOf(m.report)
@@ -106,10 +123,13 @@ func (m *Model) describeOutputs() []Channel {
 		names = m.channels.OutputNames
 	}
 	noise := make([]float64, len(names))
-	scaling.RestoreSD(noise, m.ensemble.NoiseVar())
+	for i, variance := range m.ensemble.NoiseVar() {
+		k := scaling.Active[i]
+		noise[k] = scaling.Scale[k] * math.Sqrt(variance)
+	}
 	channels := make([]Channel, len(names))
 	for k, name := range names {
-		channels[k] = Channel{Name: name, Noise: noise[k], Spread: scaling.Scale[k], Constant: scaling.Scale[k] == 0}
+		channels[k] = Channel{Name: name, Noise: noise[k], Spread: scaling.Scale[k], Constant: scaling.Scale[k] == 0, Log: scaling.Log != nil && scaling.Log[k].On()}
 	}
 	return channels
 }
@@ -127,22 +147,30 @@ func (in *Inspection) String() string {
 	if len(in.Inputs) > 0 {
 		fmt.Fprintf(&text, "inputs: %s\n", strings.Join(in.Inputs, ", "))
 	}
+	if len(in.Seasons) > 0 {
+		fmt.Fprintf(&text, "seasons, in steps: %s\n", strings.Trim(fmt.Sprintf("%.5g", in.Seasons), "[]"))
+	}
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\noutput\tnoise sd\tdata sd")
 	for _, channel := range in.Outputs {
 		if channel.Constant {
 			fmt.Fprintf(table, "%s\t0\tconstant\n", channel.Name)
+		} else if channel.Log {
+			fmt.Fprintf(table, "log of %s\t%.4g\t%.4g\n", channel.Name, channel.Noise, channel.Spread)
 		} else {
 			fmt.Fprintf(table, "%s\t%.4g\t%.4g\n", channel.Name, channel.Noise, channel.Spread)
 		}
 	}
-	fmt.Fprintf(table, "\n\t%s\n", strings.Join(numberedNames("fit", len(in.Fits)), "\t"))
-	for _, line := range fitLines {
-		fmt.Fprint(table, line.label)
-		for _, fit := range in.Fits {
-			fmt.Fprintf(table, "\t%s", line.value(fit))
+	networks := slices.DeleteFunc(slices.Clone(in.Fits), func(f FitInspection) bool { return f.Form != "" })
+	if len(networks) > 0 {
+		fmt.Fprintf(table, "\n\t%s\n", strings.Join(numberedNames("network", len(networks)), "\t"))
+		for _, line := range fitLines {
+			fmt.Fprint(table, line.label)
+			for _, network := range networks {
+				fmt.Fprintf(table, "\t%s", line.value(network))
+			}
+			fmt.Fprintln(table)
 		}
-		fmt.Fprintln(table)
 	}
 	table.Flush() //nolint:errcheck // a strings.Builder cannot fail
 	if in.Training != nil {

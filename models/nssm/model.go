@@ -15,7 +15,7 @@ type Sequence struct {
 	// Outputs is steps × outputs. NaN marks a missing value, and a skipped step is a row of them.
 	Outputs mat.Matrix
 	// Inputs is steps × inputs, or nil. The inputs of a step act on its outputs and on the next step's state.
-	// None may be missing.
+	// A missing one keeps its value of the step before.
 	Inputs mat.Matrix
 }
 
@@ -43,8 +43,9 @@ func (m *Model) Outputs() int { return m.channels.Outputs }
 // Inputs is the number of known inputs.
 func (m *Model) Inputs() int { return m.channels.Inputs }
 
-// States is the number of hidden states of the leading fit.
-func (m *Model) States() int { return m.trained.Members[0].Posterior.States }
+// States is the number of hidden states of the leading fit. A structural fit shows three for each output:
+// the level, the autoregression, and the seasons together.
+func (m *Model) States() int { return m.ensemble[0].States() }
 
 // Sequences is the number of training sequences, each of which [Model.Continue] can carry on.
 func (m *Model) Sequences() int { return len(m.memory.Tails.Lengths) }

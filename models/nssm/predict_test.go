@@ -53,7 +53,8 @@ func TestIntervalsCoverLongGapsInChaos(t *testing.T) {
 		c.add(smoothed.Estimate, x, i*period+15, i*period+15+gap, 8.5, 8.5, 8.5)
 	}
 	expect.Between(t, "coverage", c.coverage(), 0.8, 0.97)
-	expect.Between(t, "the error", c.rmse(), 0.1, 1) // the mean has 1
+	expect.Between(t, "the error", c.rmse(), 0.1, 0.8) // the mean has 1
+	t.Log(c.rmse())
 }
 
 func TestScoresDependOnThePastAlone(t *testing.T) {
@@ -158,18 +159,14 @@ func TestUnstableDynamicsStayBounded(t *testing.T) {
 func TestPredictionsRefuseBadInput(t *testing.T) {
 	m, ctx := dampedRotation().model(t), t.Context()
 	x, u := dampedRotation().simulate(10, 0, 6)
-	holed := mat.DenseCopyOf(u)
-	holed.Set(3, 0, math.NaN())
 	forecast := func(h Horizon) error { return errorOf(m.Forecast(ctx, Sequence{x, u}, h)) }
 	for want, err := range map[string]error{
 		"at every future step: 0 are given for 5": forecast(Horizon{Steps: 5}),
-		"future step 4: input 1 is missing":       forecast(Horizon{Inputs: holed}),
 		"3 future inputs":                         forecast(Horizon{Inputs: x}),
 		"1 to 1000000 steps":                      forecast(Horizon{Steps: math.MaxInt}),
 		"between 0 and 1, not 90":                 errorOf(m.Smooth(ctx, Sequence{x, u}, 90)),
 		"1 outputs where 3":                       errorOf(m.Smooth(ctx, Sequence{u, u}, 0)),
 		"0 inputs where 1":                        errorOf(m.Score(ctx, Sequence{Outputs: x})),
-		"step 4: input 1 is missing":              errorOf(m.Score(ctx, Sequence{x, holed})),
 		"are 0 inputs where":                      errorOf(m.Score(ctx, Sequence{x, (*mat.VecDense)(nil)})),
 		"10 steps of inputs but no outputs":       errorOf(m.Forecast(ctx, Sequence{Inputs: u}, Horizon{Inputs: u})),
 		"the model is empty":                      new(Model).Save(filepath.Join(t.TempDir(), "empty.npz")),
@@ -204,5 +201,23 @@ func TestFilterCountsMissingStepsButNotRefusedOnes(t *testing.T) {
 	}
 	if _, err := f.Observe([]float64{1}, nil); err == nil || f.Steps() != 2 {
 		t.Errorf("after two steps and a short row: %d steps, and error %v", f.Steps(), err)
+	}
+}
+
+func TestAMissingInputKeepsItsLastValue(t *testing.T) {
+	m, ctx := dampedRotation().model(t), t.Context()
+	x, u := dampedRotation().simulate(30, 0, 6)
+	holed := mat.DenseCopyOf(u)
+	holed.Set(3, 0, math.NaN())
+	u.Set(3, 0, u.At(2, 0))
+	if got, want := must(m.Score(ctx, Sequence{x, holed})), must(m.Score(ctx, Sequence{x, u})); !slices.Equal(got.Surprise, want.Surprise) {
+		t.Errorf("the surprises are %v, want %v", got.Surprise, want.Surprise)
+	}
+	if got, want := must(m.Forecast(ctx, Sequence{}, Horizon{Inputs: holed})), must(m.Forecast(ctx, Sequence{}, Horizon{Inputs: u})); !mat.Equal(got.Mean, want.Mean) {
+		t.Error("the forecasts differ")
+	}
+	_, result, err := Fit(ctx, []Sequence{{x, holed}}, Config{Quick: true, Iterations: 5})
+	if expect.NoError(t, err); !strings.Contains(result.String(), "inputs are missing, first in sequence 1") {
+		t.Errorf("got\n%v", result)
 	}
 }

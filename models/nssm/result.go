@@ -1,6 +1,7 @@
 package nssm
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,13 +42,20 @@ type Result struct {
 	Cost       float64   `json:"cost"`
 	Curve      []float64 `json:"curve,omitempty"`
 
-	// Error is the root mean squared error of the model's forecasts, 1 to Horizon steps ahead, within the
-	// training data. Its unit is each output's standard deviation, about its trend if it has one.
+	// Error is the root mean squared error of the model's forecasts, 1 to Horizon steps ahead, of HeldOut values that
+	// its fits had not yet learned from. Those values also chose and weighed the fits, so new data will be a little harder.
+	// Its unit is each output's standard deviation: on its scale, and about its trend if the networks have one.
 	// LinearError and MeanError are the same for a linear autoregression with inputs, and for the mean.
 	Horizon     int     `json:"horizon"`
 	Error       float64 `json:"error"`
 	LinearError float64 `json:"linear_error"`
 	MeanError   float64 `json:"mean_error"`
+	// HeldOut is 0 in a model that was judged within its training data, as the first release's were.
+	HeldOut int `json:"held_out,omitempty"`
+	// NaiveError is for repeating the last value, and SeasonalNaiveError for repeating the last Season steps, if there are seasons.
+	NaiveError         float64 `json:"naive_error,omitempty"`
+	SeasonalNaiveError float64 `json:"seasonal_naive_error,omitempty"`
+	Season             int     `json:"season,omitempty"`
 
 	// Candidates lists the fits that were judged, best first.
 	Candidates []Candidate `json:"candidates"`
@@ -68,28 +76,50 @@ type Candidate struct {
 	Error      float64 `json:"error"`
 	// Weight is the fit's share of the model, 0 if it was left out.
 	Weight float64 `json:"weight"`
+	// Kind is "network", "autoregression" or "structural". Form describes the last two in words.
+	Kind string `json:"kind"`
+	Form string `json:"form,omitempty"`
 }
 
 // String sums up the run in a few lines.
 func (r *Result) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%v; fits tried: %d. The model holds:\n", r.Status, len(r.Candidates))
-	fmt.Fprintln(&b, "  weight  states  hidden  linear  iterations        cost   error")
+	fmt.Fprintln(&b, "  weight   error  fit")
 	for _, c := range r.Candidates {
 		if c.Weight > 0 {
-			linear := Off
-			if c.Linear {
-				linear = On
-			}
-			fmt.Fprintf(&b, "  %6.2f  %6d  %6d  %6v  %10d  %10.1f  %6.3f\n", c.Weight, c.States, c.Hidden, linear, c.Iterations, c.Cost, c.Error)
+			fmt.Fprintf(&b, "  %6.2f  %6.3f  %s\n", c.Weight, c.Error, c.describe())
 		}
 	}
-	fmt.Fprintf(&b, "Forecast error up to %d steps ahead, within the training data, in standard deviations:\n", r.Horizon)
-	fmt.Fprintf(&b, "  this model %.3f, a linear autoregression %.3f, the mean %.3f", r.Error, r.LinearError, r.MeanError)
+	judged := "within the training data"
+	if r.HeldOut > 0 {
+		judged = fmt.Sprintf("on %d held-out values", r.HeldOut)
+	}
+	fmt.Fprintf(&b, "Forecast error up to %d steps ahead, %s, in standard deviations:\n  this model %.3f", r.Horizon, judged, r.Error)
+	if r.HeldOut > 0 {
+		fmt.Fprintf(&b, ", naive %.3f", r.NaiveError)
+	}
+	if r.Season > 0 {
+		fmt.Fprintf(&b, ", seasonal naive (%d steps) %.3f", r.Season, r.SeasonalNaiveError)
+	}
+	fmt.Fprintf(&b, ", a linear autoregression %.3f, the mean %.3f", r.LinearError, r.MeanError)
 	for _, note := range r.Notes {
 		fmt.Fprintf(&b, "\n%s", note)
 	}
 	return b.String()
+}
+
+func (c Candidate) describe() string {
+	if c.Form != "" {
+		return c.Kind + ": " + c.Form
+	}
+	terms := fmt.Sprintf("%d hidden units", c.Hidden)
+	if c.Hidden == 0 {
+		terms = "linear"
+	} else if c.Linear {
+		terms += " and a linear term"
+	}
+	return fmt.Sprintf("network: %d states, %s, %d iterations, cost %.1f", c.States, terms, c.Iterations, c.Cost)
 }
 
 // resultOf shares nothing with the report.
@@ -97,6 +127,11 @@ func resultOf(r *search.Report) *Result {
 	return &Result{
 		Status: Status(r.Status), Iterations: r.Iterations, Cost: r.Cost,
 		Horizon: r.Horizon, Error: r.Error, LinearError: r.LinearError, MeanError: r.MeanError,
-		Candidates: saved.Each(r.Candidates, func(c search.Candidate) Candidate { return Candidate(c) }), Notes: slices.Clone(r.Notes),
+		HeldOut: r.HeldOut, NaiveError: r.NaiveError, SeasonalNaiveError: r.SeasonalNaiveError, Season: r.Season,
+		Candidates: saved.Each(r.Candidates, func(c search.Candidate) Candidate {
+			c.Kind = cmp.Or(c.Kind, "network")
+			return Candidate(c)
+		}),
+		Notes: slices.Clone(r.Notes),
 	}
 }

@@ -39,23 +39,25 @@ func Load(path string) (*Model, error) {
 	return newModel(m.Trained, m.Memory, m.Report), nil
 }
 
-// openCheckpoint resumes the search if the settings ask for that, and returns how to save it.
-func (j *job) openCheckpoint(run *fit.Run) (search.Saver, error) {
+// openCheckpoint returns how to save the search and, if it is to be resumed, how to restore it.
+func (j *job) openCheckpoint(run *fit.Run) (save search.Saver, restore func() error, err error) {
 	if !run.Checkpointing() {
-		return nil, nil
+		return nil, nil, nil
 	}
 	identity, err := j.identify()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	save := func(path string, state search.State, best *search.Outcome) error {
+	save = func(path string, state search.State, best *search.Outcome) error {
 		content, arrays := j.model(best).pack()
 		content.AddSearch(arrays, identity, state)
 		return archive.Save(path, content.Kind(), content, arrays)
 	}
-	return save, fit.Resume(run, format.Kind, identity, func(content format.Manifest, file *archive.File) (int, error) {
-		return content.Restore(file, j.search)
+	err = fit.Resume(run, format.Kind, identity, func(content format.Manifest, file *archive.File) (int, error) {
+		restore = func() error { return content.Restore(file, j.search) }
+		return content.Iterations(), nil
 	})
+	return save, restore, err
 }
 
 // identify digests all that decides the steps of the search.
@@ -63,14 +65,13 @@ func (j *job) identify() (fit.Identity, error) {
 	var settings fit.Fingerprint
 	c := &j.config
 	settings.Text(fmt.Sprint(c.States, c.Hidden, c.Linear, c.Fits, c.Plain, c.Taylor, c.Horizon, c.Noise, c.Hold, c.Seed, c.Quick, c.Iterations))
+	settings.Text(fmt.Sprint(c.Seasons, c.NoSeasons, c.Log, j.logs))
 	if c.From != nil {
-		for _, m := range c.From.trained.Members {
-			for _, p := range m.Posterior.Params() {
-				settings.Floats(p.Value().Data())
-			}
+		content, _ := c.From.pack()
+		if err := settings.JSON(content); err != nil {
+			return fit.Identity{}, err
 		}
 	}
-	data, scaling := j.search.Data()
-	sum, err := format.DataSum(data, scaling, j.schema)
+	sum, err := format.DataSum(j.raw, j.schema)
 	return fit.Identity{Version: search.Version, Data: sum, Settings: settings.Sum()}, err
 }

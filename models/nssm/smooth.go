@@ -2,11 +2,13 @@ package nssm
 
 import (
 	"context"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/models/internal/series"
+	"github.com/seawhip/seawhip/models/internal/ssm"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
@@ -20,37 +22,57 @@ type Smoothed struct {
 	States, StateSD *mat.Dense
 }
 
-// Smooth denoises a sequence and fills its gaps, with the parameters held fixed.
+// Smooth denoises a sequence and fills its gaps, with the parameters held fixed. A wild value counts as a gap.
 // level is the probability within the intervals; 0 means 0.9.
 func (m *Model) Smooth(ctx context.Context, sequence Sequence, level float64) (*Smoothed, error) {
+	smoothed, _, err := m.smooth(ctx, series.Sequence(sequence), level)
+	return smoothed, err
+}
+
+func (m *Model) smooth(ctx context.Context, sequence series.Sequence, level float64) (_ *Smoothed, wild []series.Cell, err error) {
 	interval, err := tabular.NewLevel(level)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	raw, err := m.channels.Read(series.Sequence(sequence))
+	raw, err := m.channels.Read(sequence)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	scaling, steps := &m.trained.Scaling, raw.X.Rows
+	raw, wild = m.withoutSpikes(raw)
+	scaling := m.trained.Scaling.For(raw.X)
 	data := scaling.Standard(raw)
+	beyond, err := m.ensemble.Wild(ctx, data.X, data.U)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, c := range beyond {
+		data.X.Row(c[0])[c[1]], wild = math.NaN(), append(wild, series.Cell{Row: c[0], Output: scaling.Active[c[1]]})
+	}
 	s, err := m.ensemble.Smooth(ctx, data.X, data.U)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	out := m.inUsersUnits(s, scaling, interval)
+	return out, wild, out.check()
+}
+
+func (m *Model) inUsersUnits(s ssm.Smoothed, scaling *series.Scaling, interval tabular.Level) *Smoothed {
 	kernel.Sqrt(s.StateVar.Data, s.StateVar.Data)
 	out := &Smoothed{
-		Estimate: newEstimate(steps, m.Outputs()), SignalSD: mat.NewDense(steps, m.Outputs(), nil),
+		Estimate: newEstimate(s.Signal.Rows, m.Outputs()), SignalSD: mat.NewDense(s.Signal.Rows, m.Outputs(), nil),
 		States: s.States.Gonum(), StateSD: s.StateVar.Gonum(),
 	}
-	noise, reach := m.ensemble.NoiseVar(), interval.Reach()
-	for t := range steps {
-		centre, sd, variance := out.Mean.RawRowView(t), out.SD.RawRowView(t), s.SignalVar.Row(t)
-		scaling.Restore(centre, s.Signal.Row(t))
-		scaling.RestoreSD(out.SignalSD.RawRowView(t), variance)
-		kernel.Add(variance, variance, noise)
-		scaling.RestoreSD(sd, variance)
-		kernel.Linear(out.Lo.RawRowView(t), centre, sd, 1, -reach)
-		kernel.Linear(out.Hi.RawRowView(t), centre, sd, 1, reach)
+	sd, bound, reach := make([]float64, s.Signal.Cols), make([]float64, s.Signal.Cols), interval.Reach()
+	for t := range s.Signal.Rows {
+		mean, variance := s.Signal.Row(t), s.SignalVar.Row(t)
+		scaling.RestoreMoments(out.Mean.RawRowView(t), out.SignalSD.RawRowView(t), mean, variance)
+		kernel.Add(variance, variance, s.NoiseVar.Row(t))
+		scaling.RestoreMoments(out.Mean.RawRowView(t), out.SD.RawRowView(t), mean, variance)
+		kernel.Sqrt(sd, variance)
+		kernel.Linear(bound, mean, sd, 1, -reach)
+		scaling.Restore(out.Lo.RawRowView(t), bound)
+		kernel.Linear(bound, mean, sd, 1, reach)
+		scaling.Restore(out.Hi.RawRowView(t), bound)
 	}
-	return out, out.check()
+	return out
 }

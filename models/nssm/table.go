@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -24,11 +25,30 @@ type Columns struct {
 	TimeFormat string       // how times are written, as strftime; "": found from the times
 	TimeZone   string       // of local times, such as Europe/Berlin
 	Step       dataset.Step // if set, rows move to the nearest step, and those that meet are averaged
+
+	// Log names the outputs to model on a log scale, or is "none". nil: as [Config.Log] says. Zeros are allowed.
+	Log []string
 }
 
 // Columns returns the roles as they were resolved in training. It is the zero
 // value for a model that was fitted to matrices.
-func (m *Model) Columns() Columns { return Columns(m.memory.Schema.Roles()) }
+func (m *Model) Columns() Columns {
+	r := m.memory.Schema.Roles()
+	c := Columns{Outputs: r.Outputs, Inputs: r.Inputs, Sequence: r.Sequence, Time: r.Time, TimeFormat: r.TimeFormat, TimeZone: r.TimeZone, Step: r.Step}
+	for k, name := range r.Outputs {
+		if logs := m.trained.Scaling.Log; logs != nil && logs[k].On() {
+			c.Log = append(c.Log, name)
+		}
+	}
+	return c
+}
+
+func (c Columns) roles() seriestable.Roles {
+	return seriestable.Roles{
+		Outputs: c.Outputs, Inputs: c.Inputs, Ignore: c.Ignore, Sequence: c.Sequence,
+		Time: c.Time, TimeFormat: c.TimeFormat, TimeZone: c.TimeZone, Step: c.Step,
+	}
+}
 
 // FitTable is [Fit] on the columns of a table. The model remembers their names,
 // the categories of text inputs and the time step, so it can then be applied to
@@ -40,26 +60,30 @@ func FitTable(ctx context.Context, table *dataset.Table, roles Columns, config C
 	if config.From != nil {
 		return nil, nil, errors.New("Config.From is set, but a model's columns cannot change: use its RefitTable")
 	}
-	schema, err := seriestable.NewSchema(table, seriestable.Roles(roles))
+	schema, err := seriestable.NewSchema(table, roles.roles())
 	if err != nil {
 		return nil, nil, err
 	}
-	return fitTable(ctx, schema, table, config)
+	logs, err := tabular.LogColumns(table, roles.Log, schema.Outputs)
+	if err != nil {
+		return nil, nil, err
+	}
+	return (&job{config: config, logs: logs}).fitTable(ctx, schema, table)
 }
 
 // RefitTable trains further on a table with the model's columns, and returns a
 // new model. config.Hold names the parameters that keep their values.
 func (m *Model) RefitTable(ctx context.Context, table *dataset.Table, config Config) (*Model, *Result, error) {
 	config.From = m
-	return fitTable(ctx, m.memory.Schema, table, config)
+	return (&job{config: config}).fitTable(ctx, m.memory.Schema, table)
 }
 
-func fitTable(ctx context.Context, schema *seriestable.Schema, table *dataset.Table, config Config) (*Model, *Result, error) {
+func (j *job) fitTable(ctx context.Context, schema *seriestable.Schema, table *dataset.Table) (*Model, *Result, error) {
 	read, err := schema.Read(table)
 	if err != nil {
 		return nil, nil, err
 	}
-	j := &job{config: config}
+	j.table, j.notes = read, read.Filled
 	var sequences []series.Sequence
 	if j.schema, sequences, err = read.Training(); err != nil {
 		return nil, nil, err
@@ -111,10 +135,14 @@ func (m *Model) SmoothTable(ctx context.Context, table *dataset.Table, options S
 		}
 		states = tabular.NewBlock(rows, names, "_mean", "_sd")
 	}
+	var wild places
 	err = read.Each(ctx, func(ctx context.Context, s seriestable.Sequence) error {
-		smoothed, err := m.Smooth(ctx, Sequence(s.Matrices()), options.Level)
+		smoothed, cells, err := m.smooth(ctx, s.Matrices(), options.Level)
 		if err != nil {
 			return err
+		}
+		for _, c := range cells {
+			wild.add(m.channels.Output(c.Output), seriestable.End{Key: s.Key, Clock: s.Clock}.Place(c.Row))
 		}
 		estimates.Fill(s.Rows, s.Steps, smoothed.Mean, smoothed.SD, smoothed.Lo, smoothed.Hi)
 		signal.Fill(s.Rows, s.Steps, smoothed.SignalSD)
@@ -124,7 +152,11 @@ func (m *Model) SmoothTable(ctx context.Context, table *dataset.Table, options S
 	if err != nil {
 		return nil, err
 	}
-	return read.Results(estimates, signal, states)
+	results, err := read.Results(estimates, signal, states)
+	if err != nil {
+		return nil, err
+	}
+	return results.WithNotes(slices.Concat(read.Filled, wild.note(), m.negativeNote(results))...), nil
 }
 
 // ScoreOptions holds the settings of [Model.ScoreTable]. The zero value works.
@@ -157,7 +189,11 @@ func (m *Model) ScoreTable(ctx context.Context, table *dataset.Table, options Sc
 	if err != nil {
 		return nil, err
 	}
-	return read.Results(totals, shares)
+	results, err := read.Results(totals, shares)
+	if err != nil {
+		return nil, err
+	}
+	return results.WithNotes(read.Filled...), nil
 }
 
 // ErrNoFuture is returned by [Model.ForecastTable] when there is no step to forecast.
@@ -187,17 +223,26 @@ type ForecastOptions struct {
 // "path", counted from 1, and then one column for each output.
 func (m *Model) ForecastTable(ctx context.Context, table *dataset.Table, options ForecastOptions) (forecast, paths *dataset.Table, err error) {
 	request := seriestable.Request{Steps: options.Steps, Paths: options.Paths, Continue: options.Continue}
-	return m.memory.Forecast(ctx, table, request, func(ctx context.Context, future *seriestable.Future) (_ seriestable.Prediction, err error) {
-		horizon := Horizon{Steps: future.Steps(), Inputs: future.Inputs(), Level: options.Level, Paths: options.Paths, Seed: future.Seed(options.Seed)}
-		var f *Forecast
+	var wild places
+	forecast, paths, err = m.memory.Forecast(ctx, table, request, func(ctx context.Context, future *seriestable.Future) (p seriestable.Prediction, err error) {
+		var past series.Series
 		if future.Training >= 0 {
-			f, err = m.Continue(ctx, future.Training, horizon)
-		} else {
-			f, err = m.Forecast(ctx, Sequence(future.History), horizon)
+			past = m.tail(future.Training)
+		} else if past, err = m.readHistory(future.History); err != nil {
+			return p, err
 		}
+		horizon := Horizon{Steps: future.Steps(), Inputs: future.Inputs(), Level: options.Level, Paths: options.Paths, Seed: future.Seed(options.Seed)}
+		f, cells, err := m.forecastAfter(ctx, past, horizon)
 		if err != nil {
-			return seriestable.Prediction{}, err
+			return p, err
+		}
+		for _, c := range cells {
+			wild.add(m.channels.Output(c.Output), future.Place(past.X.Rows-c.Row))
 		}
 		return seriestable.Prediction{Mean: f.Mean, SD: f.SD, Lo: f.Lo, Hi: f.Hi, Paths: f.Paths}, nil
 	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return forecast.WithNotes(slices.Concat(wild.note(), m.negativeNote(forecast))...), paths, nil
 }

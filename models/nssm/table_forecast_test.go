@@ -97,7 +97,6 @@ func TestForecastTableRefusals(t *testing.T) {
 	}{
 		{roomModel(), nil, ForecastOptions{Steps: 1}, "no future inputs"},
 		{roomModel(), roomTable(roomLines("a", 5, 5)), ForecastOptions{}, "no future inputs"},
-		{roomModel(), roomTable(roomLines("a", 2, 2), []string{"a,2000-03,,open,,"}), ForecastOptions{}, `line 4, column "power"`},
 		{roomModel(), roomTable(roomLines("a", 2, 0)), ForecastOptions{Continue: true}, `no sequence "a"`},
 		{roomModel(), roomTable(roomLines("01", 2, 0)), ForecastOptions{Continue: true}, "next time is 2005-01"},
 		{roomModel(), roomTable(roomLines("01", 2, 1)), ForecastOptions{Continue: true}, "outputs of its own"},

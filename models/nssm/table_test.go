@@ -209,7 +209,6 @@ func TestFitTableChecksItsTable(t *testing.T) {
 		want  []string
 	}{
 		{nil, roomColumns, []string{"no table"}},
-		{with(3, "a,2000-04,,open,20,7"), roomColumns, []string{"line 5", "power"}},
 		{with(3, "a,2000-03,1,open,20,7"), roomColumns, []string{"line 5", "2000-03"}},
 		{with(3, "a,2000-04,1,open,warm,7"), roomColumns, []string{"line 5", "heat", "warm"}},
 		{roomTable(lines), Columns{Inputs: []string{"power", "window"}, Sequence: "room"}, []string{"month", "every column without another role"}},
@@ -239,7 +238,6 @@ func TestTableMethodsCheckTheirTable(t *testing.T) {
 	}{
 		{t.Context(), roomModel(), csvTable("room,month,power,window,hot,fixed", "a,2000-01,1,open,20,7"), `"heat"`},
 		{t.Context(), roomModel(), csvTable("month,power,window,heat,fixed", "2000-01,1,open,20,7"), `"room"`},
-		{t.Context(), roomModel(), roomTable([]string{"a,2000-01,1,ajar,20,7"}), "ajar"},
 		{t.Context(), waveModel(), csvTable("run,t,path", "a,0,1", "a,0.7,1"), "0.7"},
 		{t.Context(), &unnamed, csvTable(waveLines(3)...), "matrices"},
 		{cancelled, waveModel(), csvTable(append(waveLines(3), "b,1.5,")...), "cancel"},
@@ -282,4 +280,15 @@ func TestClashOfResultNamesIsExplained(t *testing.T) {
 	model.memory.Schema, names.Layout.Time = &names, "surprise"
 	_, err := model.ScoreTable(t.Context(), csvTable("run,surprise,path", "a,0,1"), ScoreOptions{})
 	expect.Error(t, err, `"surprise"`, "in the results", "rename")
+}
+
+func TestTablesNoteTheInputsThatTheyFill(t *testing.T) {
+	table := roomTable(roomLines("a", 2, 2), []string{"a,2000-03,,ajar,,"})
+	forecast, _, err := roomModel().ForecastTable(t.Context(), table, ForecastOptions{})
+	expect.NoError(t, err)
+	for _, results := range []*dataset.Table{forecast, must(roomModel().SmoothTable(t.Context(), table, SmoothOptions{})), must(roomModel().ScoreTable(t.Context(), table, ScoreOptions{}))} {
+		if notes := strings.Join(results.Notes(), "\n"); !strings.Contains(notes, "ajar") || !strings.Contains(notes, `line 4: input "power" is missing`) {
+			t.Errorf("the notes are:\n%s", notes)
+		}
+	}
 }

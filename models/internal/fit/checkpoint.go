@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -95,6 +97,9 @@ func Resume[M Manifest](r *Run, kind archive.Kind, identity Identity, restore fu
 	if err != nil {
 		return err
 	}
+	if found := manifest.Identity().Version; 0 < found && found < identity.Version {
+		return r.startOver(path, found)
+	}
 	if reason := identity.mismatch(manifest.Identity()); reason != "" {
 		return fmt.Errorf("cannot resume from %s: %s", path, reason)
 	}
@@ -123,4 +128,21 @@ func load[M Manifest](team *ranks.Team, path string, kind archive.Kind) (manifes
 		return manifest, nil, err
 	}
 	return archive.Read[M](data, path, kind)
+}
+
+// startOver keeps the checkpoint of an earlier search under another name. Its fits were made and judged in another way.
+func (r *Run) startOver(path string, version int) error {
+	extension := filepath.Ext(path)
+	kept := fmt.Sprintf("%s.search%d%s", strings.TrimSuffix(path, extension), version, extension)
+	var err error
+	if _, missing := os.Stat(kept); r.team.Rank() == 0 && missing == nil {
+		err = fmt.Errorf("cannot resume from %s: an earlier release wrote it, and it cannot be kept as %s, which exists", path, kept)
+	} else if r.team.Rank() == 0 {
+		err = os.Rename(path, kept)
+	}
+	if err := r.team.Agree(err); err != nil {
+		return err
+	}
+	r.note(fmt.Sprintf("An earlier release, whose search was another, wrote the checkpoint, so training started afresh. The old checkpoint is now %s, and opens as a model.", kept))
+	return nil
 }

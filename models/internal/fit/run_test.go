@@ -73,7 +73,7 @@ func TestResumeTakesOnlyItsOwnSearch(t *testing.T) {
 		})
 	}
 	for want, found := range map[string]Identity{
-		"not a checkpoint": {}, "another version": {1, "data", "settings"}, "other data": {2, "", "settings"}, "other settings": {2, "data", ""},
+		"not a checkpoint": {}, "another version": {3, "data", "settings"}, "other data": {2, "", "settings"}, "other settings": {2, "data", ""},
 	} {
 		expect.NoError(t, archive.Save(settings.Checkpoint, kind, testManifest{found}, nil))
 		_, err := resume()
@@ -84,6 +84,13 @@ func TestResumeTakesOnlyItsOwnSearch(t *testing.T) {
 	expect.Between(t, "the next iteration", float64(last), 41, 41)
 	expect.NoError(t, os.Remove(settings.Checkpoint))
 	expect.Notes(t, expect.Must(resume())(t), "afresh")
+
+	earlier := testManifest{Identity{1, "data", "settings"}}
+	expect.NoError(t, archive.Save(settings.Checkpoint, kind, earlier, nil))
+	expect.Notes(t, expect.Must(resume())(t), "is now "+settings.Checkpoint+".search1")
+	expect.NoError(t, archive.Save(settings.Checkpoint, kind, earlier, nil))
+	_, err := resume()
+	expect.Error(t, err, "state.search1, which exists")
 }
 
 func TestTasksTakeNoMoreThanTheSlots(t *testing.T) {

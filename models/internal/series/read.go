@@ -50,7 +50,7 @@ func Copy(m mat.Matrix, rows int) dense.Matrix {
 	return dense.Of(mat.DenseCopyOf(m), rows)
 }
 
-// Read checks a sequence, and copies it.
+// Read checks a sequence, copies it, and fills its missing inputs.
 func (c Channels) Read(s Sequence) (Series, error) {
 	steps, outputs := matrix.Dims(s.Outputs)
 	inputSteps, inputs := matrix.Dims(s.Inputs)
@@ -72,10 +72,29 @@ func (c Channels) Read(s Sequence) (Series, error) {
 			return Series{}, fmt.Errorf("step %d: %w", t+1, err)
 		}
 	}
-	return read, nil
+	return read, c.HoldInputs(read.U)
 }
 
-// CheckRow refuses a huge value, and a missing input.
+// HoldInputs gives a missing input of a sequence its value of the step before, or at the start the first that is known.
+func (c Channels) HoldInputs(u dense.Matrix) error {
+	for k := range u.Cols {
+		first := 0
+		for first < u.Rows && math.IsNaN(u.At(first, k)) {
+			first++
+		}
+		if first == u.Rows && u.Rows > 0 {
+			return fmt.Errorf("%s has no value at all", c.Input(k))
+		}
+		for t := range u.Rows {
+			if math.IsNaN(u.At(t, k)) {
+				u.Row(t)[k] = u.At(max(t-1, first), k)
+			}
+		}
+	}
+	return nil
+}
+
+// CheckRow refuses a huge value.
 func (c Channels) CheckRow(outputs, inputs []float64) error {
 	for k, v := range outputs {
 		if math.Abs(v) > MaxMagnitude {
@@ -83,9 +102,6 @@ func (c Channels) CheckRow(outputs, inputs []float64) error {
 		}
 	}
 	for k, v := range inputs {
-		if math.IsNaN(v) {
-			return fmt.Errorf("%s is missing, and inputs must be known at every step", c.Input(k))
-		}
 		if math.Abs(v) > MaxMagnitude {
 			return fmt.Errorf("%s is %g, beyond the limit of %g", c.Input(k), v, MaxMagnitude)
 		}

@@ -21,14 +21,19 @@ type Scaling struct {
 	Active      []int
 	InputCentre []float64
 	InputScale  []float64
+	// Log is nil, or each output's scale, on which Centre and Scale are measured.
+	Log []tabular.Log
+	// Relative is nil unless each sequence has its own level and scale; see [Scaling.For]. It is then each
+	// output's typical ratio of a sequence's spread to its level, and Scale the typical spread.
+	Relative []float64
 }
 
-// NewScaling measures some training data.
-func NewScaling(data Series, c Channels) (Scaling, error) {
+// NewScaling measures some training data. logs may be nil.
+func NewScaling(data Series, c Channels, logs []tabular.Log) (Scaling, error) {
 	x, u := data.X, data.U
-	var s Scaling
+	s := Scaling{Log: logs}
 	for k := range x.Cols {
-		values := Present(x, k)
+		values := s.logged(x, k)
 		if len(values) == 0 {
 			return s, fmt.Errorf("%s has no value at all", c.Output(k))
 		}
@@ -54,6 +59,22 @@ func NewScaling(data Series, c Channels) (Scaling, error) {
 	return s, nil
 }
 
+func (s *Scaling) log(k int) tabular.Log {
+	if s.Log == nil {
+		return tabular.Log{}
+	}
+	return s.Log[k]
+}
+
+// logged returns the values of output k that are present, on its scale.
+func (s *Scaling) logged(x dense.Matrix, k int) []float64 {
+	values := Present(x, k)
+	for i, v := range values {
+		values[i] = s.log(k).Apply(v)
+	}
+	return values
+}
+
 // farthest caps a value in standard units, so that no later square overflows.
 const farthest = 1e12
 
@@ -64,14 +85,16 @@ func standardise(v, centre, scale float64) float64 {
 // Outputs writes the active outputs of a row in standard units.
 func (s *Scaling) Outputs(dst, row []float64) {
 	for i, k := range s.Active {
-		dst[i] = standardise(row[k], s.Centre[k], s.Scale[k])
+		dst[i] = standardise(s.log(k).Apply(row[k]), s.Centre[k], s.Scale[k])
 	}
 }
 
-// Inputs writes the inputs of a row in standard units.
+// Inputs writes the inputs of a row in standard units. For a missing one, dst keeps what it has.
 func (s *Scaling) Inputs(dst, row []float64) {
 	for k, v := range row {
-		dst[k] = standardise(v, s.InputCentre[k], s.InputScale[k])
+		if !math.IsNaN(v) {
+			dst[k] = standardise(v, s.InputCentre[k], s.InputScale[k])
+		}
 	}
 }
 
@@ -88,18 +111,27 @@ func (s *Scaling) Standard(raw Series) Series {
 	return Series{xs, us, raw.Lengths}
 }
 
-// Restore writes a row of active outputs in the user's units, with the constant outputs in their places.
+// Restore writes a draw or a quantile of the active outputs in the user's units, with the constant outputs in their places.
 func (s *Scaling) Restore(dst, row []float64) {
 	copy(dst, s.Centre)
 	for i, k := range s.Active {
 		dst[k] += s.Scale[k] * row[i]
 	}
+	for k := range s.Log {
+		dst[k] = s.Log[k].Restore(dst[k])
+	}
 }
 
-// RestoreSD is Restore for standard deviations, given the variances.
-func (s *Scaling) RestoreSD(dst, variances []float64) {
+// RestoreMoments is Restore for the mean and the standard deviation of Gaussians.
+func (s *Scaling) RestoreMoments(mean, sd, means, variances []float64) {
+	copy(mean, s.Centre)
+	clear(sd)
 	for i, k := range s.Active {
-		dst[k] = s.Scale[k] * math.Sqrt(max(variances[i], 0))
+		mean[k] += s.Scale[k] * means[i]
+		sd[k] = s.Scale[k] * math.Sqrt(max(variances[i], 0))
+	}
+	for k := range s.Log {
+		mean[k], sd[k] = s.Log[k].Moments(mean[k], sd[k])
 	}
 }
 
@@ -110,13 +142,13 @@ func (s *Scaling) RestoreShares(dst, shares, row []float64) (total float64) {
 	clear(dst)
 	for i, k := range s.Active {
 		if !math.IsNaN(row[k]) {
-			dst[k] = shares[i] + math.Log(s.Scale[k])
+			dst[k] = shares[i] + math.Log(s.Scale[k]) - s.log(k).LogSlope(row[k])
 			total += dst[k]
 		}
 	}
 	for k, v := range row {
 		if s.Scale[k] == 0 && !math.IsNaN(v) {
-			z := standardise(v, s.Centre[k], 1e-3*cmp.Or(math.Abs(s.Centre[k]), 1))
+			z := standardise(s.log(k).Apply(v), s.Centre[k], 1e-3*cmp.Or(math.Abs(s.Centre[k]), 1))
 			dst[k] = z * z / 2
 			total += dst[k]
 		}
@@ -133,6 +165,7 @@ func (s *Scaling) Check() error {
 		}
 	}
 	if len(active) == 0 || !slices.Equal(active, slices.Sorted(slices.Values(s.Active))) || len(s.Centre) != len(s.Scale) ||
+		s.Log != nil && len(s.Log) != len(s.Scale) || s.Relative != nil && len(s.Relative) != len(s.Scale) ||
 		len(s.InputCentre) != len(s.InputScale) || slices.ContainsFunc(s.InputScale, func(v float64) bool { return !(v > 0) }) {
 		return errors.New("the scaling of the channels is inconsistent")
 	}

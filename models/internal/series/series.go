@@ -149,3 +149,17 @@ func Present(a dense.Matrix, k int) []float64 {
 	}
 	return values
 }
+
+// Naive forecasts column k so many steps past its end, by the last value at the same place in a period. If there is
+// none it takes the last value of all, as a period of 1 does, and NaN if there is none at all.
+func Naive(past dense.Matrix, k, lead, period int) float64 {
+	for t := past.Rows - 1 + lead - (lead+period-1)/period*period; t >= 0; t -= period {
+		if v := past.At(t, k); !math.IsNaN(v) {
+			return v
+		}
+	}
+	if period > 1 {
+		return Naive(past, k, lead, 1)
+	}
+	return math.NaN()
+}

@@ -31,6 +31,7 @@ func (f *Future) followTraining(m Memory, trainingByKey map[string]int) error {
 			return err
 		}
 	}
+	f.continued = m.Schema.Ends[training]
 	f.Training, f.end.Steps, f.span = training, -gap, f.span+gap
 	if m.Tails.U.Cols > 0 {
 		f.end.FutureInputs = append(m.inputsAfter(training, gap), f.end.FutureInputs...)

@@ -24,7 +24,7 @@ type Prediction struct {
 func (m Memory) Forecast(
 	ctx context.Context, table *dataset.Table, request Request, predict func(context.Context, *Future) (Prediction, error),
 ) (forecast, paths *dataset.Table, err error) {
-	futures, err := m.futures(table, request)
+	futures, notes, err := m.futures(table, request)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,8 +42,11 @@ func (m Memory) Forecast(
 	if err != nil {
 		return nil, nil, err
 	}
-	if forecast, err = tabular.Results(s.Layout.Keys(sequences, times), estimates); err != nil || request.Paths == 0 {
-		return forecast, nil, err
+	if forecast, err = tabular.Results(s.Layout.Keys(sequences, times), estimates); err != nil {
+		return nil, nil, err
+	}
+	if forecast = forecast.WithNotes(notes...); request.Paths == 0 {
+		return forecast, nil, nil
 	}
 	numbers := make([]float64, rows*request.Paths)
 	for i := range numbers {

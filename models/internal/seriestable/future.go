@@ -36,12 +36,22 @@ type Future struct {
 	Training int
 	History  series.Sequence
 
-	end     End      // Future lists the steps to report; Steps is negative if the past ended before the first row
-	span    int      // steps from the end of the past to the sequence's last row
-	lastRow int      // the sequence's last row in the table
-	after   []int    // for each step to report, the row of the table that it is, or follows
-	times   []string // and its time, as the user spells it
-	rows    []int    // and its row in the result
+	end       End      // Future lists the steps to report; Steps is negative if the past ended before the first row
+	continued End      // of the training sequence
+	span      int      // steps from the end of the past to the sequence's last row
+	lastRow   int      // the sequence's last row in the table
+	after     []int    // for each step to report, the row of the table that it is, or follows
+	times     []string // and its time, as the user spells it
+	rows      []int    // and its row in the result
+}
+
+// Place names a step of the past, counted back from its end, in a note.
+func (f *Future) Place(back int) string {
+	end := f.end
+	if f.Training >= 0 {
+		end = f.continued
+	}
+	return end.Place(end.Steps - back)
 }
 
 // Steps is how far ahead to forecast.
@@ -58,26 +68,25 @@ func (f *Future) Seed(seed uint64) uint64 {
 }
 
 // futures lists the sequences that have something to forecast.
-func (m Memory) futures(table *dataset.Table, request Request) ([]Future, error) {
+func (m Memory) futures(table *dataset.Table, request Request) (_ []Future, notes []string, err error) {
 	s, driven := m.Schema, m.Tails.U.Cols > 0
 	switch {
 	case s == nil:
-		return nil, errNoColumns
+		return nil, nil, errNoColumns
 	case s.Ends == nil && (table == nil || request.Continue):
-		return nil, errNoEnds
+		return nil, nil, errNoEnds
 	case request.Steps < 0 || request.Paths < 0:
-		return nil, fmt.Errorf("cannot forecast %d steps with %d paths", request.Steps, request.Paths)
+		return nil, nil, fmt.Errorf("cannot forecast %d steps with %d paths", request.Steps, request.Paths)
 	case request.Steps > MaxHorizon || request.Paths > MaxPaths:
-		return nil, fmt.Errorf("cannot forecast %d steps with %d paths: the limits are %d and %d", request.Steps, request.Paths, MaxHorizon, MaxPaths)
+		return nil, nil, fmt.Errorf("cannot forecast %d steps with %d paths: the limits are %d and %d", request.Steps, request.Paths, MaxHorizon, MaxPaths)
 	case request.Steps > 0 && driven:
-		return nil, fmt.Errorf("no future inputs: the model needs %s at every step, so instead of a number of steps give rows that have the inputs and no outputs",
+		return nil, nil, fmt.Errorf("no future inputs: the model needs %s at every step, so instead of a number of steps give rows that have the inputs and no outputs",
 			s.inputList())
 	}
 	futures := s.trainingFutures()
 	if table != nil {
-		var err error
-		if futures, err = m.tableFutures(table, request.Continue); err != nil {
-			return nil, err
+		if futures, notes, err = m.tableFutures(table, request.Continue); err != nil {
+			return nil, nil, err
 		}
 	}
 	steps := 0.0
@@ -85,7 +94,7 @@ func (m Memory) futures(table *dataset.Table, request Request) ([]Future, error)
 		steps += float64(f.span) + float64(request.Steps)
 	}
 	if cells := steps * float64(len(s.Outputs)) * float64(request.Paths+tabular.EstimateColumns); cells > maxCells {
-		return nil, fmt.Errorf("%.0f steps of %d outputs, with %d paths, come to %.3g values, and the limit is %d", steps, len(s.Outputs), request.Paths, cells, maxCells)
+		return nil, nil, fmt.Errorf("%.0f steps of %d outputs, with %d paths, come to %.3g values, and the limit is %d", steps, len(s.Outputs), request.Paths, cells, maxCells)
 	}
 	for i := range futures {
 		futures[i].extend(request.Steps)
@@ -93,16 +102,16 @@ func (m Memory) futures(table *dataset.Table, request Request) ([]Future, error)
 	futures = slices.DeleteFunc(futures, func(f Future) bool { return f.span == 0 })
 	switch {
 	case len(futures) > 0:
-		return futures, nil
+		return futures, notes, nil
 	case driven:
-		return nil, fmt.Errorf("no future inputs: a forecast needs rows at the end that have %s and no outputs", s.inputList())
+		return nil, nil, fmt.Errorf("no future inputs: a forecast needs rows at the end that have %s and no outputs", s.inputList())
 	default:
-		return nil, fmt.Errorf("%w: no sequence ends in rows without outputs, and no number of steps was given", ErrNoFuture)
+		return nil, nil, fmt.Errorf("%w: no sequence ends in rows without outputs, and no number of steps was given", ErrNoFuture)
 	}
 }
 
 func newFuture(end End, training int) Future {
-	f := Future{end: end, Training: training}
+	f := Future{end: end, continued: end, Training: training}
 	f.end.Future = slices.Clone(end.Future)
 	for _, step := range end.Future {
 		f.span, f.times = step+1-end.Steps, append(f.times, end.Clock.Text(step))
@@ -119,19 +128,19 @@ func (s *Schema) trainingFutures() []Future {
 	return futures
 }
 
-func (m Memory) tableFutures(table *dataset.Table, onlyFuture bool) ([]Future, error) {
+func (m Memory) tableFutures(table *dataset.Table, onlyFuture bool) (_ []Future, notes []string, err error) {
 	schema := m.Schema
 	split, err := schema.Split(table)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	hasOutputs := slices.ContainsFunc(schema.Outputs, table.Has)
 	if !hasOutputs && !onlyFuture {
-		return nil, fmt.Errorf("%w (if the table holds only the future of the training data, say so with ForecastOptions.Continue)", schema.checkOutputs(table))
+		return nil, nil, fmt.Errorf("%w (if the table holds only the future of the training data, say so with ForecastOptions.Continue)", schema.checkOutputs(table))
 	}
 	read, err := schema.read(split, hasOutputs)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	trainingByKey := make(map[string]int, len(schema.Ends))
 	for i, end := range schema.Ends {
@@ -143,7 +152,7 @@ func (m Memory) tableFutures(table *dataset.Table, onlyFuture bool) ([]Future, e
 		f.History, f.lastRow, f.after = s.first(f.end.Steps), slices.Max(s.Rows), slices.Clone(s.Rows[len(s.Rows)-len(f.end.Future):])
 		if onlyFuture || timed {
 			if err := f.followTraining(m, trainingByKey); err != nil && onlyFuture {
-				return nil, fmt.Errorf("%s: cannot continue the training data: %w", split.Table.Place(s.Rows[0]), err)
+				return nil, nil, fmt.Errorf("%s: cannot continue the training data: %w", split.Table.Place(s.Rows[0]), err)
 			}
 		}
 		if timed {
@@ -153,7 +162,7 @@ func (m Memory) tableFutures(table *dataset.Table, onlyFuture bool) ([]Future, e
 		}
 		futures[i] = f
 	}
-	return futures, nil
+	return futures, read.Filled, nil
 }
 
 // extend adds steps after the sequence's last row.

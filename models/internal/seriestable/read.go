@@ -21,6 +21,8 @@ const maxCells = 250_000_000
 type Table struct {
 	*dataset.Series
 	Sequences []Sequence
+	// Filled says which inputs were missing or unknown, and what was done.
+	Filled []string
 
 	schema *Schema
 }
@@ -77,15 +79,18 @@ func (s *Schema) read(split *dataset.Series, withOutputs bool) (*Table, error) {
 	} else {
 		x = dense.View(tabular.Missing(len(rows)*len(s.Outputs)), len(rows), len(s.Outputs))
 	}
-	inputs, err := s.Inputs.Encode(split.Table, rows)
+	inputs, unknown, err := s.Inputs.EncodeLenient(split.Table, rows)
 	if err != nil {
 		return nil, err
 	}
 	t, u, from := &Table{Series: split, schema: s}, dense.Of(inputs, len(rows)), 0
+	t.Filled = append(unknown, s.missingInputs(split.Table, u, rows)...)
 	for _, sequence := range split.Sequences {
 		to := from + sequence.Len()
 		t.Sequences = append(t.Sequences, Sequence{sequence, x.Span(from, to), u.Span(from, to)})
-		holdInputs(u.Span(from, to))
+		if err := s.Channels(x.Cols, u.Cols).HoldInputs(u.Span(from, to)); err != nil {
+			return nil, fmt.Errorf("%s: %w", split.Table.Source(), s.inSequence(sequence.Key, err))
+		}
 		from = to
 	}
 	return t, nil
@@ -110,21 +115,21 @@ func (t *Table) Results(blocks ...tabular.Block) (*dataset.Table, error) {
 	return tabular.Results(t.Keys(), blocks...)
 }
 
-// holdInputs gives a step that has no row the inputs of the step before, or at the start the first that are known.
-func holdInputs(u dense.Matrix) {
-	if u.Cols == 0 {
-		return
-	}
-	held := 0
-	for held < u.Rows-1 && math.IsNaN(u.At(held, 0)) {
-		held++
-	}
-	for t := range u.Rows {
-		if math.IsNaN(u.At(t, 0)) {
-			copy(u.Row(t), u.Row(held))
+// missingInputs tells of the inputs that are missing from rows of the table.
+func (s *Schema) missingInputs(table *dataset.Table, u dense.Matrix, rows []int) (notes []string) {
+	k := 0
+	for _, feature := range s.Inputs.Features {
+		missing, first := 0, 0
+		for t, row := range slices.Backward(rows) {
+			if row >= 0 && math.IsNaN(u.At(t, k)) {
+				missing, first = missing+1, row
+			}
 		}
-		held = t
+		if k += max(len(feature.Categories), 1); missing > 0 {
+			notes = append(notes, fmt.Sprintf("%s: input %q is missing. Here and in %d more rows it keeps its value of the step before.", table.Place(first), feature.Name, missing-1))
+		}
 	}
+	return notes
 }
 
 // Training returns the sequences to learn from, and the schema that remembers their ends.

@@ -46,6 +46,18 @@ type End struct {
 	FutureInputs []float64
 }
 
+// Place names a step of the sequence in a note.
+func (e End) Place(step int) string {
+	place := strings.ReplaceAll(e.Clock.Text(step), "\t", " ")
+	if e.Clock.Step.IsZero() {
+		place = "step " + place
+	}
+	if e.Key != "" {
+		place += fmt.Sprintf(" of %q", e.Key)
+	}
+	return place
+}
+
 var (
 	errNoTable   = errors.New("no table was given")
 	errNoColumns = errors.New("the model was fitted to matrices, so it knows no columns: use its methods that take a Sequence")

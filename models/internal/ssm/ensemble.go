@@ -3,63 +3,112 @@ package ssm
 import (
 	"cmp"
 	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/internal/mixture"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
-// An Ensemble is a mixture of systems with the same outputs and inputs. The weights add up to 1.
-type Ensemble []Member
+// An Ensemble is a mixture of models of the same outputs and inputs. The weights add up to 1.
+type Ensemble []*Member
 
-// A Member is one system of an ensemble.
-type Member struct {
-	*System
-	Weight float64
+// denoises reports whether a member has a say in the signal behind an observed value.
+func (e Ensemble) denoises(m *Member) bool {
+	return m.Weight > 0 && (!m.Exact || !slices.ContainsFunc(e, func(other *Member) bool { return other.Weight > 0 && !other.Exact }))
 }
 
 // NoiseVar returns the mean variance of each output's noise.
 func (e Ensemble) NoiseVar() []float64 {
-	variances := make([]float64, e[0].outputs())
+	variances, total := make([]float64, e[0].outputs()), 0.0
 	for _, m := range e {
-		for k, sd := range m.NoiseSD {
-			variances[k] += m.Weight * sd * sd
+		if e.denoises(m) {
+			total += m.Weight
+			for k := range variances {
+				variances[k] += m.Weight * square(m.noiseSD(k))
+			}
 		}
 	}
+	floats.Scale(1/total, variances)
 	return variances
 }
 
 // Smooth returns the moments of the mixture's signal, with the first member's states.
 func (e Ensemble) Smooth(ctx context.Context, x, u dense.Matrix) (Smoothed, error) {
-	all, total := Smoothed{Signal: dense.New(x.Rows, x.Cols), SignalVar: dense.New(x.Rows, x.Cols)}, 0.0
+	all, totals := newSmoothed(x.Rows, 0, x.Cols), make([]float64, x.Rows*x.Cols)
 	for i, m := range e {
-		s, err := m.Smooth(ctx, x, u)
+		s, err := m.Smooth(ctx, x, u, i == 0)
 		if err != nil {
 			return all, err
 		}
 		if i == 0 {
 			all.States, all.StateVar = s.States, s.StateVar
 		}
-		total += m.Weight
+		denoises := e.denoises(m)
 		for j, v := range s.Signal.Data { // West's weighted update
-			offset := v - all.Signal.Data[j]
-			all.Signal.Data[j] += offset * m.Weight / total
-			all.SignalVar.Data[j] += m.Weight * (s.SignalVar.Data[j] + offset*(v-all.Signal.Data[j]))
+			if denoises || m.Weight > 0 && math.IsNaN(x.At(j/x.Cols, j%x.Cols)) {
+				totals[j] += m.Weight
+				offset := v - all.Signal.Data[j]
+				all.Signal.Data[j] += offset * m.Weight / totals[j]
+				all.SignalVar.Data[j] += m.Weight * (s.SignalVar.Data[j] + offset*(v-all.Signal.Data[j]))
+				all.NoiseVar.Data[j] += m.Weight * s.NoiseVar.Data[j]
+			}
 		}
 	}
+	floats.Div(all.SignalVar.Data, totals)
+	floats.Div(all.NoiseVar.Data, totals)
 	return all, nil
+}
+
+// Gated reports whether the ensemble passes over wild values.
+func (e Ensemble) Gated() bool {
+	return slices.ContainsFunc(e, func(m *Member) bool { return m.Gate > 0 })
+}
+
+// Wild returns the step and the output of each value that is beyond the gate, between two that are not.
+func (e Ensemble) Wild(ctx context.Context, x, u dense.Matrix) (cells [][2]int, err error) {
+	if !e.Gated() {
+		return nil, nil
+	}
+	f, runs, last := e.NewFilter(), make([]int, x.Cols), make([]int, x.Cols)
+	end := func(k int) {
+		if runs[k] == 1 {
+			cells = append(cells, [2]int{last[k], k})
+		}
+		runs[k] = 0
+	}
+	for t := range x.Rows {
+		if _, err := f.Step(x.Row(t), u.Row(t)); err != nil || ctx.Err() != nil {
+			return nil, cmp.Or(err, ctx.Err())
+		}
+		for k, v := range x.Row(t) {
+			switch {
+			case math.IsNaN(v):
+			case f.Wild(k):
+				runs[k], last[k] = runs[k]+1, t
+			default:
+				end(k)
+			}
+		}
+	}
+	for k := range runs {
+		end(k)
+	}
+	return cells, nil
 }
 
 // An EnsembleFilter follows every member's state.
 type EnsembleFilter struct {
-	ensemble Ensemble
-	filters  []*Filter
-	pool     mixture.Pool
+	filters []*Filter
+	pool    mixture.Pool
 }
 
 // NewFilter returns a filter that has seen nothing yet.
 func (e Ensemble) NewFilter() *EnsembleFilter {
-	f := &EnsembleFilter{ensemble: e, pool: mixture.NewPool(e[0].outputs())}
+	f := &EnsembleFilter{pool: mixture.NewPool(e[0].outputs())}
 	for _, m := range e {
 		f.filters = append(f.filters, m.NewFilter())
 	}
@@ -69,8 +118,8 @@ func (e Ensemble) NewFilter() *EnsembleFilter {
 // Step is [Filter.Step] for the mixture. It returns each output's share of the surprise, valid until the next step.
 func (f *EnsembleFilter) Step(outputs, inputs []float64) (shares []float64, err error) {
 	f.pool.Reset()
-	for i, filter := range f.filters {
-		f.pool.Add(f.ensemble[i].Weight, filter.Step(outputs, inputs), filter.pool.Shares)
+	for _, filter := range f.filters {
+		f.pool.Add(filter.member.Weight, filter.Step(outputs, inputs), filter.shares)
 		err = cmp.Or(err, filter.Err())
 	}
 	if tabular.AnyPresent(outputs) {
@@ -79,8 +128,19 @@ func (f *EnsembleFilter) Step(outputs, inputs []float64) (shares []float64, err 
 	return f.pool.Shares, err
 }
 
+// Wild reports whether output k's last value was beyond the gate for most of the weight.
+func (f *EnsembleFilter) Wild(k int) bool {
+	weight := 0.0
+	for _, filter := range f.filters {
+		if filter.Wild(k) {
+			weight += filter.member.Weight
+		}
+	}
+	return weight > 0.5
+}
+
 // Steps is the number of steps taken.
 func (f *EnsembleFilter) Steps() int { return f.filters[0].steps }
 
-// Belief is that of the first member.
-func (f *EnsembleFilter) Belief() Belief { return f.filters[0].Belief() }
+// State is that of the first member.
+func (f *EnsembleFilter) State() (mean []float64, cov dense.Matrix) { return f.filters[0].State() }

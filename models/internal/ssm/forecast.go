@@ -31,29 +31,42 @@ func (f *EnsembleFilter) Forecast(paths int, seed uint64) (*Forecaster, error) {
 	pairs := (paths + 2*pathsInSet - 1) / (2 * pathsInSet)
 	var sets []*Paths
 	share := 0.0
-	for i, filter := range f.filters {
-		sources := make([]Source, len(filter.beliefs))
-		for j, b := range filter.beliefs {
-			var err error
-			if sources[j], err = b.Source(); err != nil {
-				return nil, err
-			}
+	for _, filter := range f.filters {
+		sources, chances, err := filter.hypotheses()
+		if err != nil {
+			return nil, err
 		}
-		share += f.ensemble[i].Weight
+		share += filter.member.Weight
 		for len(sets) < 2*int(math.Round(share*float64(pairs))) {
-			set := f.ensemble[i].NewPaths(pathsInSet, seed, len(sets))
+			set := filter.member.NewPaths(pathsInSet, seed, len(sets))
 			for path := range pathsInSet {
-				set.Begin(path, sources[pick(filter.chances, set.random.Float64())])
+				set.Begin(path, sources[pick(chances, set.random.Float64())])
 			}
-			set.Drive(0, pathsInSet, filter.inputs)
+			set.SetInputs(0, pathsInSet, filter.inputs)
 			sets = append(sets, set)
 		}
 	}
-	outputs, paths := f.ensemble[0].outputs(), len(sets)*pathsInSet
+	outputs, paths := len(f.pool.Shares), len(sets)*pathsInSet
 	return &Forecaster{
 		Values: dense.New(outputs, paths), Mean: make([]float64, outputs), Variance: make([]float64, outputs),
 		sets: sets, started: f.Steps() > 0, signal: dense.New(outputs, paths), noise: make([]float64, outputs),
 	}, nil
+}
+
+// hypotheses returns the filter's beliefs, and their probabilities.
+func (f *Filter) hypotheses() (sources []Source, chances []float64, err error) {
+	if f.network == nil {
+		only, err := f.source(nil)
+		return []Source{only}, []float64{1}, err
+	}
+	for _, b := range f.network.beliefs {
+		source, err := f.source(&b)
+		if err != nil {
+			return nil, nil, err
+		}
+		sources = append(sources, source)
+	}
+	return sources, f.network.chances, nil
 }
 
 // pick returns the index at which the running sum of chances passes a uniform draw.
@@ -73,12 +86,13 @@ func (f *Forecaster) Step(inputs []float64, spread float64) {
 		if f.started {
 			set.Advance()
 		}
-		set.Drive(0, pathsInSet, inputs)
+		set.SetInputs(0, pathsInSet, inputs)
 		signal := set.Emit()
 		f.signal.Block(0, i*pathsInSet, signal.Rows, pathsInSet).CopyFrom(signal)
-		for k, sd := range set.system.NoiseSD {
-			f.noise[k] += sd * sd / float64(len(f.sets))
+		for k := range f.noise {
 			for j, v := range signal.Row(k) {
+				sd := set.NoiseSD(k, j)
+				f.noise[k] += sd * sd / float64(f.Values.Cols)
 				f.Values.Row(k)[i*pathsInSet+j] = v + sd*set.normal()
 			}
 		}

@@ -23,6 +23,8 @@ type kalman struct {
 	root, product, gram, gain dense.Matrix
 	offset, residual, scale   []float64
 	prior                     Belief
+	tame                      []float64
+	wild                      []bool // whether each output's last value was beyond the gate
 
 	err error // the first failure, after which the beliefs mean nothing
 }
@@ -35,7 +37,7 @@ func newKalman(m *System) *kalman {
 		expected: make([]float64, outputs), shares: make([]float64, outputs),
 		root: dense.New(n, n), product: dense.New(n, n), gram: dense.New(n, n), gain: dense.New(outputs, n),
 		offset: make([]float64, n), residual: make([]float64, outputs), scale: make([]float64, outputs),
-		prior: newBelief(n),
+		prior: newBelief(n), tame: make([]float64, outputs), wild: make([]bool, outputs),
 	}
 	for i, channel := range m.Trend.Outputs() {
 		level := m.states() + 2*i
@@ -150,18 +152,39 @@ func (s *kalman) apportion(step []float64, logDet float64) (surprise float64) {
 // observe conditions b on one step. Where f bends over the width of b, as it does at a start or after a gap,
 // it linearises again around the result (iterated posterior linearisation). The surprise and its shares are those
 // of the first linearisation, which has not seen the outputs.
-func (s *kalman) observe(b *Belief, outputs, inputs, shares []float64) (surprise float64) {
+func (s *kalman) observe(b *Belief, outputs, inputs, shares []float64, gate float64) (surprise float64) {
 	const repeats = 2
 	s.prior.set(*b)
 	s.look(*b, *b, inputs)
 	surprise = s.absorb(b, outputs)
 	copy(shares, s.shares)
+	if gate > 0 && s.passOver(outputs, gate) {
+		outputs = s.tame
+		b.set(s.prior)
+		s.absorb(b, outputs)
+	}
 	for i := 0; i < repeats && s.bent(); i++ {
 		s.look(s.prior, *b, inputs)
 		b.set(s.prior)
 		s.absorb(b, outputs)
 	}
 	return surprise
+}
+
+// passOver marks the outputs that the last absorb found beyond the gate. It leaves in tame the row without those
+// that follow an ordinary value, and reports whether there were any.
+func (s *kalman) passOver(outputs []float64, gate float64) (found bool) {
+	for k, e := range s.residual {
+		if s.tame[k] = outputs[k]; math.IsNaN(outputs[k]) {
+			continue
+		}
+		wild := e*e > gate*gate*(1+kernel.Dot(s.gain.Row(k), s.gain.Row(k)))
+		if wild && !s.wild[k] {
+			s.tame[k], found = math.NaN(), true
+		}
+		s.wild[k] = wild
+	}
+	return found
 }
 
 // bent reports whether the last look's error of linearisation is comparable to the noise.

@@ -1,144 +1,100 @@
 package ssm
 
 import (
-	"math"
 	"math/rand/v2"
-	"slices"
 
-	"github.com/seawhip/seawhip/internal/cholesky"
 	"github.com/seawhip/seawhip/internal/dense"
-	"github.com/seawhip/seawhip/internal/kernel"
 )
 
-// Paths are sampled paths that share one draw of a system's weights. Their matrices have a column
-// for each path, so that a step is four matrix products.
-type Paths struct {
-	system *System
+// draws are the random numbers of one set of paths.
+type draws struct {
 	random *rand.Rand
 	// sign is −1 in the second of two sets with one seed. Each path is then the mirror image of another in
 	// every draw, which takes most of the sampling error out of their mean.
 	sign float64
-
-	observation, dynamics draw
-	features              dense.Matrix // hidden units, states, inputs, 1
-	state, inputs, next   dense.Matrix
-	trends                dense.Matrix // a level and a slope for each
-	widening              []float64
-	signal                dense.Matrix
 }
 
-// A draw is a network with sampled weights.
-type draw struct{ inner, outer dense.Matrix }
+func (d *draws) normal() float64 { return d.sign * d.random.NormFloat64() }
+
+// A Source is a member's belief, ready to be sampled.
+type Source struct {
+	linear  []linearSource
+	network systemSource
+}
+
+// Paths are sampled paths of a member, which share one draw of its weights.
+type Paths struct {
+	*draws
+	member  *Member
+	linear  []*linearPaths
+	network *systemPaths
+	signal  dense.Matrix
+}
 
 // NewPaths makes the index-th set of a seed. Sets 2i and 2i+1 mirror each other.
-func (s *System) NewPaths(paths int, seed uint64, index int) *Paths {
-	states, hidden := s.states(), max(s.Observation.Hidden(), s.Dynamics.Hidden())
-	p := &Paths{
-		system: s, random: rand.New(rand.NewPCG(seed, uint64(index/2))), sign: float64(1 - 2*(index%2)),
-		features: dense.New(hidden+states+s.inputs()+1, paths), next: dense.New(states, paths),
-		trends: dense.New(s.width()-states, paths), widening: make([]float64, paths), signal: dense.New(s.outputs(), paths),
+func (m *Member) NewPaths(paths int, seed uint64, index int) *Paths {
+	p := &Paths{draws: &draws{rand.New(rand.NewPCG(seed, uint64(index/2))), float64(1 - 2*(index%2))}, member: m}
+	if m.Network != nil {
+		p.network = m.Network.newPaths(paths, p.draws)
 	}
-	p.state = p.features.Span(hidden, hidden+states)
-	p.inputs = p.features.Span(hidden+states, hidden+states+s.inputs())
-	kernel.Fill(p.features.Row(p.features.Rows-1), 1)
-	p.observation = draw{p.sample(s.Observation.Inner, s.Observation.InnerVar), p.sample(s.Observation.Outer, s.Observation.OuterVar)}
-	p.dynamics = draw{p.sample(s.Dynamics.Inner, s.Dynamics.InnerVar), p.sample(s.Dynamics.Outer, s.Dynamics.OuterVar)}
+	for k := range m.Linear {
+		p.linear = append(p.linear, m.Linear[k].newPaths(paths))
+	}
+	p.signal = dense.New(len(m.Linear), paths)
 	return p
-}
-
-func (p *Paths) normal() float64 { return p.sign * p.random.NormFloat64() }
-
-func (p *Paths) sample(mean, variance dense.Matrix) dense.Matrix {
-	w := mean.Clone()
-	for i, v := range variance.Data {
-		w.Data[i] += math.Sqrt(v) * p.normal()
-	}
-	return w
-}
-
-// A Source is a belief ready to be sampled.
-type Source struct {
-	mean     []float64
-	root     dense.Matrix // of the covariance
-	widening float64
-}
-
-// Source factorises the belief.
-func (b *Belief) Source() (Source, error) {
-	s := Source{mean: slices.Clone(b.Mean), root: dense.New(b.Cov.Rows, b.Cov.Rows), widening: b.widening}
-	if !cholesky.Covariance(s.root, b.Cov) {
-		return s, ErrNotCovariance
-	}
-	return s, nil
 }
 
 // Begin draws a path's state.
 func (p *Paths) Begin(path int, from Source) {
-	z := make([]float64, len(from.mean))
-	for k := range z {
-		z[k] = p.normal()
-		v := from.mean[k] + dense.Dot(z, from.root.Row(k))
-		if k < p.state.Rows {
-			p.state.Row(k)[path] = v
-		} else {
-			p.trends.Row(k - p.state.Rows)[path] = v
-		}
+	if p.network != nil {
+		p.network.begin(path, from.network)
 	}
-	p.widening[path] = from.widening
-}
-
-// Drive sets the inputs of the paths from ≤ i < to at the present step.
-func (p *Paths) Drive(from, to int, inputs []float64) {
-	for k, v := range inputs {
-		kernel.Fill(p.inputs.Row(k)[from:to], v)
-	}
-	if excess := p.system.InputRange.excess(inputs); excess > 1 {
-		for i := from; i < to; i++ {
-			p.widening[i] = max(p.widening[i], excess)
-		}
+	for k, linear := range p.linear {
+		linear.begin(path, from.linear[k], p.draws)
 	}
 }
 
-func (p *Paths) run(dst dense.Matrix, net draw) {
-	all := p.features.Span(p.features.Rows-net.outer.Cols, p.features.Rows)
-	if hidden := net.inner.Rows; hidden > 0 {
-		all.Span(0, hidden).Mul(net.inner, all.Span(hidden, all.Rows), 0)
-		units := all.Data[:hidden*all.Cols]
-		kernel.Tanh(units, units)
+// SetInputs sets those of the paths from ≤ i < to at the present step.
+func (p *Paths) SetInputs(from, to int, inputs []float64) {
+	if p.network != nil {
+		p.network.setInputs(from, to, inputs)
 	}
-	dst.Mul(net.outer, all, 0)
+	for _, linear := range p.linear {
+		linear.setInputs(from, to, inputs)
+	}
 }
 
-// Advance moves every path one step on. The networks say nothing reliable far from the training states, so
-// a path that reaches the fence around them is held there.
+// Advance moves every path one step on.
 func (p *Paths) Advance() {
-	p.run(p.next, p.dynamics)
-	for k := range p.state.Rows {
-		sd := p.sign * p.system.PathNoise * p.system.ProcessSD[k]
-		centre, radius := p.system.Visited.Centre[k], fenceMargin*p.system.Visited.Radius[k]
-		state := p.state.Row(k)
-		for i, v := range p.next.Row(k) {
-			v += sd * p.random.NormFloat64()
-			if reach := radius * p.widening[i]; math.Abs(v-centre) > reach {
-				v = centre + math.Copysign(reach, v-centre)
-			}
-			state[i] = v
-		}
+	if p.network != nil {
+		p.network.advance()
 	}
-	for j := range p.system.Trend.Outputs() {
-		level, slope := p.trends.Row(2*j), p.trends.Row(2*j+1)
-		for i := range level {
-			level[i] += slope[i]
-			slope[i] += p.system.Trend.Wander[j] * p.normal()
-		}
+	for _, linear := range p.linear {
+		linear.advance(p.draws)
 	}
 }
 
 // Emit returns the present step's outputs without their noise, outputs × paths.
 func (p *Paths) Emit() dense.Matrix {
-	p.run(p.signal, p.observation)
-	for j, channel := range p.system.Trend.Outputs() {
-		kernel.Add(p.signal.Row(channel), p.signal.Row(channel), p.trends.Row(2*j))
+	if p.linear == nil {
+		return p.network.emit()
+	}
+	if clear(p.signal.Data); p.network != nil {
+		rest := p.network.emit()
+		for k, sd := range p.member.RestSD {
+			dense.AddScaled(p.signal.Row(k), sd, rest.Row(k))
+		}
+	}
+	for k, linear := range p.linear {
+		linear.emit(p.signal.Row(k), p.network != nil)
 	}
 	return p.signal
+}
+
+// NoiseSD is that of output k on a path.
+func (p *Paths) NoiseSD(k, path int) float64 {
+	if p.network == nil {
+		return p.member.noiseSD(k) * p.linear[k].scale[path]
+	}
+	return p.member.noiseSD(k)
 }

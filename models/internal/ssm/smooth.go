@@ -11,7 +11,11 @@ import (
 )
 
 // Smoothed describes each step of a sequence given all of it. The signal is the outputs without their noise.
-type Smoothed struct{ States, StateVar, Signal, SignalVar dense.Matrix }
+type Smoothed struct{ States, StateVar, Signal, SignalVar, NoiseVar dense.Matrix }
+
+func newSmoothed(steps, states, outputs int) Smoothed {
+	return Smoothed{dense.New(steps, states), dense.New(steps, states), dense.New(steps, outputs), dense.New(steps, outputs), dense.New(steps, outputs)}
+}
 
 const (
 	// Long sequences are smoothed in windows of this many observed steps, which bounds the covariances kept.
@@ -23,15 +27,14 @@ const (
 	smoothingPasses = 3
 )
 
-// Smooth is a Rauch-Tung-Striebel smoother with full covariances. The first pass linearises around the filter's
+// smooth is a Rauch-Tung-Striebel smoother with full covariances. The first pass linearises around the filter's
 // beliefs, and each later one around the last pass's result.
-func (s *System) Smooth(ctx context.Context, x, u dense.Matrix) (Smoothed, error) {
-	states := s.states()
-	out := Smoothed{dense.New(x.Rows, states), dense.New(x.Rows, states), dense.New(x.Rows, x.Cols), dense.New(x.Rows, x.Cols)}
-	f := s.NewFilter()
-	prior := f.Belief()
+func (s *System) smooth(ctx context.Context, x, u dense.Matrix) (Smoothed, error) {
+	out := newSmoothed(x.Rows, s.states(), x.Cols)
+	f := s.newFilter()
+	prior := f.belief()
 	for i := 0; i < x.Rows && len(f.beliefs) > 1; i++ {
-		f.Step(x.Row(i), u.Row(i))
+		f.step(x.Row(i), u.Row(i), 0)
 	}
 	first := s.opening(s.Regions[f.firstRegion()])
 	w := smoother{kalman: f.kalman}
@@ -103,7 +106,7 @@ func (s *smoother) forward(prior Belief, again bool) {
 			s.look(b, s.beliefs[t], u)
 			s.absorb(&b, x)
 		default:
-			s.observe(&b, x, u, nil)
+			s.observe(&b, x, u, nil, 0)
 		}
 		if again {
 			around.set(s.beliefs[t])
@@ -150,5 +153,6 @@ func (s *smoother) describe(out Smoothed, t int, b Belief, inputs []float64) {
 	s.gain.Mul(s.sensor, b.Cov, 0)
 	for k := range s.expected {
 		out.SignalVar.Row(t)[k] = max(dense.Dot(s.gain.Row(k), s.sensor.Row(k)), 0) + s.observation.rest[k]
+		out.NoiseVar.Row(t)[k] = square(s.NoiseSD[k])
 	}
 }

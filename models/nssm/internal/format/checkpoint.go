@@ -1,7 +1,6 @@
 package format
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/seawhip/seawhip/graph"
@@ -18,13 +17,13 @@ import (
 
 func trialPrefix(i int) string { return fmt.Sprintf("search/%d/", i) }
 
-// DataSum is the fingerprint of a search's data, in standard units.
-func DataSum(data series.Series, s series.Scaling, schema *seriestable.Schema) (string, error) {
+// DataSum is the fingerprint of a search's data.
+func DataSum(data series.Series, schema *seriestable.Schema) (string, error) {
 	var f fit.Fingerprint
 	f.Floats(data.X.Data)
 	f.Floats(data.U.Data)
 	f.Ints(data.Lengths)
-	err := cmp.Or(f.JSON(scaling(s)), f.JSON(saved.ColumnsOf(schema)))
+	err := f.JSON(saved.ColumnsOf(schema))
 	return f.Sum(), err
 }
 
@@ -57,28 +56,35 @@ func (content *Manifest) AddSearch(arrays *archive.Arrays, identity fit.Identity
 	content.Search = s
 }
 
-// Restore gives a search the state in its checkpoint, and returns the iterations made so far.
-func (content Manifest) Restore(file *archive.File, s *search.Search) (iterations int, err error) {
-	packed, designs := content.Search, s.Designs()
-	if len(packed.Trials) != len(designs) {
-		return 0, file.Damaged("its search has %d fits, and the settings make %d", len(packed.Trials), len(designs))
+// Iterations counts those of a checkpoint's networks.
+func (content Manifest) Iterations() (total int) {
+	for _, t := range content.Search.Trials {
+		total += t.Iterations
 	}
-	data, _ := s.Data()
-	state := search.State{Round: packed.Round, Running: packed.Running}
-	for i, t := range packed.Trials {
-		unpacked, err := t.unpack(file, trialPrefix(i), designs[i], data)
-		if err != nil {
-			return 0, err
-		}
-		state.Trials, iterations = append(state.Trials, unpacked), iterations+t.Iterations
-	}
-	if err := s.Restore(state); err != nil {
-		return 0, file.Damaged("%w", err)
-	}
-	return iterations, nil
+	return total
 }
 
-func (t trial) unpack(file *archive.File, prefix string, d search.Design, data series.Series) (out search.Trial, err error) {
+// Restore gives a search the state in its checkpoint.
+func (content Manifest) Restore(file *archive.File, s *search.Search) error {
+	packed, designs := content.Search, s.Designs()
+	if len(packed.Trials) != len(designs) {
+		return file.Damaged("its search has %d fits, and the settings make %d", len(packed.Trials), len(designs))
+	}
+	state := search.State{Round: packed.Round, Running: packed.Running}
+	for i, t := range packed.Trials {
+		unpacked, err := t.unpack(file, trialPrefix(i), designs[i], s.Lengths())
+		if err != nil {
+			return err
+		}
+		state.Trials = append(state.Trials, unpacked)
+	}
+	if err := s.Restore(state); err != nil {
+		return file.Damaged("%w", err)
+	}
+	return nil
+}
+
+func (t trial) unpack(file *archive.File, prefix string, d search.Design, lengths []int) (out search.Trial, err error) {
 	out = search.Trial{Design: d, Iterations: t.Iterations, Cost: t.Cost, Error: t.Error, Judged: t.Judged}
 	if out.Curve, err = file.Floats(prefix+"curve", -1); err != nil {
 		return out, err
@@ -98,7 +104,11 @@ func (t trial) unpack(file *archive.File, prefix string, d search.Design, data s
 	if out.Posterior, err = variational.Load(file, prefix, d.Architecture); err != nil {
 		return out, err
 	}
-	if out.States, err = variational.NewStates(graph.NewArray(nil, data.X.Rows, d.Architecture.States), data.Lengths); err != nil {
+	steps := 0
+	for _, length := range lengths {
+		steps += length
+	}
+	if out.States, err = variational.NewStates(graph.NewArray(nil, steps, d.Architecture.States), lengths); err != nil {
 		return out, err
 	}
 	return out, variational.LoadParams(file, prefix, out.States.Params())

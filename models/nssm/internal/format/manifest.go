@@ -21,7 +21,11 @@ type Manifest struct {
 
 // Kind returns the kind in the oldest version that holds the content, so that older programs open all that they would read right.
 func (content Manifest) Kind() archive.Kind {
-	return archive.Kind{Name: Kind.Name, Version: content.Columns.Version()}
+	version := content.Columns.Version()
+	if s := content.Summary; s.Gate > 0 || s.Scaling.LogOffset != nil { // only the plain model has no gate, and it has none of the rest
+		version = 2
+	}
+	return archive.Kind{Name: Kind.Name, Version: version}
 }
 
 type summary struct {
@@ -32,6 +36,12 @@ type summary struct {
 	LongRun    []component `json:"long_run"`
 	Spread     []knot      `json:"spread,omitempty"`
 	Report     *report     `json:"report,omitempty"`
+
+	Seasons       []float64 `json:"seasons,omitempty"`
+	Base          []linear  `json:"base,omitempty"`
+	RestSD        []float64 `json:"rest_sd,omitempty"`
+	Gate          float64   `json:"gate,omitempty"`
+	NeverNegative []bool    `json:"never_negative,omitempty"`
 }
 
 type scaling struct {
@@ -40,6 +50,23 @@ type scaling struct {
 	Active      []int     `json:"active"`
 	InputCentre []float64 `json:"input_centre"`
 	InputScale  []float64 `json:"input_scale"`
+	LogOffset   []float64 `json:"log_offset,omitempty"`
+	Relative    []float64 `json:"relative,omitempty"`
+}
+
+type linear struct {
+	Blocks  []block   `json:"blocks"`
+	Direct  []float64 `json:"direct"`
+	Drive   []float64 `json:"drive"`
+	NoiseSD float64   `json:"noise_sd"`
+	Memory  float64   `json:"memory"`
+	Settled float64   `json:"settled"`
+}
+
+type block struct {
+	Transition [4]float64 `json:"transition"`
+	ProcessSD  [2]float64 `json:"process_sd"`
+	StartSD    [2]float64 `json:"start_sd"`
 }
 
 type trend struct {
@@ -76,6 +103,11 @@ type report struct {
 	MeanError   float64     `json:"mean_error"`
 	Candidates  []candidate `json:"candidates"`
 	Notes       []string    `json:"notes,omitempty"`
+
+	HeldOut            int     `json:"held_out,omitempty"`
+	Season             int     `json:"season,omitempty"`
+	NaiveError         float64 `json:"naive_error,omitempty"`
+	SeasonalNaiveError float64 `json:"seasonal_naive_error,omitempty"`
 }
 
 type candidate struct {
@@ -86,11 +118,17 @@ type candidate struct {
 	Cost       float64 `json:"cost"`
 	Error      float64 `json:"error"`
 	Weight     float64 `json:"weight"`
+	Kind       string  `json:"kind,omitempty"`
+	Form       string  `json:"form,omitempty"`
 }
 
 type member struct {
-	Architecture architecture `json:"architecture"`
+	Architecture architecture `json:"architecture,omitzero"`
 	Tuning       tuning       `json:"tuning"`
+
+	Kind   string   `json:"kind,omitempty"` // none: a network
+	Form   string   `json:"form,omitempty"`
+	Linear []linear `json:"linear,omitempty"`
 }
 
 type architecture struct {
@@ -109,10 +147,10 @@ type architecture struct {
 
 type tuning struct {
 	Weight    float64     `json:"weight"`
-	Summary   fitSummary  `json:"summary"`
-	Visited   box         `json:"visited"`
-	Regions   []component `json:"regions"`
-	PathNoise float64     `json:"path_noise"`
+	Summary   fitSummary  `json:"summary,omitzero"`
+	Visited   box         `json:"visited,omitzero"`
+	Regions   []component `json:"regions,omitempty"`
+	PathNoise float64     `json:"path_noise,omitempty"`
 }
 
 type fitSummary struct {

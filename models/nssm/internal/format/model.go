@@ -11,6 +11,7 @@ import (
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/seriestable"
 	"github.com/seawhip/seawhip/models/internal/ssm"
+	"github.com/seawhip/seawhip/models/internal/tabular"
 	"github.com/seawhip/seawhip/models/nssm/internal/search"
 	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
@@ -29,12 +30,20 @@ func memberPrefix(i int) string { return fmt.Sprintf("fits/%d/", i) }
 func (m Model) Pack() (Manifest, *archive.Arrays) {
 	t, arrays := m.Trained, &archive.Arrays{}
 	content := Manifest{Columns: saved.ColumnsOf(m.Memory.Schema), Summary: summary{
-		Scaling: scaling(t.Scaling), Trend: (*trend)(t.Trend), Plain: t.Plain, InputRange: box(t.InputRange), LongRun: packMixture(t.LongRun),
+		Scaling: packScaling(t.Scaling), Trend: (*trend)(t.Trend), Plain: t.Plain, InputRange: box(t.InputRange), LongRun: packMixture(t.LongRun),
 		Spread: saved.Each(t.Spread, func(k trained.Knot) knot { return knot(k) }), Report: packReport(m.Report),
+		Seasons: t.Seasons, Base: packLinear(t.Base), RestSD: t.RestSD, Gate: t.Gate, NeverNegative: t.NeverNegative,
 	}}
 	for i, fit := range t.Members {
-		content.Fits = append(content.Fits, member{architecture(fit.Posterior.Architecture), packTuning(fit)})
-		fit.Posterior.Store(arrays, memberPrefix(i))
+		packed := member{Tuning: packTuning(fit), Form: fit.Form, Linear: packLinear(fit.Linear)}
+		if fit.Kind != trained.Network {
+			packed.Kind = trained.KindNames.Of(fit.Kind)
+		}
+		if fit.Posterior != nil {
+			packed.Architecture = architecture(fit.Posterior.Architecture)
+			fit.Posterior.Store(arrays, memberPrefix(i))
+		}
+		content.Fits = append(content.Fits, packed)
 	}
 	m.Memory.Tails.Store(arrays, "tails/")
 	return content, arrays
@@ -47,15 +56,16 @@ func (content Manifest) Unpack(file *archive.File) (m Model, err error) {
 	}
 	s := content.Summary
 	m.Trained = &trained.Model{
-		Scaling: series.Scaling(s.Scaling), Trend: (*ssm.Trend)(s.Trend), Plain: s.Plain, InputRange: ssm.Box(s.InputRange),
+		Scaling: s.Scaling.unpack(), Trend: (*ssm.Trend)(s.Trend), Plain: s.Plain, InputRange: ssm.Box(s.InputRange),
 		LongRun: unpackMixture(s.LongRun), Spread: saved.Each(s.Spread, func(k knot) trained.Knot { return trained.Knot(k) }),
+		Seasons: s.Seasons, Base: unpackLinear(s.Base), RestSD: s.RestSD, Gate: s.Gate, NeverNegative: s.NeverNegative,
 	}
 	for i, fit := range content.Fits {
-		posterior, err := variational.Load(file, memberPrefix(i), variational.Architecture(fit.Architecture))
+		member, err := fit.unpack(file, memberPrefix(i))
 		if err != nil {
 			return m, err
 		}
-		m.Trained.Members = append(m.Trained.Members, fit.Tuning.unpack(posterior))
+		m.Trained.Members = append(m.Trained.Members, member)
 	}
 	m.Memory.Schema = content.Columns.Value()
 	if m.Memory.Tails, err = series.Load(file, "tails/", len(s.Scaling.Centre), len(s.Scaling.InputCentre)); err != nil {
@@ -66,6 +76,45 @@ func (content Manifest) Unpack(file *archive.File) (m Model, err error) {
 		return m, file.Damaged("%w", err)
 	}
 	return m, nil
+}
+
+func (m member) unpack(file *archive.File, prefix string) (out *trained.Member, err error) {
+	out = m.Tuning.unpack(nil)
+	if err := trained.KindNames.Parse(&out.Kind, cmp.Or(m.Kind, "network")); err != nil {
+		return nil, file.Damaged("a fit's kind: %w", err)
+	}
+	if out.Form = m.Form; out.Kind == trained.Structural {
+		out.Linear = unpackLinear(m.Linear)
+		return out, nil
+	}
+	out.Posterior, err = variational.Load(file, prefix, variational.Architecture(m.Architecture))
+	return out, err
+}
+
+func packScaling(s series.Scaling) scaling {
+	return scaling{s.Centre, s.Scale, s.Active, s.InputCentre, s.InputScale, saved.Each(s.Log, func(l tabular.Log) float64 { return l.Offset }), s.Relative}
+}
+
+func (s scaling) unpack() series.Scaling {
+	return series.Scaling{
+		Centre: s.Centre, Scale: s.Scale, Active: s.Active, InputCentre: s.InputCentre, InputScale: s.InputScale,
+		Log: saved.Each(s.LogOffset, func(offset float64) tabular.Log { return tabular.Log{Offset: offset} }), Relative: s.Relative,
+	}
+}
+
+func packLinear(models []ssm.Linear) []linear {
+	return saved.Each(models, func(l ssm.Linear) linear {
+		return linear{saved.Each(l.Blocks, func(b ssm.Block) block { return block(b) }), l.Direct, l.Drive, l.NoiseSD, l.Memory, l.Settled}
+	})
+}
+
+func unpackLinear(models []linear) []ssm.Linear {
+	return saved.Each(models, func(l linear) ssm.Linear {
+		return ssm.Linear{
+			Blocks: saved.Each(l.Blocks, func(b block) ssm.Block { return ssm.Block(b) }),
+			Direct: l.Direct, Drive: l.Drive, NoiseSD: l.NoiseSD, Memory: l.Memory, Settled: l.Settled,
+		}
+	})
 }
 
 func packMixture(m mixture.Mixture) []component {
@@ -102,6 +151,7 @@ func packReport(r *search.Report) *report {
 	return &report{
 		Status: fit.StatusNames[fit.Status]().Of(r.Status), Iterations: r.Iterations, Cost: r.Cost,
 		Horizon: r.Horizon, Error: r.Error, LinearError: r.LinearError, MeanError: r.MeanError,
+		HeldOut: r.HeldOut, Season: r.Season, NaiveError: r.NaiveError, SeasonalNaiveError: r.SeasonalNaiveError,
 		Candidates: saved.Each(r.Candidates, func(c search.Candidate) candidate { return candidate(c) }), Notes: r.Notes,
 	}
 }
@@ -112,6 +162,7 @@ func (r *report) unpack() (*search.Report, error) {
 	}
 	out := &search.Report{
 		Iterations: r.Iterations, Cost: r.Cost, Horizon: r.Horizon, Error: r.Error, LinearError: r.LinearError, MeanError: r.MeanError,
+		HeldOut: r.HeldOut, Season: r.Season, NaiveError: r.NaiveError, SeasonalNaiveError: r.SeasonalNaiveError,
 		Candidates: saved.Each(r.Candidates, func(c candidate) search.Candidate { return search.Candidate(c) }), Notes: r.Notes,
 	}
 	return out, fit.StatusNames[fit.Status]().Parse(&out.Status, r.Status)

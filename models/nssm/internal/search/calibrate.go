@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/seawhip/seawhip/graph"
@@ -12,38 +13,6 @@ import (
 	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
 )
-
-// calibrate makes a member of a snapshot, with the noise levels that suit a filter. Those of training do not:
-// its posterior ignores how the states covary, and its later stages distort the noise on purpose.
-func (t *task) calibrate(s *Snapshot) (*trained.Member, forecasts, error) {
-	member, v := s.Member, t.validation
-	if t.Plain {
-		return &member, v.forecast(t.model.System(&member)), nil
-	}
-	p := member.Posterior.Clone()
-	member.Posterior, p.NoiseFloor = p, noiseFloor
-	tuned, inTraining := t.fitNoise(t.model.System(&member), p.KnownNoise, s.Posterior.NoiseFloor), p.ProcessSD()[0]
-	var err error
-	if t.Hold&variational.ObservationNoise == 0 {
-		err = p.NoiseLogSD.Mean.Set(logarithms(tuned.NoiseSD))
-	}
-	if t.Hold&variational.ProcessNoise == 0 {
-		err = cmp.Or(err, p.ProcessLogSD.Mean.Set(logarithms(tuned.ProcessSD)))
-	}
-
-	// Errors of one step need not add up as a random walk does, so paths may do better with less noise.
-	system := t.model.System(&member)
-	sources := v.sources(system)
-	best := v.forecastFrom(system, sources)
-	if less := inTraining / system.ProcessSD[0]; less < lessNoise {
-		for _, system.PathNoise = range []float64{math.Sqrt(less), less} {
-			if out := v.forecastFrom(system, sources); v.rmse(out.mean) < pathGain*v.rmse(best.mean) {
-				member.PathNoise, best = system.PathNoise, out
-			}
-		}
-	}
-	return &member, best, err
-}
 
 func logarithms(values []float64) *graph.Array {
 	logs := make([]float64, len(values))
@@ -53,52 +22,95 @@ func logarithms(values []float64) *graph.Array {
 	return graph.Vector(logs)
 }
 
-// fitNoise scales the two kinds of noise, one at a time, while that lowers the filter's surprise. The process noise
-// only rises: the training data flatter the dynamics, and a filter that trusts them too far loses the state.
-func (t *task) fitNoise(s *ssm.System, known []float64, floor float64) *ssm.System {
-	learned := func(k int) bool {
-		return t.Hold&variational.ObservationNoise == 0 && (known == nil || known[k] == 0)
+// A calibration is what validation changes in a network. The noise levels of training do not suit a filter:
+// its posterior ignores how the states covary, and its later stages distort the noise on purpose.
+type calibration struct {
+	process, observation float64 // factors on the noise
+	pathNoise            float64
+}
+
+// calibrated returns a snapshot as a member.
+func (t *task) calibrated(s *Snapshot, c calibration) (*trained.Member, error) {
+	member := s.Member
+	if t.Plain {
+		return &member, nil
 	}
-	for k, sd := range s.NoiseSD {
-		if learned(k) {
-			s.NoiseSD[k] = math.Sqrt(max(sd*sd-floor*floor, square(sd/4), square(noiseFloor)))
+	p := member.Posterior.Clone()
+	member.Posterior, member.PathNoise, p.NoiseFloor = p, c.pathNoise, noiseFloor
+	noise, process := t.noiseOf(s.Posterior, c)
+	var err error
+	if t.Hold&variational.ObservationNoise == 0 {
+		err = p.NoiseLogSD.Mean.Set(logarithms(noise))
+	}
+	if t.Hold&variational.ProcessNoise == 0 {
+		err = cmp.Or(err, p.ProcessLogSD.Mean.Set(logarithms(process)))
+	}
+	return &member, err
+}
+
+// noiseOf takes the floor of training out of the learned noise levels, and scales them.
+func (t *task) noiseOf(p *variational.Posterior, c calibration) (noise, process []float64) {
+	noise, process = p.NoiseSD(), p.ProcessSD()
+	for k, sd := range noise {
+		if t.Hold&variational.ObservationNoise == 0 && (p.KnownNoise == nil || p.KnownNoise[k] == 0) {
+			noise[k] = max(c.observation*math.Sqrt(max(sd*sd-square(p.NoiseFloor), square(sd/4))), noiseFloor)
 		}
 	}
-	lowest := t.validation.surprise(s)
-	try := func(process, observation float64) bool {
-		other := *s
-		other.ProcessSD, other.NoiseSD = slices.Clone(s.ProcessSD), slices.Clone(s.NoiseSD)
-		for k := range other.ProcessSD {
-			other.ProcessSD[k] *= process
-		}
-		for k, sd := range other.NoiseSD {
-			if learned(k) {
-				other.NoiseSD[k] = max(sd*observation, noiseFloor)
+	floats.Scale(c.process, process)
+	return noise, process
+}
+
+// calibrate makes a finalist of a trial's best snapshot.
+func (t *task) calibrate(trial *Trial) (f *finalist, err error) {
+	best := trial.Best
+	f = &finalist{trial: trial, calibration: calibration{1, 1, 1}, cost: best.Summary.Terms.Total(), curve: trial.Curve}
+	if !t.Plain {
+		t.fitNoise(best, &f.calibration)
+	}
+	if f.member, err = t.calibrated(best, f.calibration); err != nil {
+		return nil, err
+	}
+	// Errors of one step need not add up as a random walk does, so paths may do better with less noise than the filter.
+	v, m := t.validation, t.model.Describe(f.member)
+	sources := v.sources(m)
+	f.forecasts = v.forecastFrom(m, sources)
+	if less := 1 / f.calibration.process; less < 1 {
+		for _, m.Network.PathNoise = range []float64{math.Sqrt(less), less} {
+			if out := v.forecastFrom(m, sources); v.rmse(out.mean) < pathGain*v.rmse(f.forecasts.mean) {
+				f.member.PathNoise, f.calibration.pathNoise, f.forecasts = m.Network.PathNoise, m.Network.PathNoise, out
 			}
 		}
-		surprise := t.validation.surprise(&other)
-		if !(surprise < lowest) {
-			return false
-		}
-		s, lowest = &other, surprise
-		return true
 	}
-	for range noiseSweeps {
-		moves := 0
-		for _, factors := range [][2]float64{{noiseStep, 1}, {1, 1 / noiseStep}, {1, noiseStep}} {
-			for i := 0; i < mostNoiseSteps && (factors[0] == 1 || t.Hold&variational.ProcessNoise == 0) && try(factors[0], factors[1]); i++ {
-				moves++
+	f.error = v.rmse(f.forecasts.mean)
+	return f, nil
+}
+
+// fitNoise scales the two kinds of noise, one at a time, while that lowers the filter's surprise at the held-out steps.
+// The process noise only rises: a filter that trusts its dynamics too far loses the state.
+func (t *task) fitNoise(s *Snapshot, best *calibration) {
+	system := t.model.Describe(&s.Member).Network
+	surprise := func(c calibration) float64 {
+		system.NoiseSD, system.ProcessSD = t.noiseOf(s.Posterior, c)
+		return t.filtered.surprise(&ssm.Member{Network: system})
+	}
+	lowest := surprise(*best)
+	for sweep, moved := 0, true; sweep < noiseSweeps && moved; sweep++ {
+		moved = false
+		for _, move := range []calibration{{process: noiseStep, observation: 1}, {process: 1, observation: 1 / noiseStep}, {process: 1, observation: noiseStep}} {
+			for i := 0; i < mostNoiseSteps && (move.process == 1 || t.Hold&variational.ProcessNoise == 0); i++ {
+				next := calibration{best.process * move.process, best.observation * move.observation, best.pathNoise}
+				found := surprise(next)
+				if !(found < lowest) {
+					break
+				}
+				*best, lowest, moved = next, found, true
 			}
 		}
-		if moves == 0 {
-			break
-		}
 	}
-	return s
 }
 
 // surprise is a filter's total over a sample of the data.
-func (v *validation) surprise(s *ssm.System) (total float64) {
+func (v *validation) surprise(s *ssm.Member) (total float64) {
 	f, next := s.NewFilter(), 0
 	n := min(len(v.origins), surpriseWindows*max(1, surpriseWindow/v.origins[0].sequence.Len()))
 	for i := range n {
@@ -119,7 +131,8 @@ func (v *validation) surprise(s *ssm.System) (total float64) {
 	return total
 }
 
-// spread finds the factors that would have made 90% intervals cover 90%, pooling neighbouring leads.
+// spread finds the factors that would have made 90% intervals cover 90% of the held-out values, pooling neighbouring
+// leads. Forecasts from nearby origins err alike, so where few are independent the factor stays near its prior.
 func (v *validation) spread(out forecasts) (s trained.Spread) {
 	const level, z = 0.9, 1.645
 	cells := len(v.origins) * v.X.Cols
@@ -131,10 +144,12 @@ func (v *validation) spread(out forecasts) (s trained.Spread) {
 				misses = append(misses, miss)
 			}
 		}
-		if len(misses) >= leastMisses {
+		if len(misses) > 0 {
 			slices.Sort(misses)
-			factor := spreadCaution * stat.Quantile(level, stat.Empirical, misses, nil) / z
-			s = append(s, trained.Knot{Lead: lead, Factor: min(max(factor, leastSpread), mostSpread)})
+			found := min(max(stat.Quantile(level, stat.Empirical, misses, nil)/z, leastSpread), mostSpread)
+			independent := min(float64(v.held)/float64(lead), float64(len(misses)))
+			trust := independent / (independent + priorMisses)
+			s = append(s, trained.Knot{Lead: lead, Factor: math.Pow(found, trust) * math.Pow(priorSpread, 1-trust)})
 		}
 	}
 	return s

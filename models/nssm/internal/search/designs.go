@@ -31,11 +31,14 @@ const (
 	linearOnly
 )
 
-// designs returns n designs, or in more training one for each fit of the model.
+// designs returns n designs, or in more training one for each network of the model.
 func (t *task) designs(n int) []Design {
 	var all []Design
 	if t.From != nil {
 		for _, m := range t.From.Members {
+			if m.Kind != trained.Network {
+				continue
+			}
 			a := m.Posterior.Architecture
 			if t.Noise != nil {
 				a.KnownNoise = t.knownNoise

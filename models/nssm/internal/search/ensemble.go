@@ -3,13 +3,14 @@ package search
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"github.com/seawhip/seawhip/graph/gradcheck"
 	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/models/internal/fit"
-	"github.com/seawhip/seawhip/models/internal/tabular"
+	"github.com/seawhip/seawhip/models/internal/series"
+	"github.com/seawhip/seawhip/models/internal/ssm"
+	"github.com/seawhip/seawhip/models/nssm/internal/structural"
 	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 )
 
@@ -19,16 +20,19 @@ type Outcome struct {
 	Report   Report
 	Curve    []float64 // of the leading fit's cost
 	Gradient *gradcheck.Report
+	Wild     []series.Cell // the values that were set aside
 }
 
 // A Report has the fields of nssm.Result that a model keeps.
 type Report struct {
-	Status                        fit.Status
-	Iterations, Horizon           int
-	Cost                          float64
-	Error, LinearError, MeanError float64
-	Candidates                    []Candidate
-	Notes                         []string
+	Status                         fit.Status
+	Iterations, Horizon            int
+	Cost                           float64
+	Error, LinearError, MeanError  float64
+	HeldOut, Season                int
+	NaiveError, SeasonalNaiveError float64
+	Candidates                     []Candidate
+	Notes                          []string
 }
 
 // A Candidate converts to nssm.Candidate.
@@ -37,57 +41,57 @@ type Candidate struct {
 	Linear              bool
 	Iterations          int
 	Cost, Error, Weight float64
+	Kind, Form          string
 }
 
-// A finalist is a trial's best snapshot, calibrated.
+// A finalist is a fit that may become a member, with its held-out forecasts.
 type finalist struct {
-	trial     *Trial
 	member    *trained.Member
 	forecasts forecasts
 	error     float64
+	cost      float64
+	curve     []float64
+
+	// How to fit it again: by its form, its order, or its trial. One that is held stays as it is.
+	form        structural.Form
+	order       int
+	trial       *Trial
+	calibration calibration
+	held        bool
 }
 
-// choose calibrates the best trials, and weighs at most so many by a power of their errors.
-func (t *task) choose(trials []Trial, fits int) ([]finalist, error) {
-	var list []finalist
+// validated gives a finalist its forecasts.
+func (t *task) validated(f *finalist) *finalist {
+	f.forecasts = t.validation.forecast(t.model.Describe(f.member))
+	f.error = t.validation.rmse(f.forecasts.mean)
+	return f
+}
+
+// finalists calibrates the best trials, at most so many, and returns them after the linear fits.
+func (s *Search) finalists(trials []Trial, most int) ([]*finalist, error) {
+	var judged []*Trial
 	for i := range trials {
-		if best := trials[i].Best; best != nil {
-			list = append(list, finalist{trial: &trials[i], error: best.Error * t.handicap(best)})
+		if trials[i].Best != nil {
+			judged = append(judged, &trials[i])
 		}
 	}
-	list = leading(list, fits+fits/2)
-	err := fit.NewCores().Each(context.Background(), len(list), func(_ context.Context, i int) (err error) {
-		f := &list[i]
-		if f.member, f.forecasts, err = t.calibrate(f.trial.Best); err == nil {
-			f.error = t.validation.rmse(f.forecasts.mean) * t.handicap(f.trial.Best)
-		}
+	slices.SortStableFunc(judged, func(a, b *Trial) int { return cmp.Compare(a.Best.Error, b.Best.Error) })
+	networks := make([]*finalist, min(len(judged), most))
+	err := fit.NewCores().Each(context.Background(), len(networks), func(_ context.Context, i int) (err error) {
+		networks[i], err = s.task.calibrate(judged[i])
 		return err
 	})
-	if err != nil {
-		return nil, err
+	var list []*finalist
+	for _, f := range s.linear {
+		own := *f
+		own.member = new(*f.member) // whose weight is to be set
+		list = append(list, &own)
 	}
-	const exact = 1e-9
-	list = leading(list, fits)
-	power, total := weightPower*math.Pow(float64(tabular.CountPresent(t.standard.X.Data))/weightValues, 0.25), 0.0
-	for _, f := range list {
-		f.member.Weight = math.Pow(max(list[0].error, exact)/max(f.error, exact), power)
-		total += f.member.Weight
-	}
-	for _, f := range list {
-		f.member.Weight /= total
-	}
-	return list, nil
-}
-
-// leading returns the best finalists in order, n at most.
-func leading(list []finalist, n int) []finalist {
-	slices.SortStableFunc(list, func(a, b finalist) int { return cmp.Compare(a.error, b.error) })
-	limit := worstMember * list[0].error
-	return slices.DeleteFunc(list[:min(len(list), n)], func(f finalist) bool { return f.error > limit })
+	return append(list, networks...), err
 }
 
 // average gives the forecasts of the mixture of the finalists.
-func (v *validation) average(list []finalist) forecasts {
+func (v *validation) average(list []*finalist) forecasts {
 	out := forecasts{v.table(), v.table()}
 	for _, f := range list {
 		dense.AddScaled(out.mean.Data, f.member.Weight, f.forecasts.mean.Data)
@@ -100,46 +104,54 @@ func (v *validation) average(list []finalist) forecasts {
 	return out
 }
 
-// assemble makes a model of at most so many of the trials, of which one at least has been judged.
-func (t *task) assemble(trials []Trial, fits int, status fit.Status) (*Outcome, error) {
-	list, err := t.choose(trials, fits)
+// assemble makes a model of the linear fits and of at most so many trials, and returns its members too.
+func (s *Search) assemble(trials []Trial, networks int, status fit.Status) (*Outcome, []*finalist, error) {
+	t, v := s.task, s.task.validation
+	all, err := s.finalists(trials, networks)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	m, v := t.model, t.validation
-	for _, f := range list {
+	chosen, m := t.weigh(all, s.plan.fits), t.model
+	for _, f := range chosen {
 		m.Members = append(m.Members, f.member)
 	}
-	out, leader := v.average(list), list[0].trial
+	out := v.average(chosen)
 	if !t.Plain {
 		m.Spread = v.spread(out)
 	}
+	if m.LongRun, err = s.longRun(); err != nil {
+		return nil, nil, err
+	}
 	r := Report{
-		Status: status, Iterations: len(leader.Curve), Cost: leader.Best.Summary.Terms.Total(),
-		Horizon: v.horizon(), Error: v.rmse(out.mean), MeanError: v.meanError(), Candidates: v.candidates(trials, list),
+		Status: status, Iterations: len(chosen[0].curve), Cost: chosen[0].cost, Horizon: v.horizon(), HeldOut: v.held,
+		Error: v.rmse(out.mean), MeanError: v.meanError(t.standard), NaiveError: v.naiveError(1), Candidates: candidates(trials, all, chosen),
 	}
-	if m.LongRun, err = t.longRun(); err != nil {
-		return nil, err
+	r.Season, r.SeasonalNaiveError = v.seasonalError()
+	if r.LinearError, err = s.linearError(); err != nil {
+		return nil, nil, err
 	}
-	if r.LinearError, err = t.linearError(); err != nil {
-		return nil, err
-	}
-	r.Notes = append(r.verdict(), t.notes...)
-	return &Outcome{Model: &m, Report: r, Curve: leader.Curve}, m.Check()
+	r.Notes = append(r.verdict(), t.describeChannels(&m)...)
+	return &Outcome{Model: &m, Report: r, Curve: chosen[0].curve, Wild: t.wild}, chosen, m.Check()
 }
 
-func (v *validation) candidates(trials []Trial, chosen []finalist) (all []Candidate) {
+// candidates lists every fit that was judged, best first.
+func candidates(trials []Trial, finalists, chosen []*finalist) (all []Candidate) {
 	for i, trial := range trials {
-		if trial.Best == nil {
-			continue
+		if trial.Best != nil && !slices.ContainsFunc(finalists, func(f *finalist) bool { return f.trial == &trials[i] }) {
+			finalists = append(finalists, &finalist{member: &trial.Best.Member, trial: &trials[i], error: trial.Best.Error, cost: trial.Best.Summary.Terms.Total()})
 		}
-		a := trial.Architecture
-		one := Candidate{
-			States: a.States, Hidden: a.DynamicsHidden, Linear: a.DynamicsLinear,
-			Iterations: trial.Best.Iterations, Cost: trial.Best.Summary.Terms.Total(), Error: trial.Best.Error,
+	}
+	for _, f := range finalists {
+		one := Candidate{Kind: trained.KindNames.Of(f.member.Kind), Form: f.member.Form, Linear: true, Iterations: len(f.curve), Cost: f.cost, Error: f.error}
+		if one.States = ssm.Parts * len(f.member.Linear); f.member.Posterior != nil {
+			a := f.member.Posterior.Architecture
+			one.States, one.Hidden, one.Linear = a.States, a.DynamicsHidden, a.DynamicsLinear
 		}
-		if j := slices.IndexFunc(chosen, func(f finalist) bool { return f.trial == &trials[i] }); j >= 0 {
-			one.Weight, one.Error = chosen[j].member.Weight, v.rmse(chosen[j].forecasts.mean)
+		if f.trial != nil {
+			one.Iterations = f.trial.Best.Iterations
+		}
+		if slices.Contains(chosen, f) {
+			one.Weight = f.member.Weight
 		}
 		all = append(all, one)
 	}

@@ -8,23 +8,29 @@ import (
 	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/tabular"
+	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 )
 
 // describeChannels tells the user of the channels that are not treated as the others are.
-func (t *task) describeChannels(raw series.Series, channels series.Channels) (notes []string) {
-	var constant, single, moved, idle, trending []string
-	s := &t.model.Scaling
+func (t *task) describeChannels(m *trained.Model) (notes []string) {
+	var constant, single, moved, idle, trending, logged []string
+	s, raw, channels := &m.Scaling, t.raw, t.channels
+	centres := make([]float64, len(s.Scale))
+	s.Restore(centres, make([]float64, len(s.Active)))
 	for k := range s.Scale {
 		name, values := channels.Output(k), series.Present(raw.X, k)
+		if s.Log != nil && s.Log[k].On() {
+			logged = append(logged, name)
+		}
 		switch i := slices.Index(s.Active, k); {
-		case slices.Contains(t.model.Trend.Outputs(), i):
+		case slices.Contains(m.Trend.Outputs(), i) && m.Members[0].Kind == trained.Network:
 			trending = append(trending, name)
 		case i >= 0:
 		case t.From == nil && len(values) == 1:
 			single = append(single, name)
 		default:
 			constant = append(constant, name)
-			if _, sd := tabular.Spread(append(values, s.Centre[k])); sd > 0 {
+			if _, sd := tabular.Spread(append(values, centres[k])); sd > 0 {
 				moved = append(moved, name)
 			}
 		}
@@ -44,6 +50,10 @@ func (t *task) describeChannels(raw series.Series, channels series.Channels) (no
 	list("No longer constant, which only a new model can learn", moved)
 	list("Never changed, so the effect of a change is unknown", idle)
 	list("Forecasts carry on the trend in", trending)
+	list("Modelled on a log scale", logged)
+	if s.Local() {
+		notes = append(notes, "The sequences differ in level or scale, so each is measured against its own.")
+	}
 	return notes
 }
 
@@ -52,8 +62,10 @@ func (r *Report) verdict() []string {
 	switch {
 	case r.Error > clearlyBetter*r.MeanError:
 		return []string{"The model forecasts no better than the mean. It may still denoise and fill short gaps."}
-	case r.Error > clearlyBetter*r.LinearError:
-		return []string{"The model forecasts no better than a linear autoregression."}
+	case r.Error > clearlyBetter*r.NaiveError:
+		return []string{"The model forecasts no better than the last value, as is right for a random walk."}
+	case r.Season > 0 && r.Error > clearlyBetter*r.SeasonalNaiveError:
+		return []string{"The model forecasts no better than the last season's values."}
 	}
 	return nil
 }
@@ -65,7 +77,7 @@ func (t *task) setback(after float64) []string {
 	}
 	mean := t.validation.table()
 	for _, m := range t.From.Ensemble() {
-		dense.AddScaled(mean.Data, m.Weight, t.validation.forecast(m.System).mean.Data)
+		dense.AddScaled(mean.Data, m.Weight, t.validation.forecast(m).mean.Data)
 	}
 	if before := t.validation.rmse(mean); after > clearlyWorse*before {
 		return []string{fmt.Sprintf("Before this training the model forecast these data better, with an error of %.3f. Keep that model, or train for longer.", before)}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/seawhip/seawhip/models/internal/tabular"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
 )
 
@@ -17,8 +18,10 @@ type plan struct {
 	restart int
 	// sideBySide bounds the trials in memory at once.
 	sideBySide int
-	// fits is the most that the model averages.
-	fits int
+	// fits is the most that the model averages, of which at most networks are networks.
+	fits, networks int
+	// refit is the iterations of a chosen network on all the data.
+	refit int
 }
 
 // In a round so many fits are trained up to an iteration.
@@ -35,21 +38,25 @@ func (p plan) iterations() (total int) {
 }
 
 // budget returns the iterations of a whole search, and the most for one trial, given the effort of each.
-func budget(effort float64) (all, one float64) {
+func budget(effort float64, values int) (all, one float64) {
 	size := effort / referenceEffort
-	all = min(referenceBudget*max(math.Sqrt(size), math.Pow(size, budgetGrowth)), mostBudget) / effort
+	all = min(referenceBudget*max(math.Sqrt(size), math.Pow(size, budgetGrowth)), mostBudget, shortBudget*math.Pow(float64(values)/shortValues, shortGrowth)) / effort
 	return all, all / longestFit / max(math.Pow(size, fitShrinkage), 1)
 }
 
 func (t *task) newPlan() plan {
-	designs := t.designs(max(mostTrials, t.Fits))
-	first, steps := designs[0].Architecture, t.standard.X.Rows
-	effort := effort(first, steps)
-	afforded, longest := budget(effort)
-	p := plan{
-		restart: min(max(int(restartEffort/effort), leastRestart), mostRestart), fits: cmp.Or(t.Fits, usualMembers),
-		sideBySide: sharedCells / (steps * first.States),
+	p := plan{fits: cmp.Or(t.Fits, usualMembers), networks: max(t.Fits, usualNetworks), sideBySide: 1}
+	if t.Plain {
+		p.fits = 1
 	}
+	designs, steps := t.designs(max(mostTrials, t.Fits)), t.standard.X.Rows
+	if len(designs) == 0 || t.From == nil && !t.fixesForm() && t.level.ObservedSteps() < leastForNetworks {
+		return p
+	}
+	first := designs[0].Architecture
+	effort := effort(first, steps)
+	afforded, longest := budget(effort, tabular.CountPresent(t.all.X.Data)+len(t.all.U.Data))
+	p.restart, p.sideBySide = min(max(int(restartEffort/effort), leastRestart), mostRestart), sharedCells/(steps*first.States)
 	useful := min(max(iterationsPerState*first.States, usualIterations), mostIterations)
 	iterations := min(max(longest, leastIterations), float64(useful))
 	trials := min(max(int(afforded/iterations/meanRun), leastTrials), int(iterations/iterationsPerTrial), mostTrials)
@@ -58,16 +65,15 @@ func (t *task) newPlan() plan {
 		iterations, trials = min(afforded/quickShare, mostQuickIterations), 1
 	case t.From != nil:
 		iterations, trials = min(iterations, afforded/float64(2*len(designs))), len(designs)
-	case afforded < 2*leastIterations:
+	case afforded < 2*leastIterations || afforded*effort < 2*shortBudget:
 		trials = 2
 	case t.Fits > 0 || t.Plain:
 		trials = min(trials, max(2*t.Fits, leastTrials))
 	}
-	if t.Quick || t.Plain {
-		p.fits = 1
-	}
 	p.designs = designs[:min(max(trials, t.Fits), len(designs))]
-	p.schedule(t, cmp.Or(t.Iterations, max(int(iterations), leastIterations)))
+	n := cmp.Or(t.Iterations, max(int(iterations), leastIterations))
+	p.schedule(t, n)
+	p.refit = max(n/refitShare, min(n, 2*weightsHeld))
 	return p
 }
 

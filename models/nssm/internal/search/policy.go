@@ -2,13 +2,14 @@ package search
 
 import (
 	"github.com/seawhip/seawhip/models/nssm/internal/start"
+	"github.com/seawhip/seawhip/models/nssm/internal/structural"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
 )
 
 // Every constant by which the NSSM's defaults are chosen. Noise levels and errors are in standard units.
 
 // Version goes up with any change here or to the search, after which older checkpoints open only as models.
-const Version = 3
+const Version = 4
 
 // The data.
 const (
@@ -20,7 +21,65 @@ const (
 	noiseFloor, processFloor = 1e-3, 1e-3
 )
 
-// Trends.
+// What is held out, and what is set aside.
+const (
+	oneHeldIn = 5 // sequences, or steps at the end of each: enough to judge by, and little enough to catch up on afterwards
+	// Sequences have their own level if a typical one has under ownLevel of the spread of all, and their own scale
+	// if the spreads of the widest and the narrowest tenth are ownScale apart. Runs of one system stay within both.
+	ownLevel, ownScale = 0.33, 6
+	// Real errors have heavier tails than a Gaussian's, but seldom reach this many standard deviations.
+	gate = 8
+	// A logarithm is tried if the largest value is leastLogRange times the smallest. It is kept if it makes the
+	// steps likelier, and has at most logTolerance times the held-out error, which is the noisier evidence.
+	leastLogRange, logTolerance = 1.3, 1.1
+)
+
+// structuralForms are tried in this order. The first fewestForms cover the others, and serve where fits are dear;
+// but on a short series the average of the simple ones is hard to beat (Petropoulos and Svetunkov 2020).
+var structuralForms = []structural.Form{
+	generalForm,
+	{Short: true, Seasonal: true},
+	{Slope: structural.SteadySlope, Seasonal: true},
+	{Slope: structural.DampedSlope, Seasonal: true},
+	{Seasonal: true},
+}
+
+var generalForm = structural.Form{Slope: structural.DampedSlope, Short: true, Seasonal: true}
+
+const (
+	fewestForms, mostOutputsForAllForms, longestForAllForms = 2, 3, 500
+	mostSeparate                                            = 12 // outputs with structural models and scales of their own
+)
+
+var structuralPolicy = structural.Policy{
+	LeastCycles: 2, LeastFoundCycles: 2.5, LongestFound: 1000, LeastCorrelation: 0.15,
+	MostTestedRows: 50_000, MostSearchedRows: 8192, // which bound the time
+	Neighbours: 8, // few enough that the spectrum is level across them
+	// A season that is searched for has been picked from many, and must stand out further.
+	CalendarLevel: 0.02, FoundLevel: 1e-3, TestedHarmonics: 12,
+	ShortSeason: 24, LeastPeak: 2.5, LeastOfDoubt: 0.3,
+	HighestHarmonic: 120, MostHarmonics: 64, // a filter's step then takes about 20 µs
+
+	FittedHarmonics: 6, Work: 1e7, MostRows: 20_000, Iterations: 60,
+	// The medians are a typical business series', and two log units either way let the data overrule them.
+	Noise: structural.Prior{Median: 0.4, LogSD: 2}, Level: structural.Prior{Median: 0.5, LogSD: 1.5},
+	SlowLevel: structural.Prior{Median: 0.1, LogSD: 1.5}, Short: structural.Prior{Median: 0.5, LogSD: 2},
+	Slope: structural.Prior{Median: 0.05, LogSD: 1.5}, SlopeStart: structural.Prior{Median: 0.3, LogSD: 1.5},
+	Season:       structural.Prior{Median: 0.05, LogSD: 1.5},
+	LeastDamping: 0.8, MostDamping: 0.995,
+	Effect:     3,
+	LeastNoise: 1e-4, LevelStart: 10, // their ratio costs a filter ten of its sixteen digits
+	Memory: 50, Settled: 3,
+}
+
+// The autoregression.
+const (
+	mostOrder, mostLaggedStates, rowsPerCoefficient = 32, 64, 10
+	autoregressionPenalty                           = 1e-2 // hardly any, but enough for collinear inputs
+	exactSD                                         = 1e-6 // of the states that only carry the past
+)
+
+// Trends under networks that have no base.
 const (
 	leastForTrend = 24 // values in a sequence; fewer say nothing of a trend
 	// The inputs must leave trendVariance of an output, and straight lines at most trendResidual of that.
@@ -85,6 +144,10 @@ const (
 	// An iteration of referenceEffort gets referenceBudget for the whole search. Cheaper ones get less by the
 	// square root, and dearer ones more by budgetGrowth, up to mostBudget.
 	referenceEffort, referenceBudget, budgetGrowth, mostBudget = 0.006, 65, 0.8, 360
+	// A short series can tell little: shortValues get shortBudget, and more values more by the power shortGrowth.
+	// With fewer steps than leastForNetworks, a network is trained only on request.
+	shortValues, shortBudget, shortGrowth, leastForNetworks = 120, 0.8, 1.6, 40
+	refitShare                                              = 5 // a chosen network has one in so many iterations again, on all the data
 	// One fit may take 1/longestFit of that, and less by fitShrinkage as the data grow.
 	longestFit, fitShrinkage = 2.4, 0.35
 	// Dynamics take leastIterations to appear at all, and gain little after iterationsPerState, within the other two.
@@ -139,28 +202,28 @@ var stages = []struct {
 // Validation.
 const (
 	mostOrigins, mostLeads = 96, 16 // enough to rank fits, at a small share of their training
-	leadSpacing            = 1.5    // the power that puts leads closer together near the origin
+	mostPanelOrigins       = 512    // one for each sequence, whose errors differ widely
+	seasonsOfRunUp         = 6
+	leadSpacing            = 1.5 // the power that puts leads closer together near the origin
 	pathsPerOrigin         = 16
 	// The horizon is half a typical sequence, up to mostHorizon. Without inputs a system is predictable only for a few
 	// times its memory, though drift shows only after leastHorizon.
 	mostHorizon, leastHorizon, horizonMemories = 256, 64, 8
 	runUp, trendRunUp                          = 48, 512 // steps after which a filter has forgotten where it began
-	// The baseline autoregression keeps rowsPerCoefficient, and has hardly any ridge.
-	mostOrder, mostCoefficients, rowsPerCoefficient, baselinePenalty = 32, 200, 10, 1e-2
-	// The model must have this share of a baseline's error to count as better, since it gains a little even on noise.
+	// The model must have this share of a baseline's error to count as better, as the held-out steps also chose it.
 	clearlyBetter = 0.97
-	clearlyWorse  = 1.1 // than the model that more training began with
+	clearlyWorse  = 1.1 // than before further training
 )
 
 // The members.
 const (
-	usualMembers = 6
-	// A snapshot from a new fit's opening has pruned nothing yet, so the training data flatter it, and it denoises less well.
-	openingHandicap = 1.15
-	worstMember     = 2 // a fit with this many times the lowest error has missed something
-	// Weights go with the error to the power −weightPower (n / weightValues)^¼: the more values n there are, the less a
-	// difference can be chance. Weights fitted to the origins would trust one fit too far, as those are training data.
-	weightPower, weightValues = 4, 1000
+	usualMembers, usualNetworks = 8, 6
+	// The held-out errors count as stackingTrust · n^¼ independent ones, for n values: neighbouring forecasts err alike,
+	// and the future differs from the end of the past however long that is.
+	stackingTrust = 1.5
+	leastWeight   = 0.03 // a lighter member only costs time
+	// A network or an autoregression has half a structural fit's prior weight at this many values.
+	flexibleValues = 200
 	// A fit's start is one of mostRegions Gaussians, each of pointsInRegion states at least, from a sample of regionPoints.
 	mostRegions, pointsInRegion, regionPoints = 12, 40, 2048
 )
@@ -171,11 +234,12 @@ const (
 	noiseStep, mostNoiseSteps, noiseSweeps = 1.5, 8, 2
 	// The filter's surprise is measured on so many windows, without the steps in which it finds its feet.
 	surpriseWindows, surpriseWindow, settlingSteps = 8, 128, 3
-	// Paths try less process noise if training had at most lessNoise of the filter's, and keep it for pathGain of the error.
-	lessNoise, pathGain = 0.9, 0.98
-	// Intervals are widened by spreadCaution, because new data are harder than the training data.
-	spreadCaution, leastSpread, mostSpread = 1.15, 0.85, 5
-	pooledLeads, leastMisses               = 2, 20 // on each side, and the errors that a quantile needs
+	pathGain                                       = 0.98 // of the error, for which paths get less process noise than the filter
+	// No fit counts the doubt about its own form, so with no evidence intervals are widened by priorSpread.
+	// That prior is worth priorMisses independent errors.
+	priorSpread, priorMisses = 1.15, 10
+	leastSpread, mostSpread  = 0.5, 5
+	pooledLeads              = 2 // on each side
 )
 
 // The long-run distribution.

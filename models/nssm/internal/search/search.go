@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
 	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/graph/gradcheck"
+	"github.com/seawhip/seawhip/internal/mixture"
 	"github.com/seawhip/seawhip/models/internal/fit"
 	"github.com/seawhip/seawhip/models/internal/series"
 )
@@ -16,12 +17,16 @@ import (
 // A Search runs in rounds. All the trials in a round are trained to the same iteration and judged,
 // and the best go on. Each trial depends on its design alone, so the order in which they run changes nothing.
 type Search struct {
-	task *task
-	plan plan
-	run  *fit.Run
-	save Saver
-	// lowest is the cost in the progress report, which the run guards.
-	lowest float64
+	task   *task
+	plan   plan
+	run    *fit.Run
+	save   Saver
+	linear []*finalist // the structural fits and the autoregression
+	// These are computed when a model is first put together.
+	linearError func() (float64, error)
+	longRun     func() (mixture.Mixture, error)
+	// worked counts the networks' iterations for the progress report, and the run guards it.
+	worked int
 
 	mutex sync.Mutex // guards all that follows
 	state State
@@ -47,29 +52,25 @@ func New(raw series.Series, channels series.Channels, settings Settings) (*Searc
 	if err != nil {
 		return nil, err
 	}
-	s := &Search{task: t, plan: t.newPlan(), interrupted: map[int]Trial{}, lowest: math.Inf(1)}
-	for i, d := range s.plan.designs {
-		s.state.Trials, s.state.Running = append(s.state.Trials, Trial{Design: d}), append(s.state.Running, i)
-	}
-	return s, nil
+	return &Search{task: t, interrupted: map[int]Trial{}}, nil
 }
 
-// Data returns the data in standard units, and their scaling.
-func (s *Search) Data() (series.Series, series.Scaling) { return s.task.standard, s.task.model.Scaling }
-
-// Run searches until it has finished or ctx ends, and returns the best model so far.
-func (s *Search) Run(ctx context.Context, run *fit.Run, save Saver) (*Outcome, error) {
+// Run searches until it has finished or ctx ends, and returns the best model so far. It calls restore,
+// which may be nil, once the networks are planned.
+func (s *Search) Run(ctx context.Context, run *fit.Run, save Saver, restore func() error) (*Outcome, error) {
 	s.run, s.save = run, save
-	// The first trial begins at once, so that there is a model however soon the run is cancelled.
-	first := &s.state.Trials[s.state.Running[0]]
-	if first.Posterior == nil {
-		var err error
-		if *first, err = s.task.begin(first.Design); err != nil {
+	if err := s.prepare(ctx); err != nil {
+		return nil, err
+	}
+	// The networks build on the linear fits, so a checkpoint is of use only once those have finished.
+	whole := ctx.Err() == nil
+	if whole && restore != nil {
+		if err := restore(); err != nil {
 			return nil, err
 		}
 	}
-	gradient, err := run.CheckGradient(ctx, func() (*graph.Objective, error) { return first.Posterior.Objective(s.task.level, first.States) })
-	if err == nil {
+	gradient, err := s.open(ctx)
+	if err = cmp.Or(err, ctx.Err()); err == nil {
 		run.Save(s.saveProgress)
 		err = s.rounds(ctx)
 	}
@@ -77,15 +78,72 @@ func (s *Search) Run(ctx context.Context, run *fit.Run, save Saver) (*Outcome, e
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := s.conclude(status)
+	outcome, err := s.conclude(ctx, status)
 	if err != nil {
 		return nil, err
 	}
-	if outcome.Gradient = gradient; status == fit.Finished {
+	if outcome.Gradient = gradient; outcome.Report.Status == fit.Finished {
 		run.Report(func(p *fit.Progress) { p.Stage, p.Cost, p.Done = "done", outcome.Report.Cost, 1 })
 	}
-	run.Save(func(path string) error { return save(path, s.state, outcome) })
+	if whole {
+		run.Save(func(path string) error { return save(path, s.state, outcome) })
+	}
 	return outcome, nil
+}
+
+// prepare settles the scales, fits the linear models and plans the networks.
+func (s *Search) prepare(ctx context.Context) (err error) {
+	if s.task, err = s.chooseLogs(ctx, s.task); err != nil {
+		return err
+	}
+	t := s.task
+	if err := t.settleTrend(); err != nil {
+		return err
+	}
+	if err := s.fitLinear(ctx); err != nil {
+		return err
+	}
+	if err := t.readyNetworks(); err != nil {
+		return err
+	}
+	s.plan = t.newPlan()
+	for i, d := range s.plan.designs {
+		s.state.Trials, s.state.Running = append(s.state.Trials, Trial{Design: d}), append(s.state.Running, i)
+	}
+	s.longRun = sync.OnceValues(func() (mixture.Mixture, error) { return longRun(t.all) })
+	s.linearError = sync.OnceValues(func() (float64, error) {
+		if i := slices.IndexFunc(s.linear, func(f *finalist) bool { return f.order > 0 }); i >= 0 {
+			return s.linear[i].error, nil
+		}
+		f, err := t.bestAutoregression()
+		if f == nil {
+			return t.validation.naiveError(1), err // which is one too
+		}
+		return f.error, err
+	})
+	return nil
+}
+
+// open begins the first trial, so that there is a model however soon the run is cancelled, and checks its gradient.
+// Without networks it checks that of a structural model.
+func (s *Search) open(ctx context.Context) (_ *gradcheck.Report, err error) {
+	t := s.task
+	for _, trial := range s.state.Trials {
+		s.worked += trial.Iterations
+	}
+	if len(s.state.Running) == 0 {
+		return s.run.CheckGradient(ctx, func() (*graph.Objective, error) {
+			p, err := structuralJob{t, t.forms()[0]}.problem(t.groups()[0])
+			return p.Objective, err
+		})
+	}
+	first := &s.state.Trials[s.state.Running[0]]
+	if first.Posterior == nil {
+		if *first, err = t.begin(first.Design); err != nil {
+			return nil, err
+		}
+	}
+	return s.run.CheckGradient(ctx, func() (*graph.Objective, error) { return first.Posterior.Objective(t.level, first.States) })
 }
 
 func (s *Search) rounds(ctx context.Context) error {
@@ -118,8 +176,13 @@ func (s *Search) train(ctx context.Context, i, threads int) (err error) {
 	if err != nil {
 		return err
 	}
+	stage := "fitting"
+	if n := len(s.plan.rounds); n > 1 && len(s.plan.designs) > 1 {
+		stage = fmt.Sprintf("round %d of %d, %d fits", s.state.Round+1, n, len(s.state.Running))
+	}
+	report := func(cost float64) { s.report(stage, cost, 1) }
 	for r.trial.Iterations < until {
-		if err := r.minimise(ctx, min(until, (r.trial.Iterations/s.plan.restart+1)*s.plan.restart), s.report); err != nil {
+		if err := r.minimise(ctx, min(until, (r.trial.Iterations/s.plan.restart+1)*s.plan.restart), report); err != nil {
 			s.mutex.Lock()
 			defer s.mutex.Unlock()
 			s.interrupted[i] = r.trial
@@ -148,28 +211,30 @@ func (s *Search) publish(i int, trial Trial) {
 	s.run.SaveIfDue(s.saveProgress)
 }
 
-// saveProgress writes a checkpoint with the best single fit as its model.
+// saveProgress writes a checkpoint with the linear fits and the best network as its model.
 func (s *Search) saveProgress(path string) error {
 	trials := slices.Clone(s.state.Trials)
-	if !slices.ContainsFunc(trials, func(trial Trial) bool { return trial.Best != nil }) {
+	if len(s.linear) == 0 && !slices.ContainsFunc(trials, func(trial Trial) bool { return trial.Best != nil }) {
 		if err := s.task.judge(&trials[s.state.Running[0]]); err != nil {
 			return err
 		}
 	}
-	best, err := s.task.assemble(trials, 1, fit.Cancelled)
+	best, _, err := s.assemble(trials, 1, fit.Cancelled)
 	if err != nil {
 		return err
 	}
 	return s.save(path, s.state, best)
 }
 
-func (s *Search) report(cost float64) {
+// report tells of an iteration, which counts for so much of the networks' work.
+func (s *Search) report(stage string, cost float64, work int) {
 	s.run.Iterated(func(p *fit.Progress) {
-		s.lowest = min(s.lowest, cost)
-		p.Stage, p.Cost, p.Done = "fitting", s.lowest, min(float64(p.Iteration)/float64(s.plan.iterations()), 1)
-		if n := len(s.plan.rounds); n > 1 && len(s.plan.designs) > 1 {
-			p.Stage = fmt.Sprintf("round %d of %d, %d fits", s.state.Round+1, n, len(s.state.Running))
+		if p.Stage != stage {
+			p.Stage, p.Cost = stage, cost
 		}
+		s.worked += work
+		total := s.plan.iterations() + min(len(s.plan.designs), s.plan.networks)*s.plan.refit
+		p.Cost, p.Done = min(p.Cost, cost), min(float64(s.worked)/float64(max(total, 1)), 1)
 	})
 }
 
@@ -200,7 +265,7 @@ func (s *Search) nextRound() {
 }
 
 // conclude judges what is left unjudged, and makes the model.
-func (s *Search) conclude(status fit.Status) (*Outcome, error) {
+func (s *Search) conclude(ctx context.Context, status fit.Status) (*Outcome, error) {
 	trials := slices.Clone(s.state.Trials)
 	for _, i := range s.state.Running {
 		trial, interrupted := s.interrupted[i]
@@ -213,10 +278,16 @@ func (s *Search) conclude(status fit.Status) (*Outcome, error) {
 			}
 		}
 	}
-	outcome, err := s.task.assemble(trials, s.plan.fits, status)
+	outcome, chosen, err := s.assemble(trials, s.plan.networks, status)
 	if err != nil {
 		return nil, err
 	}
-	outcome.Report.Notes = append(outcome.Report.Notes, s.task.setback(outcome.Report.Error)...)
-	return outcome, nil
+	r := &outcome.Report
+	if r.Notes = append(r.Notes, s.task.setback(r.Error)...); status == fit.Finished {
+		r.Status, err = s.run.Outcome(s.refit(ctx, outcome, chosen))
+	}
+	if r.Status != fit.Finished {
+		r.Notes = append(r.Notes, "Training ended before the fits could learn from the steps that were held out.")
+	}
+	return outcome, err
 }

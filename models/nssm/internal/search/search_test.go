@@ -24,13 +24,18 @@ func wave(steps int) (series.Series, series.Channels) {
 
 func taskOn(t *testing.T, steps int, settings Settings) *task {
 	data, channels := wave(steps)
-	return expect.Must(newTask(data, channels, settings))(t)
+	task := expect.Must(newTask(data, channels, settings))(t)
+	if settings.From != nil {
+		task.model.Base, task.model.RestSD = settings.From.Base, settings.From.RestSD
+	}
+	expect.NoError(t, task.readyNetworks())
+	return task
 }
 
 func quickModel(t *testing.T) (outcome *Outcome) {
 	data, channels := wave(120)
 	expect.Must(fit.Train(t.Context(), fit.Settings{}, func(ctx context.Context, run *fit.Run) (err error) {
-		outcome, err = expect.Must(New(data, channels, Settings{Quick: true, Iterations: 150}))(t).Run(ctx, run, nil)
+		outcome, err = expect.Must(New(data, channels, Settings{Quick: true, States: 3, Iterations: 150}))(t).Run(ctx, run, nil, nil)
 		return err
 	}))(t)
 	return outcome

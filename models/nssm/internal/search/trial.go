@@ -41,37 +41,36 @@ type Snapshot struct {
 
 // begin returns a trial with its weights and states at their start.
 func (t *task) begin(d Design) (trial Trial, err error) {
-	trial.Design = d
-	var states dense.Matrix
-	if d.from == nil {
-		trial.Posterior = variational.NewPosterior(d.Architecture, d.Seed)
-		if states, err = t.sketch.States(d.Start, d.Architecture.States, d.Seed); err == nil {
-			err = t.sketch.Regress(trial.Posterior, states)
-		}
-	} else {
-		trial.Posterior = d.from.Posterior.Clone()
-		trial.Posterior.Architecture = d.Architecture
-		states, err = t.statesUnder(d.from)
+	if d.from != nil {
+		return t.resume(d, d.from.Posterior, d.from)
 	}
-	if err != nil {
-		return trial, err
+	trial = Trial{Design: d, Posterior: variational.NewPosterior(d.Architecture, d.Seed)}
+	states, err := t.sketch.States(d.Start, d.Architecture.States, d.Seed)
+	if err == nil {
+		err = t.sketch.Regress(trial.Posterior, states)
 	}
-	trial.States, err = variational.NewStates(states.Gonum(), t.level.Lengths)
+	if err == nil {
+		trial.States, err = variational.NewStates(states.Gonum(), t.level.Lengths)
+	}
 	return trial, err
 }
 
-// statesUnder smooths the training data with an earlier fit. It cannot be cancelled, as there is no model without it.
-func (t *task) statesUnder(m *trained.Member) (dense.Matrix, error) {
-	system, states := t.From.System(m), dense.New(t.standard.X.Rows, m.Posterior.States)
+// resume returns a trial with some weights, and the states that an earlier fit infers for this task's data.
+// It cannot be cancelled, as there may be no model without it.
+func (t *task) resume(d Design, weights *variational.Posterior, earlier *trained.Member) (trial Trial, err error) {
+	trial = Trial{Design: d, Posterior: weights.Clone()}
+	trial.Posterior.Architecture, trial.from = d.Architecture, earlier
+	m, states := t.model.Describe(earlier), dense.New(t.standard.X.Rows, d.Architecture.States)
 	for _, rows := range t.standard.Spans() {
 		part := t.standard.Part(rows)
-		s, err := system.Smooth(context.Background(), part.X, part.U)
+		s, err := m.Smooth(context.Background(), part.X, part.U, true)
 		if err != nil {
-			return states, err
+			return trial, err
 		}
 		states.Span(rows.From, rows.To).CopyFrom(s.States)
 	}
-	return states, nil
+	trial.States, err = variational.NewStates(states.Gonum(), t.level.Lengths)
+	return trial, err
 }
 
 // clone returns a trial that shares nothing that training changes.
@@ -91,19 +90,11 @@ func (t *task) clone(trial Trial) (Trial, error) {
 func (t *task) judge(trial *Trial) error {
 	now, err := t.snapshot(trial)
 	if err == nil {
-		if trial.Error = now.Error; trial.Best == nil || now.Error*t.handicap(now) <= trial.Best.Error*t.handicap(trial.Best) {
+		if trial.Error = now.Error; trial.Best == nil || now.Error <= trial.Best.Error {
 			trial.Best = now
 		}
 	}
 	return err
-}
-
-// handicap multiplies a snapshot's error when it is ranked.
-func (t *task) handicap(s *Snapshot) float64 {
-	if t.From == nil && s.Iterations <= openingIterations {
-		return openingHandicap
-	}
-	return 1
 }
 
 func (t *task) snapshot(trial *Trial) (*Snapshot, error) {
@@ -128,6 +119,6 @@ func (t *task) snapshot(trial *Trial) (*Snapshot, error) {
 		Posterior: trial.Posterior.Clone(), Weight: 1, Summary: summary, Visited: visited, PathNoise: 1,
 		Regions: mixture.Fit(mixture.Thinned(means, regionPoints), min(mostRegions, means.Rows/pointsInRegion), doubt),
 	}}
-	s.Error = t.validation.rmse(t.validation.forecast(t.model.System(&s.Member)).mean)
+	s.Error = t.validation.rmse(t.validation.forecast(t.model.Describe(&s.Member)).mean)
 	return s, nil
 }

@@ -12,12 +12,14 @@ import (
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
-// A validation is a set of forecasts within the training data, on which every fit and baseline is judged.
+// A validation is a set of forecasts of held-out steps, on which every fit and baseline is judged.
 // A falling cost proves little: a fit can denoise well and know nothing of the dynamics.
 type validation struct {
 	series.Series
 	origins []origin
 	leads   []int // increasing
+	seasons []float64
+	held    int // values that are held out
 	// truth has a row for each lead and origin, with NaN where a value is missing or past its sequence's end.
 	truth dense.Matrix
 }
@@ -28,25 +30,28 @@ type origin struct {
 	sequence series.Span
 }
 
-func newValidation(data series.Series, horizon int) *validation {
-	v := &validation{Series: data}
-	horizon = min(horizon, slices.Max(data.Lengths)-1)
+// newValidation forecasts some rows of each sequence, up to a horizon.
+func newValidation(data series.Series, targets []series.Span, horizon int, seasons []float64) *validation {
+	v := &validation{Series: data, seasons: seasons}
+	// An origin has a few steps behind it, and something to predict at the next one.
+	var possible []origin
+	longest := 1
+	for i, rows := range data.Spans() {
+		first := max(rows.From+min(ssm.OpeningSteps, rows.Len()/4), targets[i].From-1)
+		for t := first; t+1 < targets[i].To; t++ {
+			if present := tabular.CountPresent(v.X.Row(t + 1)); present > 0 {
+				possible, v.held, longest = append(possible, origin{t, rows}), v.held+present, max(longest, rows.To-1-first)
+			}
+		}
+	}
+	horizon = min(horizon, longest)
 	for i := 1; i <= mostLeads; i++ {
 		v.leads = append(v.leads, int(math.Ceil(float64(horizon)*math.Pow(float64(i)/mostLeads, leadSpacing))))
 	}
 	v.leads[0] = 1
 	v.leads = slices.Compact(v.leads)
 
-	// An origin has a few steps behind it, and something to predict at the next one.
-	var possible []origin
-	for _, rows := range data.Spans() {
-		for t := rows.From + min(ssm.OpeningSteps, rows.Len()/4); t+1 < rows.To; t++ {
-			if tabular.AnyPresent(v.X.Row(t + 1)) {
-				possible = append(possible, origin{t, rows})
-			}
-		}
-	}
-	n := min(len(possible), mostOrigins)
+	n := min(len(possible), max(mostOrigins, min(len(data.Lengths), mostPanelOrigins)))
 	for i := range n {
 		v.origins = append(v.origins, possible[mixture.SpreadOut(i, n, len(possible))])
 	}
@@ -63,6 +68,8 @@ func newValidation(data series.Series, horizon int) *validation {
 }
 
 func (v *validation) horizon() int { return v.leads[len(v.leads)-1] }
+
+func (v *validation) longestSeason() int { return int(slices.Max(append([]float64{0}, v.seasons...))) }
 
 // table returns zeros in the shape of truth.
 func (v *validation) table() dense.Matrix { return dense.New(len(v.leads)*len(v.origins), v.X.Cols) }
@@ -86,10 +93,10 @@ func (v *validation) rmse(predicted dense.Matrix) float64 {
 }
 
 // sources filters up to each origin, skipping what lies too far back to matter. It returns nil if the filter fails.
-func (v *validation) sources(s *ssm.System) []ssm.Source {
+func (v *validation) sources(s *ssm.Member) []ssm.Source {
 	past := runUp
-	if s.Trend != nil {
-		past = trendRunUp
+	if s.Linear != nil || s.Network.Trend != nil {
+		past = trendRunUp + seasonsOfRunUp*v.longestSeason()
 	}
 	f, next := s.NewFilter(), -1
 	sources := make([]ssm.Source, len(v.origins))
@@ -102,7 +109,7 @@ func (v *validation) sources(s *ssm.System) []ssm.Source {
 			f.Step(v.X.Row(next), v.U.Row(next))
 		}
 		var err error
-		if sources[i], err = new(f.Belief()).Source(); err != nil || f.Err() != nil {
+		if sources[i], err = f.Source(); err != nil {
 			return nil
 		}
 	}
@@ -112,10 +119,10 @@ func (v *validation) sources(s *ssm.System) []ssm.Source {
 // forecasts holds the moments of a fit's forecasts, noise included, in the shape of the truth.
 type forecasts struct{ mean, variance dense.Matrix }
 
-func (v *validation) forecast(s *ssm.System) forecasts { return v.forecastFrom(s, v.sources(s)) }
+func (v *validation) forecast(s *ssm.Member) forecasts { return v.forecastFrom(s, v.sources(s)) }
 
 // forecastFrom samples paths from every origin. All fits get the same random numbers.
-func (v *validation) forecastFrom(s *ssm.System, sources []ssm.Source) forecasts {
+func (v *validation) forecastFrom(s *ssm.Member, sources []ssm.Source) forecasts {
 	n := len(v.origins)
 	out := forecasts{v.table(), v.table()}
 	if sources == nil {
@@ -134,7 +141,7 @@ func (v *validation) forecastFrom(s *ssm.System, sources []ssm.Source) forecasts
 			}
 			for i := 0; i < n && v.U.Cols > 0; i++ {
 				o := v.origins[i]
-				paths.Drive(i, i+1, v.U.Row(min(o.at+step, o.sequence.To-1)))
+				paths.SetInputs(i, i+1, v.U.Row(min(o.at+step, o.sequence.To-1)))
 			}
 			if step == v.leads[l] {
 				emitted := paths.Emit()
@@ -142,12 +149,15 @@ func (v *validation) forecastFrom(s *ssm.System, sources []ssm.Source) forecasts
 				mean, second := out.mean.Data[l*len(signal.Data):][:len(signal.Data)], out.variance.Data[l*len(signal.Data):][:len(signal.Data)]
 				kernel.Linear(mean, mean, signal.Data, 1, 1.0/pathsPerOrigin)
 				kernel.ProductAdd(second, signal.Data, signal.Data, second, 1.0/pathsPerOrigin, 1)
+				for j := range second {
+					second[j] += square(paths.NoiseSD(j%v.X.Cols, j/v.X.Cols)) / pathsPerOrigin
+				}
 				l++
 			}
 		}
 	}
 	for i, mean := range out.mean.Data {
-		out.variance.Data[i] = max(out.variance.Data[i]-mean*mean, 0) + square(s.NoiseSD[i%v.X.Cols])
+		out.variance.Data[i] = max(out.variance.Data[i]-mean*mean, 0)
 	}
 	return out
 }

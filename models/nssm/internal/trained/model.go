@@ -2,10 +2,13 @@
 package trained
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/seawhip/seawhip/internal/enum"
 	"github.com/seawhip/seawhip/internal/mixture"
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/ssm"
@@ -18,14 +21,40 @@ type Model struct {
 	Scaling series.Scaling
 	Trend   *ssm.Trend
 	Plain   bool
+	// Seasons are the periods, in steps, that any output has.
+	Seasons []float64
+	// Base, if not nil, is the structural model under every network, which models the rest in the units RestSD.
+	Base   []ssm.Linear
+	RestSD []float64
+	Gate   float64 // as in ssm.Member
+	// NeverNegative marks the outputs, as the user numbers them, that were not negative in training.
+	NeverNegative []bool
 	// InputRange is that of the training inputs, and LongRun the distribution of the training outputs.
 	InputRange ssm.Box
 	LongRun    mixture.Mixture
 	Spread     Spread
 }
 
+// A Kind is a sort of fit.
+type Kind int
+
+// The kinds.
+const (
+	Network Kind = iota
+	Autoregression
+	Structural
+)
+
+// KindNames spells them.
+var KindNames = enum.Names[Kind]{"network", "autoregression", "structural"}
+
 // A Member is one fit, with what is settled about it after its cost has been minimised.
+// A structural one has only Linear, Form and Weight.
 type Member struct {
+	Kind   Kind
+	Linear []ssm.Linear
+	Form   string // in words
+
 	Posterior *variational.Posterior
 	Weight    float64
 	Summary   variational.Summary
@@ -36,21 +65,28 @@ type Member struct {
 	PathNoise float64
 }
 
-// System describes a fit to this model's data, for filtering and sampling.
-func (m *Model) System(member *Member) *ssm.System {
+// Describe readies a fit to this model's data for filtering and sampling.
+func (m *Model) Describe(member *Member) *ssm.Member {
+	described := &ssm.Member{Linear: member.Linear, Gate: m.Gate, Exact: member.Kind == Autoregression, Weight: member.Weight}
+	if member.Kind == Structural {
+		return described
+	}
 	p := member.Posterior
 	s := &ssm.System{
 		NoiseSD: p.NoiseSD(), ProcessSD: p.ProcessSD(), PathNoise: member.PathNoise,
-		Trend: m.Trend, Regions: member.Regions, Visited: member.Visited, InputRange: m.InputRange,
+		Regions: member.Regions, Visited: member.Visited, InputRange: m.InputRange,
 	}
 	s.Observation, s.Dynamics = p.Networks()
-	return s
+	if described.Network = s; member.Kind == Network {
+		s.Trend, described.Linear, described.RestSD = m.Trend, m.Base, m.RestSD
+	}
+	return described
 }
 
-// Ensemble returns the systems of all the members.
+// Ensemble describes all the members.
 func (m *Model) Ensemble() (e ssm.Ensemble) {
 	for _, member := range m.Members {
-		e = append(e, ssm.Member{System: m.System(member), Weight: member.Weight})
+		e = append(e, m.Describe(member))
 	}
 	return e
 }
@@ -61,12 +97,13 @@ func (m *Model) Check() error {
 	if err := errors.Join(m.Scaling.Check(), m.Trend.Check(outputs), m.InputRange.Check(inputs), m.LongRun.Check(outputs), m.Spread.check()); err != nil {
 		return err
 	}
+	if m.Base != nil && (len(m.RestSD) != outputs || slices.Min(m.RestSD) <= 0 || checkLinear(m.Base, outputs, inputs) != nil) ||
+		m.NeverNegative != nil && len(m.NeverNegative) != len(m.Scaling.Scale) {
+		return errors.New("what its fits share does not match its channels")
+	}
 	total := 0.0
 	for i, member := range m.Members {
-		if p := member.Posterior; p.Outputs != outputs || p.Inputs != inputs || !(member.Weight > 0) {
-			return fmt.Errorf("fit %d does not match the model's channels, or has no weight", i+1)
-		}
-		if err := member.Check(); err != nil {
+		if err := member.Check(outputs, inputs); err != nil {
 			return fmt.Errorf("fit %d: %w", i+1, err)
 		}
 		total += member.Weight
@@ -78,6 +115,26 @@ func (m *Model) Check() error {
 }
 
 // Check makes sure that the parts of a member agree.
-func (m *Member) Check() error {
+func (m *Member) Check(outputs, inputs int) error {
+	switch p := m.Posterior; {
+	case !(m.Weight > 0):
+		return errors.New("it has no weight")
+	case m.Kind == Structural:
+		return checkLinear(m.Linear, outputs, inputs)
+	case p.Outputs != outputs || p.Inputs != inputs:
+		return errChannels
+	}
 	return errors.Join(m.Visited.Check(m.Posterior.States), m.Regions.Check(m.Posterior.States))
+}
+
+var errChannels = errors.New("it does not match the model's channels")
+
+func checkLinear(models []ssm.Linear, outputs, inputs int) (err error) {
+	if len(models) != outputs {
+		return errChannels
+	}
+	for i := range models {
+		err = cmp.Or(err, models[i].Check(inputs))
+	}
+	return err
 }

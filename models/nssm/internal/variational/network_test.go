@@ -41,6 +41,6 @@ func TestFilterMatchesTheLayer(t *testing.T) {
 			spread.Set(k, k, spread.At(k, k)+values[1].Data()[k]+sd*sd)
 		}
 		want, _ := distmv.NewNormal(values[0].Data(), mat.NewSymDense(a.Outputs, spread.RawMatrix().Data), nil)
-		checkCostValue(t, fmt.Sprint("the surprise by ", a.Rule), system.NewFilter().Step(outputs, inputs), -want.LogProb(outputs), 1e-10)
+		checkCostValue(t, fmt.Sprint("the surprise by ", a.Rule), (&ssm.Member{Network: system}).NewFilter().Step(outputs, inputs), -want.LogProb(outputs), 1e-10)
 	}
 }

@@ -17,9 +17,9 @@ const (
 	hopeless = 12
 )
 
-// A Filter follows one system's state. One Gaussian cannot say "somewhere on the attractor", so it opens with a
+// A systemFilter follows one system's state. One Gaussian cannot say "somewhere on the attractor", so it opens with a
 // hypothesis for each of the system's regions, and lets the first observations decide among them.
-type Filter struct {
+type systemFilter struct {
 	kalman   *kalman
 	beliefs  []Belief
 	chances  []float64 // of each belief
@@ -31,15 +31,13 @@ type Filter struct {
 	shares   []float64 // of one belief's surprise
 }
 
-// NewFilter returns a filter that has seen nothing yet.
-func (s *System) NewFilter() *Filter {
-	f := &Filter{kalman: newKalman(s), inputs: make([]float64, s.inputs()), pool: mixture.NewPool(s.outputs()), shares: make([]float64, s.outputs())}
-	f.Reset()
+func (s *System) newFilter() *systemFilter {
+	f := &systemFilter{kalman: newKalman(s), inputs: make([]float64, s.inputs()), pool: mixture.NewPool(s.outputs()), shares: make([]float64, s.outputs())}
+	f.reset()
 	return f
 }
 
-// Reset begins a new sequence.
-func (f *Filter) Reset() {
+func (f *systemFilter) reset() {
 	f.beliefs, f.chances, f.regions = nil, nil, nil
 	for i, region := range f.kalman.Regions {
 		f.beliefs = append(f.beliefs, f.kalman.opening(region))
@@ -47,10 +45,12 @@ func (f *Filter) Reset() {
 		f.regions = append(f.regions, i)
 	}
 	f.steps, f.observed = 0, 0
+	clear(f.kalman.wild)
 }
 
-// Step takes the next row, with NaN for a missing output, and returns its negative log density given the earlier ones.
-func (f *Filter) Step(outputs, inputs []float64) (surprise float64) {
+// step takes the next row, with NaN for a missing output, and returns its negative log density given the earlier ones.
+// The gate is as in [Member]; it is open while there are several hypotheses.
+func (f *systemFilter) step(outputs, inputs []float64, gate float64) (surprise float64) {
 	if f.steps > 0 {
 		for i := range f.beliefs {
 			f.kalman.advance(&f.beliefs[i], f.beliefs[i], f.inputs)
@@ -62,8 +62,11 @@ func (f *Filter) Step(outputs, inputs []float64) (surprise float64) {
 	if !tabular.AnyPresent(outputs) {
 		return 0
 	}
+	if len(f.beliefs) > 1 || f.observed == 0 {
+		gate = 0
+	}
 	for i := range f.beliefs {
-		f.pool.Add(f.chances[i], f.kalman.observe(&f.beliefs[i], outputs, inputs, f.shares), f.shares)
+		f.pool.Add(f.chances[i], f.kalman.observe(&f.beliefs[i], outputs, inputs, f.shares, gate), f.shares)
 	}
 	surprise = f.pool.Finish(outputs)
 	copy(f.chances, f.pool.Posterior)
@@ -72,12 +75,12 @@ func (f *Filter) Step(outputs, inputs []float64) (surprise float64) {
 	return surprise
 }
 
-func (f *Filter) prune() {
+func (f *systemFilter) prune() {
 	if len(f.beliefs) == 1 {
 		return
 	}
 	if f.observed >= OpeningSteps {
-		f.beliefs, f.regions, f.chances = []Belief{f.Belief()}, []int{f.firstRegion()}, []float64{1}
+		f.beliefs, f.regions, f.chances = []Belief{f.belief()}, []int{f.firstRegion()}, []float64{1}
 		return
 	}
 	least, kept := slices.Max(f.chances)*math.Exp(-hopeless), 0
@@ -91,14 +94,8 @@ func (f *Filter) prune() {
 	floats.Scale(1/floats.Sum(f.chances), f.chances)
 }
 
-// Observed counts the steps that had a value.
-func (f *Filter) Observed() int { return f.observed }
-
-// Err returns the first failure of the filter's arithmetic.
-func (f *Filter) Err() error { return f.kalman.err }
-
-// Belief is the present belief as one new Gaussian.
-func (f *Filter) Belief() Belief { return blend(f.beliefs, f.chances) }
+// belief is the present belief as one new Gaussian.
+func (f *systemFilter) belief() Belief { return blend(f.beliefs, f.chances) }
 
 // firstRegion is the region in which the sequence most probably began.
-func (f *Filter) firstRegion() int { return f.regions[floats.MaxIdx(f.chances)] }
+func (f *systemFilter) firstRegion() int { return f.regions[floats.MaxIdx(f.chances)] }

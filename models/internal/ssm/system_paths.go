@@ -1,0 +1,136 @@
+package ssm
+
+import (
+	"math"
+	"slices"
+
+	"github.com/seawhip/seawhip/internal/cholesky"
+	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/internal/kernel"
+)
+
+// systemPaths are sampled paths that share one draw of a system's weights. Their matrices have a column
+// for each path, so that a step is four matrix products.
+type systemPaths struct {
+	system *System
+	*draws
+
+	observation, dynamics draw
+	features              dense.Matrix // hidden units, states, inputs, 1
+	state, inputs, next   dense.Matrix
+	trends                dense.Matrix // a level and a slope for each
+	widening              []float64
+	signal                dense.Matrix
+}
+
+// A draw is a network with sampled weights.
+type draw struct{ inner, outer dense.Matrix }
+
+func (s *System) newPaths(paths int, random *draws) *systemPaths {
+	states, hidden := s.states(), max(s.Observation.Hidden(), s.Dynamics.Hidden())
+	p := &systemPaths{
+		system: s, draws: random,
+		features: dense.New(hidden+states+s.inputs()+1, paths), next: dense.New(states, paths),
+		trends: dense.New(s.width()-states, paths), widening: make([]float64, paths), signal: dense.New(s.outputs(), paths),
+	}
+	p.state = p.features.Span(hidden, hidden+states)
+	p.inputs = p.features.Span(hidden+states, hidden+states+s.inputs())
+	kernel.Fill(p.features.Row(p.features.Rows-1), 1)
+	p.observation = draw{p.sample(s.Observation.Inner, s.Observation.InnerVar), p.sample(s.Observation.Outer, s.Observation.OuterVar)}
+	p.dynamics = draw{p.sample(s.Dynamics.Inner, s.Dynamics.InnerVar), p.sample(s.Dynamics.Outer, s.Dynamics.OuterVar)}
+	return p
+}
+
+func (p *systemPaths) sample(mean, variance dense.Matrix) dense.Matrix {
+	w := mean.Clone()
+	for i, v := range variance.Data {
+		w.Data[i] += math.Sqrt(v) * p.normal()
+	}
+	return w
+}
+
+// A systemSource is a belief ready to be sampled.
+type systemSource struct {
+	mean     []float64
+	root     dense.Matrix // of the covariance
+	widening float64
+}
+
+func (b *Belief) source() (systemSource, error) {
+	s := systemSource{mean: slices.Clone(b.Mean), root: dense.New(b.Cov.Rows, b.Cov.Rows), widening: b.widening}
+	if !cholesky.Covariance(s.root, b.Cov) {
+		return s, ErrNotCovariance
+	}
+	return s, nil
+}
+
+// begin draws a path's state.
+func (p *systemPaths) begin(path int, from systemSource) {
+	z := make([]float64, len(from.mean))
+	for k := range z {
+		z[k] = p.normal()
+		v := from.mean[k] + dense.Dot(z, from.root.Row(k))
+		if k < p.state.Rows {
+			p.state.Row(k)[path] = v
+		} else {
+			p.trends.Row(k - p.state.Rows)[path] = v
+		}
+	}
+	p.widening[path] = from.widening
+}
+
+// setInputs sets the inputs of the paths from ≤ i < to at the present step.
+func (p *systemPaths) setInputs(from, to int, inputs []float64) {
+	for k, v := range inputs {
+		kernel.Fill(p.inputs.Row(k)[from:to], v)
+	}
+	if excess := p.system.InputRange.excess(inputs); excess > 1 {
+		for i := from; i < to; i++ {
+			p.widening[i] = max(p.widening[i], excess)
+		}
+	}
+}
+
+func (p *systemPaths) run(dst dense.Matrix, net draw) {
+	all := p.features.Span(p.features.Rows-net.outer.Cols, p.features.Rows)
+	if hidden := net.inner.Rows; hidden > 0 {
+		all.Span(0, hidden).Mul(net.inner, all.Span(hidden, all.Rows), 0)
+		units := all.Data[:hidden*all.Cols]
+		kernel.Tanh(units, units)
+	}
+	dst.Mul(net.outer, all, 0)
+}
+
+// advance moves every path one step on. The networks say nothing reliable far from the training states, so
+// a path that reaches the fence around them is held there.
+func (p *systemPaths) advance() {
+	p.run(p.next, p.dynamics)
+	for k := range p.state.Rows {
+		sd := p.sign * p.system.PathNoise * p.system.ProcessSD[k]
+		centre, radius := p.system.Visited.Centre[k], fenceMargin*p.system.Visited.Radius[k]
+		state := p.state.Row(k)
+		for i, v := range p.next.Row(k) {
+			v += sd * p.random.NormFloat64()
+			if reach := radius * p.widening[i]; math.Abs(v-centre) > reach {
+				v = centre + math.Copysign(reach, v-centre)
+			}
+			state[i] = v
+		}
+	}
+	for j := range p.system.Trend.Outputs() {
+		level, slope := p.trends.Row(2*j), p.trends.Row(2*j+1)
+		for i := range level {
+			level[i] += slope[i]
+			slope[i] += p.system.Trend.Wander[j] * p.normal()
+		}
+	}
+}
+
+// emit returns the present step's outputs without their noise, outputs × paths.
+func (p *systemPaths) emit() dense.Matrix {
+	p.run(p.signal, p.observation)
+	for j, channel := range p.system.Trend.Outputs() {
+		kernel.Add(p.signal.Row(channel), p.signal.Row(channel), p.trends.Row(2*j))
+	}
+	return p.signal
+}

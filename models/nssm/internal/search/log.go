@@ -1,0 +1,119 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/seawhip/seawhip/models/internal/series"
+	"github.com/seawhip/seawhip/models/internal/ssm"
+	"github.com/seawhip/seawhip/models/internal/tabular"
+)
+
+// askedLogs returns the scales that the user has asked for, or nil.
+func (t *task) askedLogs() (logs []tabular.Log, err error) {
+	if !slices.Contains(t.Log, true) {
+		return nil, nil
+	}
+	logs = make([]tabular.Log, len(t.Log))
+	for k, asked := range t.Log {
+		if asked {
+			if logs[k], err = tabular.NewLog(series.Present(t.raw.X, k)); err != nil {
+				return nil, fmt.Errorf("Columns.Log: %s: %w", t.channels.Output(k), err)
+			}
+		}
+	}
+	return logs, nil
+}
+
+// withLogs returns the task with the outputs on other scales.
+func (t *task) withLogs(logs []tabular.Log) (_ *task, err error) {
+	other := *t
+	if other.model.Scaling, err = t.scaling(logs); err != nil {
+		return nil, err
+	}
+	if t.model.Scaling.Local() {
+		other.model.Scaling.Localise(t.raw)
+	}
+	return &other, other.standardise()
+}
+
+// chooseLogs returns the task with each positive output on the scale that predicts it better.
+func (s *Search) chooseLogs(ctx context.Context, t *task) (*task, error) {
+	active := t.model.Scaling.Active
+	if t.Log != nil || t.From != nil || t.Plain || t.Noise != nil || len(active) > mostSeparate {
+		return t, nil
+	}
+	logs := make([]tabular.Log, t.channels.Outputs)
+	for _, k := range active {
+		// Over a narrow range a logarithm is a straight line.
+		if values := series.Present(t.raw.X, k); slices.Min(values) >= 0 && slices.Max(values) > leastLogRange*slices.Min(values) {
+			logs[k], _ = tabular.NewLog(values)
+		}
+	}
+	if !slices.ContainsFunc(logs, tabular.Log.On) {
+		return t, nil
+	}
+	logged, err := t.withLogs(logs)
+	if err != nil || !slices.Equal(logged.model.Scaling.Active, active) {
+		return t, err
+	}
+	tasks := []*task{t, logged}
+	fits, err := s.fitStructural(ctx, []structuralJob{{t, generalForm}, {logged, generalForm}})
+	if err != nil {
+		return nil, err
+	}
+	var losses [2][]scaleLoss
+	for i, fit := range fits {
+		losses[i] = tasks[i].scaleLosses(tasks[i].model.Describe(fit.member))
+	}
+	for i, k := range active {
+		if plain, log := losses[0][i], losses[1][i]; !(log.surprise < plain.surprise && log.error < logTolerance*plain.error) {
+			logs[k] = tabular.Log{}
+		}
+	}
+	if !slices.ContainsFunc(logs, tabular.Log.On) {
+		return t, nil
+	}
+	return t.withLogs(slices.Clone(logs))
+}
+
+// A scaleLoss judges one output's model in the user's units: by its surprise at each step, given the steps
+// before, and by its absolute error from the held-out origins, each sequence's in proportion to its size.
+type scaleLoss struct{ surprise, error float64 }
+
+func (t *task) scaleLosses(m *ssm.Member) []scaleLoss {
+	v, active := t.validation, t.model.Scaling.Active
+	losses, row, sds := make([]scaleLoss, len(active)), make([]float64, t.channels.Outputs), make([]float64, t.channels.Outputs)
+	out, f := v.forecast(m), m.NewFilter()
+	for i, rows := range t.raw.Spans() {
+		own := t.raw.Part(rows)
+		scaling := t.model.Scaling.For(own.X.Span(0, t.holdout[i]))
+		f.Reset()
+		for step := rows.From; step < rows.To; step++ {
+			if f.Step(v.X.Row(step), v.U.Row(step)); step-rows.From >= min(v.longestSeason()+settlingSteps, rows.Len()/2) {
+				scaling.RestoreShares(row, f.Shares(), t.raw.X.Row(step))
+				for j, k := range active {
+					losses[j].surprise += row[k] - max(f.Shares()[j]-gate*gate/2, 0) // a wild value counts as one at the gate
+				}
+			}
+		}
+		for cell := range out.mean.Rows {
+			o, lead := v.origins[cell%len(v.origins)], v.leads[cell/len(v.origins)]
+			if o.sequence != rows || o.at+lead >= rows.To {
+				continue
+			}
+			scaling.RestoreMoments(row, sds, out.mean.Row(cell), out.variance.Row(cell))
+			for j, k := range active {
+				if x := t.raw.X.At(o.at+lead, k); !math.IsNaN(x) {
+					losses[j].error += math.Abs(x-row[k]) / cmp.Or(stat.Mean(series.Present(own.X, k), nil), 1)
+				}
+			}
+		}
+	}
+	return losses
+}

@@ -1,0 +1,100 @@
+package search
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/seawhip/seawhip/models/nssm/internal/trained"
+	"github.com/seawhip/seawhip/models/nssm/internal/variational"
+)
+
+// refit lets the chosen fits learn from the held-out steps too. Their weights and their calibration stay.
+// If ctx ends, it changes nothing and returns that error.
+func (s *Search) refit(ctx context.Context, outcome *Outcome, chosen []*finalist) error {
+	t := s.task.onAllData()
+	members, curves := slices.Clone(outcome.Model.Members), make([][]float64, len(chosen))
+	costs := make([]float64, len(chosen))
+	var jobs []structuralJob
+	var places, networks []int
+	for i, f := range chosen {
+		switch costs[i], curves[i] = f.cost, f.curve; {
+		case f.held:
+		case f.member.Kind == trained.Structural:
+			jobs, places = append(jobs, structuralJob{t, f.form}), append(places, i)
+		case f.member.Kind == trained.Autoregression:
+			again, err := t.autoregression(f.order)
+			if err != nil {
+				return err
+			}
+			members[i] = again.member
+		default:
+			networks = append(networks, i)
+		}
+	}
+	fits, err := s.fitStructural(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	for j, i := range places {
+		members[i], costs[i], curves[i] = fits[j].member, fits[j].cost, fits[j].curve
+	}
+	if len(networks) > 0 {
+		if err := t.readyNetworks(); err != nil {
+			return err
+		}
+	}
+	cores := s.run.Cores.AtMost(s.plan.sideBySide)
+	err = cores.Each(ctx, len(networks), func(ctx context.Context, j int) error {
+		i := networks[j]
+		snapshot, err := s.trainOnAll(ctx, t, chosen[i], cores.Threads(len(networks)))
+		if err == nil {
+			members[i], err = t.calibrated(snapshot, chosen[i].calibration)
+			costs[i] = snapshot.Summary.Terms.Total()
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for i, m := range members {
+		m.Weight = chosen[i].member.Weight
+	}
+	outcome.Model.Members, outcome.Report.Cost, outcome.Report.Iterations, outcome.Curve = members, costs[0], len(curves[0]), curves[0]
+	return outcome.Model.Check()
+}
+
+// trainOnAll carries a network on from its best snapshot. Nothing is left to judge it on, but a fit whose forecasts
+// within the data have got clearly worse is kept as it was.
+func (s *Search) trainOnAll(ctx context.Context, t *task, f *finalist, threads int) (*Snapshot, error) {
+	before, r := f.trial.Best, trainer{task: t, threads: threads}
+	until, err := before.Iterations, error(nil)
+	if f.trial.from == nil && until <= openingIterations {
+		// It is hardly more than its start, which is a regression, so that is made anew.
+		r.phases = s.plan.phases
+		r.trial, err = t.begin(f.trial.Design)
+	} else {
+		last := s.plan.phases.at(max(before.Iterations-1, 0))
+		if last.hold == variational.AllGroups { // more training was best as it began
+			last.hold = 0
+		}
+		settling := min(weightsHeld, s.plan.refit/2)
+		r.phases = phases{{to: settling, hold: variational.AllGroups, floor: last.floor}, {from: settling, to: math.MaxInt, hold: last.hold, floor: last.floor}}
+		until = s.plan.refit
+		r.trial, err = t.resume(f.trial.Design, before.Posterior, f.member)
+	}
+	for err == nil && r.trial.Iterations < until {
+		err = r.minimise(ctx, until, func(cost float64) { s.report("learning from all the data", cost, 1) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	after, err := t.snapshot(&r.trial)
+	if err != nil {
+		return nil, err
+	}
+	if after.Error > clearlyWorse*t.validation.rmse(t.validation.forecast(t.model.Describe(&before.Member)).mean) {
+		return before, nil
+	}
+	return after, nil
+}

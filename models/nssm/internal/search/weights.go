@@ -1,0 +1,88 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/internal/regression"
+	"github.com/seawhip/seawhip/models/internal/tabular"
+	"github.com/seawhip/seawhip/models/nssm/internal/trained"
+)
+
+// stack returns the weights under which the finalists' average has the lowest held-out error, held near a prior by their
+// relative entropy. Each lead counts by its relative error, so that the far ones, where all fits err alike, do not drown the
+// near ones. The more values are held out, the further the weights may move.
+func (v *validation) stack(list []*finalist, prior []float64) []float64 {
+	n, cells := len(list), len(v.origins)*v.X.Cols
+	// For each lead, the products of the finalists' errors, and the number of its values.
+	products, counts := make([]dense.Matrix, len(v.leads)), make([]float64, len(v.leads))
+	for l := range v.leads {
+		r := regression.New(n, 0)
+		for i := l * cells; i < (l+1)*cells; i++ {
+			if x := v.truth.Data[i]; !math.IsNaN(x) {
+				misses, _ := r.Next()
+				for j, f := range list {
+					misses[j] = x - f.forecasts.mean.Data[i]
+				}
+			}
+		}
+		products[l], counts[l] = r.Moments(), float64(r.Rows())
+	}
+	evidence := stackingTrust * math.Pow(float64(v.held), 0.25) / floats.Sum(counts)
+
+	// Each sweep moves the log weights a little towards log prior − the loss's gradient, which is where the two balance.
+	const sweeps, rate, steepest = 2000, 0.01, 50
+	logs, weights, slope, pull := make([]float64, n), slices.Clone(prior), make([]float64, n), make([]float64, n)
+	floats.Scale(1/floats.Sum(weights), weights)
+	for range sweeps {
+		clear(slope)
+		for l, product := range products {
+			product.Apply(pull, weights)
+			if loss := dense.Dot(weights, pull); loss > 0 {
+				dense.AddScaled(slope, evidence*counts[l]/loss, pull)
+			}
+		}
+		for j := range logs {
+			logs[j] -= rate * (logs[j] + min(max(slope[j], -steepest), steepest))
+			weights[j] = prior[j] * math.Exp(logs[j])
+		}
+		floats.Scale(1/floats.Sum(weights), weights)
+	}
+	return weights
+}
+
+// weigh returns at most so many of the finalists, heaviest first, with their weights set. It drops the lightest until all count.
+func (t *task) weigh(list []*finalist, most int) []*finalist {
+	list = slices.Clone(list)
+	slices.SortStableFunc(list, func(a, b *finalist) int { return cmp.Compare(a.error, b.error) })
+	list = slices.DeleteFunc(list, func(f *finalist) bool { return f.error >= failed && f != list[0] })
+	for len(list) > 1 {
+		weights := t.validation.stack(list, t.priors(list))
+		if lightest := floats.MinIdx(weights); len(list) > most || weights[lightest] < leastWeight {
+			list = slices.Delete(list, lightest, lightest+1)
+			continue
+		}
+		for i, f := range list {
+			f.member.Weight = weights[i]
+		}
+		slices.SortStableFunc(list, func(a, b *finalist) int { return cmp.Compare(b.member.Weight, a.member.Weight) })
+		return list
+	}
+	list[0].member.Weight = 1
+	return list
+}
+
+// priors favours the structural fits, which have few parameters, where there are few values.
+func (t *task) priors(list []*finalist) (priors []float64) {
+	values := float64(tabular.CountPresent(t.standard.X.Data))
+	for _, f := range list {
+		if priors = append(priors, 1); f.member.Kind != trained.Structural {
+			priors[len(priors)-1] = values / (values + flexibleValues)
+		}
+	}
+	return priors
+}
