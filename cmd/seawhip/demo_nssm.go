@@ -28,7 +28,7 @@ func (cmd demo) backtest(ctx context.Context, m *meter, table *dataset.Table, co
 		return backtest{}, err
 	}
 	truth, err := numbers(table, model.Columns().Outputs, "")
-	return backtest{nssmView{model: model, table: table}, trainRows, truth}, err
+	return backtest{newNSSMView(model, table), trainRows, truth}, err
 }
 
 func rowRange(table *dataset.Table, from, to int) *dataset.Table {
@@ -147,7 +147,7 @@ func (cmd demo) lorenz(ctx context.Context, m *meter) (outcomes, error) {
 
 // judgeSmoothing sets the smoothed held-out rows against the rows as they were measured.
 func (b backtest) judgeSmoothing(ctx context.Context, name string) (outcome, error) {
-	heldOut := nssmView{model: b.model, table: rowRange(b.table, b.trainRows, b.table.Len())}
+	heldOut := newNSSMView(b.model, rowRange(b.table, b.trainRows, b.table.Len()))
 	smoothed, err := b.model.SmoothTable(ctx, heldOut.table, nssm.SmoothOptions{})
 	if err != nil {
 		return outcome{}, err

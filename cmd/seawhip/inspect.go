@@ -6,6 +6,7 @@ import (
 
 	"github.com/seawhip/seawhip/internal/archive"
 	"github.com/seawhip/seawhip/models/ccnf"
+	"github.com/seawhip/seawhip/models/hmm"
 	"github.com/seawhip/seawhip/models/nssm"
 )
 
@@ -15,7 +16,8 @@ type inspect struct {
 
 func (inspect) Help() string {
 	return explain("For a CCNF: how much each edge type and each feature matters. "+
-		"For an NSSM: the cost term by term, each channel's noise, and the states and hidden units in use.",
+		"For an NSSM: the cost term by term, each channel's noise, and the states and hidden units in use. "+
+		"For an HMM: each regime's share, typical length, mean and spread, and the moves between them.",
 		writeSamples, trainCounty, "seawhip inspect turnout.npz")
 }
 
@@ -37,6 +39,12 @@ func (cmd inspect) Run(c *console) error {
 			return err
 		}
 		return c.answer(model.Inspect())
+	case hmm.Kind:
+		model, err := hmm.Load(cmd.Model)
+		if err != nil {
+			return err
+		}
+		return c.answer(model.Inspect())
 	}
-	return fmt.Errorf("%s holds %q, not a CCNF or an NSSM", cmd.Model, kind.Name)
+	return fmt.Errorf("%s holds %q, not a CCNF, an NSSM or an HMM", cmd.Model, kind.Name)
 }

@@ -1,12 +1,14 @@
-// Seawhip trains two probabilistic models on tables, and applies them: the
+// Seawhip trains three probabilistic models on tables, and applies them: the
 // continuous conditional neural field (CCNF), for regression on chains, grids
-// and graphs, and the nonlinear state-space model (NSSM), for time series.
+// and graphs; the nonlinear state-space model (NSSM), for time series; and the
+// hidden Markov model (HMM), for their regimes.
 //
 // Usage:
 //
 //	seawhip demo
 //	seawhip ccnf train|predict|sample|score|cv ...
 //	seawhip nssm train|smooth|forecast|score ...
+//	seawhip hmm train|segment|score|forecast ...
 //	seawhip inspect MODEL
 //
 // Each command's --help has its flags and an example. The exit status is 0 for
@@ -36,7 +38,7 @@ type commandLine struct {
 	JSON    bool             `help:"Print the summary as JSON: on standard output, unless rows of results go there."`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Demo demo `cmd:"" help:"Train both models on sample data, and plot what they predict."`
+	Demo demo `cmd:"" help:"Train each model on sample data, and plot what they predict."`
 	CCNF struct {
 		Train   ccnfTrain   `cmd:"" help:"Fit a model to a table, and save it."`
 		Predict ccnfPredict `cmd:"" help:"Predict each row's targets, with intervals."`
@@ -50,6 +52,12 @@ type commandLine struct {
 		Forecast nssmForecast `cmd:"" help:"Predict the steps to come, with intervals."`
 		Score    nssmScore    `cmd:"" help:"Say how surprising and how novel each row is."`
 	} `cmd:"" help:"Forecasts, gaps and faults in time series: the nonlinear state-space model."`
+	HMM struct {
+		Train    hmmTrain    `cmd:"" help:"Fit a model to time series, and save it."`
+		Segment  hmmSegment  `cmd:"" help:"Give each row its regime."`
+		Score    hmmScore    `cmd:"" help:"Say how surprising each row is."`
+		Forecast hmmForecast `cmd:"" help:"Predict the steps to come, with intervals."`
+	} `cmd:"" help:"Which mode a system is in, and when it changed: the hidden Markov model."`
 	Inspect inspect `cmd:"" help:"Say what a saved model has learned."`
 }
 

@@ -1,11 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"path/filepath"
 
 	"github.com/seawhip/seawhip/internal/report"
 	"github.com/seawhip/seawhip/models/nssm"
@@ -23,33 +19,14 @@ func (q nssmQuery) open(c *console, path string, moreOutputs ...string) (view ns
 	if err := checkOutputs(append(moreOutputs, q.Output, string(q.Plot)), []string{q.Model, path}); err != nil {
 		return view, err
 	}
-	if view.model, err = nssm.Load(q.Model); err != nil {
+	model, err := nssm.Load(q.Model)
+	if err != nil {
 		return view, err
 	}
-	view.source = "the training data"
-	if path != "" {
-		if view.table, err = q.read(c, path); err != nil {
-			return view, err
-		}
-		view.source = filepath.Base(view.table.Source())
-		view.noteGaps(c)
-	}
-	return view, nil
-}
-
-// noteGaps says how many steps of the table are missing altogether.
-func (v nssmView) noteGaps(c *console) {
-	series, err := v.model.Series(v.table)
-	if v.table == nil || err != nil {
-		return // A table that cannot be split is refused where it is used.
-	}
-	c.note(series.Notes...)
-	if series.EmptyRows > 0 {
-		c.note(fmt.Sprintf("%s: rows of empty cells, taken as missing steps: %d", v.source, series.EmptyRows))
-	}
-	if series.Skipped > 0 {
-		c.note(fmt.Sprintf("%s: time steps with no row, taken as gaps: %d", v.source, series.Skipped))
-	}
+	table, err := q.readIfGiven(c, path)
+	view = newNSSMView(model, table)
+	view.noteGaps(c)
+	return view, err
 }
 
 type nssmSmooth struct {
@@ -86,13 +63,7 @@ func (cmd nssmSmooth) Run(ctx context.Context, c *console) error {
 
 type nssmForecast struct {
 	nssmQuery
-	Data     string `arg:"" name:"DATA" optional:"" help:"The past, and any future inputs; - for standard input. Without it, the training data is continued."`
-	Steps    uint32 `placeholder:"H" help:"The number of steps to add after the last row."`
-	Continue bool   `help:"The table has only the future of the training data, such as its next inputs."`
-	Paths    string `type:"csv" placeholder:"FILE" help:"Also write sampled paths to this CSV or .parquet file."`
-	Samples  count  `placeholder:"N" help:"The number of paths in that file (default 100)."`
-	Seed     uint64 `placeholder:"N" help:"Seed of the random numbers."`
-	levelFlag
+	forecastFlags
 }
 
 func (nssmForecast) Help() string {
@@ -101,44 +72,12 @@ func (nssmForecast) Help() string {
 		writeSamples, trainCarbon, "seawhip nssm forecast co2.npz --steps 104 --plot forecast.png")
 }
 
-// usualSamples is not the flag's default, so that Validate can tell whether it was given.
-const usualSamples = 100
-
-func (cmd nssmForecast) Validate() error {
-	if cmd.Samples != 0 && cmd.Paths == "" {
-		return usagef("--samples needs --paths FILE; the forecast itself always rests on 1,000 paths or more")
-	}
-	return nil
-}
-
 func (cmd nssmForecast) Run(ctx context.Context, c *console) error {
 	view, err := cmd.open(c, cmd.Data, cmd.Paths)
 	if err != nil {
 		return err
 	}
-	options := nssm.ForecastOptions{Steps: int(cmd.Steps), Level: float64(cmd.Level), Seed: cmd.Seed, Continue: cmd.Continue}
-	if cmd.Paths != "" {
-		options.Paths = cmp.Or(int(cmd.Samples), usualSamples)
-	}
-	forecast, paths, err := view.model.ForecastTable(ctx, view.table, options)
-	if errors.Is(err, nssm.ErrNoFuture) {
-		return usagef("there is nothing to forecast: give --steps H, or end the data with rows whose outputs are empty")
-	}
-	if err != nil {
-		return err
-	}
-	if paths != nil {
-		if err := c.writeTable(cmd.Paths, paths); err != nil {
-			return err
-		}
-	}
-	return cmd.deliver(c, forecast, func() (*report.Figure, error) {
-		line, channels, err := view.fan(ctx, forecast, options)
-		if err != nil {
-			return nil, err
-		}
-		return report.Forecast("Forecast from "+view.source, line, channels), nil
-	})
+	return cmd.forecast(ctx, c, view.seriesView, cmd.resultFlags)
 }
 
 type nssmScore struct {

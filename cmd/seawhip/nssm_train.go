@@ -135,7 +135,7 @@ func (cmd nssmTrain) Run(ctx context.Context, c *console) error {
 			return trained{}, err
 		}
 		m.clear()
-		nssmView{model, table, table.Source()}.noteGaps(c)
+		newNSSMView(model, table).noteGaps(c)
 		c.sayColumns("outputs", model.Columns().Outputs)
 		return trained{
 			save: model.Save, summary: result, interrupted: result.Status == nssm.Cancelled, gradients: []*gradcheck.Report{result.Gradient},

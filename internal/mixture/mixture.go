@@ -97,32 +97,8 @@ func meanOf(points dense.Matrix, group []int) []float64 {
 
 // cluster is k-means, from centres spread evenly over the rows. It returns the groups that are not empty.
 func cluster(points dense.Matrix, all []int, n int) [][]int {
-	const sweeps = 10
 	if n = min(n, points.Rows); n <= 1 {
 		return [][]int{all}
 	}
-	centres := Thinned(points, n).Clone()
-	products, norms := dense.New(points.Rows, n), make([]float64, n)
-	groups := make([][]int, n)
-	for range sweeps {
-		products.MulT(points, centres, 0)
-		for c := range groups {
-			groups[c], norms[c] = groups[c][:0], dense.Dot(centres.Row(c), centres.Row(c))/2
-		}
-		for i := range points.Rows {
-			nearest, row := 0, products.Row(i)
-			for c := range row {
-				if norms[c]-row[c] < norms[nearest]-row[nearest] {
-					nearest = c
-				}
-			}
-			groups[nearest] = append(groups[nearest], i)
-		}
-		for c, group := range groups {
-			if len(group) > 0 {
-				copy(centres.Row(c), meanOf(points, group))
-			}
-		}
-	}
-	return slices.DeleteFunc(groups, func(group []int) bool { return len(group) == 0 })
+	return slices.DeleteFunc(settle(points, Thinned(points, n).Clone()), func(group []int) bool { return len(group) == 0 })
 }

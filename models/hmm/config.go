@@ -1,0 +1,87 @@
+package hmm
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/seawhip/seawhip/models/hmm/internal/search"
+	"github.com/seawhip/seawhip/models/internal/fit"
+	"github.com/seawhip/seawhip/models/internal/regimes"
+	"github.com/seawhip/seawhip/models/internal/series"
+)
+
+// Config holds the settings of [Fit]. The zero value chooses everything from the training data.
+type Config struct {
+	// Regimes is the number of regimes. 0: chosen, or with labels, their number.
+	Regimes int
+	// Lags is the number of past steps on which the outputs depend, as in new(2). nil: chosen.
+	Lags *int
+	// Correlated says whether the outputs' noise is correlated within a regime, with a full covariance.
+	// nil: chosen along with Regimes or Lags, and false if both of those are given.
+	Correlated *bool
+	// Dwell is about how many steps a regime lasts, and keeps the regimes from changing much more often. 0: not known.
+	Dwell int
+	// LeftToRight makes every sequence start in the first regime, and move only to the next one.
+	LeftToRight bool
+
+	Seed uint64
+	// Quick makes one fit, with no search: 3 regimes, no lags and no correlation, unless they are given.
+	Quick bool
+	// Iterations is the most that any fit is trained. 0 means 200.
+	Iterations int
+	// TimeLimit, if not 0, ends the search with the best model so far. The result then depends on the machine.
+	TimeLimit time.Duration
+	// Checkpoint is a file to which the search is saved as it goes. [Load] opens it as the best model so far.
+	Checkpoint string
+	// Resume carries on from Checkpoint, if it exists, to the result of an unbroken run.
+	// The data and the settings, but for TimeLimit, must be the same.
+	Resume bool
+	// CheckGradient compares the first fit's gradient with finite differences before training. A mismatch is an error.
+	CheckGradient bool
+	// Progress, if not nil, is called after each iteration, and never concurrently.
+	Progress func(Progress)
+}
+
+// Progress describes a running fit.
+type Progress struct {
+	Stage string
+	// Iteration counts those of every fit so far. Cost is that of the fit that made the last.
+	Iteration int
+	Cost      float64
+	// Done is the estimated share of the whole job, from 0 to 1.
+	Done float64
+}
+
+const maxIterations = 100_000
+
+func (c *Config) searchSettings(labels []string) (search.Settings, error) {
+	s := search.Settings{
+		Regimes: c.Regimes, Correlated: c.Correlated, Dwell: c.Dwell, LeftToRight: c.LeftToRight,
+		Quick: c.Quick, Iterations: c.Iterations, Seed: c.Seed, Names: labels,
+	}
+	if c.Lags != nil {
+		s.Lags = *c.Lags
+	}
+	for _, size := range []struct {
+		field       string
+		value, most int
+	}{
+		{"Regimes", s.Regimes, regimes.Max}, {"Lags", s.Lags, search.MostRegressors},
+		{"Dwell", s.Dwell, series.MaxSteps}, {"Iterations", s.Iterations, maxIterations},
+	} {
+		if size.value < 0 || size.value > size.most {
+			return s, fmt.Errorf("Config.%s is %d, but must be at most %d, and not negative", size.field, size.value, size.most)
+		}
+	}
+	if c.Lags == nil {
+		s.Lags = -1
+	}
+	return s, nil
+}
+
+func (c *Config) runSettings() fit.Settings {
+	return fit.Settings{
+		Seed: c.Seed, TimeLimit: c.TimeLimit, Checkpoint: c.Checkpoint, Resume: c.Resume,
+		CheckGradient: c.CheckGradient, Progress: fit.Listener(c.Progress),
+	}
+}

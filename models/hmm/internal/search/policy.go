@@ -1,0 +1,73 @@
+package search
+
+// Version goes up whenever the search would take other steps, since a checkpoint could not then be resumed.
+const Version = 1
+
+// What may be chosen, in rising order. Wide gaps at the top keep the search short.
+var (
+	regimeChoices = []int{1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20}
+	lagChoices    = []int{0, 1, 2, 3, 4, 6, 8, 12}
+)
+
+const (
+	// usualRegimes is where the search begins, and what a quick run takes.
+	usualRegimes = 3
+	// stepsPerWeight is the common rule for a regression: lags or regimes are tried only if each weight of an output
+	// then has this many steps to learn from.
+	stepsPerWeight = 10
+	// MostRegressors bounds the lags times the outputs, plus the inputs. A step with a missing lag takes about
+	// their square times the outputs, and the whitening their cube.
+	MostRegressors = 2000
+	// Chosen lags stay within this many regressors.
+	mostChosenRegressors = 200
+	// MostCorrelated bounds the outputs whose noise may be correlated. A step then takes their square.
+	MostCorrelated = 40
+	// leastNoise is the floor under the noise, in standard deviations of the output.
+	leastNoise = 1e-3
+)
+
+// Judging on held-out data.
+const (
+	// The data are cut into about this many parts, which is enough for a standard error, and dealt to the folds in turn.
+	parts, folds = 24, 4
+	// Folds are held out until they hold this many steps. Small data thus uses all, and large data one.
+	enoughHeldOut = 1000
+	// A larger model must gain this many standard errors, and this many nats. Among several that are no better,
+	// one would often gain a single standard error by luck.
+	standardErrors, leastGain = 1.5, 2
+	// A scan upwards ends once this many choices in a row have gained nothing. They are fitted side by side.
+	patience = 2
+	// The parts of a choice are scanned in turn until it stays as it is, and at most this often.
+	rounds = 4
+)
+
+// Fitting.
+const (
+	// Choices and starts use a sample of about this many steps, in pieces of this length. The last training uses all.
+	sampleSteps, samplePiece = 20_000, 500
+	// A fit is the best of this many starts, one of each kind, since half of them can miss.
+	starts = 3
+	// The final fit is the best of this many such contests, each with a repair for every two regimes, up to a limit.
+	lanes, mostRepairs = 4, 10
+	// A start is trained this long, or until a few iterations gain less than this many nats.
+	startIterations, startTolerance = 30, 1.0
+	// The best is trained on in rounds, between which the optimiser restarts and a checkpoint may be written.
+	roundIterations, usualIterations = 25, 200
+	// It ends when a few iterations gain less than this many nats, and this many more for each step.
+	tolerance, tolerancePerStep = 0.01, 1e-6
+	// emptySteps is the probability, summed over the steps, below which a chosen regime is dropped.
+	emptySteps = 1
+)
+
+// Dwell.
+const (
+	// While starts compete, a regime holds for blocks of this share of the dwell. Flicker then has no way to cost least.
+	blockShare = 1.0 / 7
+	// A change is priced so that the mean stay is at least this share of the dwell, which is only a rough figure.
+	leastStayShare = 0.8
+	// It is at most this many nats for each output, and never less than twice that. A change with more evidence is kept,
+	// however long regimes were said to last.
+	mostPrice = 10
+	// Labels give the dwell if they show this many changes, and cover half of the steps.
+	leastLabelledChanges = 5
+)

@@ -1,0 +1,107 @@
+package regimes
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/internal/kernel"
+	"github.com/seawhip/seawhip/layers"
+)
+
+// A Segmentation gives each step of some sequences a regime.
+type Segmentation struct {
+	Path          []int        // the likeliest
+	Probabilities dense.Matrix // steps × regimes
+}
+
+// hopeless caps how much more a step costs in one regime than in another, which keeps a forbidden move dearer still.
+const hopeless = 1e9
+
+// Segment takes the cost of each step in each regime, which it may change.
+func (m Markov) Segment(costs dense.Matrix, lengths []int) (s Segmentation, err error) {
+	if !kernel.AllFinite(costs.Data) {
+		return s, errors.New("the model's arithmetic overflowed: the data are too far from those that it was trained on")
+	}
+	for t := range costs.Rows {
+		row := costs.Row(t)
+		least := slices.Min(row)
+		for i, cost := range row {
+			row[i] = min(cost-least, hopeless)
+		}
+	}
+	if s.Path, err = m.path(costs, lengths); err != nil {
+		return s, err
+	}
+	g := graph.New()
+	first, next := m.Logs()
+	chain := layers.RegimeChain{Start: g.Const(graph.Vector(first)), Moves: g.Const(next.Gonum()), Connected: m.connected()}
+	smoothed, err := chain.Filter(g.Data("costs", costs.Gonum()), g.Indices("lengths", lengths)).Smoothed.Eval(nil)
+	if err != nil {
+		return s, err
+	}
+	s.Probabilities = dense.View(notNegative(smoothed.Data()), costs.Rows, costs.Cols)
+	for t := range costs.Rows {
+		row := s.Probabilities.Row(t)
+		total := floats.Sum(row)
+		for i := range row {
+			row[i] /= total
+		}
+	}
+	return s, nil
+}
+
+func (m Markov) path(costs dense.Matrix, lengths []int) ([]int, error) {
+	first, next := m.Logs()
+	return layers.Viterbi(first, next.Gonum(), costs.Gonum(), lengths)
+}
+
+// A Run is a stay in one regime.
+type Run struct{ Regime, Steps int }
+
+// Runs cuts a path into its stays.
+func Runs(path, lengths []int) (runs []Run) {
+	for _, length := range lengths {
+		for t, regime := range path[:length] {
+			if t == 0 || regime != path[t-1] {
+				runs = append(runs, Run{Regime: regime})
+			}
+			runs[len(runs)-1].Steps++
+		}
+		path = path[length:]
+	}
+	return runs
+}
+
+// MaxPrice is the most that a change of regime may be made to cost, which keeps its probability far from underflow.
+const MaxPrice = 200
+
+// PriceFor returns the least price of a change, to half a nat and up to a limit, at which the likeliest path stays so many steps on average.
+func (m Markov) PriceFor(stay float64, most int, costs dense.Matrix, lengths []int) (price float64, err error) {
+	low, high := 0, 2*min(most, MaxPrice)
+	for low < high && err == nil {
+		middle := (low + high) / 2
+		m.Price = float64(middle) / 2
+		var path []int
+		if path, err = m.path(costs, lengths); err == nil && stay*float64(len(Runs(path, lengths))) > float64(len(path)) {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return float64(low) / 2, err
+}
+
+// ByAppearance orders the n regimes by where a path first enters them. Those that it never does come last.
+func ByAppearance(path []int, n int) []int {
+	order, entered := make([]int, n), make([]uint, n)
+	for i := range order {
+		order[i], entered[i] = i, uint(slices.Index(path, i))
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(entered[i], entered[j]) })
+	return order
+}
