@@ -12,7 +12,8 @@ import (
 // ccnfQuery is what every use of a saved CCNF takes.
 type ccnfQuery struct {
 	Model string   `arg:"" name:"MODEL" help:"A model that \"ccnf train\" saved."`
-	Data  string   `arg:"" name:"DATA" help:"The table: CSV, TSV or NumPy, or - for standard input."`
+	Data  string   `arg:"" name:"DATA" help:"The table: text, Excel, Parquet or NumPy, or - for standard input."`
+	Known string   `placeholder:"FILE" help:"Labelled rows, such as the training table, that join DATA as known nodes and are not printed."`
 	Edges []string `sep:"none" placeholder:"PATH" help:"An edge file to use in place of the model's. Repeat it for each file: type, in order."`
 	levelFlag
 	resultFlags
@@ -26,7 +27,10 @@ type givenFlag struct {
 
 // open checks the outputs and reads the inputs.
 func (q ccnfQuery) open(c *console, title string) (*ccnf.Model, ccnfView, error) {
-	if err := q.check(append([]string{q.Model, q.Data}, q.Edges...)...); err != nil {
+	if q.Data == standardStream && q.Known == standardStream {
+		return nil, ccnfView{}, usagef("DATA and --known cannot both be standard input")
+	}
+	if err := q.check(append([]string{q.Model, q.Data, q.Known}, q.Edges...)...); err != nil {
 		return nil, ccnfView{}, err
 	}
 	model, err := ccnf.Load(q.Model)
@@ -37,11 +41,17 @@ func (q ccnfQuery) open(c *console, title string) (*ccnf.Model, ccnfView, error)
 	if err != nil {
 		return nil, ccnfView{}, err
 	}
-	return model, ccnfView{title + " for " + filepath.Base(table.Source()), table, model.Columns(), q.Map.names, q.Level}, q.checkMap(table)
+	view := ccnfView{title: title + " for " + filepath.Base(table.Source()), table: table, columns: model.Columns(), coordinates: q.Map.names, level: q.Level}
+	if q.Known != "" {
+		if view.known, err = q.read(c, q.Known); err != nil {
+			return nil, ccnfView{}, err
+		}
+	}
+	return model, view, q.checkMap(table)
 }
 
-func (q ccnfQuery) predictOptions(given bool) ccnf.PredictOptions {
-	return ccnf.PredictOptions{Given: given, Level: float64(q.Level), EdgeFiles: q.Edges}
+func (q ccnfQuery) predictOptions(given bool, view ccnfView) ccnf.PredictOptions {
+	return ccnf.PredictOptions{Given: given, Known: view.known, Level: float64(q.Level), EdgeFiles: q.Edges}
 }
 
 type ccnfPredict struct {
@@ -60,7 +70,7 @@ func (cmd ccnfPredict) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	prediction, err := model.PredictTable(ctx, view.table, cmd.predictOptions(cmd.Given))
+	prediction, err := model.PredictTable(ctx, view.table, cmd.predictOptions(cmd.Given, view))
 	if err != nil {
 		return err
 	}
@@ -88,14 +98,14 @@ func (cmd ccnfSample) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	options := ccnf.SampleOptions{Samples: int(cmd.Samples), Seed: cmd.Seed, Given: cmd.Given, EdgeFiles: cmd.Edges}
+	options := ccnf.SampleOptions{Samples: int(cmd.Samples), Seed: cmd.Seed, Given: cmd.Given, Known: view.known, EdgeFiles: cmd.Edges}
 	samples, err := model.SampleTable(ctx, view.table, options)
 	if err != nil {
 		return err
 	}
 	c.note(samples.Notes...)
 	return cmd.deliver(c, samples.Table, func() (*report.Figure, error) {
-		prediction, err := model.PredictTable(ctx, view.table, cmd.predictOptions(cmd.Given))
+		prediction, err := model.PredictTable(ctx, view.table, cmd.predictOptions(cmd.Given, view))
 		if err != nil {
 			return nil, err
 		}
@@ -107,7 +117,10 @@ func (cmd ccnfSample) Run(ctx context.Context, c *console) error {
 	})
 }
 
-type ccnfScore struct{ ccnfQuery }
+type ccnfScore struct {
+	Given bool `help:"Score each tenth of the labels given the others."`
+	ccnfQuery
+}
 
 func (ccnfScore) Help() string {
 	return explain("There is a row for each target: RMSE, Pearson's r, the log-likelihood per label, and the share of labels inside their intervals.",
@@ -119,7 +132,7 @@ func (cmd ccnfScore) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	evaluation, err := model.ScoreTable(ctx, view.table, ccnf.ScoreOptions{Level: float64(cmd.Level), EdgeFiles: cmd.Edges})
+	evaluation, err := model.ScoreTable(ctx, view.table, ccnf.ScoreOptions{Given: cmd.Given, Known: view.known, Level: float64(cmd.Level), EdgeFiles: cmd.Edges})
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/seawhip/seawhip/dataset"
@@ -14,20 +15,67 @@ import (
 type ccnfView struct {
 	title       string
 	table       *dataset.Table
+	known       *dataset.Table // or nil
 	columns     ccnf.Columns
 	coordinates []string
 	level       level
 }
 
+// channels leaves out the prediction of a label that was given, for that is only the label again.
 func (v ccnfView) channels(p *ccnf.TablePrediction) []report.Channel {
 	channels := make([]report.Channel, len(p.Estimates))
 	for i, e := range p.Estimates {
+		labels := p.Truth[i]
+		if slices.Contains(e.SD, 0) {
+			labels = slices.Clone(e.Mean)
+			for row, sd := range e.SD {
+				if sd != 0 {
+					labels[row] = math.NaN()
+				}
+			}
+		}
 		channels[i] = report.Channel{
-			Name: e.Name, Observed: p.Truth[i], Mean: e.Mean,
-			Intervals: []report.Interval{{Level: float64(v.level), Lo: e.Lo, Hi: e.Hi}},
+			Name: e.Name, Observed: labels, Mean: predicted(e.Mean, e.SD),
+			Intervals: []report.Interval{{Level: float64(v.level), Lo: predicted(e.Lo, e.SD), Hi: predicted(e.Hi, e.SD)}},
 		}
 	}
 	return channels
+}
+
+func predicted(values, sds []float64) []float64 {
+	values = slices.Clone(values)
+	for row, sd := range sds {
+		if sd == 0 {
+			values[row] = math.NaN()
+		}
+	}
+	return values
+}
+
+// addKnown puts the known table's sites on the map of a single sequence that has no labels to compare with.
+func (v ccnfView) addKnown(places *report.Places, channels []report.Channel) {
+	if v.known == nil || v.columns.Sequence != "" {
+		return
+	}
+	names := []string{places.XLabel, places.YLabel}
+	for _, c := range channels {
+		if names = append(names, c.Name); c.Compares() {
+			return
+		}
+	}
+	// A known table without the map's columns is fit for predicting, and merely cannot be drawn.
+	columns, err := numbers(v.known, names, "")
+	if err != nil {
+		return
+	}
+	rows := slices.Clone(places.Sequences[0].Rows)
+	for i := range v.known.Len() {
+		rows = append(rows, len(places.X)+i)
+	}
+	for i := range channels {
+		channels[i].AddKnown(columns[2+i])
+	}
+	places.X, places.Y, places.Sequences = slices.Concat(places.X, columns[0]), slices.Concat(places.Y, columns[1]), []report.Sequence{{Rows: rows}}
 }
 
 // figure draws maps if the rows have places, and otherwise curves.
@@ -42,6 +90,7 @@ func (v ccnfView) figure(p *ccnf.TablePrediction, channels []report.Channel) (*r
 		return nil, err
 	}
 	places := report.Places{Sequences: line.Sequences, XLabel: axes[0], YLabel: axes[1], X: at[0], Y: at[1], Grid: grid}
+	v.addKnown(&places, channels)
 	return report.Maps(v.title, places, channels), nil
 }
 

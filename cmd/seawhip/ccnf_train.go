@@ -15,12 +15,13 @@ import (
 
 // ccnfFlags describe a CCNF and its data.
 type ccnfFlags struct {
-	Data     string   `arg:"" name:"DATA" help:"The table: CSV, TSV or NumPy, or - for standard input."`
+	Data     string   `arg:"" name:"DATA" help:"The table: text, Excel, Parquet or NumPy, or - for standard input."`
 	Target   []string `group:"columns" required:"" placeholder:"COL" help:"What to predict. An empty cell is a missing label."`
 	Features []string `group:"columns" placeholder:"COL" help:"What to predict it from. By default, every column with no other role."`
 	seriesFlags
 	Node string     `group:"columns" placeholder:"COL" help:"The column of the names that edge files use."`
 	Grid columnPair `group:"columns" placeholder:"ROW,COL" help:"The two columns that place each row in a grid."`
+	Log  []string   `group:"columns" placeholder:"COL" help:"Model these targets on a log scale; zeros are allowed. \"none\" rules it out. By default, validation chooses."`
 
 	Similarity   []ccnf.Edges `group:"model" sep:"none" placeholder:"EDGES" help:"Edges whose ends tend to be alike. May be repeated."`
 	Sparsity     []ccnf.Edges `group:"model" sep:"none" placeholder:"EDGES" help:"Edges whose ends are seldom both large. May be repeated."`
@@ -31,6 +32,14 @@ type ccnfFlags struct {
 	PenaltyTheta *float64     `group:"model" placeholder:"X" help:"The penalty on the features' weights."`
 	Restarts     count        `group:"model" placeholder:"N" help:"The number of fits from different starts, which are averaged."`
 	Mean         ccnf.Mean    `group:"model" placeholder:"KIND" help:"The mean to predict with when no label is given: auto, field, edge-free or smoothed."`
+
+	Plain           bool        `group:"model" help:"Fit the paper's CCNF: leave out each of the next six parts, and the log scale, unless it is asked for."`
+	Residual        ccnf.Choice `group:"model" placeholder:"on|off" help:"Edges act on what the gates leave, as in kriging."`
+	Curvature       ccnf.Choice `group:"model" placeholder:"on|off" help:"Similarity edges also resist bending."`
+	LabelNoise      ccnf.Choice `group:"model" placeholder:"on|off" help:"Labels are noisy readings of the field."`
+	DistanceWeights ccnf.Choice `group:"model" placeholder:"on|off" help:"knn edges weigh by the inverse square of their length."`
+	Neighbourhood   ccnf.Choice `group:"model" placeholder:"on|off" help:"The neighbours' mean features, and a node's degree, are inputs too."`
+	Indicators      ccnf.Choice `group:"model" placeholder:"on|off" help:"Whether a feature was missing is an input too."`
 }
 
 func (f ccnfFlags) Validate() error {
@@ -58,7 +67,7 @@ func (f ccnfFlags) inputs() []string {
 
 func (f ccnfFlags) columns() ccnf.Columns {
 	return ccnf.Columns{
-		Targets: f.Target, Features: f.Features, Ignore: f.Ignore,
+		Targets: f.Target, Features: f.Features, Ignore: f.Ignore, Log: f.Log,
 		Sequence: f.Sequence, Time: f.Time, Node: f.Node, Grid: f.Grid.names,
 		TimeFormat: f.TimeFormat, TimeZone: f.TimeZone, Step: dataset.Step(f.Step),
 	}
@@ -73,6 +82,8 @@ func (f ccnfFlags) config(fit fitFlags, m *meter) ccnf.Config {
 		Penalty:    ccnf.Penalty{Alpha: f.PenaltyAlpha, Beta: f.PenaltyBeta, Theta: f.PenaltyTheta},
 		Restarts:   int(f.Restarts),
 		Mean:       f.Mean,
+		Plain:      f.Plain, Residual: f.Residual, Curvature: f.Curvature, LabelNoise: f.LabelNoise,
+		DistanceWeights: f.DistanceWeights, Neighbourhood: f.Neighbourhood, Indicators: f.Indicators,
 		Seed:       fit.Seed,
 		Quick:      fit.Quick,
 		Iterations: int(fit.Iterations),
@@ -158,6 +169,9 @@ func (cmd ccnfCV) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	view := ccnfView{"Out-of-fold predictions for " + filepath.Base(table.Source()), table, cmd.columns(), cmd.Map.names, cmd.Level}
+	view := ccnfView{
+		title: "Out-of-fold predictions for " + filepath.Base(table.Source()),
+		table: table, columns: cmd.columns(), coordinates: cmd.Map.names, level: cmd.Level,
+	}
 	return cmd.deliverScores(c, evaluation, view)
 }

@@ -19,7 +19,8 @@ type Places struct {
 }
 
 // Maps draws each channel's reference and mean over the first few sequences,
-// and beside them its draws, or else its error and the width of its interval.
+// and beside them its draws, or else its error and the width of its interval. A row
+// with a reference and no mean is known: such rows are drawn apart from the predicted ones, and then with them.
 func Maps(title string, places Places, channels []Channel) *Figure {
 	const mostMapped = 4
 	f := &Figure{title: title}
@@ -46,6 +47,24 @@ func Maps(title string, places Places, channels []Channel) *Figure {
 	return f
 }
 
+// Compares reports whether any row has both a reference and a mean.
+func (c Channel) Compares() bool { return c.comparable() }
+
+// AddKnown appends rows that are observed, and not predicted.
+func (c *Channel) AddKnown(labels []float64) {
+	blank := func(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
+	if c.Observed == nil {
+		c.Observed = blank(len(c.Mean))
+	}
+	c.Observed, c.Mean = slices.Concat(c.Observed, labels), slices.Concat(c.Mean, blank(len(labels)))
+	for i, in := range c.Intervals {
+		c.Intervals[i].Lo, c.Intervals[i].Hi = slices.Concat(in.Lo, blank(len(labels))), slices.Concat(in.Hi, blank(len(labels)))
+	}
+	for i, path := range c.Paths {
+		c.Paths[i] = slices.Concat(path, labels)
+	}
+}
+
 func (c Channel) maps(places Places, rows []int) []*panel {
 	pick := track{rows: rows}.along
 	x, y, mean := pick(places.X), pick(places.Y), pick(c.Mean)
@@ -58,8 +77,16 @@ func (c Channel) maps(places Places, rows []int) []*panel {
 		}
 	}
 	shared := &colourScale{bulk(slices.Concat(reference, mean)), valueRamp}
+	together, known := slices.Clone(mean), false
+	for i, v := range reference {
+		if finite(v) && !finite(mean[i]) {
+			together[i], known, name = v, true, "known"
+		}
+	}
 	add(name, reference, shared)
-	panels = append(panels, places.panel(c.Name+", predicted mean", x, y, mean, shared))
+	if !known || slices.ContainsFunc(mean, finite) {
+		panels = append(panels, places.panel(c.Name+", predicted mean", x, y, mean, shared))
+	}
 
 	if len(c.Paths) > 0 {
 		for i, path := range c.Paths[:min(len(c.Paths), 4-len(panels))] {
@@ -68,11 +95,15 @@ func (c Channel) maps(places Places, rows []int) []*panel {
 		return panels
 	}
 
-	miss := difference(mean, reference)
-	extent := bulk(miss)
-	extent.max = max(math.Abs(extent.min), math.Abs(extent.max))
-	extent.min = -extent.max
-	add("mean − "+name, miss, &colourScale{extent, signedRamp})
+	if known {
+		add("known and predicted", together, shared)
+	} else {
+		miss := difference(mean, reference)
+		extent := bulk(miss)
+		extent.max = max(math.Abs(extent.min), math.Abs(extent.max))
+		extent.min = -extent.max
+		add("mean − "+name, miss, &colourScale{extent, signedRamp})
+	}
 	if len(c.Intervals) > 0 {
 		width := difference(pick(c.Intervals[0].Hi), pick(c.Intervals[0].Lo))
 		add("interval width", width, &colourScale{bulk(width), amountRamp})

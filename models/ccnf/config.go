@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/ccnf/internal/search"
 	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
 	"github.com/seawhip/seawhip/models/internal/fit"
@@ -28,6 +29,10 @@ type Config struct {
 	Restarts int
 	// Mean says which fit predicts when no label is given.
 	Mean Mean
+	// These fix the parts of the model's [Form]. Left at Auto, a part is added if validation finds that it helps.
+	Residual, Curvature, LabelNoise, DistanceWeights, Indicators, Neighbourhood Choice
+	// Plain leaves out every part that is not asked for, and so gives the paper's CCNF.
+	Plain bool
 
 	Seed uint64
 	// Quick makes one fit, with no search. Its intervals rest on the training errors.
@@ -49,7 +54,7 @@ type Config struct {
 
 // Penalty holds the weights of the authors' penalty,
 //
-//	λα/2 |α|² + λβ/2 |(β, γ)|² + λθ/2 |(θ, b)|²,
+//	λα/2 |α|² + λβ/2 |(β, γ, δ)|² + λθ/2 |(θ, b)|²,
 //
 // for standardised features and a target scaled to a range of 0.8. Set one
 // with new, as in Penalty{Theta: new(1.0)}.
@@ -70,7 +75,7 @@ type Progress struct {
 
 // Mean names a way to fit the mean. In the CCNF one matrix both smooths the
 // mean and models the errors, so the most likely model need not have the best
-// mean. Known labels, samples and likelihoods always use the CCNF itself.
+// mean. Known labels, samples and likelihoods always use the field itself.
 type Mean int
 
 // The means.
@@ -111,6 +116,8 @@ func (c *Config) check() error {
 		return errors.New("the CCRF has no gates, and so no penalty on theta")
 	case c.Mean < AutoMean || c.Mean > EdgeFreeMean:
 		return fmt.Errorf("there is no such mean as %v", c.Mean)
+	case slices.Min(c.choices()) < Auto || slices.Max(c.choices()) > Off:
+		return fmt.Errorf("a choice must be Auto, On or Off, but they are %v", c.choices())
 	case c.Iterations < 0:
 		return fmt.Errorf("the number of iterations is negative: %d", c.Iterations)
 	}
@@ -130,7 +137,9 @@ func (c *Config) harness() fit.Settings {
 }
 
 func (c *Config) searchOptions() search.Options {
+	on, off := c.fixedParts()
 	return search.Options{
+		On: field.Form(on), Off: field.Form(off),
 		Gates: c.Gates, Restarts: c.Restarts, Iterations: c.Iterations, CCRF: c.CCRF, Quick: c.Quick, Seed: c.Seed,
 		Mean: search.Mean(c.Mean), Alpha: c.Penalty.Alpha, Beta: c.Penalty.Beta, Theta: c.Penalty.Theta,
 	}

@@ -73,11 +73,11 @@ func CrossValidateTable(ctx context.Context, table *dataset.Table, columns Colum
 	if err != nil {
 		return nil, err
 	}
-	var predictions []*field.Prediction
+	var estimates []dataset.Estimate
 	for _, methods := range v.results {
-		predictions = append(predictions, &methods[0].Prediction)
+		estimates = append(estimates, methods[0].Estimate)
 	}
-	e.Prediction, err = answer(f, job.names, predictions, job.types, v.level)
+	e.Prediction, err = answer(f, estimates, job.types)
 	return e, err
 }
 
@@ -87,8 +87,8 @@ type crossValidation struct {
 	level   tabular.Level
 	folds   int
 	byNode  bool
-	foldOf  []int              // by sequence, or by row
-	results [][3]field.HeldOut // by target: the model, the edge-free model and ridge regression
+	foldOf  []int               // by sequence, or by row
+	results [][3]*score.HeldOut // by target: the model, the edge-free model and ridge regression
 
 	foldNames []string // nil unless a column gives the folds
 
@@ -112,8 +112,8 @@ func newCrossValidation(j *job, options CrossValidateOptions, f *frame.Frame) (v
 			return nil, err
 		}
 	}
-	v = &crossValidation{job: j, level: level, byNode: len(j.sequences) == 1, results: make([][3]field.HeldOut, len(j.names))}
-	if v.batch, err = field.NewBatch(j.sequences, 0, edges.Types{}); err != nil {
+	v = &crossValidation{job: j, level: level, byNode: len(j.sequences) == 1, results: make([][3]*score.HeldOut, len(j.names))}
+	if v.batch, err = field.NewBatch(j.sequences, 0, edges.Types{}, j.table); err != nil {
 		return nil, err
 	}
 	// A fold would find a fault in a graph late, and would number the sequences in its own way.
@@ -122,7 +122,7 @@ func newCrossValidation(j *job, options CrossValidateOptions, f *frame.Frame) (v
 	}
 	for target := range v.results {
 		for method := range v.results[target] {
-			v.results[target][method].Prediction = field.Prediction{Mean: tabular.Missing(v.batch.Rows()), SD: tabular.Missing(v.batch.Rows())}
+			v.results[target][method] = score.NewHeldOut(j.names[target], v.batch.Rows())
 		}
 	}
 	if options.FoldColumn != "" {
@@ -154,7 +154,7 @@ func (v *crossValidation) run(ctx context.Context) (*Evaluation, error) {
 	for target, name := range v.names {
 		for method, held := range v.results[target] {
 			if method != 1 || v.hasEdges() {
-				e.Scores = append(e.Scores, newScore(name, methods[method], score.Of(&held, v.labels[target], v.batch.Starts, v.level)))
+				e.Scores = append(e.Scores, newScore(name, methods[method], score.Of(held, v.labels[target], v.batch.Starts)))
 			}
 		}
 	}
@@ -196,14 +196,9 @@ func (v *crossValidation) runFold(ctx context.Context, fold int) error {
 	if v.byNode {
 		given = train.labels
 	}
-	keep := func(target, method int, held *field.HeldOut) {
-		all := &v.results[target][method]
-		all.LogLikelihood += held.LogLikelihood
-		for i, row := range test.rows {
-			if !v.byNode || v.foldOf[row] == fold {
-				all.Mean[row], all.SD[row] = held.Mean[i], held.SD[i]
-			}
-		}
+	rows := test.rows
+	if v.byNode {
+		rows = folds.Only(rows, v.foldOf, fold)
 	}
 	for method, j := range v.jobs(fold) {
 		j.sequences, j.labels = train.sequences, train.labels
@@ -217,11 +212,11 @@ func (v *crossValidation) runFold(ctx context.Context, fold int) error {
 			return err
 		}
 		for i, target := range model.targets {
-			held, err := q.HoldOut(&target.Target, test.labels[i], given[i])
+			held, err := score.HoldOut(q.Whole(), &target.Target, test.labels[i], given[i], v.level)
 			if err != nil {
 				return err
 			}
-			keep(i, method, held)
+			v.results[i][method].Merge(held, rows)
 		}
 	}
 	for i := range v.names {
@@ -229,7 +224,7 @@ func (v *crossValidation) runFold(ctx context.Context, fold int) error {
 		if err != nil {
 			return err
 		}
-		keep(i, 2, baseline.HoldOut(test.x, test.labels[i], given[i]))
+		v.results[i][2].Merge(baseline.HoldOut(test.x, test.labels[i], given[i], v.level), rows)
 	}
 	return nil
 }
@@ -248,9 +243,12 @@ func (v *crossValidation) note(result *Result) {
 
 // jobs returns, with no data yet, the job of a fold's model and, if that has edges, of the one without.
 func (v *crossValidation) jobs(fold int) []job {
-	jobs := []job{{config: v.config, types: v.types, names: v.names}}
+	jobs := []job{{config: v.config, types: v.types, names: v.names, logs: v.logs, table: v.table}}
 	if v.hasEdges() {
-		jobs = append(jobs, job{config: v.config, names: v.names})
+		bare := jobs[0]
+		bare.types, bare.config.Residual, bare.config.Curvature, bare.config.LabelNoise = edges.Types{}, Off, Off, Off
+		bare.config.DistanceWeights, bare.config.Neighbourhood = Off, Off
+		jobs = append(jobs, bare)
 	}
 	fits := len(jobs) * v.folds
 	for i := range jobs {

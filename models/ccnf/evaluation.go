@@ -12,8 +12,8 @@ import (
 // Evaluation says how well labels were predicted that had not been trained on.
 type Evaluation struct {
 	Scores []Score `json:"scores"`
-	// Folds is the number of folds of a cross-validation, and else 0. With ByNode there was one
-	// sequence, so the folds were of nodes, each predicted given the labels of the other folds.
+	// Folds is the number of folds, if there were any. With ByNode they
+	// were of nodes, each predicted given the labels of the other folds.
 	Folds  int  `json:"folds,omitempty"`
 	ByNode bool `json:"by_node,omitempty"`
 	// Prediction holds the model's predictions for a table; it is nil for sequences.

@@ -33,6 +33,8 @@ type job struct {
 	sequences []sequence.Sequence
 	names     []string      // of the targets
 	labels    [][]float64   // by target, stacked
+	logs      []bool        // by target: whether it is on the log scale; nil: chosen
+	table     bool          // the sequences are a table's, so features may be missing
 	schema    *frame.Schema // nil without a table
 	notes     []string
 }
@@ -55,7 +57,7 @@ func sequenceJob(given []Sequence, config Config) (*job, error) {
 		}
 	}
 	y, err := sequence.Labels(sequences)
-	return &job{config: config, types: types, sequences: sequences, names: []string{"y"}, labels: [][]float64{y}, notes: notes}, err
+	return &job{config: config, types: types, sequences: sequences, names: []string{"y"}, labels: [][]float64{y}, logs: []bool{false}, notes: notes}, err
 }
 
 // training is a job whose search has begun.
@@ -95,7 +97,7 @@ func (j *job) fit(ctx context.Context) (model *Model, result *Result, err error)
 }
 
 func (j *job) prepare(run *fit.Run) (*training, error) {
-	b, err := field.NewBatch(j.sequences, 0, j.types)
+	b, err := field.NewBatch(j.sequences, 0, j.types, j.table)
 	if err != nil {
 		return nil, err
 	}
@@ -105,14 +107,15 @@ func (j *job) prepare(run *fit.Run) (*training, error) {
 			return nil, err
 		}
 	}
-	t.search, err = search.New(run, search.Data{Batch: b, Types: j.types, Names: j.names, Labels: j.labels}, j.config.searchOptions())
+	data := search.Data{Batch: b, Names: j.names, Labels: j.labels, Logs: j.logs, Table: j.table}
+	t.search, err = search.New(run, data, j.config.searchOptions())
 	return t, err
 }
 
 func (t *training) model(outcomes []search.Outcome) *Model {
-	m := &Model{types: t.types, degrees: t.search.Degrees, features: t.search.Features, schema: t.schema}
+	m := &Model{types: t.search.Types, features: t.search.Features, schema: t.schema}
 	for _, o := range outcomes {
-		m.targets = append(m.targets, &target{Target: o.Target, Importance: o.Importance, Training: targetResult(o)})
+		m.targets = append(m.targets, &target{Target: o.Target, NonNegative: o.NonNegative, Importance: o.Importance, Training: targetResult(o)})
 	}
 	return m
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // small keeps a search short: only the mean is left to choose.
-var small = Config{Similarity: chainLags, Gates: 3, Iterations: 15, Penalty: Penalty{Theta: new(1.0)}, Seed: 1}
+var small = Config{Similarity: chainLags, Gates: 3, Iterations: 15, Penalty: Penalty{Theta: new(1.0)}, Seed: 1, Plain: true}
 
 func coverage(t *testing.T, sequences, asked []Sequence, predict func(Sequence) (*Prediction, error)) float64 {
 	t.Helper()
@@ -68,7 +68,7 @@ func TestFitRecoversSparsityOnOneGrid(t *testing.T) {
 	}
 	config := Config{Similarity: []Edges{GridAxes()}, Sparsity: []Edges{GridRays(2, 2)}, Gates: 3, Quick: true}
 	truth := &Model{
-		types: config.edgeTypes(), features: field.FeatureScaling{Centre: []float64{0, 0}, Factor: []float64{1, 1}},
+		types: config.edgeTypes(), features: unitFeatures,
 		targets: []*target{{Target: field.Target{Scaling: field.TargetScaling{Width: 1, Floor: -0.6}, Field: &field.Weights{
 			Theta: fieldtest.KnownChain.Theta, Bias: fieldtest.KnownChain.Bias, Alpha: []float64{600, 400}, Beta: []float64{400}, Gamma: []float64{50},
 		}}}},
@@ -91,7 +91,7 @@ func TestValidationMayPreferAnotherMean(t *testing.T) {
 		}
 		sequences = append(sequences, s)
 	}
-	config := Config{Similarity: []Edges{Lag(1)}, Gates: 2, Iterations: 30, Penalty: Penalty{Theta: new(1.0)}}
+	config := Config{Similarity: []Edges{Lag(1)}, Gates: 2, Iterations: 30, Penalty: Penalty{Theta: new(1.0)}, Plain: true}
 	model, result := fitted(t, sequences[:30], config)
 	if mean := result.Targets[0].Mean; mean == FieldMean || !strings.Contains(result.String(), "use the "+mean.String()) {
 		t.Fatalf("got\n%v", result)

@@ -5,9 +5,13 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/ccnf/internal/fieldtest"
 	"github.com/seawhip/seawhip/models/internal/expect"
 )
+
+// unitFeatures leaves two features as they are.
+var unitFeatures = field.Features{Scaling: field.FeatureScaling{Centre: []float64{0, 0}, Factor: []float64{1, 1}}}
 
 var chainLags = []Edges{Lag(1), Lag(2)}
 

@@ -9,6 +9,9 @@ import (
 	"text/tabwriter"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
+	"github.com/seawhip/seawhip/models/internal/saved"
 )
 
 // Inspection says what a model has learned.
@@ -18,26 +21,29 @@ type Inspection struct {
 }
 
 // TargetInspection is the part of an [Inspection] for one target. Weights are
-// those of the field, in the inverse square of the target's unit.
+// those of the field, in the inverse square of the target's unit, or of its logarithm's if it is on a log scale.
 type TargetInspection struct {
 	Name string `json:"name"`
 	// Alpha is Σ α, and AlphaShare its part of a typical node's precision. The edges' shares are the rest.
 	Alpha      float64 `json:"alpha"`
 	AlphaShare float64 `json:"alpha_share"`
-	// SD is the standard deviation of a typical node's label, given all the other labels.
-	SD       float64             `json:"sd"`
+	// SD is the standard deviation of a typical node's label, given all the other labels, or with label noise, outputs.
+	SD float64 `json:"sd"`
+	// Noise is the standard deviation of the label noise, if the field has that term.
+	Noise    float64             `json:"noise,omitempty"`
 	Edges    []EdgeInspection    `json:"edges"`
-	Features []FeatureInspection `json:"features"` // in the order of the columns
+	Features []FeatureInspection `json:"features"` // in the order of the columns, and then the further inputs of Training.MeanForm
 	Training TargetResult        `json:"training"`
 }
 
 // EdgeInspection says how much one edge type matters.
 type EdgeInspection struct {
-	Name     string  `json:"name"`
-	Sparsity bool    `json:"sparsity"`
-	Weight   float64 `json:"weight"` // β or γ
-	Degree   float64 `json:"degree"` // the mean, over the training nodes, of the sum of their edges' weights
-	Share    float64 `json:"share"`  // of a typical node's precision: Weight × Degree over the total
+	Name      string  `json:"name"`
+	Sparsity  bool    `json:"sparsity"`
+	Weight    float64 `json:"weight"`              // β or γ
+	Curvature float64 `json:"curvature,omitempty"` // δ
+	Degree    float64 `json:"degree"`              // the mean, over the training nodes, of the sum of their edges' weights
+	Share     float64 `json:"share"`               // of a typical node's precision: Weight × Degree + Curvature × Degree² over the total
 }
 
 // FeatureInspection says how much one feature matters.
@@ -55,19 +61,24 @@ func (m *Model) Inspect() *Inspection {
 		if len(t.Field.Bias) == 0 {
 			all.Model = "ccrf"
 		}
-		weights, trust := slices.Concat(t.Field.Beta, t.Field.Gamma), floats.Sum(t.Field.Alpha)
-		total, unit := trust+floats.Dot(weights, m.degrees), t.Scaling.Width*t.Scaling.Width
-		one := TargetInspection{
-			Name: t.Name, Alpha: trust / unit, AlphaShare: trust / total, SD: math.Sqrt(unit / (2 * total)),
-			Edges: []EdgeInspection{}, Training: t.Training.clone(),
+		w, degrees, unit := t.Field, m.features.Degrees, t.Scaling.Width
+		inUnits := func(weight float64) float64 { return min(weight/unit/unit, math.MaxFloat64) }
+		trust, total := floats.Sum(w.Alpha), w.Diagonal(degrees)/2
+		one := TargetInspection{Name: t.Name, Alpha: inUnits(trust), AlphaShare: trust / total, Edges: []EdgeInspection{}, Training: t.Training.clone()}
+		if w.Tau != nil {
+			one.Noise = unit / math.Sqrt(w.Tau[0])
 		}
-		for k, weight := range weights {
+		one.SD = math.Hypot(unit/math.Sqrt(2*total), one.Noise)
+		for k, weight := range slices.Concat(w.Beta, w.Gamma) {
 			one.Edges = append(one.Edges, EdgeInspection{
 				Name: m.types.All[k].String(), Sparsity: k >= m.types.Similarity,
-				Weight: weight / unit, Degree: m.degrees[k], Share: weight * m.degrees[k] / total,
+				Weight: inUnits(weight), Degree: degrees[k], Share: w.Says(degrees)[k] / total,
 			})
+			if k < len(w.Delta) {
+				one.Edges[k].Curvature = inUnits(w.Delta[k])
+			}
 		}
-		for j, name := range m.featureNames() {
+		for j, name := range m.features.Names(t.Predictor().Form, m.featureNames(), saved.Each(m.types.All, edges.Type.String)) {
 			one.Features = append(one.Features, FeatureInspection{name, t.Importance[j]})
 		}
 		all.Targets = append(all.Targets, one)
@@ -79,7 +90,7 @@ func (m *Model) featureNames() (names []string) {
 	if m.schema != nil {
 		return m.schema.Encoder.Names()
 	}
-	for j := range m.features.Centre {
+	for j := range m.features.Scaling.Centre {
 		names = append(names, fmt.Sprintf("feature %d", j))
 	}
 	return names
@@ -101,6 +112,12 @@ func (in *Inspection) String() string {
 				kind = "sparsity"
 			}
 			fmt.Fprintf(table, "  %s %s\t%.4g\t%.3g\t%.1f%%\n", kind, e.Name, e.Weight, e.Degree, 100*e.Share)
+			if e.Curvature > 0 {
+				fmt.Fprintf(table, "    with curvature\t%.4g\t\t\n", e.Curvature)
+			}
+		}
+		if t.Noise > 0 {
+			fmt.Fprintf(table, "  The label noise has an sd of %.4g.\n", t.Noise)
 		}
 		fmt.Fprintf(table, "  Given all other labels, a typical node's sd is %.4g.\n\n", t.SD)
 		features := slices.SortedStableFunc(slices.Values(t.Features), func(a, b FeatureInspection) int {

@@ -1,6 +1,7 @@
 package ccnf
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
 	"github.com/seawhip/seawhip/models/internal/saved"
+	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
 // These types are the file format, which docs/ccnf.md describes. A JSON name
@@ -22,8 +24,9 @@ type manifest struct {
 }
 
 type savedFeatures struct {
-	Centre []float64 `json:"centre"`
-	Factor []float64 `json:"factor"`
+	Centre  []float64 `json:"centre"`
+	Factor  []float64 `json:"factor"`
+	Flagged []int     `json:"flagged,omitempty"`
 }
 
 type savedEdges struct {
@@ -38,44 +41,79 @@ type savedEdges struct {
 	Sparsity bool     `json:"sparsity,omitempty"`
 	Degree   float64  `json:"degree"`
 	Texts    []string `json:"texts,omitempty"` // the names of the nodes and sequences in a list of links
+	Radius   float64  `json:"radius,omitempty"`
+	Gain     float64  `json:"gain,omitempty"`
 }
 
 func savedEdgesOf(r edges.Rule) savedEdges {
-	return savedEdges{Kind: string(r.Kind), K: r.K, From: r.From, To: r.To, Sigma: r.Sigma, Columns: r.Columns, Names: r.Names, Source: r.Source}
+	return savedEdges{
+		Kind: string(r.Kind), K: r.K, From: r.From, To: r.To, Sigma: r.Sigma, Columns: r.Columns, Names: r.Names, Source: r.Source,
+		Radius: r.Falloff.Radius, Gain: r.Falloff.Gain,
+	}
 }
 
 func (e savedEdges) rule() edges.Rule {
-	return edges.Rule{Kind: edges.Kind(e.Kind), K: e.K, From: e.From, To: e.To, Sigma: e.Sigma, Columns: e.Columns, Names: e.Names, Source: e.Source}
+	return edges.Rule{
+		Kind: edges.Kind(e.Kind), K: e.K, From: e.From, To: e.To, Sigma: e.Sigma, Columns: e.Columns, Names: e.Names, Source: e.Source,
+		Falloff: edges.Falloff{Radius: e.Radius, Gain: e.Gain},
+	}
+}
+
+// savedForm lists a form's parts by name.
+type savedForm []string
+
+func (f *savedForm) UnmarshalJSON(text []byte) error {
+	if err := json.Unmarshal(text, (*[]string)(f)); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(*f, func(name string) bool { return !slices.Contains(formNames, name) }); i >= 0 {
+		return fmt.Errorf("a form has no such part as %q", (*f)[i])
+	}
+	return nil
+}
+
+func (f savedForm) value() (form Form) {
+	for i, has := range form.parts() {
+		*has = slices.Contains(f, formNames[i])
+	}
+	return form
 }
 
 type savedTarget struct {
-	Name       string        `json:"name"`
-	Scaling    savedScaling  `json:"scaling"`
-	Spread     float64       `json:"spread"`
-	Importance []float64     `json:"importance"`
-	Training   savedTraining `json:"training"`
+	Name        string        `json:"name"`
+	Scaling     savedScaling  `json:"scaling"`
+	Spread      float64       `json:"spread"`
+	Depths      []float64     `json:"depth_factors,omitempty"`
+	NonNegative bool          `json:"non_negative,omitempty"`
+	Importance  []float64     `json:"importance"`
+	Training    savedTraining `json:"training"`
 }
 
 type savedScaling struct {
-	Origin float64 `json:"origin"`
-	Width  float64 `json:"width"`
-	Floor  float64 `json:"floor"`
+	Origin    float64 `json:"origin"`
+	Width     float64 `json:"width"`
+	Floor     float64 `json:"floor"`
+	LogOffset float64 `json:"log_offset,omitempty"`
 }
 
 func savedTargetOf(t *target) *savedTarget {
 	return &savedTarget{
-		Name: t.Name, Scaling: savedScaling{t.Scaling.Origin, t.Scaling.Width, t.Scaling.Floor},
+		Name: t.Name, Scaling: savedScaling{t.Scaling.Origin, t.Scaling.Width, t.Scaling.Floor, t.Scaling.Log.Offset},
+		Depths: t.Gaps.Factors, NonNegative: t.NonNegative,
 		Spread: t.Spread, Importance: t.Importance, Training: savedTrainingOf(t.Training),
 	}
 }
 
 // value returns the target without its weights.
 func (t *savedTarget) value() *target {
-	scaling := field.TargetScaling{Origin: t.Scaling.Origin, Width: t.Scaling.Width, Floor: t.Scaling.Floor}
-	return &target{Target: field.Target{Name: t.Name, Scaling: scaling, Spread: t.Spread}, Importance: t.Importance, Training: t.Training.value()}
+	scaling := field.TargetScaling{Origin: t.Scaling.Origin, Width: t.Scaling.Width, Floor: t.Scaling.Floor, Log: tabular.Log{Offset: t.Scaling.LogOffset}}
+	return &target{
+		Target:      field.Target{Name: t.Name, Scaling: scaling, Spread: t.Spread, Gaps: field.Calibration{Factors: t.Depths, Reach: t.Training.Reach}},
+		NonNegative: t.NonNegative, Importance: t.Importance, Training: t.Training.value(),
+	}
 }
 
-func (t *savedTarget) check(features int) error {
+func (t *savedTarget) check(features *field.Features) error {
 	negative := func(v float64) bool { return v < 0 }
 	switch {
 	case t == nil:
@@ -84,10 +122,26 @@ func (t *savedTarget) check(features int) error {
 		return fmt.Errorf("its width is %v", t.Scaling.Width)
 	case t.Spread <= 0:
 		return fmt.Errorf("its spread is %v", t.Spread)
-	case len(t.Importance) != features || slices.ContainsFunc(t.Importance, negative):
-		return fmt.Errorf("its importance is not %d numbers from 0 up", features)
+	case t.Scaling.LogOffset < 0 || t.Scaling.LogOffset > 0 != t.Training.Form.value().Log:
+		return fmt.Errorf("its log_offset is %v, and its form %v", t.Scaling.LogOffset, t.Training.Form.value())
+	case t.Depths != nil && (len(t.Depths) == 0 || slices.Min(t.Depths) <= 0) || t.Training.Reach < 0:
+		return fmt.Errorf("its depth_factors are %v, and its reach %d", t.Depths, t.Training.Reach)
+	}
+	if inputs := features.Width(field.Form(t.Training.MeanForm.value())); len(t.Importance) != inputs || slices.ContainsFunc(t.Importance, negative) {
+		return fmt.Errorf("its importance is not %d numbers from 0 up", inputs)
 	}
 	return t.Training.check()
+}
+
+// version returns the oldest version of the format whose readers make the same predictions from m.
+func (m *manifest) version() int {
+	newer := func(t *savedTarget) bool {
+		return t.Depths != nil || t.Training.Form != nil || t.Training.MeanForm != nil
+	}
+	if slices.ContainsFunc(m.Targets, newer) || m.Table != nil && m.Table.Layout.Version() > 1 {
+		return 2
+	}
+	return 1
 }
 
 type savedTraining struct {
@@ -97,6 +151,9 @@ type savedTraining struct {
 	Penalty    float64          `json:"penalty"`
 	Fits       int              `json:"fits"`
 	Mean       Mean             `json:"mean"`
+	Form       savedForm        `json:"form,omitempty"`
+	MeanForm   savedForm        `json:"mean_form,omitempty"`
+	Reach      int              `json:"reach,omitempty"`
 	Validation string           `json:"validation,omitempty"`
 	Candidates []savedCandidate `json:"candidates,omitempty"`
 	Iterations int              `json:"iterations"`
@@ -105,30 +162,33 @@ type savedTraining struct {
 }
 
 type savedCandidate struct {
-	Mean          Mean    `json:"mean"`
-	Gates         int     `json:"gates"`
-	Penalty       float64 `json:"penalty"`
-	RMSE          float64 `json:"rmse"`
-	LogLikelihood float64 `json:"log_likelihood"`
-	Best          bool    `json:"best"`
+	Mean          Mean      `json:"mean"`
+	Gates         int       `json:"gates"`
+	Penalty       float64   `json:"penalty"`
+	Form          savedForm `json:"form,omitempty"`
+	RMSE          float64   `json:"rmse"`
+	LogLikelihood float64   `json:"log_likelihood"`
+	Best          bool      `json:"best"`
 }
 
 func savedTrainingOf(r TargetResult) savedTraining {
 	return savedTraining{
+		Form: r.Form.names(), MeanForm: r.MeanForm.names(), Reach: r.Reach,
 		Name: r.Name, Labels: r.Labels, Gates: r.Gates, Penalty: r.Penalty, Fits: r.Fits, Mean: r.Mean,
 		Validation: r.Validation, Iterations: r.Iterations, Cost: r.Cost, Curve: r.Curve,
 		Candidates: saved.Each(r.Candidates, func(c Candidate) savedCandidate {
-			return savedCandidate(c)
+			return savedCandidate{c.Mean, c.Gates, c.Penalty, c.Form.names(), c.RMSE, c.LogLikelihood, c.Best}
 		}),
 	}
 }
 
 func (r savedTraining) value() TargetResult {
 	return TargetResult{
+		Form: r.Form.value(), MeanForm: r.MeanForm.value(), Reach: r.Reach,
 		Name: r.Name, Labels: r.Labels, Gates: r.Gates, Penalty: r.Penalty, Fits: r.Fits, Mean: r.Mean,
 		Validation: r.Validation, Iterations: r.Iterations, Cost: r.Cost, Curve: r.Curve,
 		Candidates: saved.Each(r.Candidates, func(c savedCandidate) Candidate {
-			return Candidate(c)
+			return Candidate{c.Mean, c.Gates, c.Penalty, c.Form.value(), c.RMSE, c.LogLikelihood, c.Best}
 		}),
 	}
 }

@@ -15,17 +15,19 @@ import (
 // is safe for concurrent use. All that goes in and out is in the user's units.
 type Model struct {
 	types    edges.Types
-	degrees  []float64 // each type's mean degree in training
-	features field.FeatureScaling
+	features field.Features
 	targets  []*target
 	schema   *frame.Schema // nil unless it was fitted to a table
+
+	borrowedFiller bool // features.Filler was made on loading, and is not saved
 }
 
 // target is the part of a model for one column.
 type target struct {
 	field.Target
-	Importance []float64
-	Training   TargetResult
+	NonNegative bool // no training label was below 0
+	Importance  []float64
+	Training    TargetResult
 }
 
 var errNotFitted = errors.New("the model is empty: fit one, or load one")

@@ -1,6 +1,7 @@
 package ccnf
 
 import (
+	"cmp"
 	"fmt"
 
 	"gonum.org/v1/gonum/mat"
@@ -13,6 +14,9 @@ import (
 // Prediction holds the mean and the standard deviation of each node's label, noise included.
 type Prediction struct {
 	Mean, SD []float64
+	Notes    []string // what the user should know, in plain words
+
+	logged *field.Prediction // on a log scale, whose intervals are not symmetric; else nil
 }
 
 // Interval returns for each node the central interval that holds its label
@@ -25,12 +29,8 @@ func (p *Prediction) Interval(level float64) (lo, hi []float64, err error) {
 	if len(p.SD) < len(p.Mean) {
 		return nil, nil, fmt.Errorf("the prediction has %d means but %d standard deviations", len(p.Mean), len(p.SD))
 	}
-	reach := checked.Reach()
-	lo, hi = make([]float64, len(p.Mean)), make([]float64, len(p.Mean))
-	for i, mean := range p.Mean {
-		lo[i], hi[i] = mean-reach*p.SD[i], mean+reach*p.SD[i]
-	}
-	return lo, hi, nil
+	e := cmp.Or(p.logged, &field.Prediction{Mean: p.Mean, SD: p.SD}).Estimate("", checked)
+	return e.Lo, e.Hi, nil
 }
 
 // Predict returns the prediction for each node from the features alone. It ignores s.Y.
@@ -40,7 +40,7 @@ func (m *Model) Predict(s Sequence) (*Prediction, error) {
 	if err != nil {
 		return nil, err
 	}
-	return predictionOf(q.Predict(&m.targets[0].Target))
+	return m.predict(q, nil)
 }
 
 // PredictGiven predicts the labels that are missing from s.Y, given the
@@ -50,7 +50,7 @@ func (m *Model) PredictGiven(s Sequence) (*Prediction, error) {
 	if err != nil {
 		return nil, err
 	}
-	return predictionOf(q.PredictGiven(&m.targets[0].Target, y))
+	return m.predict(q, y)
 }
 
 // Sample draws all the labels jointly, given those in s.Y. It returns a row
@@ -60,7 +60,7 @@ func (m *Model) Sample(s Sequence, samples int, seed uint64) (*mat.Dense, error)
 	if err != nil {
 		return nil, err
 	}
-	return q.Sample(&m.targets[0].Target, y, samples, seed)
+	return q.Whole().Sample(&m.targets[0].Target, y, samples, seed)
 }
 
 // LogLikelihood returns the log density of the labels in s.Y, with the missing ones integrated out.
@@ -69,11 +69,11 @@ func (m *Model) LogLikelihood(s Sequence) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return q.LogLikelihood(&m.targets[0].Target, y)
+	return q.Whole().LogLikelihood(&m.targets[0].Target, y, nil)
 }
 
 // single prepares one sequence for a model of one target.
-func (m *Model) single(s Sequence) (*field.Query, []float64, error) {
+func (m *Model) single(s Sequence) (*field.Batch, []float64, error) {
 	if len(m.targets) > 1 {
 		return nil, nil, fmt.Errorf("the model has the targets %q: choose one with Target", m.Targets())
 	}
@@ -85,16 +85,27 @@ func (m *Model) single(s Sequence) (*field.Query, []float64, error) {
 	return q, y, err
 }
 
-func (m *Model) query(sequences []sequence.Sequence) (*field.Query, error) {
+func (m *Model) query(sequences []sequence.Sequence) (*field.Batch, error) {
 	if len(m.targets) == 0 {
 		return nil, errNotFitted
 	}
-	b, err := field.NewBatch(sequences, len(m.features.Centre), m.types)
+	b, err := field.NewBatch(sequences, len(m.features.Scaling.Centre), m.types, m.features.Filler != nil)
 	if err != nil {
 		return nil, err
 	}
-	m.features.Apply(b.X)
-	return field.NewQuery(b)
+	m.features.Prepare(b)
+	return b, nil
 }
 
-func predictionOf(p *field.Prediction, err error) (*Prediction, error) { return (*Prediction)(p), err }
+func (m *Model) predict(b *field.Batch, given []float64) (*Prediction, error) {
+	t := m.targets[0]
+	p, err := b.Whole().PredictEither(&t.Target, given)
+	if err != nil {
+		return nil, err
+	}
+	out := &Prediction{Mean: p.Mean, SD: p.SD, Notes: t.noteDepths(b, given, nil)}
+	if t.Scaling.Log.On() {
+		out.logged = p
+	}
+	return out, nil
+}

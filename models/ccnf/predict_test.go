@@ -25,7 +25,7 @@ import (
 func scaledChain(t *testing.T) (*Model, Sequence, *distmv.Normal) {
 	t.Helper()
 	model := &Model{
-		types: (&Config{Similarity: chainLags}).edgeTypes(), features: field.FeatureScaling{Centre: []float64{0, 0}, Factor: []float64{1, 1}},
+		types: (&Config{Similarity: chainLags}).edgeTypes(), features: unitFeatures,
 		targets: []*target{{Target: field.Target{Scaling: field.TargetScaling{Origin: 100, Width: 10}, Spread: 1, Field: fieldtest.KnownChain}}},
 	}
 	s := chains(3, 1)[0]
@@ -96,7 +96,7 @@ func TestSparsityKeepsZero(t *testing.T) {
 	}
 	model, _ := fitted(t, []Sequence{s}, Config{Sparsity: []Edges{Lag(2)}, Gates: 2, Iterations: 1})
 	trained, x := model.targets[0], mat.DenseCopyOf(s.X)
-	model.features.Apply(graph.NewArray(x.RawMatrix().Data, len(s.Y), 2))
+	model.features.Scaling.Apply(graph.NewArray(x.RawMatrix().Data, len(s.Y), 2))
 	want := fieldtest.NewDense(trained.Field, x, trained.Scaling.Floor, [][]Edge{fieldtest.ChainEdges(len(s.Y), 2)}).Mean(nil)
 	floats.Scale(trained.Scaling.Width, want)
 	got := expect.Must(model.Predict(s))(t).Mean

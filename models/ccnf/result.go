@@ -49,6 +49,11 @@ type TargetResult struct {
 	Fits    int     `json:"fits"`
 	// Mean is the fit that predicts when no label is given.
 	Mean Mean `json:"mean"`
+	// Form is that of the field, and MeanForm that of the fit which predicts when no label is given.
+	Form     Form `json:"form,omitzero"`
+	MeanForm Form `json:"mean_form,omitzero"`
+	// Reach is the greatest distance from a given label, in edges, at which the intervals were validated; 0 if they were not.
+	Reach int `json:"reach,omitempty"`
 
 	// Validation is "sequence" or "node", for what was held out, or "" if nothing was.
 	Validation string      `json:"validation,omitempty"`
@@ -73,21 +78,25 @@ type Candidate struct {
 	Mean    Mean    `json:"mean"`
 	Gates   int     `json:"gates"`
 	Penalty float64 `json:"penalty"` // λθ
-	// RMSE is the held-out error with no label given. LogLikelihood is for each held-out label; that of
-	// the CCNF is given the training labels. In validation by node the best of each mean has the RMSE
-	// of held-out patches, but the other candidates for the CCNF have that of single nodes.
+	Form    Form    `json:"form,omitzero"`
+	// RMSE is the held-out error with no label given, on the log scale if the form has that. LogLikelihood is for each held-out
+	// label; that of a field is given the training labels. In validation by node the other means have the RMSE of held-out
+	// patches, and so has the best field where that can be afforded; the other fields have that of the nodes in their holes.
 	RMSE          float64 `json:"rmse"`
 	LogLikelihood float64 `json:"log_likelihood"`
-	// Best marks the best setting for its mean.
+	// Best marks the best setting for its mean, and the field that was chosen.
 	Best bool `json:"best"`
 }
 
 func targetResult(o search.Outcome) TargetResult {
 	return TargetResult{
 		Name: o.Name, Labels: o.Labels, Gates: o.Setting.Gates, Penalty: o.Setting.Theta, Fits: o.Fits, Mean: Mean(o.Predicts),
+		Form: Form(o.Field.Form), MeanForm: Form(o.Predictor().Form), Reach: o.Gaps.Reach,
 		Validation: o.Validation, Iterations: len(o.Curve), Cost: o.Cost, Curve: o.Curve,
 		Candidates: saved.Each(o.Candidates, func(c search.Candidate) Candidate {
-			return Candidate{Mean: Mean(c.Mean), Gates: c.Gates, Penalty: c.Theta, RMSE: c.RMSE, LogLikelihood: c.LogLikelihood, Best: c.Best}
+			return Candidate{
+				Mean: Mean(c.Mean), Gates: c.Gates, Penalty: c.Theta, Form: Form(c.Form), RMSE: c.RMSE, LogLikelihood: c.LogLikelihood, Best: c.Best,
+			}
 		}),
 	}
 }
@@ -111,14 +120,21 @@ func (t *TargetResult) lines() []string {
 	}
 	lines := []string{fmt.Sprintf("%s: %d labels; %s with %s; cost %.4g a label after %d iterations",
 		t.Name, t.Labels, fits, describeGates(t.Gates, t.Penalty), t.Cost, t.Iterations)}
+	lines = append(lines, "  form: "+t.Form.String())
 	if len(t.Candidates) > 0 {
 		lines = append(lines, fmt.Sprintf("  validated by %s, %d tried; the best of each mean:", t.Validation, len(t.Candidates)))
 	}
 	for _, c := range t.Candidates {
 		if c.Best {
-			lines = append(lines, fmt.Sprintf("    %-9v  RMSE %-9.4g  log-likelihood %-8.4g  %s",
-				c.Mean, c.RMSE, c.LogLikelihood, describeGates(c.Gates, c.Penalty)))
+			lines = append(lines, fmt.Sprintf("    %-9v  RMSE %-9.4g  log-likelihood %-8.4g  %s; %v",
+				c.Mean, c.RMSE, c.LogLikelihood, describeGates(c.Gates, c.Penalty), c.Form))
 		}
+	}
+	if t.Reach > 0 {
+		lines = append(lines, fmt.Sprintf("  intervals are calibrated in gaps, up to a distance of %d from a label", t.Reach))
+	}
+	if t.Mean == FieldMean && t.MeanForm != t.Form {
+		return append(lines, fmt.Sprintf("  predictions use the mean of another field (%v); given labels and samples use the chosen one", t.MeanForm))
 	}
 	if t.Mean == FieldMean {
 		return append(lines, "  predictions use the field's own mean")

@@ -5,13 +5,12 @@ import (
 	"slices"
 
 	"github.com/seawhip/seawhip/internal/archive"
-	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/internal/saved"
 )
 
-var modelKind = archive.Kind{Name: "ccnf", Version: 1}
+var modelKind = archive.Kind{Name: "ccnf", Version: 2}
 
 // Save writes the model to a file, which is replaced atomically.
 func (m *Model) Save(path string) error {
@@ -20,7 +19,7 @@ func (m *Model) Save(path string) error {
 	}
 	var arrays archive.Arrays
 	content := m.pack(&arrays)
-	return archive.Save(path, modelKind, content, &arrays)
+	return archive.Save(path, archive.Kind{Name: modelKind.Name, Version: content.version()}, content, &arrays)
 }
 
 // Load reads a model, which predicts the same bits as the one that was saved.
@@ -30,36 +29,57 @@ func Load(path string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{features: field.FeatureScaling{Centre: content.Features.Centre, Factor: content.Features.Factor}, schema: content.Table.value()}
-	width := len(m.features.Centre)
-	if width == 0 || len(m.features.Factor) != width || len(content.Targets) == 0 {
-		return nil, file.Damaged("its features or its targets are missing")
-	}
-	if least := slices.Min(m.features.Factor); least < 0 {
-		return nil, file.Damaged("a feature's factor is %v", least)
+	m := &Model{schema: content.Table.value()}
+	if err := m.unpackFeatures(file, content.Features); err != nil {
+		return nil, err
 	}
 	if err := m.unpackEdges(file, content.Edges); err != nil {
 		return nil, err
 	}
-	if err := m.schema.Check(width); err != nil {
-		return nil, file.Damaged("%v", err)
+	if len(content.Targets) == 0 {
+		return nil, file.Damaged("its targets are missing")
 	}
 	for i, entry := range content.Targets {
-		if err := entry.check(width); err != nil {
+		if err := entry.check(&m.features); err != nil {
 			return nil, file.Damaged("target %d: %v", i, err)
 		}
 		t := entry.value()
 		m.targets = append(m.targets, t)
-		if t.Field, err = m.unpackWeights(file, targetPrefix(i, "field"), true); err != nil {
+		r := &t.Training
+		if t.Field, err = m.unpackWeights(file, targetPrefix(i, "field"), r.Form, true); err != nil {
 			return nil, err
 		}
-		if t.Training.Mean > FieldMean {
-			if t.Mean, err = m.unpackWeights(file, targetPrefix(i, "mean"), t.Training.Mean == SmoothedMean); err != nil {
+		if r.Mean > FieldMean || r.MeanForm != r.Form || file.Has(targetPrefix(i, "mean")+"alpha") {
+			if t.Mean, err = m.unpackWeights(file, targetPrefix(i, "mean"), r.MeanForm, r.Mean != EdgeFreeMean); err != nil {
 				return nil, err
 			}
 		}
 	}
+	// Without a filler of its own, a table's model with gates still knows its features' means.
+	if m.schema != nil && m.features.Filler == nil && len(m.targets[0].Field.Bias) > 0 {
+		m.features.Filler, m.borrowedFiller = &field.Filler{Scaling: m.features.Scaling}, true
+	}
 	return m, nil
+}
+
+func (m *Model) unpackFeatures(file *archive.File, f savedFeatures) (err error) {
+	width := len(f.Centre)
+	switch {
+	case width == 0 || len(f.Factor) != width:
+		return file.Damaged("its features are missing")
+	case slices.Min(f.Factor) < 0:
+		return file.Damaged("a feature's factor is %v", slices.Min(f.Factor))
+	case slices.ContainsFunc(f.Flagged, func(j int) bool { return j < 0 || j >= width }):
+		return file.Damaged("the flagged features are %v, of %d", f.Flagged, width)
+	}
+	if err := m.schema.Check(width); err != nil {
+		return file.Damaged("%v", err)
+	}
+	m.features = field.Features{Scaling: field.FeatureScaling{Centre: f.Centre, Factor: f.Factor}, Flagged: f.Flagged}
+	if file.Has("filling/centre") {
+		m.features.Filler, err = unpackFiller(file, width)
+	}
+	return err
 }
 
 func targetPrefix(i int, part string) string { return fmt.Sprintf("targets/%d/%s/", i, part) }
@@ -67,12 +87,15 @@ func edgesPrefix(k int) string               { return fmt.Sprintf("edges/%d/", k
 
 func (m *Model) pack(arrays *archive.Arrays) manifest {
 	content := manifest{
-		Features: savedFeatures{m.features.Centre, m.features.Factor}, Edges: []savedEdges{},
+		Features: savedFeatures{m.features.Scaling.Centre, m.features.Scaling.Factor, m.features.Flagged}, Edges: []savedEdges{},
 		Targets: saved.Each(m.targets, savedTargetOf), Table: savedTableOf(m.schema),
+	}
+	if m.features.Filler != nil && !m.borrowedFiller {
+		packFiller(arrays, m.features.Filler)
 	}
 	for k, e := range m.types.All {
 		entry := savedEdgesOf(e.Rule)
-		entry.Sparsity, entry.Degree = k >= m.types.Similarity, m.degrees[k]
+		entry.Sparsity, entry.Degree = k >= m.types.Similarity, m.features.Degrees[k]
 		if e.Links != nil {
 			entry.Texts = packLinks(arrays, edgesPrefix(k), e.Links)
 		}
@@ -89,8 +112,8 @@ func (m *Model) pack(arrays *archive.Arrays) manifest {
 
 func (m *Model) unpackEdges(file *archive.File, content []savedEdges) (err error) {
 	for k, entry := range content {
-		if entry.Degree < 0 {
-			return file.Damaged("edge type %d has the degree %v", k, entry.Degree)
+		if entry.Degree < 0 || entry.Radius < 0 || entry.Gain < 0 || entry.Radius > 0 != (entry.Gain > 0) {
+			return file.Damaged("edge type %d has the degree %v, the radius %v and the gain %v", k, entry.Degree, entry.Radius, entry.Gain)
 		}
 		e := edges.Type{Rule: entry.rule()}
 		if e.Rule.Listed() {
@@ -104,91 +127,10 @@ func (m *Model) unpackEdges(file *archive.File, content []savedEdges) (err error
 			}
 			m.types.Similarity++
 		}
-		m.types.All, m.degrees = append(m.types.All, e), append(m.degrees, entry.Degree)
+		m.types.All, m.features.Degrees = append(m.types.All, e), append(m.features.Degrees, entry.Degree)
 	}
 	if err := m.types.Check(); err != nil {
 		return file.Damaged("%v", err)
 	}
 	return nil
-}
-
-// packLinks stores each link as three indices into the texts that it returns, and a weight.
-func packLinks(arrays *archive.Arrays, prefix string, l *edges.LinkList) (texts []string) {
-	index, ends, weights := map[string]int{}, []int{}, []float64{}
-	for _, link := range l.Links {
-		for _, text := range []string{link.From, link.To, link.Sequence} {
-			if _, seen := index[text]; !seen {
-				index[text], texts = len(texts), append(texts, text)
-			}
-			ends = append(ends, index[text])
-		}
-		weights = append(weights, link.Weight)
-	}
-	arrays.PutInts(prefix+"links", ends, len(weights), 3)
-	arrays.PutFloats(prefix+"weights", weights)
-	return texts
-}
-
-func unpackLinks(file *archive.File, prefix string, texts []string) (*edges.LinkList, error) {
-	weights, err := file.Floats(prefix+"weights", -1)
-	if err != nil {
-		return nil, err
-	}
-	ends, err := file.Ints(prefix+"links", len(weights), 3)
-	if err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(ends, func(i int) bool { return i < 0 || i >= len(texts) }) {
-		return nil, file.Damaged("%slinks names a node that is not listed", prefix)
-	}
-	links := make([]edges.Link, len(weights))
-	for i, weight := range weights {
-		links[i] = edges.Link{From: texts[ends[3*i]], To: texts[ends[3*i+1]], Weight: weight, Sequence: texts[ends[3*i+2]]}
-	}
-	return edges.NewLinkList(links), nil
-}
-
-func packWeights(arrays *archive.Arrays, prefix string, w *field.Weights) {
-	if gates := len(w.Bias); gates > 0 {
-		arrays.PutFloats(prefix+"theta", w.Theta, len(w.Theta)/gates, gates)
-		arrays.PutFloats(prefix+"bias", w.Bias)
-	}
-	arrays.PutFloats(prefix+"alpha", w.Alpha)
-	if w.HasEdges() {
-		arrays.PutFloats(prefix+"edges", slices.Concat(w.Beta, w.Gamma))
-	}
-}
-
-// unpackWeights reads weights that fit the model's features and, if asked, its edge types.
-func (m *Model) unpackWeights(file *archive.File, prefix string, withEdges bool) (w *field.Weights, err error) {
-	read := func(name string, shape ...int) (values []float64) {
-		if err == nil {
-			values, err = finiteFloats(file, prefix+name, shape...)
-		}
-		return values
-	}
-	w = &field.Weights{}
-	predictions := len(m.features.Centre)
-	if file.Has(prefix + "bias") {
-		w.Bias = read("bias", -1)
-		w.Theta, predictions = read("theta", predictions, len(w.Bias)), len(w.Bias)
-	}
-	w.Alpha = read("alpha", predictions)
-	if withEdges && len(m.types.All) > 0 {
-		if all := read("edges", len(m.types.All)); err == nil {
-			w.Beta, w.Gamma = all[:m.types.Similarity], all[m.types.Similarity:]
-		}
-	}
-	if err == nil && (predictions == 0 || slices.Min(slices.Concat(w.Alpha, w.Beta, w.Gamma)) <= 0) {
-		err = file.Damaged("the weights under %s are not all positive", prefix)
-	}
-	return w, err
-}
-
-func finiteFloats(file *archive.File, name string, shape ...int) ([]float64, error) {
-	values, err := file.Floats(name, shape...)
-	if err == nil && !kernel.AllFinite(values) {
-		err = file.Damaged("%s is not finite", name)
-	}
-	return values, err
 }

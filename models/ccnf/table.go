@@ -7,6 +7,7 @@ import (
 
 	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
+	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
 // Columns gives the columns of a table their roles. Only Targets is needed.
@@ -23,12 +24,21 @@ type Columns struct {
 	TimeFormat string       // how times are written, as strftime; "": found from the times
 	TimeZone   string       // of local times, such as Europe/Berlin
 	Step       dataset.Step // if set, rows move to the nearest step, and those that meet are averaged
+
+	// Log names the targets that are modelled on a log scale, where zeros are allowed, or is "none". Results are still
+	// in the targets' units. nil: a skewed target with no negative label is, if that predicts held-out labels better.
+	Log []string
 }
 
 // Columns returns the roles that the columns had in training. It is empty but
 // for the targets if the model was not fitted to a table.
 func (m *Model) Columns() Columns {
 	columns := Columns{Targets: m.Targets()}
+	for _, t := range m.targets {
+		if t.Scaling.Log.On() {
+			columns.Log = append(columns.Log, t.Name)
+		}
+	}
 	if s := m.schema; s != nil {
 		columns.Features, columns.Grid = s.Encoder.Columns(), slices.Clone(s.Grid)
 		columns.Sequence, columns.Time, columns.Node = s.Layout.Sequence, s.Layout.Time, s.Node
@@ -74,11 +84,17 @@ func tableJob(t *dataset.Table, columns Columns, config Config) (*job, *frame.Fr
 			return nil, nil, err
 		}
 	}
-	j := &job{config: config, types: types, sequences: f.Sequences, names: targets, schema: s, notes: f.Notes}
+	j := &job{config: config, types: types, sequences: f.Sequences, names: targets, schema: s, notes: f.Notes, table: true}
+	if j.logs, err = tabular.LogColumns(t, columns.Log, targets); err != nil {
+		return nil, nil, err
+	}
 	for _, name := range targets {
 		y, err := f.Labels(name)
 		if err != nil {
 			return nil, nil, err
+		}
+		if row := slices.IndexFunc(y, func(v float64) bool { return v < 0 }); row >= 0 && j.logs != nil && j.logs[len(j.labels)] {
+			return nil, nil, fmt.Errorf("%s, column %q: %g is negative, so Columns.Log cannot take its logarithm", f.Table.Place(f.Rows[row]), name, y[row])
 		}
 		j.labels = append(j.labels, y)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -13,7 +14,6 @@ import (
 	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
-	"github.com/seawhip/seawhip/models/ccnf/internal/score"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
@@ -22,6 +22,9 @@ type PredictOptions struct {
 	// Given takes the filled cells of the target columns as known, and predicts the
 	// empty ones given them. Without it those columns change no prediction.
 	Given bool
+	// Known, if not nil, holds labelled rows, such as the training table. They join the sequences as known nodes,
+	// and get no row in the result. One with the time, the cell or the node name of a row of the table gives that row its label.
+	Known *dataset.Table
 	// Level is the probability of the intervals; 0 means 0.9.
 	Level float64
 	// EdgeFiles replace, in order, the edge files that the model remembers.
@@ -32,14 +35,18 @@ type PredictOptions struct {
 type SampleOptions struct {
 	Samples   int // the number of draws; 0 means 1
 	Seed      uint64
-	Given     bool     // as in [PredictOptions]
-	EdgeFiles []string // likewise
+	Given     bool           // as in [PredictOptions]
+	Known     *dataset.Table // likewise
+	EdgeFiles []string       // likewise
 }
 
 // ScoreOptions holds the settings of [Model.ScoreTable]. The zero value works.
 type ScoreOptions struct {
-	Level     float64  // probability of the intervals whose coverage is reported; 0 means 0.9
-	EdgeFiles []string // as in [PredictOptions]
+	Level     float64        // probability of the intervals whose coverage is reported; 0 means 0.9
+	EdgeFiles []string       // as in [PredictOptions]
+	Known     *dataset.Table // likewise; the table's labels are then scored given these
+	// Given deals the table's labels into ten folds of nodes, and scores each fold given the others.
+	Given bool
 }
 
 // TablePrediction is a model's answer for a table. Its slices are in the order of that table's rows.
@@ -65,12 +72,12 @@ type TableSamples struct {
 
 // tableQuery is a table, ready for a model to predict.
 type tableQuery struct {
-	*field.Query
 	*frame.Frame
+	batch *field.Batch
 	model *Model // with the new edge files
 }
 
-func (m *Model) tableQuery(t *dataset.Table, edgeFiles []string) (*tableQuery, error) {
+func (m *Model) tableQuery(t, known *dataset.Table, edgeFiles []string) (*tableQuery, error) {
 	if len(m.targets) > 0 && m.schema == nil {
 		return nil, errors.New("the model was fitted to matrices, so it knows no columns: use Predict, or fit it with FitTable")
 	} else if m.schema == nil {
@@ -79,6 +86,14 @@ func (m *Model) tableQuery(t *dataset.Table, edgeFiles []string) (*tableQuery, e
 	f, err := m.schema.Frame(t, m.types)
 	if err != nil {
 		return nil, err
+	}
+	if known != nil {
+		if err := f.Join(known, m.types, m.Targets()); err != nil {
+			return nil, err
+		}
+	}
+	if f.Filled && m.features.Filler == nil {
+		return nil, fmt.Errorf("%s has missing features, and this CCRF was saved without what filling them needs: train it again", t.Source())
 	}
 	lists := make([]edges.Type, len(edgeFiles))
 	for i, path := range edgeFiles {
@@ -90,42 +105,48 @@ func (m *Model) tableQuery(t *dataset.Table, edgeFiles []string) (*tableQuery, e
 	if m, err = m.withLists(lists); err != nil {
 		return nil, err
 	}
-	q, err := m.query(f.Sequences)
+	b, err := m.query(f.Sequences)
 	if err != nil {
 		return nil, err
 	}
-	m.noteEdges(f, q.Batch)
-	return &tableQuery{q, f, m}, nil
+	m.noteEdges(f, b)
+	return &tableQuery{f, b, m}, nil
 }
 
-// noteEdges tells where a table's graph is not what the user may expect.
-func (m *Model) noteEdges(f *frame.Frame, b *field.Batch) {
-	for k, degree := range edges.Degrees(b.Topologies) {
-		e, skipped := m.types.All[k], 0
-		if e.Links != nil {
-			for range e.Links.Strays(f.Sequences) {
-				skipped++
-			}
-		}
-		if degree > 0 && m.degrees[k] == 0 {
-			f.Notes = append(f.Notes, fmt.Sprintf("The edges %v join nodes of %s, but joined none in training, so their weight is a guess.", e, f.Table.Source()))
-		}
-		if degree == 0 && m.degrees[k] > 0 {
-			f.Notes = append(f.Notes, fmt.Sprintf("The edges %v join no nodes of %s, though they did in training.", e, f.Table.Source()))
-		} else if skipped > 0 {
-			f.Notes = append(f.Notes, fmt.Sprintf("%d of the %d edges in %v go to nodes that %s lacks, and were skipped.",
-				skipped, len(e.Links.Links), e, f.Table.Source()))
-		}
+// given returns the labels of a target that are to be used: the known table's, and if asked the table's own. It is nil for neither.
+func (q *tableQuery) given(t *target, own bool) ([]float64, error) {
+	y, err := q.Known(t.Name)
+	if err != nil {
+		return nil, err
 	}
+	if own {
+		labels, err := q.ownLabels(t, y == nil)
+		if err != nil {
+			return nil, err
+		}
+		y = overlay(labels, y)
+	}
+	if q.Notes = append(q.Notes, t.noteDepths(q.batch, y, q.Rows)...); !own && y == nil && t == q.model.targets[0] {
+		q.noteUnknown()
+	}
+	return y, nil
 }
 
-// known returns a target's labels if they are to be used, and else none.
-func (q *tableQuery) known(t *target, given bool) ([]float64, error) {
-	if !given {
-		return tabular.Missing(len(q.Rows)), nil
+// overlay returns labels, with those of under, which may be nil, where they are missing.
+func overlay(labels, under []float64) []float64 {
+	labels = slices.Clone(labels)
+	for i, v := range under {
+		if math.IsNaN(labels[i]) {
+			labels[i] = v
+		}
 	}
-	if !slices.ContainsFunc(q.model.Targets(), q.Table.Has) {
-		_, err := q.Table.Column(t.Name)
+	return labels
+}
+
+// ownLabels reads the labels that are to be given. If they are the only ones, the table must have some target's column.
+func (q *tableQuery) ownLabels(t *target, only bool) ([]float64, error) {
+	if only && !slices.ContainsFunc(q.model.Targets(), q.Table.Has) {
+		_, err := q.Labels(t.Name)
 		return nil, fmt.Errorf("known labels must be in the target's column: %w", err)
 	}
 	if !q.Table.Has(t.Name) {
@@ -136,10 +157,10 @@ func (q *tableQuery) known(t *target, given bool) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch tabular.CountPresent(y) {
+	switch tabular.CountPresent(q.Unstack(y)) {
 	case 0:
 		q.Notes = append(q.Notes, fmt.Sprintf("%s: column %q is empty, so none of those labels is given.", q.Table.Source(), t.Name))
-	case len(y):
+	case q.Table.Len():
 		q.Notes = append(q.Notes, fmt.Sprintf("%s: column %q has no empty cell to predict, so the result repeats its labels.", q.Table.Source(), t.Name))
 	}
 	return y, nil
@@ -152,40 +173,38 @@ func (m *Model) PredictTable(ctx context.Context, table *dataset.Table, options 
 	if err != nil {
 		return nil, err
 	}
-	q, err := m.tableQuery(table, options.EdgeFiles)
+	q, err := m.tableQuery(table, options.Known, options.EdgeFiles)
 	if err != nil {
 		return nil, err
 	}
-	var predictions []*field.Prediction
+	var estimates []dataset.Estimate
 	for _, target := range m.targets {
-		y, err := q.known(target, options.Given)
+		y, err := q.given(target, options.Given)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		p, err := q.PredictEither(&target.Target, y, options.Given)
+		p, err := q.batch.Whole().PredictEither(&target.Target, y)
 		if err != nil {
 			return nil, err
 		}
-		predictions = append(predictions, p)
+		e := p.Estimate(target.Name, level)
+		estimates, q.Notes = append(estimates, e), append(q.Notes, target.noteNegative(q.Unstack(e.Lo))...)
 	}
-	return answer(q.Frame, m.Targets(), predictions, m.types, level)
+	return answer(q.Frame, estimates, m.types)
 }
 
 // answer lays out the stacked predictions of some targets.
-func answer(f *frame.Frame, names []string, predictions []*field.Prediction, types edges.Types, level tabular.Level) (*TablePrediction, error) {
-	out := &TablePrediction{Truth: make([][]float64, len(names)), Sequences: f.Series.Sequences, Notes: f.Notes}
+func answer(f *frame.Frame, estimates []dataset.Estimate, types edges.Types) (*TablePrediction, error) {
+	out := &TablePrediction{Truth: make([][]float64, len(estimates)), Sequences: f.Series.Sequences, Notes: f.Notes}
 	if k := slices.IndexFunc(types.All, func(e edges.Type) bool { return len(e.Rule.Names) >= 2 }); k >= 0 {
 		out.Coordinates = slices.Clone(types.All[k].Rule.Names)
 	}
-	for i, name := range names {
-		p := Prediction{f.Unstack(predictions[i].Mean), f.Unstack(predictions[i].SD)}
-		lo, hi, err := p.Interval(float64(level))
-		if err != nil {
-			return nil, err
-		}
-		out.Estimates = append(out.Estimates, dataset.Estimate{Name: name, Mean: p.Mean, SD: p.SD, Lo: lo, Hi: hi})
+	for i, e := range estimates {
+		out.Estimates = append(out.Estimates, dataset.Estimate{
+			Name: e.Name, Mean: f.Unstack(e.Mean), SD: f.Unstack(e.SD), Lo: f.Unstack(e.Lo), Hi: f.Unstack(e.Hi),
+		})
 		// The labels are only for show here, so a column that is absent or unreadable is no fault.
-		if y, err := f.Labels(name); err == nil {
+		if y, err := f.Labels(e.Name); err == nil {
 			out.Truth[i] = f.Unstack(y)
 		}
 	}
@@ -197,7 +216,7 @@ func answer(f *frame.Frame, names []string, predictions []*field.Prediction, typ
 // SampleTable draws each target's labels jointly, for all the rows of a table.
 func (m *Model) SampleTable(ctx context.Context, table *dataset.Table, options SampleOptions) (*TableSamples, error) {
 	samples := cmp.Or(options.Samples, 1)
-	q, err := m.tableQuery(table, options.EdgeFiles)
+	q, err := m.tableQuery(table, options.Known, options.EdgeFiles)
 	if err != nil {
 		return nil, err
 	}
@@ -206,11 +225,14 @@ func (m *Model) SampleTable(ctx context.Context, table *dataset.Table, options S
 	}
 	columns := slices.Clone(q.Keys)
 	for i, target := range m.targets {
-		y, err := q.known(target, options.Given)
+		y, err := q.given(target, options.Given)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		draws, err := q.Sample(&target.Target, y, samples, options.Seed+uint64(i)<<32)
+		if y == nil {
+			y = tabular.Missing(len(q.Rows))
+		}
+		draws, err := q.batch.Whole().Sample(&target.Target, y, samples, options.Seed+uint64(i)<<32)
 		if err != nil {
 			return nil, err
 		}
@@ -223,35 +245,4 @@ func (m *Model) SampleTable(ctx context.Context, table *dataset.Table, options S
 		return nil, err
 	}
 	return &TableSamples{Table: drawn, Notes: q.Notes}, nil
-}
-
-// ScoreTable compares the predictions for a table with the labels in it.
-func (m *Model) ScoreTable(ctx context.Context, table *dataset.Table, options ScoreOptions) (*Evaluation, error) {
-	level, err := tabular.NewLevel(options.Level)
-	if err != nil {
-		return nil, err
-	}
-	q, err := m.tableQuery(table, options.EdgeFiles)
-	if err != nil {
-		return nil, err
-	}
-	e := &Evaluation{}
-	var predictions []*field.Prediction
-	for _, target := range m.targets {
-		y, err := q.Labels(target.Name)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		if tabular.CountPresent(y) == 0 {
-			return nil, fmt.Errorf("%s has no labels to score in column %q", table.Source(), target.Name)
-		}
-		held, err := q.HoldOut(&target.Target, y, nil)
-		if err != nil {
-			return nil, err
-		}
-		predictions = append(predictions, &held.Prediction)
-		e.Scores = append(e.Scores, newScore(target.Name, methodName(len(target.Field.Bias) == 0), score.Of(held, y, q.Batch.Starts, level)))
-	}
-	e.Prediction, err = answer(q.Frame, m.Targets(), predictions, m.types, level)
-	return e, err
 }

@@ -207,7 +207,7 @@ func TestTablesRefuseBadInput(t *testing.T) {
 	}
 	for row, want := range map[string]string{
 		"a,4,q,1,1,1,1": `node "q" is repeated in sequence "a"`, "a,4,v,0,1,1,1": "grid cell (0, 1) is repeated", "a,2,v,1,1,1,1": "line 3",
-		"a,4,v,1,1,,1": `column "x"`, "a,4,v,1,1,1e200,1": `column "x": 1e+200 is past the limit`, "a,4,v,1,1,1,oops": "oops",
+		"a,4,v,1,1,1e200,1": `column "x": 1e+200 is past the limit`, "a,4,v,1,1,1,oops": "oops",
 		"a,4,v,1.5,1,1,1": `column "r"`, "a,4,,1,1,1,1": `column "n"`,
 	} {
 		expect.Error(t, fit(append(good, row), columns), "line 5", want)
@@ -267,5 +267,5 @@ func TestEdgesFindASequenceWithAnAccent(t *testing.T) {
 	table := csvTable(t, "s,n,x,y", name+",p,1,1", name+",q,2,2")
 	config := Config{Similarity: []Edges{edgeFile(t, "from,to,s", "p,q,"+name)}, Quick: true, Iterations: 1}
 	model, _ := fittedTable(t, table, Columns{Targets: []string{"y"}, Sequence: "s", Node: "n"}, config)
-	expect.Near(t, "the mean degree", model.degrees, []float64{1}, 0)
+	expect.Near(t, "the mean degree", model.features.Degrees, []float64{1}, 0)
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/layers"
@@ -17,8 +18,9 @@ import (
 // and breaks ties by the order of the nodes, so that points on a lattice, or
 // on one spot, always give the same graph.
 type tree struct {
-	dims   int
-	points []float64 // nodes × dims
+	dims     int
+	points   []float64 // nodes × dims, in units of 2^exponent so that the squares of tiny distances don't underflow
+	exponent int
 	// Each range of order is a subtree, with its root in the middle. The next
 	// two are indexed by the root's position.
 	order    []int
@@ -50,6 +52,11 @@ func newTree(coordinates mat.Matrix, columns []int) (*tree, error) {
 			}
 			t.points = append(t.points, v)
 		}
+	}
+	_, t.exponent = math.Frexp(floats.Norm(t.points, math.Inf(1)))
+	t.exponent = min(t.exponent, 0)
+	for i, v := range t.points {
+		t.points[i] = math.Ldexp(v, -t.exponent)
 	}
 	t.build(0, n)
 	return t, nil
@@ -125,13 +132,14 @@ func (t *tree) knnEdges(k int) []layers.Edge {
 
 func (t *tree) rbfEdges(sigma float64) iter.Seq[layers.Edge] {
 	n := len(t.order)
+	sigma = math.Ldexp(sigma, -t.exponent)
 	// The slack keeps a distance of exactly 3σ inside, however it was rounded.
 	bound := neighbour{9 * sigma * sigma * (1 + 1e-9), n}
 	return func(yield func(layers.Edge) bool) {
 		for centre, more := 0, true; centre < n && more; centre++ {
 			t.search(centre, 0, n, 0, &bound, func(found neighbour) {
 				if more && found.node > centre {
-					more = yield(layers.Edge{From: centre, To: found.node, Weight: math.Exp(-found.square / (2 * sigma * sigma))})
+					more = yield(layers.Edge{From: centre, To: found.node, Weight: math.Exp(-found.square / max(2*sigma*sigma, math.SmallestNonzeroFloat64))})
 				}
 			})
 		}

@@ -32,6 +32,7 @@ type Rule struct {
 	Columns  []int    // of Sequence.Coordinates
 	Names    []string // the same columns in a table
 	Source   string   // the path of a file, or the name of a list
+	Falloff  Falloff  // of a knn type whose edges may weigh by distance
 }
 
 // Kind is a family of rules, spelt as in the command line and in a model file.
@@ -120,7 +121,7 @@ func (r Rule) Check() error {
 			return fmt.Errorf("the distances A-B must have 1 ≤ A ≤ B ≤ %d", maxRay)
 		}
 	case RBF:
-		if !(r.Sigma >= 1e-150 && r.Sigma <= 1e150) {
+		if !(r.Sigma >= 1e-300 && r.Sigma <= 1e150) {
 			return errors.New("the width SIGMA must be positive and finite")
 		}
 	case File:

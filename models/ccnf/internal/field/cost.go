@@ -14,7 +14,8 @@ import (
 // Network is a CCNF's parameters, ready to be put in a graph.
 type Network struct {
 	gates   *layers.Dense // θ and b; nil in the CCRF
-	field   *layers.Field // α, β and γ
+	field   *layers.Field // α, β, γ, δ and τ
+	form    Form
 	scaling TargetScaling
 }
 
@@ -30,6 +31,9 @@ type Penalty struct{ Alpha, Beta, Theta float64 }
 
 // Density returns p(y | x), with h_ik = sigmoid(θ_k · x_i + b_k), or x_ik in the CCRF.
 func (n *Network) Density(g *graph.Graph, p Problem) *layers.FieldDensity {
+	if n.gates == nil && n.scaling.Log.On() {
+		return n.field.Density(g.Data("x", graph.NewArray(n.scaling.Scaled(p.X.Data()), p.X.Shape()...)), p.Layout)
+	}
 	x := g.Data("x", p.X)
 	if n.gates == nil {
 		return n.field.Density(x.AddConst(-n.scaling.Origin).Scale(1/n.scaling.Width), p.Layout)
@@ -41,7 +45,7 @@ func (n *Network) Density(g *graph.Graph, p Problem) *layers.FieldDensity {
 	return n.field.Density(h, p.Layout)
 }
 
-// Cost returns −log p(y | x) + λα/2 |α|² + λβ/2 |(β, γ)|² + λθ/2 |(θ, b)|².
+// Cost returns −log p(y | x) + λα/2 |α|² + λβ/2 |(β, γ, δ)|² + λθ/2 |(θ, b)|².
 func (n *Network) Cost(g *graph.Graph, p Problem, lambda Penalty) *graph.Node {
 	return n.penalise(n.Density(g, p).NLL(p.Y), lambda)
 }
@@ -70,7 +74,7 @@ func (n *Network) penalise(cost *graph.Node, lambda Penalty) *graph.Node {
 		}
 	}
 	add(lambda.Alpha, n.field.Alpha)
-	add(lambda.Beta, n.field.Beta, n.field.Gamma)
+	add(lambda.Beta, n.field.Beta, n.field.Gamma, n.field.Delta)
 	if n.gates != nil {
 		add(lambda.Theta, n.gates.Weights, n.gates.Bias)
 	}

@@ -97,8 +97,8 @@ func ownTypes(similarity, sparsity int) edges.Types {
 // unscaled stacks sequences as they are.
 func unscaled(t *testing.T, sequences []sequence.Sequence, types edges.Types) (field.Problem, *field.Batch) {
 	t.Helper()
-	c := expect.Must(field.NewBatch(sequences, 0, types))(t)
-	return field.Problem{X: c.X, Y: expect.Must(sequence.Labels(sequences))(t), Layout: expect.Must(c.Layout(sequence.Indices(len(sequences)), true))(t)}, c
+	c := expect.Must(field.NewBatch(sequences, 0, types, false))(t)
+	return field.Problem{X: c.X, Y: expect.Must(sequence.Labels(sequences))(t), Layout: expect.Must(c.Whole().Layout(field.Form{}, true))(t)}, c
 }
 
 // checkCost compares the cost and its gradient with minus the given ones.
@@ -142,15 +142,14 @@ func TestGolden(t *testing.T) {
 				checkCost(t, w, p, field.Penalty{Alpha: r.Alpha, Beta: r.Beta, Theta: r.Theta}, r.Objective-constant, r.Gradient.weights(), tolerance)
 			}
 
-			q := expect.Must(field.NewQuery(c))(t)
-			held := expect.Must(q.HoldOut(&field.Target{Field: w, Scaling: field.TargetScaling{Width: 1}, Spread: 1}, p.Y, nil))(t)
+			held := expect.Must(score.HoldOut(c.Whole(), &field.Target{Field: w, Scaling: field.TargetScaling{Width: 1}, Spread: 1}, p.Y, nil, 0.9))(t)
 			expect.Near(t, "mean", held.Mean, slices.Concat(g.Mean...), tolerance)
 			if g.Variance != nil {
 				variance := floats.MulTo(make([]float64, len(held.SD)), held.SD, held.SD)
 				expect.Near(t, "variance", variance, slices.Repeat(g.Variance, len(sequences)), tolerance)
 			}
 			if m := g.Metrics; m != nil {
-				s := score.Of(held, p.Y, c.Starts, 0.9)
+				s := score.Of(held, p.Y, c.Starts)
 				expect.Near(t, "scores", []float64{s.RMSE, s.Pearson * s.Pearson, s.SequencePearson, s.LogLikelihood},
 					[]float64{m.RMSE, m.RSquared, floats.Sum(m.Pearson) / float64(len(m.Pearson)), g.LogLik / float64(len(p.Y))}, tolerance)
 			}

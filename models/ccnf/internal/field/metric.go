@@ -19,6 +19,7 @@ type MetricOptions struct {
 	Shrink        float64 // how far the gates' correlations are pulled towards 0
 	LabelsPerEdge float64 // the labels that give the log of an edge type's weight a curvature of 1
 	LeastPenalty  float64 // on θ, as the metric sees it
+	Damping       float64 // of the log of a term's weight, for each label and each unit of the term's share
 }
 
 // basis is the eigendecomposition of a positive semidefinite matrix.
@@ -75,12 +76,23 @@ type FeatureSample struct {
 	rows    []float64 // a few rows, drawn at random
 	width   int
 	options MetricOptions
+
+	varying   []bool // by input
+	degrees   []float64
+	roughness []roughness // by edge type
 }
 
-// NewFeatureSample measures the scaled features.
-func NewFeatureSample(x *graph.Array, options MetricOptions) *FeatureSample {
+// NewFeatureSample measures a prepared batch's inputs in a form.
+func NewFeatureSample(b *Batch, form Form, options MetricOptions) *FeatureSample {
+	x := b.Inputs(form)
 	n, width := x.Dims()
 	s := &FeatureSample{basis: newBasis(x.Data(), width, 0, options.WidestBasis), rows: x.Data(), width: width, options: options}
+	s.varying, s.degrees, s.roughness = make([]bool, width), b.degrees, b.roughness(x)
+	for row := range slices.Chunk(x.Data(), width) {
+		for j, v := range row {
+			s.varying[j] = s.varying[j] || v != x.Data()[j]
+		}
+	}
 	if n > options.SampleRows {
 		rng := rand.New(rand.NewPCG(0, 0))
 		s.rows = nil
@@ -113,8 +125,9 @@ type Metric struct {
 	lambda  Penalty
 	labels  float64
 
-	slopes, shares basis     // of ∂μ/∂(θ·x + b) and ∂μ/∂log α, in units of the noise
-	edges          []float64 // the curvature in each log β and log γ
+	slopes, shares basis         // of ∂μ/∂(θ·x + b) and ∂μ/∂log α, in units of the noise
+	edges          []float64     // the curvature in each log β and log γ
+	scales         *scalesMetric // takes the place of edges in a field with several scales
 }
 
 // NewMetric returns the metric of a network's cost on so many labels.
@@ -135,6 +148,11 @@ func (m *Metric) Update([][]float64) {}
 func (m *Metric) Measure(w *Weights) {
 	h, trust := m.sample.gates(w, m.network.scaling), floats.Sum(w.Alpha)
 	slopes, noise := make([]float64, len(h)), 1/math.Sqrt(2*trust)
+	variancePart := math.Sqrt(0.5)
+	if w.Form.multiscale() {
+		m.scales = m.newScalesMetric(w)
+		noise, variancePart = 1/math.Sqrt(m.sample.meanPrecision(w)), 0
+	}
 	for start := 0; start < len(h); start += len(w.Alpha) {
 		row := h[start : start+len(w.Alpha)]
 		mean := floats.Dot(row, w.Alpha) / trust
@@ -142,7 +160,7 @@ func (m *Metric) Measure(w *Weights) {
 			share := w.Alpha[k] / trust
 			slopes[start+k] = share * gate * (1 - gate) / noise
 			// The second term is the variance's part, ½ share². The differences sum to about 0 over the rows.
-			row[k] = share * ((gate-mean)/noise + math.Sqrt(0.5))
+			row[k] = share * ((gate-mean)/noise + variancePart)
 		}
 	}
 	options := m.sample.options
@@ -164,14 +182,22 @@ func (m *Metric) Apply(v [][]float64) {
 		m.applyToGates(v[1], basis{values: []float64{1}})
 		v = v[2:]
 	}
-	m.shares.rotate(v[0], true)
-	floats.Div(v[0], m.shares.values)
-	m.shares.rotate(v[0], false)
+	if m.scales != nil {
+		m.scales.apply(v, m.applyToShares)
+		return
+	}
+	m.applyToShares(v[0])
 	edges := m.edges
 	for _, part := range v[1:] {
 		floats.Div(part, edges[:len(part)])
 		edges = edges[len(part):]
 	}
+}
+
+func (m *Metric) applyToShares(v []float64) {
+	m.shares.rotate(v, true)
+	floats.Div(v, m.shares.values)
+	m.shares.rotate(v, false)
 }
 
 func (m *Metric) applyToGates(v []float64, inputs basis) {
@@ -187,7 +213,7 @@ func (m *Metric) applyToGates(v []float64, inputs basis) {
 }
 
 // Importance measures ccnf.FeatureInspection.Importance on the sample's rows.
-func (s *FeatureSample) Importance(w *Weights, features FeatureScaling, scaling TargetScaling) []float64 {
+func (s *FeatureSample) Importance(w *Weights, scaling TargetScaling) []float64 {
 	out, gates, trust := make([]float64, s.width), len(w.Bias), floats.Sum(w.Alpha)
 	if gates == 0 {
 		return floats.ScaleTo(out, 1/trust, w.Alpha)
@@ -200,7 +226,7 @@ func (s *FeatureSample) Importance(w *Weights, features FeatureScaling, scaling 
 	changes := make([]float64, s.width*rows)
 	kernel.Gemm(false, true, s.width, rows, gates, 1, w.Theta, gates, slopes, gates, 0, changes, rows)
 	for j := range out {
-		if features.Factor[j] != 0 { // a constant feature's weights are only what is left of their start
+		if s.varying[j] { // a constant input's weights are only what is left of their start
 			out[j] = scaling.Width * floats.Norm(changes[j*rows:][:rows], 2) / math.Sqrt(float64(rows))
 		}
 	}

@@ -149,12 +149,13 @@ func TestAverageOfFits(t *testing.T) {
 	rng := rand.New(rand.NewPCG(4, 4))
 	x, types := fieldtest.RandomMatrix(rng, 5, 3), [][]layers.Edge{fieldtest.ChainEdges(5, 1), fieldtest.ChainEdges(5, 3)}
 	s := field.NewStarter(graph.NewArray(x.RawMatrix().Data, 5, 3), []float64{0.1, 0.7, 0.4, 0.2, 0.6}, field.TargetScaling{Width: 1},
-		field.StartOptions{Degrees: []float64{2, 2}, Similarity: 1, CCRF: true, EdgeRatio: 10})
+		field.StartOptions{Features: &field.Features{Scaling: field.FeatureScaling{Centre: make([]float64, 3)}, Degrees: []float64{2, 2}},
+			Similarity: 1, CCRF: true, EdgeRatio: 10})
 	score := func(w *field.Weights, y []float64) []float64 {
 		return fieldtest.NewDense(w, x, 0, types).ScoreInput(nil, y)
 	} // d − P y
 	for _, gates := range []int{0, 2} {
-		a, b, y := s.Draw(gates, true, rng), s.Draw(gates, true, rng).ScaledBy(3), fieldtest.RandomMatrix(rng, 1, 5).RawRowView(0)
+		a, b, y := s.Draw(field.Form{}, gates, true, rng), s.Draw(field.Form{}, gates, true, rng).ScaledBy(3), fieldtest.RandomMatrix(rng, 1, 5).RawRowView(0)
 		want := score(a, y)
 		floats.Add(want, score(b, y))
 		floats.Scale(0.5, want)

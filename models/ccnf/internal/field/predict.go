@@ -1,15 +1,18 @@
 package field
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/layers"
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
 	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
@@ -24,89 +27,141 @@ const (
 type Target struct {
 	Name    string
 	Scaling TargetScaling
-	Spread  float64 // the factor on the field's marginal sd when no label is given
+	Spread  float64     // the factor on the field's marginal sd when no label is given
+	Gaps    Calibration // the factors on its sd given some labels
 	Field   *Weights
 	Mean    *Weights // nil: the field's own
 }
 
-// Prediction holds the mean and the standard deviation of each node's label, in the user's units.
-type Prediction struct{ Mean, SD []float64 }
-
 // Predictor returns the weights whose mean predicts when no label is given.
-func (t *Target) Predictor() *Weights {
-	if t.Mean != nil {
-		return t.Mean
+func (t *Target) Predictor() *Weights { return cmp.Or(t.Mean, t.Field) }
+
+// Prediction holds the mean and the standard deviation of each node's label, in the user's units.
+type Prediction struct {
+	Mean, SD []float64
+
+	scaling       TargetScaling
+	centre, width []float64 // the Gaussian in the model's units; width is 0 at a given label
+}
+
+// Estimate returns the prediction with its central intervals.
+func (p *Prediction) Estimate(name string, level tabular.Level) dataset.Estimate {
+	reach := level.Reach()
+	lo, hi := make([]float64, len(p.Mean)), make([]float64, len(p.Mean))
+	for i, mean := range p.Mean {
+		if lo[i], hi[i] = mean-reach*p.SD[i], mean+reach*p.SD[i]; p.scaling.Log.On() && p.width[i] > 0 {
+			lo[i], hi[i] = p.scaling.Restore(p.centre[i]-reach*p.width[i]), p.scaling.Restore(p.centre[i]+reach*p.width[i])
+		}
 	}
-	return t.Field
+	return dataset.Estimate{Name: name, Mean: p.Mean, SD: p.SD, Lo: lo, Hi: hi}
 }
 
-// Query is some sequences, scaled and analysed for a model's targets to predict.
-type Query struct {
-	Batch  *Batch
-	layout *layers.FieldLayout
+// restore fills in the user's units, from a Gaussian in the model's and the labels that are given.
+func (t *Target) restore(centre, width, given []float64) (*Prediction, error) {
+	p := &Prediction{Mean: slices.Clone(given), SD: make([]float64, len(given)), scaling: t.Scaling, centre: centre, width: width}
+	for _, i := range sequence.MissingRows(given) {
+		p.Mean[i], p.SD[i] = t.Scaling.Moments(centre[i], width[i])
+	}
+	return p, t.checkFinite(p.Mean, p.SD)
 }
 
-// NewQuery analyses a batch whose features are scaled.
-func NewQuery(b *Batch) (*Query, error) {
-	layout, err := b.Layout(sequence.Indices(len(b.Topologies)), true)
-	return &Query{b, layout}, err
+func (t *Target) checkFinite(results ...[]float64) error {
+	if slices.ContainsFunc(results, func(values []float64) bool { return !kernel.AllFinite(values) }) {
+		return fmt.Errorf("predicting %q: the result is not finite; look for huge features, labels or edge weights", t.Name)
+	}
+	return nil
 }
 
-func (q *Query) field(t *Target) *layers.FieldDensity {
-	return t.Field.Network(t.Scaling).Density(graph.New(), Problem{X: q.Batch.X, Layout: q.layout})
-}
-
-// evaluate computes some nodes, and refuses a result that is not finite.
-func evaluate(t *Target, nodes ...*graph.Node) ([]*graph.Array, error) {
-	values, err := graph.Eval(nil, nodes...)
+// evaluate computes some nodes of the density that the weights give, and refuses a result that is not finite.
+func (p *Part) evaluate(t *Target, w *Weights, nodes func(*layers.FieldDensity) []*graph.Node) ([][]float64, error) {
+	problem, err := p.Problem(w)
+	if err != nil {
+		return nil, err
+	}
+	arrays, err := graph.Eval(nil, nodes(w.Network(t.Scaling).Density(graph.New(), problem))...)
 	if err != nil {
 		return nil, fmt.Errorf("predicting %q: %w", t.Name, err)
 	}
-	if slices.ContainsFunc(values, func(a *graph.Array) bool { return !kernel.AllFinite(a.Data()) }) {
-		return nil, fmt.Errorf("predicting %q: the result is not finite; look for huge features, labels or edge weights", t.Name)
+	values := make([][]float64, len(arrays))
+	for i, a := range arrays {
+		values[i] = a.Data()
 	}
-	return values, nil
+	return values, t.checkFinite(values...)
 }
 
 // Predict predicts from the features alone.
-func (q *Query) Predict(t *Target) (*Prediction, error) {
-	layout := q.layout
-	if t.Mean != nil && !t.Mean.HasEdges() {
-		var err error
-		if layout, err = q.Batch.Layout(sequence.Indices(len(q.Batch.Topologies)), false); err != nil {
+func (p *Part) Predict(t *Target) (*Prediction, error) {
+	values, err := p.evaluate(t, t.Field, func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Mean(), d.Variance()} })
+	if err != nil {
+		return nil, err
+	}
+	centre, width := values[0], values[1]
+	if t.Mean != nil {
+		if values, err = p.evaluate(t, t.Mean, func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Mean()} }); err != nil {
 			return nil, err
 		}
+		centre = values[0]
 	}
-	mean, err := evaluate(t, t.Predictor().Network(t.Scaling).Density(graph.New(), Problem{X: q.Batch.X, Layout: layout}).Mean())
+	for i, variance := range width {
+		width[i] = math.Sqrt(variance) * t.Spread
+	}
+	return t.restore(centre, width, tabular.Missing(len(centre)))
+}
+
+// Conditional returns the field's own mean and variance for each node, given labels in the model's units.
+func (p *Part) Conditional(t *Target, given []float64) (mean, variance []float64, err error) {
+	mean, variance = slices.Clone(given), make([]float64, len(given))
+	missing := sequence.MissingRows(given)
+	if len(missing) == 0 {
+		return mean, variance, nil
+	}
+	values, err := p.evaluate(t, t.Field, func(d *layers.FieldDensity) []*graph.Node {
+		rest := d.Given(given)
+		return []*graph.Node{rest.Mean(), rest.Variance()}
+	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	variance, err := evaluate(t, q.field(t).Variance())
-	if err != nil {
-		return nil, err
+	for i, row := range missing {
+		mean[row], variance[row] = values[0][i], values[1][i]
 	}
-	p := &Prediction{Mean: mean[0].Data(), SD: variance[0].Data()}
-	for i := range p.Mean {
-		p.Mean[i], p.SD[i] = t.Scaling.Restore(p.Mean[i]), math.Sqrt(p.SD[i])*t.Spread*t.Scaling.Width
+	return mean, variance, nil
+}
+
+// factors returns the factor on each node's sd.
+func (p *Part) factors(t *Target, given []float64) []float64 {
+	factors := slices.Repeat([]float64{1}, len(given))
+	if t.Gaps.Factors == nil || !tabular.AnyPresent(given) {
+		return factors
 	}
-	return p, nil
+	for i, depth := range p.Adjacency().Depths(given) {
+		if depth == edges.Unreached {
+			factors[i] = t.Spread
+		} else if depth > 0 {
+			factors[i] = t.Gaps.At(depth)
+		}
+	}
+	return factors
 }
 
 // PredictGiven predicts the missing labels given the others.
-func (q *Query) PredictGiven(t *Target, y []float64) (*Prediction, error) {
-	p, missing := &Prediction{Mean: slices.Clone(y), SD: make([]float64, len(y))}, sequence.MissingRows(y)
-	if len(missing) == 0 {
-		return p, nil
-	}
-	rest := q.field(t).Given(t.Scaling.Scaled(y))
-	values, err := evaluate(t, rest.Mean(), rest.Variance())
+func (p *Part) PredictGiven(t *Target, y []float64) (*Prediction, error) {
+	centre, width, err := p.Conditional(t, t.Scaling.Scaled(y))
 	if err != nil {
 		return nil, err
 	}
-	for i, row := range missing {
-		p.Mean[row], p.SD[row] = t.Scaling.Restore(values[0].Data()[i]), math.Sqrt(values[1].Data()[i])*t.Scaling.Width
+	for i, factor := range p.factors(t, y) {
+		width[i] = math.Sqrt(width[i]) * factor
 	}
-	return p, nil
+	return t.restore(centre, width, y)
+}
+
+// PredictEither is PredictGiven, or Predict if y is nil.
+func (p *Part) PredictEither(t *Target, y []float64) (*Prediction, error) {
+	if y == nil {
+		return p.Predict(t)
+	}
+	return p.PredictGiven(t, y)
 }
 
 // CheckSamples refuses too many samples of so many values.
@@ -119,64 +174,62 @@ func CheckSamples(samples, values int) error {
 }
 
 // Sample draws the missing labels jointly: a row for each node, and a column for each sample.
-func (q *Query) Sample(t *Target, y []float64, samples int, seed uint64) (*mat.Dense, error) {
+func (p *Part) Sample(t *Target, y []float64, samples int, seed uint64) (*mat.Dense, error) {
+	missing := sequence.MissingRows(y)
 	if err := CheckSamples(samples, len(y)); err != nil {
 		return nil, err
 	}
-	draws, missing := mat.NewDense(len(y), samples, nil), sequence.MissingRows(y)
+	draws := mat.NewDense(len(y), samples, nil)
 	for i, label := range y {
 		kernel.Fill(draws.RawRowView(i), label)
 	}
 	if len(missing) == 0 {
 		return draws, nil
 	}
-	values, err := evaluate(t, q.field(t).Given(t.Scaling.Scaled(y)).Sample(samples, seed))
+	values, err := p.evaluate(t, t.Field, func(d *layers.FieldDensity) []*graph.Node {
+		rest := d.Given(t.Scaling.Scaled(y))
+		return []*graph.Node{rest.Sample(samples, seed), rest.Mean()}
+	})
 	if err != nil {
 		return nil, err
 	}
+	factors := p.factors(t, y)
 	for i, row := range missing {
-		kernel.Affine(draws.RawRowView(row), values[0].Data()[i*samples:][:samples], t.Scaling.Width, t.Scaling.Origin)
+		for j, v := range values[0][i*samples:][:samples] {
+			draws.Set(row, j, t.Scaling.Restore(values[1][i]+factors[row]*(v-values[1][i])))
+		}
 	}
-	return draws, nil
+	return draws, t.checkFinite(draws.RawMatrix().Data)
 }
 
-// LogLikelihood returns the log density of the labels that are present.
-func (q *Query) LogLikelihood(t *Target, y []float64) (float64, error) {
-	known := tabular.CountPresent(y)
-	if known == 0 {
+// LogLikelihood returns the joint log density of the labels in y that are not
+// among those given, which may be nil, given those. It is that of [Part.Sample]'s draws.
+func (p *Part) LogLikelihood(t *Target, y, given []float64) (float64, error) {
+	if given == nil {
+		given = tabular.Missing(len(y))
+	}
+	all, known := t.Scaling.Scaled(y), t.Scaling.Scaled(given)
+	factors, centre := p.factors(t, given), make([]float64, len(y))
+	if slices.ContainsFunc(factors, func(f float64) bool { return f != 1 }) {
+		var err error
+		if centre, _, err = p.Conditional(t, known); err != nil {
+			return 0, err
+		}
+	}
+	// Each label is taken back to where the uncalibrated field would have drawn it.
+	var scored []float64
+	logSlope := 0.0
+	for _, i := range sequence.MissingRows(given) {
+		if scored = append(scored, centre[i]+(all[i]-centre[i])/factors[i]); !math.IsNaN(all[i]) {
+			logSlope += t.Scaling.LogSlope(all[i]) + math.Log(factors[i])
+		}
+	}
+	if !tabular.AnyPresent(scored) {
 		return 0, nil
 	}
-	values, err := evaluate(t, q.field(t).NLL(t.Scaling.Scaled(y)))
+	values, err := p.evaluate(t, t.Field, func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Given(known).NLL(scored)} })
 	if err != nil {
 		return 0, err
 	}
-	return -values[0].Float() - float64(known)*math.Log(t.Scaling.Width), nil
-}
-
-// HeldOut is the predictions of some labels, and their joint log density.
-type HeldOut struct {
-	Prediction
-	LogLikelihood float64
-}
-
-// HoldOut predicts the labels y. If given is not nil it holds those of them that are known.
-func (q *Query) HoldOut(t *Target, y, given []float64) (*HeldOut, error) {
-	p, err := q.PredictEither(t, given, given != nil)
-	if err != nil {
-		return nil, err
-	}
-	all, err := q.LogLikelihood(t, y)
-	if err != nil {
-		return nil, err
-	}
-	known, err := q.LogLikelihood(t, given)
-	return &HeldOut{*p, all - known}, err
-}
-
-// PredictEither is PredictGiven if given is set, and else Predict.
-func (q *Query) PredictEither(t *Target, y []float64, given bool) (*Prediction, error) {
-	if given {
-		return q.PredictGiven(t, y)
-	}
-	return q.Predict(t)
+	return -values[0][0] - logSlope, nil
 }

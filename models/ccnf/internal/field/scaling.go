@@ -59,42 +59,46 @@ type TargetScaling struct {
 	Origin float64
 	Width  float64
 	Floor  float64
+	Log    tabular.Log // y is first put on this scale
 }
 
 // NewTargetScaling puts the labels in the middle of a gate's range, of which they span labelShare.
-func NewTargetScaling(name string, y []float64, labelShare float64, keepZero bool) (TargetScaling, error) {
-	low, high, err := LabelRange(name, y)
-	if err != nil {
-		return TargetScaling{}, err
-	}
+func NewTargetScaling(y []float64, labelShare float64, keepZero bool, log tabular.Log) TargetScaling {
+	low, high := extremes(y)
+	low, high = log.Apply(low), log.Apply(high)
 	width := (high - low) / labelShare
 	bottom := (low + high - width) / 2
 	if keepZero {
-		return TargetScaling{Width: width, Floor: bottom / width}, nil
+		return TargetScaling{Width: width, Floor: bottom / width, Log: log}
 	}
-	return TargetScaling{Origin: bottom, Width: width}, nil
+	return TargetScaling{Origin: bottom, Width: width, Log: log}
 }
 
 // Scaled returns y in the model's units.
 func (s TargetScaling) Scaled(y []float64) []float64 {
 	out := make([]float64, len(y))
 	for i, v := range y {
-		out[i] = (v - s.Origin) / s.Width
+		out[i] = (s.Log.Apply(v) - s.Origin) / s.Width
 	}
 	return out
 }
 
 // Restore returns v in the user's units.
-func (s TargetScaling) Restore(v float64) float64 { return s.Origin + s.Width*v }
+func (s TargetScaling) Restore(v float64) float64 { return s.Log.Restore(s.Origin + s.Width*v) }
+
+// Moments returns, in the user's units, the mean and the sd of a Gaussian in the model's.
+func (s TargetScaling) Moments(mean, sd float64) (float64, float64) {
+	return s.Log.Moments(s.Origin+s.Width*mean, sd*s.Width)
+}
+
+// LogSlope returns the log of the user's units for each of the model's, at a label in the model's.
+func (s TargetScaling) LogSlope(v float64) float64 {
+	return math.Log(s.Width) - s.Log.LogSlope(s.Restore(v))
+}
 
 // LabelRange returns the least and the greatest label, and refuses a target with nothing to learn.
 func LabelRange(name string, y []float64) (low, high float64, err error) {
-	low, high = math.Inf(1), math.Inf(-1)
-	for _, v := range y {
-		if !math.IsNaN(v) {
-			low, high = min(low, v), max(high, v)
-		}
-	}
+	low, high = extremes(y)
 	if low > high {
 		return 0, 0, fmt.Errorf("target %q has no labels", name)
 	}
@@ -102,4 +106,14 @@ func LabelRange(name string, y []float64) (low, high float64, err error) {
 		return 0, 0, fmt.Errorf("target %q is constant (%v), so there is nothing to learn", name, low)
 	}
 	return low, high, nil
+}
+
+func extremes(y []float64) (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, v := range y {
+		if !math.IsNaN(v) {
+			low, high = min(low, v), max(high, v)
+		}
+	}
+	return low, high
 }

@@ -88,3 +88,14 @@ func Without(y []float64, foldOf []int, fold int) []float64 {
 	}
 	return y
 }
+
+// Only returns some rows, with −1 for those that are not in a fold. What is in none counts as in the first.
+func Only(rows, foldOf []int, fold int) []int {
+	rows = slices.Clone(rows)
+	for i, row := range rows {
+		if max(foldOf[row], 0) != fold {
+			rows[i] = -1
+		}
+	}
+	return rows
+}

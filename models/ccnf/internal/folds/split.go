@@ -1,35 +1,14 @@
 package folds
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
-	"sync"
 
-	"github.com/seawhip/seawhip/graph"
-	"github.com/seawhip/seawhip/layers"
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
-
-// Split divides one target's labels into folds: of whole sequences if there
-// are enough of them, and else of nodes.
-//
-// A node that is held out alone tests a prediction from known neighbours. It
-// does not test one from the features, since those neighbours have nearly its
-// features and its error: a mean that has only memorised them would do well.
-// So there is a second set of folds, made of patches of the graph.
-type Split struct {
-	batch       *field.Batch
-	whole       *layers.FieldLayout
-	labels      []float64
-	labelled    []int // the sequences that have a label
-	byNode      bool
-	foldOf      []int // by sequence, or by row; nil if there are no folds
-	patchFoldOf []int // by row, if byNode
-
-	mutex   sync.Mutex
-	layouts map[layoutKey]func() (*layers.FieldLayout, error)
-}
 
 // Options holds the constants of a [Split].
 type Options struct {
@@ -38,94 +17,167 @@ type Options struct {
 	FewestLabels  int // with fewer there are no folds
 	JudgedPatches int // the patches, or runs of sequences, in all the judged folds
 	FewestShares  int // folds are of sequences only if the labels are at least so many times the largest one's
+	HolesInFold   int // a hole is cut so that a fold has room for at least so many
+	DeepestBall   int // the depth to which intervals are calibrated where the data have no holes
 }
+
+// Scheme says what the folds are made of.
+type Scheme int
+
+// The schemes.
+const (
+	Usual   Scheme = iota // whole sequences if there are enough of them, and else single nodes
+	Patches               // large patches of the graph
+	Holes                 // copies of the holes in the training labels
+)
 
 // Fold names the labels that a fit leaves out.
 type Fold struct {
-	Index   int  // or None
-	Patches bool // of the folds that are made of patches
+	Index  int // or None
+	Scheme Scheme
 }
 
-// Validates reports whether there are folds.
-func (s *Split) Validates() bool { return s.foldOf != nil }
+// Split divides one target's labels into folds: of whole sequences if there
+// are enough of them, and else of nodes. Its methods take a column over the whole batch.
+//
+// A node that is held out alone tests a prediction from known neighbours, and copies of the real
+// holes test the filling of those. Neither tests a prediction from the features, since the neighbours
+// have nearly its features and its error: a mean that has only memorised them would do well. Patches do.
+type Split struct {
+	batch    *field.Batch
+	labelled *field.Part // the sequences that have a label
+	byNode   bool
+	hasHoles bool
 
-// ByNode reports whether the folds are of nodes.
-func (s *Split) ByNode() bool { return s.byNode }
-
-type layoutKey struct {
-	fold          int
-	inside, edges bool
+	hidden          [Holes + 1][][]int // by scheme and fold: the rows that are held out; nil without folds
+	gaps            [][]int            // by fold: copies of the holes, or without any, balls
+	inside, outside []*field.Part      // by fold, if the folds are of sequences
 }
 
-// NewSplit makes folds, unless none is to be judged or
-// the labels are too few. whole is the layout of all the batch.
-func NewSplit(b *field.Batch, whole *layers.FieldLayout, y []float64, options Options, rng *rand.Rand) *Split {
-	s := &Split{batch: b, whole: whole, labels: y, layouts: map[layoutKey]func() (*layers.FieldLayout, error){}}
+// NewSplit makes folds, unless none is to be judged or the labels are too few.
+func NewSplit(b *field.Batch, y []float64, options Options, rng *rand.Rand) *Split {
 	sizes := make([]int, len(b.Topologies))
 	for i := range sizes {
-		if sizes[i] = tabular.CountPresent(y[b.Starts[i]:b.Starts[i+1]]); sizes[i] > 0 {
-			s.labelled = append(s.labelled, i)
-		}
+		sizes[i] = tabular.CountPresent(y[b.Starts[i]:b.Starts[i+1]])
 	}
-	labels := tabular.CountPresent(y)
+	sequences := slices.DeleteFunc(sequence.Indices(len(sizes)), func(i int) bool { return sizes[i] == 0 })
+	s, labels := &Split{batch: b, labelled: b.Part(sequences)}, tabular.CountPresent(y)
 	if options.Judged == 0 || labels < options.FewestLabels {
 		return s
 	}
 	patch := max(labels*options.Judged/(options.Folds*options.JudgedPatches), 1)
-	if s.byNode = len(s.labelled) < options.Folds || options.FewestShares*slices.Max(sizes) > labels; s.byNode {
-		s.foldOf, s.patchFoldOf = dealPatches(b, y, 1, options.Folds, rng), dealPatches(b, y, patch, options.Folds, rng)
+	if s.byNode = len(sequences) < options.Folds || options.FewestShares*slices.Max(sizes) > labels; s.byNode {
+		s.hidden[Usual] = members(dealPatches(b, y, 1, options.Folds, rng), options.Folds)
+		s.hidden[Patches] = members(dealPatches(b, y, patch, options.Folds, rng), options.Folds)
 	} else {
-		s.foldOf = dealRuns(sizes, patch, options.Folds, rng)
+		foldOf := dealRuns(sizes, patch, options.Folds, rng)
+		for fold := range options.Folds {
+			s.inside = append(s.inside, b.Part(slices.DeleteFunc(slices.Clone(sequences), func(i int) bool { return foldOf[i] != fold })))
+			s.outside = append(s.outside, b.Part(slices.DeleteFunc(slices.Clone(sequences), func(i int) bool { return foldOf[i] == fold })))
+		}
+	}
+	if len(b.Types.All) > 0 {
+		s.makeGaps(y, options, rng)
 	}
 	return s
 }
 
-// outside returns the labels that a fit may see, where folds are of nodes.
-func (s *Split) outside(key Fold) []float64 {
-	if key.Patches {
-		return Without(s.labels, s.patchFoldOf, key.Index)
+func members(foldOf []int, folds int) [][]int {
+	rows := make([][]int, folds)
+	for row, fold := range foldOf {
+		if fold != None {
+			rows[fold] = append(rows[fold], row)
+		}
 	}
-	return Without(s.labels, s.foldOf, key.Index)
+	return rows
 }
 
-// Training returns the data outside a fit's fold.
-func (s *Split) Training(key Fold, withEdges bool) (field.Problem, error) {
-	if key.Index == None || !s.byNode {
-		return s.subset(layoutKey{fold: key.Index, edges: withEdges}, s.labels)
+func (s *Split) makeGaps(y []float64, options Options, rng *rand.Rand) {
+	adjacent, largest := s.batch.Whole().Adjacency(), max(len(y)/(options.Folds*options.HolesInFold), 1)
+	labelled := slices.DeleteFunc(sequence.Indices(len(y)), func(i int) bool { return math.IsNaN(y[i]) })
+	shapes := holeShapes(adjacent, adjacent.Depths(y), largest)
+	if s.hasHoles = len(shapes) > 0; !s.hasHoles {
+		shapes = balls(adjacent, labelled, options.DeepestBall, largest, rng)
 	}
-	return s.subset(layoutKey{fold: None, edges: withEdges}, s.outside(key))
+	if s.gaps = scatter(adjacent, shapes, labelled, options.Folds, rng); s.hasHoles && s.byNode {
+		s.hidden[Holes] = s.gaps
+	}
 }
 
-// HeldOut returns the sequences that have labels in a fit's fold, and those of their labels that are outside it.
-func (s *Split) HeldOut(key Fold, withEdges bool) (p field.Problem, given []float64, err error) {
+// Validates reports whether there are folds.
+func (s *Split) Validates() bool { return s.byNode || s.inside != nil }
+
+// ByNode reports whether the folds are of nodes.
+func (s *Split) ByNode() bool { return s.byNode }
+
+// FieldScheme returns the scheme on which a field is judged.
+func (s *Split) FieldScheme() Scheme {
+	if s.hidden[Holes] != nil {
+		return Holes
+	}
+	return Usual
+}
+
+func hide(y []float64, rows []int) []float64 {
+	y = slices.Clone(y)
+	for _, row := range rows {
+		y[row] = math.NaN()
+	}
+	return y
+}
+
+// Training returns the sequences that have labels outside a fold, and those labels.
+func (s *Split) Training(f Fold, y []float64) (*field.Part, []float64) {
+	switch {
+	case f.Index == None:
+		return s.labelled, s.labelled.Pick(y)
+	case s.byNode:
+		return s.labelled, s.labelled.Pick(hide(y, s.hidden[f.Scheme][f.Index]))
+	}
+	return s.outside[f.Index], s.outside[f.Index].Pick(y)
+}
+
+// Test is some labels that a fit has not seen, and those that are given when it predicts them. Both are NaN elsewhere.
+type Test struct {
+	*field.Part
+	Scored, Given []float64
+}
+
+// HeldOut returns a fold's labels. Those outside it are given.
+func (s *Split) HeldOut(f Fold, y []float64) Test {
+	if !s.byNode {
+		scored := s.inside[f.Index].Pick(y)
+		return Test{s.inside[f.Index], scored, tabular.Missing(len(scored))}
+	}
+	scored, rows := tabular.Missing(len(y)), s.hidden[f.Scheme][f.Index]
+	for _, row := range rows {
+		scored[row] = y[row]
+	}
+	return Test{s.labelled, s.labelled.Pick(scored), s.labelled.Pick(hide(y, rows))}
+}
+
+// InGaps returns tests of a fold's labels inside gaps like the real ones. Where the data
+// have none, further labels are withheld, so that some of the fold's lie deep in a gap.
+func (s *Split) InGaps(f Fold, y []float64) []Test {
+	test := s.HeldOut(f, y)
+	switch {
+	case s.gaps == nil:
+		return nil
+	case s.byNode && s.hasHoles:
+		return []Test{test}
+	}
+	given := test.Pick(hide(y, s.gaps[f.Index]))
+	deep := Test{test.Part, slices.Clone(test.Scored), given}
+	for i, label := range given {
+		if !math.IsNaN(label) {
+			deep.Scored[i] = math.NaN()
+		}
+		if s.byNode && math.IsNaN(test.Given[i]) {
+			given[i] = math.NaN()
+		}
+	}
 	if s.byNode {
-		p, err = s.subset(layoutKey{fold: None, edges: withEdges}, s.labels)
-		return p, s.batch.Pick(s.outside(key), 1, s.labelled), err
+		return []Test{test, deep}
 	}
-	p, err = s.subset(layoutKey{key.Index, true, withEdges}, s.labels)
-	return p, tabular.Missing(len(p.Y)), err
-}
-
-func (s *Split) subset(key layoutKey, y []float64) (field.Problem, error) {
-	sequences := slices.DeleteFunc(slices.Clone(s.labelled), func(i int) bool {
-		return key.fold != None && (s.foldOf[i] == key.fold) != key.inside
-	})
-	s.mutex.Lock()
-	if s.layouts[key] == nil {
-		s.layouts[key] = sync.OnceValues(func() (*layers.FieldLayout, error) {
-			if key.edges && len(sequences) == len(s.batch.Topologies) {
-				return s.whole, nil
-			}
-			return s.batch.Layout(sequences, key.edges)
-		})
-	}
-	analyse := s.layouts[key]
-	s.mutex.Unlock()
-	layout, err := analyse()
-	if err != nil {
-		return field.Problem{}, err
-	}
-	features := s.batch.Features()
-	x := graph.NewArray(s.batch.Pick(s.batch.X.Data(), features, sequences), layout.Rows(), features)
-	return field.Problem{X: x, Y: s.batch.Pick(y, 1, sequences), Layout: layout}, nil
+	return []Test{deep}
 }

@@ -78,11 +78,13 @@ func (f *Frame) ReadLinks(path string) (*edges.LinkList, func(i int) string, err
 	return list, t.Place, list.Check(t.Place)
 }
 
-// readEdgeTable reads a file with the options of the data, but for the header:
-// an edge file often has one where the data have none.
+// readEdgeTable reads a file with the options of the data, but for those that describe that one file.
+// An edge file often has a header where the data have none.
 func readEdgeTable(path string, options dataset.Options) (*dataset.Table, error) {
 	header := options.Header
 	options.Header, options.Array = dataset.DetectHeader, ""
+	var none dataset.Options
+	options.Skip, options.Keep, options.Sheet, options.Missing = none.Skip, none.Keep, none.Sheet, none.Missing
 	t, err := dataset.ReadFile(path, &options)
 	if header == dataset.DetectHeader || err == nil && t.Has("from") {
 		return t, err

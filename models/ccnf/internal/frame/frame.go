@@ -26,8 +26,13 @@ type Frame struct {
 	cells     [][2]int // likewise
 	Sequences []sequence.Sequence
 	lengths   []int
-	Rows      []int // the table's row for each row of the stacked sequences
+	Rows      []int // the table's row for each row of the stacked sequences; −1 for one from the known table alone
 	Notes     []string
+	Filled    bool // a feature is missing somewhere
+
+	lags      bool
+	known     *Frame // after Join
+	knownRows []int  // for each stacked row: that of known, or −1
 }
 
 // Frame reads the sequences of a table.
@@ -39,12 +44,12 @@ func (s *Schema) Frame(t *dataset.Table, types edges.Types) (*Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Frame{Table: t, schema: s, Series: series, Keys: series.Keys()}
+	f := &Frame{Table: series.Table, schema: s, Series: series, Keys: series.Keys(), Notes: slices.Clone(series.Notes)}
 	if err := errors.Join(f.readNodes(), f.readCells()); err != nil {
 		return nil, err
 	}
-	lags := slices.ContainsFunc(types.All, func(e edges.Type) bool { return e.Rule.Kind == edges.Lag })
-	if lags && series.EmptyRows > 0 {
+	f.lags = slices.ContainsFunc(types.All, func(e edges.Type) bool { return e.Rule.Kind == edges.Lag })
+	if f.lags && series.EmptyRows > 0 {
 		f.Notes = append(f.Notes, fmt.Sprintf("%s: empty rows taken as missing steps: %d.", t.Source(), series.EmptyRows))
 	}
 	// The folds follow the sequences' order, and a file's order of rows must not change the model.
@@ -54,7 +59,7 @@ func (s *Schema) Frame(t *dataset.Table, types edges.Types) (*Frame, error) {
 		f.Rows = append(f.Rows, group.Rows...)
 		rows := f.Rows[start:]
 		one := sequence.Sequence{Name: group.Key}
-		if lags {
+		if f.lags {
 			one.Steps = group.Steps
 		} else {
 			slices.SortStableFunc(rows, f.compareRows)
@@ -131,10 +136,11 @@ func (f *Frame) readCells() error {
 
 // readMatrices gives each sequence its features and coordinates.
 func (f *Frame) readMatrices() error {
-	x, err := f.schema.Encoder.Encode(f.Table, f.Rows)
+	x, notes, err := f.schema.Encoder.EncodeLenient(f.Table, f.Rows)
 	if err != nil {
 		return err
 	}
+	f.Notes = append(f.Notes, notes...)
 	if x == nil {
 		x = mat.NewDense(len(f.Rows), 1, nil) // with no features, the gates have only their biases
 	}
@@ -142,9 +148,10 @@ func (f *Frame) readMatrices() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(f.checkValues(x, f.schema.Encoder.Names()), f.checkValues(coordinates, f.schema.Coordinates)); err != nil {
+	if err := errors.Join(f.checkValues(x, f.schema.Encoder.Names(), true), f.checkValues(coordinates, f.schema.Coordinates, false)); err != nil {
 		return err
 	}
+	f.noteMissing(x)
 	start := 0
 	for i, length := range f.lengths {
 		end := start + length
@@ -157,10 +164,24 @@ func (f *Frame) readMatrices() error {
 	return nil
 }
 
-// checkValues refuses, by its place in the table, a value that is missing or huge.
-func (f *Frame) checkValues(m *mat.Dense, names []string) error {
+// noteMissing tells of the cells that the model will fill.
+func (f *Frame) noteMissing(x *mat.Dense) {
+	j := 0
+	for _, feature := range f.schema.Encoder.Features {
+		rows := sequence.Take(f.Rows, sequence.MissingRows(mat.Col(nil, j, x)))
+		if j += max(len(feature.Categories), 1); len(rows) > 0 {
+			f.Filled = true
+			f.Notes = append(f.Notes, fmt.Sprintf("%s, column %q: the value is missing, and was filled in from the other features. Cells filled in this column: %d of %d.",
+				f.Table.Place(slices.Min(rows)), feature.Name, len(rows), len(f.Rows)))
+		}
+	}
+}
+
+// checkValues refuses, by its place in the table, a value that is huge, or missing where none may be.
+func (f *Frame) checkValues(m *mat.Dense, names []string, mayMiss bool) error {
+	refused := func(v float64) bool { return !sequence.Usable(v) && (!mayMiss || !math.IsNaN(v)) }
 	for i := 0; m != nil && i < len(f.Rows); i++ {
-		if j := slices.IndexFunc(m.RawRowView(i), func(v float64) bool { return !sequence.Usable(v) }); j >= 0 {
+		if j := slices.IndexFunc(m.RawRowView(i), refused); j >= 0 {
 			return f.unusable(f.Rows[i], names[j], m.At(i, j))
 		}
 	}
@@ -177,6 +198,9 @@ func (f *Frame) unusable(row int, column string, v float64) error {
 // Labels returns a target's column, stacked.
 func (f *Frame) Labels(name string) ([]float64, error) {
 	column, err := f.Table.Column(name)
+	if err == nil && !f.Table.Has(name) { // it was taken for a column's number
+		err = fmt.Errorf("%s has no column %q", f.Table.Source(), name)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -187,14 +211,27 @@ func (f *Frame) Labels(name string) ([]float64, error) {
 	if row := slices.IndexFunc(y, func(v float64) bool { return math.Abs(v) > sequence.MaxMagnitude }); row >= 0 {
 		return nil, f.unusable(row, name, y[row])
 	}
-	return sequence.Take(y, f.Rows), nil
+	return takeOrMissing(y, f.Rows), nil
 }
 
-// Unstack puts values back in the order of the table's rows.
-func (f *Frame) Unstack(stacked []float64) []float64 {
-	values := make([]float64, len(stacked))
-	for i, row := range f.Rows {
-		values[row] = stacked[i]
+func takeOrMissing(values []float64, rows []int) []float64 {
+	taken := tabular.Missing(len(rows))
+	for i, row := range rows {
+		if row >= 0 {
+			taken[i] = values[row]
+		}
 	}
+	return taken
+}
+
+// Unstack puts values back in the order of the table's rows. A row that is in no sequence gets NaN.
+func (f *Frame) Unstack(stacked []float64) []float64 {
+	values := tabular.Missing(f.Table.Len())
+	for i, row := range f.Rows {
+		if row >= 0 {
+			values[row] = stacked[i]
+		}
+	}
+	f.Series.Share(values)
 	return values
 }

@@ -17,6 +17,7 @@ type Columns struct {
 	Grid                      []string
 	TimeFormat, TimeZone      string
 	Step                      dataset.Step
+	Log                       []string
 }
 
 // Schema is what a model remembers of its table.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
 // Ridge is the baseline of a cross-validation: linear regression on
@@ -22,7 +23,7 @@ type Ridge struct {
 	mean, sd float64
 }
 
-// FitRidge fits the rows of x that have a label.
+// FitRidge fits the rows of x that have a label. A missing feature counts as its mean.
 func FitRidge(x *graph.Array, y []float64) (*Ridge, error) {
 	_, width := x.Dims()
 	var values, labels []float64
@@ -34,7 +35,14 @@ func FitRidge(x *graph.Array, y []float64) (*Ridge, error) {
 	known, n := graph.NewArray(values, len(labels), width), float64(len(labels))
 	r := &Ridge{scaling: field.NewFeatureScaling(known, false), mean: stat.Mean(labels, nil)}
 	r.scaling.Apply(known)
+	for i, v := range values {
+		if math.IsNaN(v) {
+			values[i] = 0
+		}
+	}
 	floats.AddConst(-r.mean, labels)
+	unit := floats.Norm(labels, math.Inf(1))
+	floats.Scale(1/unit, labels)
 
 	var svd mat.SVD
 	if !svd.Factorize(known.Dense(), mat.SVDThin) {
@@ -60,25 +68,27 @@ func FitRidge(x *graph.Array, y []float64) (*Ridge, error) {
 		}
 	}
 	for j, s := range singular {
-		along.SetVec(j, along.AtVec(j)*s/(s*s+bestLambda))
+		along.SetVec(j, unit*along.AtVec(j)*s/(s*s+bestLambda))
 	}
-	r.weights, r.sd = make([]float64, width), math.Sqrt(best)
+	r.weights, r.sd = make([]float64, width), unit*math.Sqrt(best)
 	mat.NewVecDense(width, r.weights).MulVec(&v, &along)
 	return r, nil
 }
 
-// HoldOut is [field.Query.HoldOut] for the rows of x.
-func (r *Ridge) HoldOut(x *graph.Array, y, given []float64) *field.HeldOut {
-	h := &field.HeldOut{}
+// HoldOut predicts the rows of x, and scores the labels y that are not among those given, which may be nil.
+func (r *Ridge) HoldOut(x *graph.Array, y, given []float64, level tabular.Level) *HeldOut {
+	p, logLikelihood := &field.Prediction{}, 0.0
 	for i, label := range y {
-		normal := distuv.Normal{Mu: r.mean, Sigma: r.sd}
+		mean := r.mean
 		for j, weight := range r.weights {
-			normal.Mu += weight * (x.At(i, j) - r.scaling.Centre[j]) * r.scaling.Factor[j]
+			if v := x.At(i, j); !math.IsNaN(v) {
+				mean += weight * ((v - r.scaling.Centre[j]) * r.scaling.Factor[j])
+			}
 		}
-		h.Mean, h.SD = append(h.Mean, normal.Mu), append(h.SD, r.sd)
+		p.Mean, p.SD = append(p.Mean, mean), append(p.SD, r.sd)
 		if !math.IsNaN(label) && (given == nil || math.IsNaN(given[i])) {
-			h.LogLikelihood += normal.LogProb(label)
+			logLikelihood += distuv.UnitNormal.LogProb((label-mean)/r.sd) - math.Log(r.sd)
 		}
 	}
-	return h
+	return &HeldOut{p.Estimate("", level), logLikelihood}
 }

@@ -22,7 +22,7 @@ func TestRidgeApproachesLeastSquares(t *testing.T) {
 	expect.NoError(t, weights.SolveVec(x, mat.NewVecDense(500, y)))
 	want.MulVec(x, &weights)
 	features := graph.NewArray(x.RawMatrix().Data, 500, 4)
-	held := expect.Must(FitRidge(features, y))(t).HoldOut(features, y, nil)
+	held := expect.Must(FitRidge(features, y))(t).HoldOut(features, y, nil, 0.9)
 	expect.Near(t, "mean", held.Mean, want.RawVector().Data, 1e-3)
 	expect.Between(t, "sd", held.SD[0], 0.09, 0.11)
 }

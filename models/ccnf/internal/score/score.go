@@ -4,11 +4,44 @@ package score
 import (
 	"math"
 
-	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/floats"
 
+	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
+
+// HeldOut is the predictions of some labels, and their joint log density.
+type HeldOut struct {
+	dataset.Estimate
+	LogLikelihood float64
+}
+
+// HoldOut predicts and scores the labels y that are not among those given, which may be nil.
+func HoldOut(p *field.Part, t *field.Target, y, given []float64, level tabular.Level) (*HeldOut, error) {
+	prediction, err := p.PredictEither(t, given)
+	if err != nil {
+		return nil, err
+	}
+	logLikelihood, err := p.LogLikelihood(t, y, given)
+	return &HeldOut{prediction.Estimate(t.Name, level), logLikelihood}, err
+}
+
+// NewHeldOut returns so many rows, none of them predicted yet.
+func NewHeldOut(name string, rows int) *HeldOut {
+	missing := tabular.Missing
+	return &HeldOut{Estimate: dataset.Estimate{Name: name, Mean: missing(rows), SD: missing(rows), Lo: missing(rows), Hi: missing(rows)}}
+}
+
+// Merge takes over one fold: its row i goes to rows[i], unless that is negative.
+func (h *HeldOut) Merge(fold *HeldOut, rows []int) {
+	h.LogLikelihood += fold.LogLikelihood
+	for i, row := range rows {
+		if row >= 0 {
+			h.Mean[row], h.SD[row], h.Lo[row], h.Hi[row] = fold.Mean[i], fold.SD[i], fold.Lo[i], fold.Hi[i]
+		}
+	}
+}
 
 // Figures says how well some labels were predicted. ccnf.Score describes them.
 type Figures struct {
@@ -17,8 +50,7 @@ type Figures struct {
 }
 
 // Of compares h with the labels of the sequences that begin at starts.
-func Of(h *field.HeldOut, y []float64, starts []int, level tabular.Level) Figures {
-	reach := level.Reach()
+func Of(h *HeldOut, y []float64, starts []int) Figures {
 	var s Figures
 	var labels, means []float64
 	varying := 0
@@ -28,35 +60,36 @@ func Of(h *field.HeldOut, y []float64, starts []int, level tabular.Level) Figure
 			if math.IsNaN(y[row]) {
 				continue
 			}
-			labels, means = append(labels, y[row]), append(means, h.Mean[row])
-			miss := y[row] - h.Mean[row]
-			if s.RMSE += miss * miss; math.Abs(miss) <= reach*h.SD[row] {
+			if labels, means = append(labels, y[row]), append(means, h.Mean[row]); h.Lo[row] <= y[row] && y[row] <= h.Hi[row] {
 				s.Coverage++
 			}
 		}
-		if spread(labels[first:]) {
+		if standardised(labels[first:]) != nil {
 			s.SequencePearson += pearson(labels[first:], means[first:])
 			varying++
 		}
 	}
 	n := float64(len(labels))
-	s.Labels, s.RMSE, s.Coverage, s.LogLikelihood = len(labels), math.Sqrt(s.RMSE/n), s.Coverage/n, h.LogLikelihood/n
+	s.Labels, s.RMSE, s.Coverage, s.LogLikelihood = len(labels), floats.Distance(labels, means, 2)/math.Sqrt(n), s.Coverage/n, h.LogLikelihood/n
 	s.Pearson, s.SequencePearson = pearson(labels, means), s.SequencePearson/float64(max(varying, 1))
 	return s
 }
 
-// spread reports whether the values differ by more than rounding.
-func spread(values []float64) bool {
+// standardised returns nil if the values differ by no more than rounding.
+func standardised(values []float64) []float64 {
 	if len(values) < 2 {
-		return false
+		return nil
 	}
-	mean, sd := stat.PopMeanStdDev(values, nil)
-	return field.Varies(sd, mean)
+	centre, sd := tabular.Spread(values)
+	if sd == 0 {
+		return nil
+	}
+	return field.TargetScaling{Origin: centre, Width: sd}.Scaled(values)
 }
 
 func pearson(a, b []float64) float64 {
-	if !spread(a) || !spread(b) {
+	if a, b = standardised(a), standardised(b); a == nil || b == nil {
 		return 0
 	}
-	return stat.Covariance(a, b, nil) / stat.StdDev(a, nil) / stat.StdDev(b, nil)
+	return floats.Dot(a, b) / float64(len(a))
 }

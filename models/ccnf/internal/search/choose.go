@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -15,109 +16,132 @@ type candidate struct {
 	Setting
 	members    []Key
 	validation *validation // without validation, of the training labels
-	unaided    *validation // for the errors with no label given: validation, or if that is of single nodes, one of patches
+	unaided    *validation // for the errors with no label given: validation, or for a field on nodes, one of patches; nil if unknown
+	extended   bool        // it has its final members
 }
 
-func (s *Search) usualSetting() Setting {
-	usual := Setting{Mean: FieldMean, Gates: s.options.Gates}
-	if s.options.CCRF {
+func (t *targetSearch) usualSetting() Setting {
+	usual := Setting{Mean: FieldMean, Gates: t.options.Gates, Scheme: t.split.FieldScheme(), Form: t.options.On}
+	// Edges on the residuals are seldom worse in one graph, and take fewer iterations.
+	usual.Form.Residual = usual.Form.Residual || t.frugal() && !t.options.Off.Residual
+	if usual.Form.Log = t.scales[false] == nil; t.options.CCRF {
 		return usual
 	}
-	if usual.Gates == 0 {
-		usual.Gates = usualGates
-	}
-	if usual.Theta = usualPenalty * math.Sqrt(s.budget.features); s.options.Theta != nil {
-		usual.Theta = *s.options.Theta
+	usual.Gates = cmp.Or(usual.Gates, usualGates)
+	if usual.Theta = usualPenalty * math.Sqrt(float64(t.Features.Width(field.Form{}))); t.options.Theta != nil {
+		usual.Theta = *t.options.Theta
 	}
 	return usual
 }
 
+// choose is the whole search. The likelier use comes first, and has first call on the
+// budget: for one graph that is filling its gaps, and for many sequences predicting new ones.
 func (t *targetSearch) choose(ctx context.Context) error {
 	if !t.split.Validates() {
 		return t.fitUnvalidated(ctx)
 	}
-	best, err := t.tune(ctx, t.usualSetting(), fieldShare)
-	if err != nil {
-		return err
+	steps := []func(context.Context) error{
+		t.begin, t.chooseScale, t.tuneField, t.tuneMeans, t.chooseForm, t.chooseInputs, t.extendMean, t.extendField, t.calibrate,
 	}
-	from := best.Setting
-	if t.split.ByNode() && len(t.types.All) > 0 {
-		if err := t.judgeOnPatches(ctx, best); err != nil {
+	if t.split.ByNode() {
+		steps = []func(context.Context) error{
+			t.begin, t.chooseScale, t.chooseForm, t.tuneField, t.tuneMeans, t.chooseInputs, t.extendField, t.extendMean, t.calibrate,
+		}
+	}
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
 			return err
 		}
-		from = t.usualSetting() // what suits single nodes is too free for patches
 	}
-	for _, mean := range t.otherMeans() {
-		best, err := t.tune(ctx, Setting{mean, from.Gates, from.Theta, t.split.ByNode()}, meanShare)
+	return nil
+}
+
+func (t *targetSearch) begin(ctx context.Context) error {
+	c, err := t.try(ctx, t.usualSetting(), nil)
+	if err == nil {
+		t.promote(nil, c)
+	}
+	return err
+}
+
+func (t *targetSearch) tuneField(ctx context.Context) error { return t.tune(ctx, t.field, fieldShare) }
+
+// tuneMeans validates the ways to predict from the features alone.
+func (t *targetSearch) tuneMeans(ctx context.Context) error {
+	if len(t.Types.All) == 0 {
+		return nil
+	}
+	from := t.field.Setting
+	if t.split.ByNode() {
+		from = t.usualSetting() // what suits nodes near labels is too free for patches
+		from.Scheme, from.Form = folds.Patches, t.field.Form
+		if err := t.judgeOnPatches(ctx); err != nil {
+			return err
+		}
+	}
+	means := []Mean{EdgeFreeMean}
+	if t.options.Mean == SmoothedMean || t.options.Mean == AutoMean && !t.frugal() {
+		means = []Mean{SmoothedMean, EdgeFreeMean}
+	}
+	for _, mean := range means {
+		from.Mean, from.Form = mean, meanForm(from.Form, mean)
+		c, err := t.try(ctx, from, nil)
 		if err != nil {
 			return err
 		}
-		from = best.Setting
-	}
-	// The budget goes first to the likelier use: new sequences, or the gaps in one graph.
-	best, mean := t.chosen()
-	order := slices.Compact([]*candidate{mean, best})
-	if t.split.ByNode() {
-		slices.Reverse(order)
-	}
-	for _, c := range order {
-		if err := t.extend(ctx, c); err != nil {
+		t.promote(nil, c)
+		if mean == EdgeFreeMean && t.predicting() != c {
+			break // it is a special case of the smoothed mean, whose setting it has
+		}
+		if err := t.tune(ctx, c, meanShare); err != nil {
 			return err
 		}
+		from = t.best[mean].Setting
 	}
 	return nil
 }
 
-// judgeOnPatches finds the errors of a candidate's setting with no label given.
-func (t *targetSearch) judgeOnPatches(ctx context.Context, c *candidate) error {
-	same := c.Setting
-	same.Patches = true
-	onPatches, err := t.validate(ctx, same)
-	if err != nil {
-		return err
-	}
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	c.unaided = onPatches.validation
-	return nil
-}
+// frugal reports whether the data are one graph, so dear to factorise that only the field is worth that.
+func (t *targetSearch) frugal() bool { return t.split.ByNode() && t.budget.scarce }
 
-// otherMeans lists the other means to be validated.
-func (t *targetSearch) otherMeans() []Mean {
-	switch {
-	case len(t.types.All) == 0:
+// judgeOnPatches finds the errors of the field's setting with no label given. If
+// that cannot be afforded they stay unknown, and another mean will predict.
+func (t *targetSearch) judgeOnPatches(ctx context.Context) error {
+	if t.frugal() && t.options.Mean != FieldMean {
+		t.locked(func() { t.field.unaided = nil })
 		return nil
-	case t.options.Mean == AutoMean || t.options.Mean == SmoothedMean:
-		return []Mean{SmoothedMean, EdgeFreeMean}
 	}
-	return []Mean{EdgeFreeMean}
+	same := t.field.Setting
+	same.Scheme = folds.Patches
+	onPatches, err := t.validate(ctx, same, t.field)
+	if err == nil {
+		t.locked(func() { t.field.unaided = onPatches.validation })
+	}
+	return err
 }
 
 // fitUnvalidated fits the usual setting to all the data.
 func (t *targetSearch) fitUnvalidated(ctx context.Context) error {
 	means := []Mean{FieldMean}
-	if t.options.Mean > FieldMean && len(t.types.All) > 0 {
+	if t.options.Mean > FieldMean && len(t.Types.All) > 0 {
 		means = append(means, t.options.Mean)
 	}
 	for _, mean := range means {
 		c := &candidate{Setting: t.usualSetting()}
-		c.Mean = mean
+		c.Mean, c.Form = mean, meanForm(c.Form, mean)
 		c.members = restarts(c.Setting, max(t.options.Restarts, 1))
 		if err := t.trainAll(ctx, c.members); err != nil {
 			return err
 		}
 		// The training labels at least show how far the errors of the mean are from the field's variances.
-		p, err := t.split.Training(c.members[0].fold(), mean != EdgeFreeMean)
-		if err != nil {
-			return err
-		}
-		fitted, err := measure(t.averageOf(c).Network(t.scaling), p, tabular.Missing(len(p.Y)), mean == FieldMean)
+		part, y := t.split.Training(c.members[0].fold(), t.scales[c.Form.Log].y)
+		fitted, err := t.measure(t.averageOf(c.members), folds.Test{Part: part, Scored: y, Given: tabular.Missing(len(y))}, mean)
 		if err != nil {
 			return err
 		}
 		c.validation = &validation{fitted, fitted}
 		c.unaided = c.validation
-		t.promote(c)
+		t.promote(nil, c)
 	}
 	return nil
 }
@@ -130,140 +154,33 @@ func restarts(setting Setting, n int) (keys []Key) {
 	return keys
 }
 
-// tune climbs from a setting to a better neighbour for as long as there is
-// one, and the search has spent less than the given share of its budget.
-func (t *targetSearch) tune(ctx context.Context, from Setting, share float64) (*candidate, error) {
-	best, err := t.validate(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	t.enter(best)
-	t.promote(best)
-	if _, predicting := t.chosen(); from.Mean == EdgeFreeMean && predicting != best {
-		return best, nil // it is a special case of the smoothed mean, whose setting it has
-	}
-	tried := map[Setting]bool{from: true}
-	for moves, improved := t.moves(), true; improved; {
-		improved = false
-		for _, move := range moves {
-			for {
-				next := Setting{best.Mean, int(float64(best.Gates) * move.gates), best.Theta * move.theta, best.Patches}
-				if tried[next] || !t.allowed(next) || t.spent+float64(2*t.budget.judged)*t.budget.fit(next) > share*t.budget.total {
-					break
-				}
-				tried[next] = true
-				other, err := t.validate(ctx, next)
-				if err != nil {
-					return nil, err
-				}
-				if t.enter(other); !(t.loss(other) < t.loss(best)-move.gain) {
-					break
-				}
-				best, improved = other, true
-				t.promote(best)
-			}
-		}
-	}
-	return best, nil
-}
-
-// move multiplies the gates and the penalty, and is kept if it gains enough.
-type move struct{ gates, theta, gain float64 }
-
-func (t *targetSearch) moves() (moves []move) {
-	if t.options.CCRF {
-		return nil
-	}
-	if t.options.Theta == nil {
-		moves = append(moves, move{1, 1.0 / penaltyStep, clearGain / 2}, move{1, penaltyStep, 0})
-	}
-	if t.options.Gates == 0 {
-		moves = append(moves, move{gateStep, 1, clearGain}, move{1.0 / gateStep, 1, clearGain / 2})
-	}
-	if t.options.Theta == nil {
-		moves = append(moves, move{1, penaltyJumpUp, clearGain}, move{1, 1.0 / penaltyJumpDown, clearGain})
-	}
-	return moves
-}
-
-func (t *targetSearch) allowed(next Setting) bool {
-	usual := t.usualSetting()
-	return next.Gates*fewerGates >= usual.Gates && next.Gates <= usual.Gates*moreGates && t.fitsInMemory(next.Gates) &&
-		next.Theta >= usual.Theta/penaltyRange && next.Theta <= usual.Theta*penaltyRange
-}
-
-// validate fits a setting twice to each of the first few folds, and validates it.
-func (t *targetSearch) validate(ctx context.Context, setting Setting) (*candidate, error) {
-	c := &candidate{Setting: setting, validation: &validation{}}
-	for fold := range t.budget.judged {
-		c.members = append(c.members, Key{setting, fold, 0}, Key{setting, fold, 1})
-	}
-	if err := t.trainAll(ctx, c.members); err != nil {
-		return nil, err
-	}
-	// For each fold: its first fit, its second, and their average.
-	sums := make([]errorSums, 3*t.budget.judged)
-	err := t.run.Cores.Each(ctx, len(sums), func(_ context.Context, i int) error {
-		fold := i / 3
-		twins := []*field.Weights{t.current(c.members[2*fold]).Weights, t.current(c.members[2*fold+1]).Weights}
-		w := append(twins, field.Average(twins...))[i%3]
-		p, given, err := t.split.HeldOut(c.members[2*fold].fold(), setting.Mean != EdgeFreeMean)
-		if err == nil {
-			sums[i], err = measure(w.Network(t.scaling), p, given, setting.Mean == FieldMean)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	for three := range slices.Chunk(sums, 3) {
-		c.validation.single.merge(three[0])
-		c.validation.single.merge(three[1])
-		c.validation.pair.merge(three[2])
-	}
-	c.unaided = c.validation
-	return c, nil
-}
-
-func (t *targetSearch) loss(c *candidate) float64 {
-	return c.validation.expected(t.averaged(), func(t *errorSums) float64 { return t.loss(c.Mean) })
-}
+func (t *targetSearch) extendField(ctx context.Context) error { return t.extend(ctx, t.field) }
+func (t *targetSearch) extendMean(ctx context.Context) error  { return t.extend(ctx, t.predicting()) }
 
 // extend gives a chosen candidate its final members: the restarts that were
 // asked for, or else fits to the other folds for as long as the budget lasts.
 func (t *targetSearch) extend(ctx context.Context, c *candidate) error {
+	if c.extended {
+		return nil
+	}
 	extended := *c
-	if t.options.Restarts > 0 {
+	if extended.extended = true; t.options.Restarts > 0 {
 		extended.members = restarts(c.Setting, t.options.Restarts)
 	} else {
-		// An even number keeps two cores busy.
-		affordable := max(int((t.budget.total-t.spent)/t.budget.fit(c.Setting))/2*2, 0)
+		// Fits come in pairs, which keep two cores busy.
+		affordable := max(int((t.budget.total-t.spent)/t.budget.fit(c.Setting))/t.starts*t.starts, 0)
 		var others []Key
-		for start := range 2 {
+		for start := range t.starts {
 			for fold := t.budget.judged; fold < foldCount; fold++ {
 				others = append(others, Key{c.Setting, fold, start})
 			}
 		}
 		extended.members = slices.Concat(c.members, others[:min(affordable, len(others))])
 	}
+	t.startFrom(c, extended.members)
 	if err := t.trainAll(ctx, extended.members); err != nil {
 		return err
 	}
-	t.promote(&extended)
-	return nil
-}
-
-// trainAll finishes some fits, and charges their work to the budget.
-func (t *targetSearch) trainAll(ctx context.Context, keys []Key) error {
-	threads := t.run.Cores.Threads(len(keys) * len(t.targets))
-	if err := t.run.Cores.Each(ctx, len(keys), func(ctx context.Context, i int) error { return t.train(ctx, keys[i], threads) }); err != nil {
-		return err
-	}
-	for _, key := range keys {
-		if !t.charged[key] {
-			t.charged[key] = true
-			t.spent += float64(t.current(key).Evaluations) * t.budget.evaluation(key.Setting)
-		}
-	}
+	t.promote(c, &extended)
 	return nil
 }

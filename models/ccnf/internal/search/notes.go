@@ -2,20 +2,22 @@ package search
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
 )
 
 // Notes tells what the user should know of the fits.
 func (s *Search) Notes() (notes []string) {
+	notes = slices.Clone(s.idle)
 	for _, t := range s.targets {
 		notes = append(notes, t.notes()...)
 	}
-	for k, degree := range s.Degrees {
+	for k, degree := range s.Features.Degrees {
 		if degree > 0 {
 			continue
 		}
-		e := s.types.All[k]
+		e := s.Types.All[k]
 		note := fmt.Sprintf("The edges %v join no nodes in the training data, so their weight was not learned.", e)
 		if e.Rule.Kind == edges.Links || e.Rule.Kind == edges.Own {
 			note += " An edge whose Weight is left at 0 joins nothing."
@@ -30,7 +32,7 @@ func (t *targetSearch) notes() (notes []string) {
 	case !t.options.Quick && !t.split.Validates():
 		notes = append(notes, fmt.Sprintf("%s has fewer than %d labels, too few to validate: its settings are the usual ones, and its intervals may be too narrow.",
 			t.name, fewestValidated))
-	case t.options.Quick && !t.options.CCRF && t.labels < labelsForQuick*t.width:
+	case t.options.Quick && !t.options.CCRF && t.labels < labelsForQuick*t.Features.Width(t.options.On):
 		notes = append(notes, fmt.Sprintf("%s has fewer than %d labels for each feature, and a quick fit is not validated: its intervals may be far too narrow.",
 			t.name, labelsForQuick))
 	}

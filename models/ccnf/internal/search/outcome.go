@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/seawhip/seawhip/graph/gradcheck"
@@ -10,7 +11,8 @@ import (
 // Outcome is the best model so far for one target, and the evidence for it. ccnf.TargetResult describes the figures.
 type Outcome struct {
 	field.Target
-	Importance []float64
+	Importance  []float64
+	NonNegative bool // no training label was below 0
 
 	Labels, Fits int
 	Setting      Setting // of the field
@@ -39,39 +41,39 @@ func (s *Search) Outcomes() (all []Outcome) {
 	return all
 }
 
-// chosen returns the best CCNF, and the candidate whose mean is to predict.
-// The plainer mean is kept unless the other is clearly better.
-func (t *targetSearch) chosen() (best, mean *candidate) {
-	best = t.best[FieldMean]
+// predicting returns the candidate whose mean is to predict. The plainer mean is kept unless another is clearly better.
+func (t *targetSearch) predicting() *candidate {
 	if asked := t.best[t.options.Mean]; asked != nil {
-		return best, asked
+		return asked
 	}
-	mean = best
-	loss := func(c *candidate) float64 { return c.unaided.expected(t.averaged(), (*errorSums).errorLoss) }
+	mean := t.best[FieldMean]
 	for _, other := range []*candidate{t.best[EdgeFreeMean], t.best[SmoothedMean]} {
-		if other != nil && t.options.Mean == AutoMean && loss(other) < loss(mean)-clearGain {
+		if other != nil && t.options.Mean == AutoMean && t.unaidedLoss(other) < t.unaidedLoss(mean)-clearGain {
 			mean = other
 		}
 	}
-	return best, mean
+	return mean
 }
 
+// outcome needs the mutex.
 func (t *targetSearch) outcome() Outcome {
 	o := Outcome{
-		Target: field.Target{Name: t.name, Scaling: t.scaling, Spread: 1, Field: t.provisional.Weights},
+		Target: field.Target{Name: t.name, Spread: 1, Gaps: t.gaps, Field: t.provisional.Weights},
 		Labels: t.labels, Fits: 1, Setting: t.usualSetting(), Predicts: FieldMean, Curve: t.provisional.Curve, Gradient: t.gradient,
+		NonNegative: t.nonNegative,
 	}
-	if best, mean := t.chosen(); best != nil {
+	if best, mean := t.field, t.predicting(); best != nil {
 		o.Setting, o.Curve, o.Fits, o.Predicts = best.Setting, t.fits[best.members[0]].Curve, len(best.members), mean.Mean
 		if mean != best {
-			o.Mean = t.averageOf(mean)
+			o.Mean = t.average(mean.members)
 		}
 		// Labels that were fitted look more certain than they are, so the held-out ones set both variances.
 		held := best.validation.pair
-		o.Field = t.averageOf(best).ScaledBy(1 / held.inflation())
-		o.Spread = math.Sqrt(mean.unaided.pair.meanSquare() / (held.inflation() * held.variances / held.labels))
+		o.Field = t.average(best.members).ScaledBy(1 / held.inflation())
+		o.Spread = math.Sqrt(cmp.Or(mean.unaided, mean.validation).pair.meanSquare() / (held.inflation() * held.variances / held.labels))
 	}
-	o.Importance = t.sample.Importance(o.Predictor(), t.Features, t.scaling)
+	o.Scaling = t.scales[o.Setting.Form.Log].TargetScaling
+	o.Importance = t.samples[o.Predictor().Form.Inputs()]().Importance(o.Predictor(), o.Scaling)
 	if len(o.Curve) > 0 {
 		o.Cost = o.Curve[len(o.Curve)-1]
 	}
@@ -79,12 +81,19 @@ func (t *targetSearch) outcome() Outcome {
 	return o
 }
 
-func (t *targetSearch) averageOf(c *candidate) *field.Weights {
-	var members []*field.Weights
-	for _, key := range c.members {
-		members = append(members, t.fits[key].Weights)
+func (t *targetSearch) averageOf(members []Key) *field.Weights {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.average(members)
+}
+
+// average needs the mutex.
+func (t *targetSearch) average(members []Key) *field.Weights {
+	var all []*field.Weights
+	for _, key := range members {
+		all = append(all, t.fits[key].Weights)
 	}
-	return field.Average(members...)
+	return field.Average(all...)
 }
 
 func (t *targetSearch) listCandidates(o *Outcome) {
@@ -92,12 +101,12 @@ func (t *targetSearch) listCandidates(o *Outcome) {
 		if o.Validation = "sequence"; t.split.ByNode() {
 			o.Validation = "node"
 		}
-		errorLoss := c.unaided.expected(t.averaged(), (*errorSums).errorLoss)
+		errorLoss := cmp.Or(c.unaided, c.validation).expected(t.averaged(), (*errorSums).errorLoss)
 		o.Candidates = append(o.Candidates, Candidate{
 			Setting:       c.Setting,
-			RMSE:          t.scaling.Width * math.Exp(errorLoss) / math.Sqrt(2*math.Pi*math.E),
-			LogLikelihood: -t.loss(c) - math.Log(t.scaling.Width),
-			Best:          t.best[c.Mean] != nil && t.best[c.Mean].Setting == c.Setting,
+			RMSE:          t.scales[c.Form.Log].Width * math.Exp(errorLoss) / math.Sqrt(2*math.Pi*math.E),
+			LogLikelihood: -t.loss(c),
+			Best:          t.best[c.Mean] != nil && t.best[c.Mean].Setting == c.Setting || t.field != nil && t.field.Setting == c.Setting,
 		})
 	}
 }

@@ -49,8 +49,35 @@ const (
 	mostAveraged = 2 * foldCount
 )
 
+// Gaps and forms.
+const (
+	// holesInFold: a fold of one hole would judge by one place, and a hole cut smaller would lose its depth.
+	holesInFold = 2
+	// deepestBall is how far intervals are calibrated without holes to copy. Deeper balls would be too few to tell.
+	deepestBall = 8
+	// calibrationPrior is the number of independent labels at which a depth's own errors count as much as those of the depth before.
+	calibrationPrior = 10
+	// A part of the form must gain clearGain, and formEvidence nats over all the held-out labels, which a needless one seldom does.
+	formEvidence = 1
+	// falloffRadius is the share of the median knn edge inside which a weight stops growing: at 17 times the median's.
+	falloffRadius = 0.25
+	// The log scale is tried for labels of at least this skewness, if it leaves no more than logSkewLeft of that.
+	leastSkew, logSkewLeft = 1, 0.5
+)
+
+var fillOptions = field.FillOptions{
+	Rows:   20_000, // measure a correlation to under 0.01
+	Widest: 500,    // the model file holds the square of this many numbers
+	Ridge:  0.01,   // features that are sums of others, as a category's are, stay solvable
+	Passes: 3,      // cells filled with the mean weaken the correlations, and each pass restores most of that
+}
+
 // One fit.
 const (
+	// newTermShare is the part that curvature or noise starts with: enough to have a gradient, too little to spoil a warm start.
+	newTermShare = 0.3
+	// fewestWarmIterations takes the place of fewestIterations in a fit that starts from another's weights.
+	fewestWarmIterations = 20
 	// startingEdgeRatio gives each edge type a tenth of the gates' say, so that the gates learn before edges can explain all.
 	startingEdgeRatio = 10
 	// A fit runs in cycles. Each measures the metric anew and starts L-BFGS afresh, so the weights are all that a checkpoint
@@ -70,6 +97,7 @@ var metricOptions = field.MetricOptions{
 	Shrink:        0.3,  // the gates' correlations change within a cycle
 	LabelsPerEdge: 20,   // the curvature is half the square of a type's share, here about a third, for each label
 	LeastPenalty:  0.1,  // bounds the step of a saturated gate
+	Damping:       0.02, // bounds the step of a term whose share is tiny, and with it the curvature
 }
 
 // The budget.
@@ -77,8 +105,17 @@ const (
 	// The work of a search is baseWork where an evaluation takes baseEvaluation, and grows as this power of it:
 	// small problems get a wide search, and large ones few fits.
 	baseWork, baseEvaluation, workPower = 8.5e9, 1e6, 2.0 / 3
-	// leastWork lets a small problem try every move.
-	leastWork = 5e9
+	// leastWork lets a small problem try every move, for which enoughEvaluations are enough.
+	leastWork, enoughEvaluations = 5e9, 20_000
+	// With a budget of under scarceFits, a single graph gets one fit for each setting, not two.
+	scarceFits = 12
+	// The form is chosen on top of the budget, with up to these shares of it. One graph is mostly
+	// used to fill gaps, which the form decides; many sequences mostly to predict new ones.
+	formShareByNode, formShareBySequence = 1.0, 0.25
+	// warmIterations is what a fit takes from a neighbouring setting's weights, for planning.
+	warmIterations = 30
+	// Curvature is not even analysed unless a field leastCurvedWork times as dear can be afforded: none is cheaper.
+	leastCurvedWork = 2
 	// Sparse algebra makes a fit dearer without giving it more to learn, so only this share
 	// of it counts towards the budget, and no more than so many times the gates' work.
 	solvingShare, mostSolving = 0.5, 3

@@ -6,18 +6,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/internal/enum"
-	"github.com/seawhip/seawhip/layers"
 	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/ccnf/internal/folds"
-	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
 	"github.com/seawhip/seawhip/models/internal/fit"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
@@ -48,6 +49,7 @@ type Options struct {
 	Mean                        Mean
 	Alpha, Beta, Theta          *float64 // the penalties
 	Seed                        uint64
+	On, Off                     field.Form // the parts that the model must have, and must not, but for what Data.Logs fixes
 }
 
 // penalty converts λα and λβ to the model's units, and takes λθ as given.
@@ -65,25 +67,26 @@ func (o *Options) penalty(theta float64) field.Penalty {
 
 // Data is what a search learns from, in the user's units.
 type Data struct {
-	Batch  *field.Batch // the search scales its features in place
-	Types  edges.Types
-	Names  []string    // of the targets
-	Labels [][]float64 // by target, stacked
+	Batch  *field.Batch // the search fills and scales its features in place
+	Names  []string     // of the targets
+	Labels [][]float64  // by target, stacked
+	Logs   []bool       // by target: whether it is on the log scale; nil: chosen
+	Table  bool         // a feature may be missing
 }
 
 // Search chooses and fits the model of each target, side by side.
 type Search struct {
-	Features field.FeatureScaling
-	Degrees  []float64 // each edge type's mean degree
+	Features field.Features
+	Types    edges.Types // with what the training data say of them
 
 	run      *fit.Run
 	options  Options
-	types    edges.Types
-	width    int // the number of features
-	sample   *field.FeatureSample
+	batch    *field.Batch
+	samples  map[field.Form]func() *field.FeatureSample // by the form's inputs
 	budget   budget
 	targets  []*targetSearch
-	recorded func() // is called when a fit has come further
+	idle     []string // notes on parts that were asked for and cannot act
+	recorded func()   // is called when a fit has come further
 
 	mutex sync.Mutex // guards each target's state
 }
@@ -92,33 +95,51 @@ type Search struct {
 // before it, so a resumed search replays itself, and finds finished fits where it would have trained.
 type targetSearch struct {
 	*Search
-	name    string
-	labels  int
-	scaling field.TargetScaling
-	split   *folds.Split
-	starter field.Starter
+	name        string
+	labels      int
+	nonNegative bool
+	split       *folds.Split
+	scales      map[bool]*scale // by whether it is the log scale; only those that may be used
+	starts      int             // the fits to each judged fold
 
-	spent   float64 // the work of the fits asked for so far
-	charged map[Key]bool
+	spent        float64 // the work of the fits asked for so far
+	spentOnForms float64 // which is not part of it
+	charged      map[Key]bool
+	origins      map[Key]origin // of the fits that do not start from nothing
 
 	state
+}
+
+// scale is a target's labels in the model's units.
+type scale struct {
+	field.TargetScaling
+	y        []float64
+	starter  field.Starter
+	logSlope float64 // the mean over the labels
 }
 
 // New prepares a search. From then on it has a model, however poor.
 func New(run *fit.Run, data Data, options Options) (*Search, error) {
 	b := data.Batch
-	whole, err := b.Layout(sequence.Indices(len(b.Topologies)), true)
-	if err != nil {
+	var fill *field.FillOptions
+	if data.Table {
+		fill = &fillOptions
+	}
+	if !options.Off.DistanceWeights {
+		b.MeasureFalloff(falloffRadius)
+	}
+	s := &Search{Features: field.NewFeatures(b, options.CCRF, fill), Types: b.Types, run: run, options: options, batch: b}
+	s.limitForms()
+	s.samples = map[field.Form]func() *field.FeatureSample{}
+	for _, form := range []field.Form{{}, {Indicators: true}, {Neighbourhood: true}, {Indicators: true, Neighbourhood: true}} {
+		s.samples[form] = sync.OnceValue(func() *field.FeatureSample { return field.NewFeatureSample(b, form, metricOptions) })
+	}
+	var err error
+	if s.budget, err = newBudget(b.Whole(), &s.Features, &s.options); err != nil {
 		return nil, err
 	}
-	s := &Search{
-		Features: field.NewFeatureScaling(b.X, options.CCRF), Degrees: edges.Degrees(b.Topologies),
-		run: run, options: options, types: data.Types, width: b.Features(),
-	}
-	s.Features.Apply(b.X)
-	s.sample, s.budget = field.NewFeatureSample(b.X, metricOptions), newBudget(whole, s.width, &options)
-	for i, name := range data.Names {
-		t, err := s.newTarget(name, data.Labels[i], b, whole)
+	for i := range data.Names {
+		t, err := s.newTarget(data, i)
 		if err != nil {
 			return nil, err
 		}
@@ -127,31 +148,63 @@ func New(run *fit.Run, data Data, options Options) (*Search, error) {
 	return s, nil
 }
 
-func (s *Search) newTarget(name string, y []float64, b *field.Batch, whole *layers.FieldLayout) (*targetSearch, error) {
-	scaling, err := field.NewTargetScaling(name, y, labelShare, s.types.Sparsity() > 0)
+func (s *Search) newTarget(data Data, i int) (*targetSearch, error) {
+	name, y := data.Names[i], data.Labels[i]
+	least, _, err := field.LabelRange(name, y)
 	if err != nil {
 		return nil, err
 	}
-	y = scaling.Scaled(y)
-	t := &targetSearch{Search: s, name: name, labels: tabular.CountPresent(y), scaling: scaling, charged: map[Key]bool{}}
-	t.split = folds.NewSplit(b, whole, y, folds.Options{
-		Folds: foldCount, Judged: s.budget.judged, FewestLabels: fewestValidated, JudgedPatches: judgedPatches, FewestShares: fewestShares,
-	}, rand.New(rand.NewPCG(s.options.Seed, 0)))
-	t.starter = field.NewStarter(b.X, y, scaling, field.StartOptions{
-		Degrees: s.Degrees, Similarity: s.types.Similarity, CCRF: s.options.CCRF, EdgeRatio: startingEdgeRatio,
-	})
-	usual := s.usualSetting()
-	if !s.fitsInMemory(usual.Gates) {
-		return nil, fmt.Errorf("%d fits of %d gates on %d features pass the limit of %d weights", s.averaged(), usual.Gates, s.width, maxGateWeights)
+	t := &targetSearch{
+		Search: s, name: name, labels: tabular.CountPresent(y), nonNegative: least >= 0, starts: 2,
+		scales: map[bool]*scale{}, charged: map[Key]bool{}, origins: map[Key]origin{},
 	}
-	t.fits, t.provisional = map[Key]*Fit{}, &Fit{Weights: t.start(Key{usual, folds.None, 0})}
+	t.split = folds.NewSplit(s.batch, y, folds.Options{
+		Folds: foldCount, Judged: s.budget.judged, FewestLabels: fewestValidated, JudgedPatches: judgedPatches, FewestShares: fewestShares,
+		HolesInFold: holesInFold, DeepestBall: deepestBall,
+	}, rand.New(rand.NewPCG(s.options.Seed, 0)))
+	// One graph gets one fit to each fold if fits are dear, and also if every fold is judged, which evens out the starts already.
+	if t.split.ByNode() && (s.budget.scarce || s.budget.judged == foldCount) {
+		t.starts = 1
+	}
+	log, err := tabular.NewLog(y)
+	switch asked := data.Logs != nil && data.Logs[i]; {
+	case asked && err != nil:
+		return nil, fmt.Errorf("Columns.Log: target %q: %w", name, err)
+	case asked:
+		t.scales[true] = s.newScale(y, log)
+	case data.Logs == nil && err == nil && t.split.Validates() && s.maySuitLog(y, log):
+		t.scales[true] = s.newScale(y, log)
+		fallthrough
+	default:
+		t.scales[false] = s.newScale(y, tabular.Log{})
+	}
+	usual := t.usualSetting()
+	if !s.fitsInMemory(usual) {
+		return nil, fmt.Errorf("%d fits of %d gates on %d features pass the limit of %d weights",
+			s.averaged(), usual.Gates, s.Features.Width(usual.Form), maxGateWeights)
+	}
+	t.fits, t.provisional = map[Key]*Fit{}, &Fit{Weights: t.draw(Key{usual, folds.None, 0})}
 	return t, nil
 }
+
+func (s *Search) newScale(y []float64, log tabular.Log) *scale {
+	scaling := field.NewTargetScaling(y, labelShare, s.Types.Sparsity() > 0, log)
+	c := &scale{TargetScaling: scaling, y: scaling.Scaled(y)}
+	c.logSlope = scaling.LogSlope(stat.Mean(present(c.y), nil))
+	c.starter = field.NewStarter(s.batch.X, c.y, scaling, field.StartOptions{
+		Features: &s.Features, Similarity: s.Types.Similarity, CCRF: s.options.CCRF, EdgeRatio: startingEdgeRatio, NewTerm: newTermShare,
+	})
+	return c
+}
+
+func present(y []float64) []float64 { return slices.DeleteFunc(slices.Clone(y), math.IsNaN) }
 
 // averaged is about how many fits the model will average.
 func (s *Search) averaged() int { return cmp.Or(s.options.Restarts, mostAveraged) }
 
-func (s *Search) fitsInMemory(gates int) bool { return s.width*gates*s.averaged() <= maxGateWeights }
+func (s *Search) fitsInMemory(setting Setting) bool {
+	return s.Features.Width(setting.Form)*setting.Gates*s.averaged() <= maxGateWeights
+}
 
 // Run searches until it is done or ctx ends. It calls recorded, perhaps concurrently, whenever [Search.Fits] has changed.
 func (s *Search) Run(ctx context.Context, recorded func()) error {
@@ -178,7 +231,7 @@ func (s *Search) UsualObjective() (*graph.Objective, error) { return s.targets[0
 
 func (t *targetSearch) usualObjective() (*graph.Objective, error) {
 	key := Key{t.usualSetting(), folds.None, 0}
-	f, err := t.compile(key, t.start(key))
+	f, err := t.compile(key, t.draw(key))
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/seawhip/seawhip/graph/gradcheck"
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/ccnf/internal/folds"
 	"github.com/seawhip/seawhip/models/internal/fit"
 )
@@ -16,9 +17,11 @@ import (
 type state struct {
 	fits        map[Key]*Fit
 	tried       []*candidate
-	best        [EdgeFreeMean + 1]*candidate // by mean
-	provisional *Fit                         // the most advanced fit of the CCNF, until there is a best one
-	worked      float64                      // for the progress report only
+	field       *candidate                   // the best field, for given labels, samples and likelihoods
+	best        [EdgeFreeMean + 1]*candidate // by mean, for predictions from the features alone
+	gaps        field.Calibration
+	provisional *Fit    // the most advanced fit of the CCNF, until there is a best one
+	worked      float64 // for the progress report only
 	finished    bool
 	gradient    *gradcheck.Report
 }
@@ -30,7 +33,10 @@ func (t *targetSearch) current(key Key) *Fit {
 	if f := t.fits[key]; f != nil {
 		return f
 	}
-	return &Fit{Weights: t.start(key)}
+	if o, found := t.origins[key]; found {
+		return &Fit{Weights: o.weights}
+	}
+	return &Fit{Weights: t.draw(key)}
 }
 
 func (t *targetSearch) offerProvisional(key Key, f *Fit) {
@@ -41,17 +47,23 @@ func (t *targetSearch) offerProvisional(key Key, f *Fit) {
 	}
 }
 
-func (t *targetSearch) enter(c *candidate) {
+// promote puts c in the place of the candidate before, which may be nil: as the field, as the best for its mean, or as both.
+func (t *targetSearch) promote(before, c *candidate) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.tried = append(t.tried, c)
+	if t.best[c.Mean] == before {
+		t.best[c.Mean] = c
+	}
+	if t.field == before && c.Mean == FieldMean {
+		t.field = c
+	}
 }
 
-// promote makes c the best candidate for its mean.
-func (t *targetSearch) promote(c *candidate) {
+// locked changes the state.
+func (t *targetSearch) locked(change func()) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.best[c.Mean] = c
+	change()
 }
 
 // record keeps a fit's state at the end of a cycle.
@@ -92,6 +104,8 @@ func (s *Search) Restore(r Recorded) error {
 		return fmt.Errorf("is for target %d of %d", r.Target, len(s.targets))
 	case r.Mean == AutoMean || r.Theta < 0 || r.Fold < folds.None || r.Fold >= foldCount || r.Start < 0:
 		return fmt.Errorf("has no such setting: mean %s, penalty %v, fold %d, start %d", MeanNames[Mean]().Of(r.Mean), r.Theta, r.Fold, r.Start)
+	case s.targets[r.Target].scales[r.Form.Log] == nil:
+		return errors.New("is on a scale that its target cannot have")
 	case r.Evaluations < len(r.Curve):
 		return fmt.Errorf("has %d evaluations in %d iterations", r.Evaluations, len(r.Curve))
 	case len(r.Weights.Bias) != r.Gates || !r.Finished && len(r.Curve) >= s.budget.iterations:
@@ -119,9 +133,9 @@ func (t *targetSearch) report(key Key, cost, work float64) {
 // done estimates the share of the search that is over. The caller holds the mutex.
 func (s *Search) done() (share float64) {
 	for _, t := range s.targets {
-		total := s.budget.total
+		total := s.budget.total * (1 + t.formShare()/2)
 		if !t.split.Validates() {
-			total = s.budget.evaluation(s.usualSetting()) * float64(s.budget.iterations*max(s.options.Restarts, 1))
+			total = s.budget.evaluation(t.usualSetting()) * float64(s.budget.iterations*max(s.options.Restarts, 1))
 		}
 		if t.finished {
 			share++

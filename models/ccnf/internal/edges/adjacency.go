@@ -1,0 +1,53 @@
+package edges
+
+import (
+	"math"
+	"slices"
+
+	"github.com/seawhip/seawhip/layers"
+)
+
+// Adjacency lists each node's neighbours in increasing order, over all edge types and all the sequences, stacked.
+type Adjacency [][]int32
+
+// NewAdjacency leaves out the edges that join nothing: those of weight 0, and those from a node to itself.
+func NewAdjacency(topologies []*layers.Topology) Adjacency {
+	var all Adjacency
+	for _, t := range topologies {
+		start := len(all)
+		all = append(all, make(Adjacency, t.Nodes)...)
+		for _, list := range listsOf(t) {
+			for _, e := range list {
+				if from, to := start+e.From, start+e.To; from != to && e.Weight > 0 {
+					all[from], all[to] = append(all[from], int32(to)), append(all[to], int32(from))
+				}
+			}
+		}
+	}
+	for i, neighbours := range all {
+		slices.Sort(neighbours)
+		all[i] = slices.Compact(neighbours)
+	}
+	return all
+}
+
+// Unreached is the depth of a node that no path joins to a label.
+const Unreached = -1
+
+// Depths returns each node's distance, in edges, from the nearest label in y.
+func (a Adjacency) Depths(y []float64) []int {
+	depths, queue := slices.Repeat([]int{Unreached}, len(a)), make([]int32, 0, len(a))
+	for i, label := range y {
+		if !math.IsNaN(label) {
+			depths[i], queue = 0, append(queue, int32(i))
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, next := range a[queue[0]] {
+			if depths[next] == Unreached {
+				depths[next], queue = depths[queue[0]]+1, append(queue, next)
+			}
+		}
+	}
+	return depths
+}

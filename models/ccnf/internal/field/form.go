@@ -1,0 +1,15 @@
+package field
+
+// Form says what a model has beyond the paper's CCNF. It has the fields of ccnf.Form, which describes them.
+type Form struct {
+	Residual, Curvature, LabelNoise bool
+	DistanceWeights                 bool
+	Indicators, Neighbourhood       bool
+	Log                             bool
+}
+
+// multiscale reports whether the field has any of the terms that the paper's lacks.
+func (f Form) multiscale() bool { return f.Residual || f.Curvature || f.LabelNoise }
+
+// Inputs returns the part of the form that decides the gates' inputs.
+func (f Form) Inputs() Form { return Form{Indicators: f.Indicators, Neighbourhood: f.Neighbourhood} }

@@ -1,0 +1,57 @@
+package search
+
+import "context"
+
+// tune climbs from a candidate to a neighbour with better gates or penalty for as long
+// as there is one, and the search has spent less than the given share of its budget.
+func (t *targetSearch) tune(ctx context.Context, best *candidate, share float64) error {
+	tried := map[Setting]bool{best.Setting: true}
+	for moves, improved := t.moves(), true; improved; {
+		improved = false
+		for _, move := range moves {
+			for {
+				next := best.Setting
+				next.Gates, next.Theta = int(float64(best.Gates)*move.gates), best.Theta*move.theta
+				if tried[next] || !t.allowed(next) || t.spent+t.validationWork(next, best) > share*t.budget.total {
+					break
+				}
+				tried[next] = true
+				other, err := t.try(ctx, next, best)
+				if err != nil {
+					return err
+				}
+				if !(t.loss(other) < t.loss(best)-move.gain) {
+					break
+				}
+				t.promote(best, other)
+				best, improved = other, true
+			}
+		}
+	}
+	return nil
+}
+
+// move multiplies the gates and the penalty, and is kept if it gains enough.
+type move struct{ gates, theta, gain float64 }
+
+func (t *targetSearch) moves() (moves []move) {
+	if t.options.CCRF {
+		return nil
+	}
+	if t.options.Theta == nil {
+		moves = append(moves, move{1, 1.0 / penaltyStep, clearGain / 2}, move{1, penaltyStep, 0})
+	}
+	if t.options.Gates == 0 {
+		moves = append(moves, move{gateStep, 1, clearGain}, move{1.0 / gateStep, 1, clearGain / 2})
+	}
+	if t.options.Theta == nil {
+		moves = append(moves, move{1, penaltyJumpUp, clearGain}, move{1, 1.0 / penaltyJumpDown, clearGain})
+	}
+	return moves
+}
+
+func (t *targetSearch) allowed(next Setting) bool {
+	usual := t.usualSetting()
+	return next.Gates*fewerGates >= usual.Gates && next.Gates <= usual.Gates*moreGates && t.fitsInMemory(next) &&
+		next.Theta >= usual.Theta/penaltyRange && next.Theta <= usual.Theta*penaltyRange
+}

@@ -1,0 +1,80 @@
+package ccnf
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
+	"github.com/seawhip/seawhip/models/internal/tabular"
+)
+
+// noteEdges tells where a table's graph is not what the user may expect.
+func (m *Model) noteEdges(f *frame.Frame, b *field.Batch) {
+	for k, degree := range edges.Degrees(b.Topologies) {
+		e, skipped := m.types.All[k], 0
+		if e.Links != nil {
+			for range e.Links.Strays(f.Sequences) {
+				skipped++
+			}
+		}
+		if degree > 0 && m.features.Degrees[k] == 0 {
+			f.Notes = append(f.Notes, fmt.Sprintf("The edges %v join nodes of %s, but joined none in training, so their weight is a guess.", e, f.Table.Source()))
+		}
+		if degree == 0 && m.features.Degrees[k] > 0 {
+			f.Notes = append(f.Notes, fmt.Sprintf("The edges %v join no nodes of %s, though they did in training.", e, f.Table.Source()))
+		} else if skipped > 0 {
+			f.Notes = append(f.Notes, fmt.Sprintf("%d of the %d edges in %v go to nodes that %s lacks, and were skipped.",
+				skipped, len(e.Links.Links), e, f.Table.Source()))
+		}
+	}
+}
+
+// noteUnknown points to the labels that a model of places could use.
+func (q *tableQuery) noteUnknown() {
+	oneGraph := q.model.schema.Layout.Sequence == ""
+	if slices.ContainsFunc(q.model.types.All, func(e edges.Type) bool { return e.Rule.Spatial() || oneGraph && e.Rule.Kind != edges.Lag }) {
+		q.Notes = append(q.Notes, "No label is given, so this rests on the features alone. The model does not keep its training labels: "+
+			"to use the labelled sites nearby, which is usually more accurate, pass their table with PredictOptions.Known.")
+	}
+}
+
+// noteDepths tells of predictions that lie further from any given label than validation has seen.
+// It looks at the nodes whose rows are not negative, or at all if rows is nil.
+func (t *target) noteDepths(b *field.Batch, given []float64, rows []int) (notes []string) {
+	if len(b.Types.All) == 0 || !tabular.AnyPresent(given) {
+		return nil
+	}
+	beyond, deepest, unreached := 0, 0, 0
+	for i, depth := range b.Whole().Adjacency().Depths(given) {
+		switch {
+		case rows != nil && rows[i] < 0:
+		case depth == edges.Unreached:
+			unreached++
+		case depth > max(t.Gaps.Reach, 1):
+			beyond, deepest = beyond+1, max(deepest, depth)
+		}
+	}
+	if seen := fmt.Sprintf("validation saw no distance over %d", t.Gaps.Reach); beyond > 0 {
+		if t.Gaps.Reach == 0 {
+			seen = "this model was not validated in gaps"
+		}
+		notes = append(notes, fmt.Sprintf("%s: %d predictions lie further from any label than was validated, up to %d edges away; %s. "+
+			"Their intervals may be too narrow. Training with these rows in the table, unlabelled, validates on gaps like them.", t.Name, beyond, deepest, seen))
+	}
+	if unreached > 0 {
+		notes = append(notes, fmt.Sprintf("%s: no path of edges joins %d of the predictions to a label, so they rest on the features alone.", t.Name, unreached))
+	}
+	return notes
+}
+
+// noteNegative points to the log scale, where a target that was never negative gets bounds that are.
+func (t *target) noteNegative(lo []float64) []string {
+	negative := len(slices.DeleteFunc(slices.Clone(lo), func(v float64) bool { return !(v < 0) }))
+	if !t.NonNegative || negative == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s was never negative in training, but %d of its lower bounds are. Training with Columns.Log = %q rules that out.",
+		t.Name, negative, t.Name)}
+}
