@@ -20,14 +20,15 @@ import (
 var samples embed.FS
 
 type demo struct {
-	Part   string `arg:"" optional:"" enum:"all,ccnf,nssm,data" default:"all" help:"What to run: ccnf, nssm or all. With data, only the sample files are written."`
+	Part   string `arg:"" optional:"" enum:"all,ccnf,nssm,hmm,data" default:"all" help:"What to run: ccnf, nssm, hmm or all. With data, only the sample files are written."`
 	Output string `short:"o" default:"seawhip-demo" placeholder:"DIR" help:"The folder for the sample files and the plots (default ${default})."`
 	Seed   uint64 `placeholder:"N" help:"Seed of the random numbers."`
 }
 
 func (demo) Help() string {
 	return explain("A CCNF predicts election turnout in US counties. An NSSM forecasts CO2 at Mauna Loa, and another denoises and "+
-		"forecasts a simulated Lorenz system. Every error is measured on data that the model was not trained on.",
+		"forecasts a simulated Lorenz system. An HMM finds the modes of a simulated vibration. "+
+		"Every error is measured on data that the model was not trained on.",
 		"seawhip demo ccnf -o plots")
 }
 
@@ -72,6 +73,7 @@ func (cmd demo) Run(ctx context.Context, c *console) error {
 		{"ccnf", "CCNF: turnout in 3,107 US counties, from their census figures and their neighbours", cmd.turnout},
 		{"nssm", "NSSM: weekly CO2 at Mauna Loa since 1958, with gaps", cmd.carbon},
 		{"nssm", "NSSM: a chaotic Lorenz system, seen through noise", cmd.lorenz},
+		{"hmm", "HMM: a machine that vibrates in three modes, with no labels", cmd.vibration},
 	} {
 		if cmd.Part != "all" && cmd.Part != trial.part {
 			continue

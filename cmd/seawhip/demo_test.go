@@ -9,14 +9,14 @@ import (
 
 func TestDemoBeatsItsBaselines(t *testing.T) {
 	if testing.Short() {
-		t.Skip("trains three models")
+		t.Skip("trains four models")
 	}
 	f := newFolder(t)
 	var summary struct {
 		Result outcomes
 		Files  []string
 	}
-	if err := json.Unmarshal([]byte(f.run("demo --json").stdout), &summary); err != nil || len(summary.Result) != 4 || len(summary.Files) != 4 {
+	if err := json.Unmarshal([]byte(f.run("demo --json").stdout), &summary); err != nil || len(summary.Result) != 5 || len(summary.Files) != 5 {
 		t.Fatalf("got %v, %v", summary, err)
 	}
 	for _, o := range summary.Result {
