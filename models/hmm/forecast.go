@@ -119,8 +119,7 @@ func (f *Forecast) record(t int, paths *predict.Paths, scaling *series.Scaling, 
 		outside := min(int(tail*float64(len(row))), (len(row)-1)/2)
 		lo[k], hi[k] = row[outside], row[len(row)-1-outside]
 	}
-	scaling.Restore(f.Mean.RawRowView(t), mean)
-	scaling.RestoreSD(f.SD.RawRowView(t), variance)
+	scaling.RestoreMoments(f.Mean.RawRowView(t), f.SD.RawRowView(t), mean, variance)
 	scaling.Restore(f.Lo.RawRowView(t), lo)
 	scaling.Restore(f.Hi.RawRowView(t), hi)
 	f.Probabilities.SetRow(t, paths.Probabilities)

@@ -44,7 +44,7 @@ type task struct {
 
 func newTask(raw series.Series, labels []int, channels series.Channels, settings Settings) (t *task, err error) {
 	t = &task{Settings: settings, raw: raw}
-	if t.scaling, err = series.NewScaling(raw, channels); err != nil {
+	if t.scaling, err = series.NewScaling(raw, channels, nil); err != nil {
 		return nil, err
 	}
 	t.all = labelled{t.scaling.Standard(raw), labels}
