@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/seawhip/seawhip/models/internal/fit"
 	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
 )
@@ -45,17 +46,19 @@ func (s *Search) refit(ctx context.Context, outcome *Outcome, chosen []*finalist
 		}
 	}
 	cores := s.run.Cores.AtMost(s.plan.sideBySide)
-	err = cores.Each(ctx, len(networks), func(ctx context.Context, j int) error {
-		i := networks[j]
-		snapshot, err := s.trainOnAll(ctx, t, chosen[i], cores.Threads(len(networks)))
-		if err == nil {
-			members[i], err = t.calibrated(snapshot, chosen[i].calibration)
-			costs[i] = snapshot.Summary.Terms.Total()
+	refitted, err := fit.Map(ctx, cores, len(networks), func(ctx context.Context, j int) (*trained.Member, error) {
+		f := chosen[networks[j]]
+		snapshot, err := s.trainOnAll(ctx, t, f, cores.Threads(len(networks)))
+		if err != nil {
+			return nil, err
 		}
-		return err
+		return t.calibrated(snapshot, f.calibration)
 	})
 	if err != nil {
 		return err
+	}
+	for j, i := range networks {
+		members[i], costs[i] = refitted[j], refitted[j].Summary.Terms.Total()
 	}
 	for i, m := range members {
 		m.Weight = chosen[i].member.Weight

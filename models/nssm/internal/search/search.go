@@ -150,9 +150,10 @@ func (s *Search) rounds(ctx context.Context) error {
 	cores := s.run.Cores.AtMost(s.plan.sideBySide)
 	for s.state.Round < len(s.plan.rounds) {
 		running := s.state.Running
-		err := cores.Each(ctx, len(running), func(ctx context.Context, i int) error {
-			return s.train(ctx, running[i], cores.Threads(len(running)))
-		})
+		err := fit.Deal(ctx, cores, len(running), func(ctx context.Context, i int) (standing, error) {
+			err := s.train(ctx, running[i], cores.Threads(len(running)))
+			return s.standingOf(running[i]), err
+		}, func(i int, now standing) { s.adopt(running[i], now) })
 		if err != nil {
 			return err
 		}

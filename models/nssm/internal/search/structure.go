@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/seawhip/seawhip/models/internal/fit"
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/ssm"
 	"github.com/seawhip/seawhip/models/nssm/internal/structural"
@@ -97,14 +98,13 @@ func (s *Search) fitStructural(ctx context.Context, jobs []structuralJob) ([]*fi
 			pieces = append(pieces, piece{job: i, outputs: group})
 		}
 	}
-	err := s.run.Cores.Each(context.WithoutCancel(ctx), len(pieces), func(_ context.Context, i int) error {
-		p, job := &pieces[i], jobs[pieces[i].job]
-		problem, err := job.problem(p.outputs)
-		if err == nil {
-			p.fit, err = problem.Minimise(ctx, func(cost float64) { s.report("structural models", cost, 0) })
+	err := fit.Deal(context.WithoutCancel(ctx), s.run.Cores, len(pieces), func(_ context.Context, i int) (*structural.Fit, error) {
+		problem, err := jobs[pieces[i].job].problem(pieces[i].outputs)
+		if err != nil {
+			return nil, err
 		}
-		return err
-	})
+		return problem.Minimise(ctx, func(cost float64) { s.report("structural models", cost, 0) })
+	}, func(i int, f *structural.Fit) { pieces[i].fit = f })
 	if err != nil {
 		return nil, err
 	}
