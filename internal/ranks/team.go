@@ -175,5 +175,13 @@ func (t *Team) Combine(sums, maxima []float64, own error) error {
 	return all.fault.or(t.Rank(), own)
 }
 
+// Fail tells the other ranks of an error, if there is one, wherever they are. That ends the work of the team. It returns the error.
+func (t *Team) Fail(err error) error {
+	if err != nil && t.Size() > 1 {
+		t.node.fail(err)
+	}
+	return err
+}
+
 // Agree returns nil only if every rank passes nil.
 func (t *Team) Agree(err error) error { return t.Combine(nil, nil, err) }

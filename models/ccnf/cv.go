@@ -16,6 +16,7 @@ import (
 	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
 	"github.com/seawhip/seawhip/models/ccnf/internal/score"
 	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
+	"github.com/seawhip/seawhip/models/internal/fit"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
@@ -138,10 +139,8 @@ func newCrossValidation(j *job, options CrossValidateOptions, f *frame.Frame) (v
 
 func (v *crossValidation) run(ctx context.Context) (*Evaluation, error) {
 	methods := []string{methodName(v.config.CCRF), "edge-free", "ridge"}
-	for fold := range v.folds {
-		if err := v.runFold(ctx, fold); err != nil {
-			return nil, fmt.Errorf("%s: %w", v.describe(fold), err)
-		}
+	if err := v.runFolds(ctx); err != nil {
+		return nil, err
 	}
 	e := &Evaluation{Folds: v.folds, ByNode: v.byNode, Notes: v.fitNotes}
 	if v.schema == nil { // a table's notes go with its prediction
@@ -190,51 +189,79 @@ func (v *crossValidation) part(fold int, inside bool) part {
 	return p
 }
 
-func (v *crossValidation) runFold(ctx context.Context, fold int) error {
-	train, test := v.part(fold, false), v.part(fold, true)
-	given := make([][]float64, len(v.names))
-	if v.byNode {
-		given = train.labels
-	}
-	rows := test.rows
-	if v.byNode {
-		rows = folds.Only(rows, v.foldOf, fold)
-	}
-	for method, j := range v.jobs(fold) {
-		j.sequences, j.labels = train.sequences, train.labels
-		model, result, err := j.fit(ctx)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return err
-		}
-		v.note(result)
-		q, err := model.query(test.sequences)
+// foldResult is how one fit did on its fold. That of the whole model has ridge regression's beside it.
+type foldResult struct {
+	model, ridge []*score.HeldOut // by target
+	rows         []int
+	status       Status
+	notes        []string
+}
+
+// runFolds gives each rank one fit at a time, as that uses all its cores.
+func (v *crossValidation) runFolds(ctx context.Context) error {
+	methods := len(v.jobs(0))
+	all, err := fit.Map(ctx, fit.NewCores().AtMost(1), v.folds*methods, func(ctx context.Context, i int) (foldResult, error) {
+		r, err := v.runFold(ctx, i/methods, i%methods)
 		if err != nil {
-			return err
+			err = fmt.Errorf("%s: %w", v.describe(i/methods), err)
 		}
-		for i, target := range model.targets {
-			held, err := score.HoldOut(q.Whole(), &target.Target, test.labels[i], given[i], v.level)
-			if err != nil {
-				return err
-			}
-			v.results[i][method].Merge(held, rows)
-		}
+		return r, err
+	})
+	if err != nil {
+		return err
 	}
-	for i := range v.names {
-		baseline, err := score.FitRidge(train.x, train.labels[i])
-		if err != nil {
-			return err
+	for i, r := range all {
+		v.note(r)
+		for target, held := range r.model {
+			v.results[target][i%methods].Merge(held, r.rows)
 		}
-		v.results[i][2].Merge(baseline.HoldOut(test.x, test.labels[i], given[i], v.level), rows)
+		for target, held := range r.ridge {
+			v.results[target][2].Merge(held, r.rows)
+		}
 	}
 	return nil
 }
 
+func (v *crossValidation) runFold(ctx context.Context, fold, method int) (r foldResult, err error) {
+	train, test := v.part(fold, false), v.part(fold, true)
+	given := make([][]float64, len(v.names))
+	if r.rows = test.rows; v.byNode {
+		given, r.rows = train.labels, folds.Only(r.rows, v.foldOf, fold)
+	}
+	j := v.jobs(fold)[method]
+	j.sequences, j.labels = train.sequences, train.labels
+	model, result, err := j.fit(ctx)
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return r, err
+	}
+	r.status, r.notes = result.Status, result.Notes
+	q, err := model.query(test.sequences)
+	if err != nil {
+		return r, err
+	}
+	for i, target := range model.targets {
+		held, err := score.HoldOut(q.Whole(), &target.Target, test.labels[i], given[i], v.level)
+		if err != nil {
+			return r, err
+		}
+		r.model = append(r.model, held)
+	}
+	for i := 0; method == 0 && i < len(v.names); i++ {
+		baseline, err := score.FitRidge(train.x, train.labels[i])
+		if err != nil {
+			return r, err
+		}
+		r.ridge = append(r.ridge, baseline.HoldOut(test.x, test.labels[i], given[i], v.level))
+	}
+	return r, nil
+}
+
 // note keeps what a fold's fit has to say, once for all folds.
-func (v *crossValidation) note(result *Result) {
-	if result.Status == TimeLimit {
+func (v *crossValidation) note(result foldResult) {
+	if result.status == TimeLimit {
 		v.unfinished++
 	}
-	for _, note := range result.Notes {
+	for _, note := range result.notes {
 		if note = "In at least one fold: " + note; !slices.Contains(v.fitNotes, note) {
 			v.fitNotes = append(v.fitNotes, note)
 		}

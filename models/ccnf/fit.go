@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/seawhip/seawhip/internal/ranks"
 	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
@@ -37,6 +38,7 @@ type job struct {
 	table     bool          // the sequences are a table's, so features may be missing
 	schema    *frame.Schema // nil without a table
 	notes     []string
+	parts     *ranks.Team // nil unless other ranks have other sequences
 }
 
 func sequenceJob(given []Sequence, config Config) (*job, error) {
@@ -68,7 +70,8 @@ type training struct {
 }
 
 func (j *job) fit(ctx context.Context) (model *Model, result *Result, err error) {
-	notes, err := fit.Train(ctx, j.config.harness(), func(ctx context.Context, run *fit.Run) error {
+	notes, err := fit.Train(ctx, j.config.harness(), func(ctx context.Context, run *fit.Run) (err error) {
+		defer func() { err = j.parts.Fail(err) }() // the others may be waiting for a sum
 		t, err := j.prepare(run)
 		if err != nil {
 			return err
@@ -101,11 +104,13 @@ func (j *job) prepare(run *fit.Run) (*training, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.Team = j.parts
 	t := &training{job: j, identity: fit.Identity{Version: search.Version}}
 	if run.Checkpointing() {
 		if t.identity.Data, err = j.fingerprint(b); err != nil {
 			return nil, err
 		}
+		t.identity.Data = field.Pool(b, t.identity.Data, func(a, b string) string { return a + b })
 	}
 	data := search.Data{Batch: b, Names: j.names, Labels: j.labels, Logs: j.logs, Table: j.table}
 	t.search, err = search.New(run, data, j.config.searchOptions())

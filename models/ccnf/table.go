@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/seawhip/seawhip/dataset"
+	"github.com/seawhip/seawhip/internal/ranks"
 	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
+	"github.com/seawhip/seawhip/models/ccnf/internal/search"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
@@ -61,10 +63,18 @@ func FitTable(ctx context.Context, table *dataset.Table, columns Columns, config
 }
 
 func tableJob(t *dataset.Table, columns Columns, config Config) (*job, *frame.Frame, error) {
+	return partJob(nil, t, columns, config)
+}
+
+// partJob reads one rank's part of the data, or without a team all of them.
+func partJob(team *ranks.Team, t *dataset.Table, columns Columns, config Config) (*job, *frame.Frame, error) {
 	if err := config.check(); err != nil {
 		return nil, nil, err
 	}
 	s, targets, err := frame.NewSchema(t, frame.Columns(columns), config.CCRF)
+	if err == nil {
+		err = s.Pool(team, t)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -75,6 +85,9 @@ func tableJob(t *dataset.Table, columns Columns, config Config) (*job, *frame.Fr
 		}
 	}
 	f, err := s.Frame(t, types)
+	if err == nil {
+		err = f.Meet(team, types)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -84,12 +97,15 @@ func tableJob(t *dataset.Table, columns Columns, config Config) (*job, *frame.Fr
 			return nil, nil, err
 		}
 	}
-	j := &job{config: config, types: types, sequences: f.Sequences, names: targets, schema: s, notes: f.Notes, table: true}
+	j := &job{config: config, types: types, sequences: f.Sequences, names: targets, schema: s, notes: f.Notes, table: true, parts: team.Branch()}
 	if j.logs, err = tabular.LogColumns(t, columns.Log, targets); err != nil {
 		return nil, nil, err
 	}
 	for _, name := range targets {
 		y, err := f.Labels(name)
+		if err == nil && team.Size() > 1 {
+			err = f.CheckPart(name, y, search.FewestInPart)
+		}
 		if err != nil {
 			return nil, nil, err
 		}

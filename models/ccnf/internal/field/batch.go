@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/internal/ranks"
 	"github.com/seawhip/seawhip/layers"
 	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
 	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
@@ -20,6 +21,7 @@ type Batch struct {
 	Starts     []int        // each sequence's first row, and then the number of rows
 	Topologies []*layers.Topology
 	Types      edges.Types
+	Team       *ranks.Team // whose ranks hold the other parts of the data; nil if this is all
 
 	sequences  []sequence.Sequence
 	indicators [][]float64 // for each of Features.Flagged: 1 where its cell was filled
@@ -78,7 +80,7 @@ func (b *Batch) Pick(values []float64, width int, sequences []int) []float64 {
 
 // MeasureFalloff readies the knn types to weigh by distance; see [edges.Types.WithFalloff].
 func (b *Batch) MeasureFalloff(share float64) {
-	b.Types = b.Types.WithFalloff(b.sequences, b.Topologies, share)
+	b.Types = Common(b, b.Types.WithFalloff(b.sequences, b.Topologies, share))
 }
 
 func (b *Batch) topologies(weighed bool) []*layers.Topology {

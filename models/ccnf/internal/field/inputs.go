@@ -20,12 +20,13 @@ type Features struct {
 
 // NewFeatures measures a batch, and prepares it. fill is nil if no feature may be missing.
 func NewFeatures(b *Batch, ccrf bool, fill *FillOptions) Features {
-	f := Features{Degrees: edges.Degrees(b.Topologies)}
+	f := Features{Degrees: b.means(edges.Degrees(b.Topologies))}
 	if fill != nil {
-		f.Filler, f.Flagged = newFiller(b.X, *fill), flagged(b.X)
+		x := b.sample(b.X)
+		f.Filler, f.Flagged = Common(b, newFiller(x, *fill)), flagged(x)
 	}
 	f.fill(b)
-	f.Scaling = NewFeatureScaling(b.X, ccrf)
+	f.Scaling = b.scaling(ccrf)
 	f.Scaling.Apply(b.X)
 	return f
 }

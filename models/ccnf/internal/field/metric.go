@@ -84,10 +84,10 @@ type FeatureSample struct {
 
 // NewFeatureSample measures a prepared batch's inputs in a form.
 func NewFeatureSample(b *Batch, form Form, options MetricOptions) *FeatureSample {
-	x := b.Inputs(form)
+	x := b.sample(b.Inputs(form))
 	n, width := x.Dims()
 	s := &FeatureSample{basis: newBasis(x.Data(), width, 0, options.WidestBasis), rows: x.Data(), width: width, options: options}
-	s.varying, s.degrees, s.roughness = make([]bool, width), b.degrees, b.roughness(x)
+	s.varying, s.degrees, s.roughness = make([]bool, width), b.degrees, Common(b, b.roughness(b.Inputs(form)))
 	for row := range slices.Chunk(x.Data(), width) {
 		for j, v := range row {
 			s.varying[j] = s.varying[j] || v != x.Data()[j]

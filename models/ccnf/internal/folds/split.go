@@ -66,7 +66,7 @@ func NewSplit(b *field.Batch, y []float64, options Options, rng *rand.Rand) *Spl
 		return s
 	}
 	patch := max(labels*options.Judged/(options.Folds*options.JudgedPatches), 1)
-	if s.byNode = len(sequences) < options.Folds || options.FewestShares*slices.Max(sizes) > labels; s.byNode {
+	if s.byNode = b.Anywhere(len(sequences) < options.Folds || options.FewestShares*slices.Max(sizes) > labels); s.byNode {
 		s.hidden[Usual] = members(dealPatches(b, y, 1, options.Folds, rng), options.Folds)
 		s.hidden[Patches] = members(dealPatches(b, y, patch, options.Folds, rng), options.Folds)
 	} else {
@@ -96,7 +96,7 @@ func (s *Split) makeGaps(y []float64, options Options, rng *rand.Rand) {
 	adjacent, largest := s.batch.Whole().Adjacency(), max(len(y)/(options.Folds*options.HolesInFold), 1)
 	labelled := slices.DeleteFunc(sequence.Indices(len(y)), func(i int) bool { return math.IsNaN(y[i]) })
 	shapes := holeShapes(adjacent, adjacent.Depths(y), largest)
-	if s.hasHoles = len(shapes) > 0; !s.hasHoles {
+	if s.hasHoles = !s.batch.Anywhere(len(shapes) == 0); !s.hasHoles {
 		shapes = balls(adjacent, labelled, options.DeepestBall, largest, rng)
 	}
 	if s.gaps = scatter(adjacent, shapes, labelled, options.Folds, rng); s.hasHoles && s.byNode {

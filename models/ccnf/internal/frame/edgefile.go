@@ -25,8 +25,9 @@ func (f *Frame) LoadLinks(e *edges.Type) (err error) {
 	if err != nil {
 		return err
 	}
-	f.Notes = append(f.Notes, e.Links.NoteIdle(f.Sequences, place)...)
-	return e.Links.CheckNodes(f.Sequences, place)
+	all := slices.Concat(f.Sequences, f.elsewhere)
+	f.Notes = append(f.Notes, e.Links.NoteIdle(all, place)...)
+	return e.Links.CheckNodes(all, place)
 }
 
 // ReadLinks reads an edge file, and returns with it the place of each link.

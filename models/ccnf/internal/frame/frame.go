@@ -31,8 +31,9 @@ type Frame struct {
 	Filled    bool // a feature is missing somewhere
 
 	lags      bool
-	known     *Frame // after Join
-	knownRows []int  // for each stacked row: that of known, or −1
+	elsewhere []sequence.Sequence // the nodes of other ranks' parts
+	known     *Frame              // after Join
+	knownRows []int               // for each stacked row: that of known, or −1
 }
 
 // Frame reads the sequences of a table.

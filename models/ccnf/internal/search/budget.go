@@ -21,7 +21,8 @@ type budget struct {
 	scarce     bool // few fits can be afforded
 }
 
-func newBudget(whole *field.Part, features *field.Features, options *Options) (budget, error) {
+func newBudget(batch *field.Batch, features *field.Features, options *Options) (budget, error) {
+	whole := batch.Whole()
 	layout, err := whole.Layout(field.Form{}, true)
 	if err == nil {
 		_, err = whole.Layout(options.On, true)
@@ -29,13 +30,13 @@ func newBudget(whole *field.Part, features *field.Features, options *Options) (b
 	if err != nil {
 		return budget{}, err
 	}
-	b := budget{rows: float64(layout.Rows()), features: features, solving: solvingWork(layout), iterations: options.Iterations}
+	b := budget{rows: batch.Total(float64(layout.Rows())), features: features, solving: batch.Total(solvingWork(layout)), iterations: options.Iterations}
 	b.curved = sync.OnceValue(func() float64 {
 		curved, err := whole.Layout(field.Form{Curvature: true}, true)
 		if err != nil {
-			return math.Inf(1)
+			return batch.Total(math.Inf(1))
 		}
-		return solvingWork(curved)
+		return batch.Total(solvingWork(curved))
 	})
 	usual := b.evaluation(Setting{Mean: FieldMean, Gates: usualGates})
 	gates := usual - b.solving

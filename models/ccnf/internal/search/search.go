@@ -86,6 +86,7 @@ type Search struct {
 	budget   budget
 	targets  []*targetSearch
 	idle     []string // notes on parts that were asked for and cannot act
+	keepStep func()   // is called after each iteration; see inStep
 	recorded func()   // is called when a fit has come further
 
 	mutex sync.Mutex // guards each target's state
@@ -128,14 +129,14 @@ func New(run *fit.Run, data Data, options Options) (*Search, error) {
 	if !options.Off.DistanceWeights {
 		b.MeasureFalloff(falloffRadius)
 	}
-	s := &Search{Features: field.NewFeatures(b, options.CCRF, fill), Types: b.Types, run: run, options: options, batch: b}
+	s := &Search{Features: field.NewFeatures(b, options.CCRF, fill), Types: b.Types, run: run, options: options, batch: b, keepStep: func() {}}
 	s.limitForms()
 	s.samples = map[field.Form]func() *field.FeatureSample{}
 	for _, form := range []field.Form{{}, {Indicators: true}, {Neighbourhood: true}, {Indicators: true, Neighbourhood: true}} {
 		s.samples[form] = sync.OnceValue(func() *field.FeatureSample { return field.NewFeatureSample(b, form, metricOptions) })
 	}
 	var err error
-	if s.budget, err = newBudget(b.Whole(), &s.Features, &s.options); err != nil {
+	if s.budget, err = newBudget(b, &s.Features, &s.options); err != nil {
 		return nil, err
 	}
 	for i := range data.Names {
@@ -150,12 +151,13 @@ func New(run *fit.Run, data Data, options Options) (*Search, error) {
 
 func (s *Search) newTarget(data Data, i int) (*targetSearch, error) {
 	name, y := data.Names[i], data.Labels[i]
-	least, _, err := field.LabelRange(name, y)
+	sampleX, sample := s.batch.LabelSample(y)
+	least, _, err := field.LabelRange(name, sample)
 	if err != nil {
 		return nil, err
 	}
 	t := &targetSearch{
-		Search: s, name: name, labels: tabular.CountPresent(y), nonNegative: least >= 0, starts: 2,
+		Search: s, name: name, labels: int(s.batch.Total(float64(tabular.CountPresent(y)))), nonNegative: least >= 0, starts: 2,
 		scales: map[bool]*scale{}, charged: map[Key]bool{}, origins: map[Key]origin{},
 	}
 	t.split = folds.NewSplit(s.batch, y, folds.Options{
@@ -166,32 +168,36 @@ func (s *Search) newTarget(data Data, i int) (*targetSearch, error) {
 	if t.split.ByNode() && (s.budget.scarce || s.budget.judged == foldCount) {
 		t.starts = 1
 	}
-	log, err := tabular.NewLog(y)
+	log, err := tabular.NewLog(sample)
 	switch asked := data.Logs != nil && data.Logs[i]; {
 	case asked && err != nil:
 		return nil, fmt.Errorf("Columns.Log: target %q: %w", name, err)
 	case asked:
-		t.scales[true] = s.newScale(y, log)
-	case data.Logs == nil && err == nil && t.split.Validates() && s.maySuitLog(y, log):
-		t.scales[true] = s.newScale(y, log)
+		t.scales[true] = s.newScale(y, sampleX, sample, log)
+	case data.Logs == nil && err == nil && t.split.Validates() && s.maySuitLog(sample, log):
+		t.scales[true] = s.newScale(y, sampleX, sample, log)
 		fallthrough
 	default:
-		t.scales[false] = s.newScale(y, tabular.Log{})
+		t.scales[false] = s.newScale(y, sampleX, sample, tabular.Log{})
 	}
 	usual := t.usualSetting()
 	if !s.fitsInMemory(usual) {
 		return nil, fmt.Errorf("%d fits of %d gates on %d features pass the limit of %d weights",
 			s.averaged(), usual.Gates, s.Features.Width(usual.Form), maxGateWeights)
 	}
+	if s.inParts() {
+		s.samples[usual.Form.Inputs()]() // see deal
+	}
 	t.fits, t.provisional = map[Key]*Fit{}, &Fit{Weights: t.draw(Key{usual, folds.None, 0})}
 	return t, nil
 }
 
-func (s *Search) newScale(y []float64, log tabular.Log) *scale {
-	scaling := field.NewTargetScaling(y, labelShare, s.Types.Sparsity() > 0, log)
+func (s *Search) newScale(y []float64, sampleX *graph.Array, sample []float64, log tabular.Log) *scale {
+	scaling := field.NewTargetScaling(sample, labelShare, s.Types.Sparsity() > 0, log)
 	c := &scale{TargetScaling: scaling, y: scaling.Scaled(y)}
-	c.logSlope = scaling.LogSlope(stat.Mean(present(c.y), nil))
-	c.starter = field.NewStarter(s.batch.X, c.y, scaling, field.StartOptions{
+	sample = scaling.Scaled(sample)
+	c.logSlope = scaling.LogSlope(stat.Mean(present(sample), nil))
+	c.starter = field.NewStarter(sampleX, sample, scaling, field.StartOptions{
 		Features: &s.Features, Similarity: s.Types.Similarity, CCRF: s.options.CCRF, EdgeRatio: startingEdgeRatio, NewTerm: newTermShare,
 	})
 	return c
@@ -209,8 +215,17 @@ func (s *Search) fitsInMemory(setting Setting) bool {
 // Run searches until it is done or ctx ends. It calls recorded, perhaps concurrently, whenever [Search.Fits] has changed.
 func (s *Search) Run(ctx context.Context, recorded func()) error {
 	s.recorded = recorded
+	sideBySide := len(s.targets)
+	if s.inParts() {
+		var release context.CancelFunc
+		ctx, release = s.inStep(ctx)
+		defer release()
+		sideBySide = 1
+	}
 	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(sideBySide)
 	for _, t := range s.targets {
+		ctx := fit.Branch(ctx)
 		group.Go(func() error {
 			gradient, err := s.run.CheckGradient(ctx, t.usualObjective)
 			if err != nil {

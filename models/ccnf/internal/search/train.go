@@ -77,6 +77,7 @@ func (t *targetSearch) startFrom(c *candidate, keys []Key) {
 // compiled is the cost that a fit minimises.
 type compiled struct {
 	objective *graph.Objective
+	total     optim.Objective // over all parts of the data
 	network   *field.Network
 	metric    *field.Metric
 	labels    int
@@ -91,9 +92,12 @@ func (t *targetSearch) compile(key Key, w *field.Weights) (*compiled, error) {
 		return nil, err
 	}
 	p.Y = y
-	c := &compiled{network: w.Network(scale.TargetScaling), labels: tabular.CountPresent(y), fewest: fewestIterations}
+	c := &compiled{network: w.Network(scale.TargetScaling), labels: int(t.batch.Total(float64(tabular.CountPresent(y)))), fewest: fewestIterations}
 	lambda := t.options.penalty(key.Theta)
 	c.metric = field.NewMetric(c.network, t.samples[key.Form.Inputs()](), lambda, c.labels)
+	if t.batch.Team.Rank() > 0 {
+		lambda = field.Penalty{} // it counts once
+	}
 	cost, g := c.network.Cost, graph.New()
 	if key.Mean == SmoothedMean {
 		cost = c.network.SquaredErrorCost
@@ -117,6 +121,9 @@ func (t *targetSearch) train(ctx context.Context, key Key, threads int) error {
 		c.fewest = fewestWarmIterations
 	}
 	c.objective.SetThreads(threads)
+	if c.total, err = t.overParts(c.objective); err != nil {
+		return err
+	}
 	for !f.Finished {
 		if f, err = t.cycle(ctx, key, f, c); err != nil {
 			return fmt.Errorf("fitting %q: %w", t.name, err)
@@ -138,20 +145,21 @@ func (t *targetSearch) cycle(ctx context.Context, key Key, before *Fit, c *compi
 	done, most := len(before.Curve), t.budget.iterations
 	after := &Fit{Curve: slices.Clone(before.Curve)}
 	work := t.budget.evaluation(key.Setting)
-	result, err := optim.Minimize(ctx, c.objective, &optim.LBFGS{Memory: longestCycle, MaxStep: longestStep}, &optim.Settings{
+	result, err := optim.Minimize(ctx, c.total, &optim.LBFGS{Memory: longestCycle, MaxStep: longestStep}, &optim.Settings{
 		SkipCurvature: true,
 		Threads:       1, // there are few parameters
 		Iterations:    min(max(int(float64(done)*cycleGrowth), firstCycle), longestCycle, most-done),
 		Callback: func(p optim.Progress) error {
 			after.Curve = append(after.Curve, p.Cost/float64(c.labels)+t.scales[key.Form.Log].logSlope)
 			t.report(key, after.Curve[len(after.Curve)-1], work)
+			t.keepStep()
 			return nil
 		},
 	})
 	if err != nil {
 		return nil, err
 	}
-	after.Weights, after.Evaluations = c.network.Weights(), before.Evaluations+result.Evaluations
+	after.Weights, after.Evaluations = field.Common(t.batch, c.network.Weights()), before.Evaluations+result.Evaluations
 	now, rigid := len(after.Curve), after.Weights.LimitEdges(t.Features.Degrees, stiffest)
 	after.Finished = rigid || now >= most || now == done || result.Status.Converged()
 	if t.options.Iterations == 0 && now >= c.fewest && done > 0 {
@@ -162,8 +170,7 @@ func (t *targetSearch) cycle(ctx context.Context, key Key, before *Fit, c *compi
 
 // trainAll finishes some fits, and charges their work to the budget.
 func (t *targetSearch) trainAll(ctx context.Context, keys []Key) error {
-	threads := t.run.Cores.Threads(len(keys) * len(t.targets))
-	if err := t.run.Cores.Each(ctx, len(keys), func(ctx context.Context, i int) error { return t.train(ctx, keys[i], threads) }); err != nil {
+	if err := t.deal(ctx, keys); err != nil {
 		return err
 	}
 	for _, key := range keys {

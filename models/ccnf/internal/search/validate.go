@@ -11,6 +11,7 @@ import (
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/ccnf/internal/folds"
 	"github.com/seawhip/seawhip/models/ccnf/internal/sequence"
+	"github.com/seawhip/seawhip/models/internal/fit"
 )
 
 // errorSums sums up how well some weights predict held-out labels, in the model's units.
@@ -106,7 +107,7 @@ func (t *targetSearch) measure(w *field.Weights, test folds.Test, mean Mean) (e 
 			e.each = e.joint
 		}
 	}
-	return e, nil
+	return field.Pool(t.batch, e, func(a, b errorSums) errorSums { a.merge(b); return a }), nil
 }
 
 func square(v float64) float64 { return v * v }
@@ -170,10 +171,8 @@ func (t *targetSearch) validate(ctx context.Context, setting Setting, from *cand
 			groups = append(groups, fold)
 		}
 	}
-	sums := make([]errorSums, len(groups))
-	err := t.run.Cores.Each(ctx, len(groups), func(_ context.Context, i int) (err error) {
-		sums[i], err = t.measure(t.averageOf(groups[i]), t.split.HeldOut(groups[i][0].fold(), t.scales[setting.Form.Log].y), setting.Mean)
-		return err
+	sums, err := fit.Map(ctx, t.run.Cores, len(groups), func(_ context.Context, i int) (errorSums, error) {
+		return t.measure(t.averageOf(groups[i]), t.split.HeldOut(groups[i][0].fold(), t.scales[setting.Form.Log].y), setting.Mean)
 	})
 	for i, group := range groups {
 		if len(group) == 1 {
@@ -222,6 +221,7 @@ func (t *targetSearch) calibrate(ctx context.Context) error {
 			}
 		}
 	}
+	errs = field.Pool(t.batch, errs, field.Calibrator.Merge)
 	t.locked(func() { t.gaps = errs.Calibration(calibrationPrior) })
 	return nil
 }
