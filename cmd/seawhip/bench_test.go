@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,7 +19,7 @@ func BenchmarkTrain(b *testing.B) {
 		b.Run(fmt.Sprint("ccnf/rows=", rows), func(b *testing.B) {
 			f := newFolder(b)
 			f.chains(1, rows)
-			measure(b, f, trainChains+" --quick -o model")
+			measure(b, f, func() *exec.Cmd { return f.command(trainChains + " --quick -o model") })
 		})
 	}
 	for _, rows := range []int{10_000, 100_000} {
@@ -33,16 +34,16 @@ func BenchmarkTrain(b *testing.B) {
 				}
 				return strings.Join(cells, ",")
 			})
-			measure(b, f, "nssm train mixed.csv --states 9 --quick -o model")
+			measure(b, f, func() *exec.Cmd { return f.command("nssm train mixed.csv --states 9 --quick -o model") })
 		})
 	}
 }
 
-func measure(b *testing.B, f folder, words string) {
+func measure(b *testing.B, f folder, command func() *exec.Cmd) {
 	var peakKiB int64
 	var cpuSeconds float64
 	for b.Loop() {
-		cmd := f.command(words)
+		cmd := command()
 		if end := f.finish(cmd); end.status != 0 {
 			b.Fatal(end.stderr)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/seawhip/seawhip/graph/gradcheck"
 	"github.com/seawhip/seawhip/internal/report"
 	"github.com/seawhip/seawhip/models/ccnf"
+	"github.com/seawhip/seawhip/optim/cluster"
 )
 
 // ccnfFlags describe a CCNF and its data.
@@ -99,21 +100,30 @@ type ccnfTrain struct {
 }
 
 func (ccnfTrain) Help() string {
-	return explain("Each row is a node. Ctrl-C saves the best model so far.\n\n"+edgesHelp, writeSamples, trainCounty)
+	return explain("Each row is a node. Ctrl-C saves the best model so far. "+
+		"Under mpiexec, {rank} in DATA gives each rank a file of its own.\n\n"+edgesHelp, writeSamples, trainCounty)
 }
 
 func (cmd ccnfTrain) Run(ctx context.Context, c *console) error {
-	if err := cmd.check(cmd.inputs()...); err != nil {
+	parts, err := c.partsOf(cmd.Data)
+	if err != nil {
 		return err
 	}
-	table, err := cmd.read(c, cmd.Data)
+	if err := cmd.check(slices.Concat(parts, cmd.inputs()[1:])...); err != nil {
+		return err
+	}
+	read, own, holders := cmd.read, parts[0], (*cluster.World)(nil)
+	if len(parts) > 1 {
+		read, own, holders = cmd.readOwn, parts[c.world.Rank()], c.world
+	}
+	table, err := read(c, own)
 	if err != nil {
 		return err
 	}
 	return cmd.train(ctx, c, func(ctx context.Context, m *meter) (trained, error) {
 		config := cmd.config(cmd.fitFlags, m)
 		config.Checkpoint, config.Resume, config.CheckGradient = cmd.Checkpoint, cmd.Resume, cmd.CheckGradient
-		model, result, err := ccnf.FitTable(ctx, table, cmd.columns(), config)
+		model, result, err := ccnf.FitParts(ctx, holders, table, cmd.columns(), config)
 		if err != nil {
 			return trained{}, err
 		}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/seawhip/seawhip/optim/cluster"
 )
 
 // A console tells the user what a command did: in words, as JSON, or not at all.
@@ -19,6 +21,7 @@ type console struct {
 	// stdoutTaken says that rows of results went to standard output.
 	stdoutTaken  bool
 	notes, files []string
+	world        *cluster.World // nil in a command that ranks do not share
 }
 
 func newConsole(stdout, stderr io.Writer, quiet, json bool) *console {

@@ -47,6 +47,14 @@ func (f readFlags) options() *dataset.Options {
 }
 
 func (f readFlags) read(c *console, path string) (*dataset.Table, error) {
+	if err := c.checkSameFile(path); err != nil {
+		return nil, err
+	}
+	return f.readOwn(c, path)
+}
+
+// readOwn reads a file that other ranks need not have.
+func (f readFlags) readOwn(c *console, path string) (*dataset.Table, error) {
 	table, err := dataset.ReadFile(path, f.options())
 	if err != nil {
 		return nil, err
@@ -99,6 +107,9 @@ func checkOutputs(outputs, inputs []string) error {
 }
 
 func (c *console) writeTable(path string, table *dataset.Table) error {
+	if !c.writes() {
+		return nil
+	}
 	if path == standardStream {
 		c.stdoutTaken = true
 		return table.WriteCSV(c.stdout)
@@ -114,7 +125,7 @@ func drawn(figure *report.Figure) drawing {
 }
 
 func (c *console) writePlot(path plotPath, draw drawing) error {
-	if path == "" {
+	if path == "" || !c.writes() {
 		return nil
 	}
 	format, err := report.FormatOf(string(path))

@@ -67,14 +67,14 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
-	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(runAsRank(os.Args[1:], os.Stdout, os.Stderr))
 }
 
 // run carries out a command, and returns its exit status.
 func run(args []string, stdout, stderr io.Writer) (status int) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			fmt.Fprintf(stderr, "seawhip: internal error: %v\nThis is a bug in %s. Please report it with the command that you ran.\n", fault, version())
+			fmt.Fprintln(stderr, "seawhip:", internalError(fault))
 			status = exitFailure
 		}
 	}()
@@ -97,7 +97,7 @@ func run(args []string, stdout, stderr io.Writer) (status int) {
 		parsed, err = mistake.Context, usageError{err}
 	}
 	if err == nil {
-		err = parsed.Run(newConsole(stdout, stderr, words.Quiet, words.JSON))
+		err = carryOut(parsed, newConsole(stdout, stderr, words.Quiet, words.JSON))
 	}
 	if err == nil {
 		return 0

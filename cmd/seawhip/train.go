@@ -76,7 +76,7 @@ func (f trainFlags) train(ctx context.Context, c *console, fit func(context.Cont
 	if errors.Is(err, context.Canceled) {
 		return errors.New("interrupted before there was a model to save")
 	}
-	if err != nil {
+	if err != nil || !c.writes() {
 		return err
 	}
 	if err := c.wrote(f.Output, result.save(f.Output)); err != nil {

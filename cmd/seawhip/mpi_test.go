@@ -1,0 +1,198 @@
+//go:build mpi && linux
+
+package main
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// These tests need mpiexec on the path, and GOFLAGS=-tags=mpi so that the binary has MPI too. .ci/mpi-test sees to that.
+
+func (f folder) onRanks(n int, words string) *exec.Cmd {
+	// Each rank first writes its process id to a file.
+	args := []string{"-n", strconv.Itoa(n), "sh", "-c", `echo $$ >"pid-$PMI_RANK$OMPI_COMM_WORLD_RANK"; exec "$0" "$@"`, binary}
+	cmd := exec.CommandContext(f.Context(), "mpiexec", append(args, strings.Fields(words)...)...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.Dir = f.dir
+	return cmd
+}
+
+// expectOnRanks runs a command that must succeed or fail, and say something exactly once.
+func (f folder) expectOnRanks(n int, words string, succeeds bool, says string) ending {
+	f.Helper()
+	end := f.finish(f.onRanks(n, words))
+	if (end.status == 0) != succeeds || says != "" && strings.Count(end.stderr, says) != 1 {
+		f.Fatalf("%d ranks of seawhip %s\ngave status %d and %q\nwant %q once", n, words, end.status, end.stderr, says)
+	}
+	return end
+}
+
+func smallTables(t *testing.T) folder {
+	f := newFolder(t)
+	f.chains(12, 25)
+	f.waves("waves.csv", 100)
+	return f
+}
+
+const (
+	searchChains = "ccnf train chains.csv --target y,b --sequence run --time step --similarity lag:1 --iterations 15 --gates 4"
+	searchWaves  = trainWaves + " --iterations 30"
+)
+
+// sharedJobs write the file "out".
+var sharedJobs = map[string]string{
+	"ccnf": searchChains,
+	"nssm": searchWaves,
+	"cv":   "ccnf cv chains.csv --target y --sequence run --time step --similarity lag:1 --quick --folds 3",
+}
+
+func TestMPIGivesTheBytesOfOneProcess(t *testing.T) {
+	for name, words := range sharedJobs {
+		t.Run(name, func(t *testing.T) {
+			f := smallTables(t)
+			f.run(words + " -o want")
+			for n := 2; n <= 3; n++ {
+				out := fmt.Sprint("out", n)
+				if f.expectOnRanks(n, words+" -o "+out, true, "wrote "+out); f.read(out) != f.read("want") {
+					t.Errorf("%d ranks differ from one process", n)
+				}
+			}
+		})
+	}
+}
+
+// disturb starts three ranks, and signals one of them once there is a checkpoint.
+func (f folder) disturb(words string, rank int, signal syscall.Signal) ending {
+	go func() {
+		for f.Context().Err() == nil {
+			if _, err := os.Stat(f.path("state")); err == nil {
+				text, _ := os.ReadFile(f.path(fmt.Sprint("pid-", rank)))
+				if pid, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
+					_ = syscall.Kill(pid, signal) // the test fails if it has gone
+				}
+				return
+			}
+			time.Sleep(2 * time.Millisecond)
+		}
+	}()
+	return f.finish(f.onRanks(3, words))
+}
+
+func TestMPILosesNothingToAFault(t *testing.T) {
+	for name, words := range map[string]string{"ccnf": searchChains, "nssm": trainWaves + " --iterations 100"} {
+		t.Run(name, func(t *testing.T) {
+			f := smallTables(t)
+			f.run(words + " -o want")
+			words += " --checkpoint state -o model"
+			end := f.disturb(words, 1, syscall.SIGKILL)
+			if said := strings.ToLower(end.stdout + end.stderr); end.status == 0 || !strings.Contains(said, "killed") || slices.Contains(f.list(), "model") {
+				t.Fatalf("after a kill: %+v", end)
+			}
+			if f.expectOnRanks(2, words+" --resume", true, "Training resumed"); f.read("model") != f.read("want") {
+				t.Error("two ranks resumed to another model")
+			}
+
+			if err := os.Remove(f.path("state")); err != nil {
+				t.Fatal(err)
+			}
+			if end := f.disturb(words, 2, syscall.SIGINT); end.status != 0 || strings.Count(end.stderr, "interrupted: saved") != 1 {
+				t.Fatalf("after Ctrl-C: %+v", end)
+			}
+			f.run("inspect model")
+			if f.run(words + " --resume"); f.read("model") != f.read("want") {
+				t.Error("one process resumed to another model")
+			}
+		})
+	}
+}
+
+func TestMPIEndsEarlyWithOneMessage(t *testing.T) {
+	f := smallTables(t)
+	f.expectOnRanks(3, trainChains+" --time-limit 50ms -o model", true, "time limit")
+	f.expectOnRanks(2, "ccnf train chains.csv --target nothing -o model", false, "nothing")
+	f.expectOnRanks(2, "ccnf train - --target y -o model", false, "in a file")
+	f.expectOnRanks(2, "ccnf train", false, "--help")
+	if end := f.expectOnRanks(2, "ccnf predict model chains.csv", true, ""); strings.Count(end.stdout, "y_mean") != 1 {
+		t.Error("the predictions were not printed once")
+	}
+}
+
+func TestMPIIsAskedForByTheDefaultBuild(t *testing.T) {
+	f := smallTables(t)
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-tags=", "-o", f.path("plain"), ".").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	cmd := f.onRanks(2, searchChains+" -o model")
+	cmd.Args[slices.Index(cmd.Args, binary)] = f.path("plain")
+	if end := f.finish(cmd); end.status == 0 || !strings.Contains(end.stderr, "-tags mpi") || slices.Contains(f.list(), "model") {
+		t.Errorf("%+v", end)
+	}
+}
+
+// part deals the sequences of chains.csv, which have so many rows, to some files.
+func (f folder) part(files, length int) {
+	lines, parts := strings.SplitAfter(f.read("chains.csv"), "\n"), make([]strings.Builder, files)
+	for i, line := range lines[1:] {
+		parts[i/length%files].WriteString(line)
+	}
+	for rank := range parts {
+		f.write(fmt.Sprintf("part-%d.csv", rank), lines[0]+parts[rank].String())
+	}
+}
+
+const fitChains = " --target y --sequence run --time step --similarity lag:1 --gates 4"
+
+func TestMPITrainsOnParts(t *testing.T) {
+	f := newFolder(t)
+	f.chains(18, 25)
+	predictions := func() []float64 { return f.parse(f.run("ccnf predict model chains.csv").stdout).numbers("y_mean") }
+	f.run("ccnf train chains.csv --quick -o model" + fitChains)
+	want := predictions()
+	for n := 2; n <= 3; n++ {
+		f.part(n, 25)
+		f.expectOnRanks(n, "ccnf train part-{rank}.csv --quick -o model"+fitChains, true, "wrote model")
+		if miss := rmse(predictions(), want); math.IsNaN(miss) || miss > 0.01 {
+			t.Errorf("%d parts miss one process's predictions by %g", n, miss)
+		}
+	}
+	words := "ccnf train part-{rank}.csv -o model" + fitChains
+	if end := f.disturb(words+" --checkpoint state", 1, syscall.SIGINT); end.status != 0 || !strings.Contains(end.stderr, "interrupted: saved") {
+		t.Errorf("after Ctrl-C: %+v", end)
+	}
+	f.expectOnRanks(2, words, false, "part-2.csv would be left out")
+	f.expectOnRanks(4, words, false, "part-3.csv")
+	f.write("part-1.csv", strings.Replace(f.read("part-1.csv"), ",a,", ",other,", 1))
+	f.expectOnRanks(3, words, false, `part-1.csv has the column "other"`)
+}
+
+// BenchmarkMPI times the whole command on one rank of one core, and on two. The peak memory is the largest rank's.
+func BenchmarkMPI(b *testing.B) {
+	b.Setenv("GOMAXPROCS", "1")
+	for _, mode := range []struct {
+		name, words string
+		sequences   int
+	}{
+		{"fits", "ccnf train chains.csv --quick --restarts 8 --iterations 100", 300},
+		{"rows", "ccnf train part-{rank}.csv --quick --iterations 100", 3000},
+	} {
+		for n := 1; n <= 2; n++ {
+			b.Run(fmt.Sprintf("%s/ranks=%d", mode.name, n), func(b *testing.B) {
+				f := newFolder(b)
+				f.chains(mode.sequences, 200)
+				f.part(n, 200)
+				measure(b, f, func() *exec.Cmd {
+					return f.onRanks(n, mode.words+" -o model --target y --sequence run --time step --similarity lag:1")
+				})
+			})
+		}
+	}
+}
