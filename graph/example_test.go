@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/graph/dist"
 	"github.com/seawhip/seawhip/optim"
 )
 
@@ -21,8 +22,7 @@ func Example() {
 	x := g.Data("x", mat.NewDense(4, 2, []float64{1, 0, 1, 1, 1, 2, 1, 3}))
 	y := g.Data("y", graph.Vector([]float64{1.1, 2.9, 4.9, 7.1}))
 	prediction := x.MatMul(g.Param(w))
-	z := y.Sub(prediction).Div(g.Param(sd))
-	objective, err := graph.Compile(z.Square().Scale(0.5).Add(g.Param(sd).Log()).Sum())
+	objective, err := graph.Compile(dist.Normal(prediction, g.Param(sd)).LogProb(y).Sum().Neg())
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -7,6 +7,7 @@ import (
 	"log"
 
 	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/graph/dist"
 	"github.com/seawhip/seawhip/optim"
 )
 
@@ -21,8 +22,8 @@ func model() (*graph.Objective, error) {
 	start := g.Param(graph.NewScalar("start", 5))
 	rate := g.Param(graph.NewScalar("rate", 1, graph.Positive))
 	sd := g.Param(graph.NewScalar("sd", 1, graph.Positive))
-	z := y.Sub(t.Mul(rate).Neg().Exp().Mul(start)).Div(sd)
-	return graph.Compile(z.Square().Scale(0.5).Add(sd.Log()).Sum())
+	mean := t.Mul(rate).Neg().Exp().Mul(start)
+	return graph.Compile(dist.Normal(mean, sd).LogProb(y).Sum().Neg())
 }
 
 func main() {
