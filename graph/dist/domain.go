@@ -54,7 +54,7 @@ func (d Distribution) require(what string, in domain, tested, result *graph.Node
 	switch {
 	case n == nil:
 		return tested
-	case in == anyNumber, in == positive && n.Prim == op.Primitive(op.Exp):
+	case in == anyNumber, in == positive && isNeverNegative(n.Prim):
 		return result
 	case n.Source != nil && n.Source.Kind != op.Parameter:
 		holds := in.test()
@@ -66,6 +66,12 @@ func (d Distribution) require(what string, in domain, tested, result *graph.Node
 		}
 	}
 	return bridge.Apply(p, result, tested).(*graph.Node)
+}
+
+// isNeverNegative spares a check. Should such a result be 0, the density is not finite anyway.
+func isNeverNegative(p op.Primitive) bool {
+	u, ok := p.(op.Unary)
+	return ok && (u == op.Exp || u == op.Sqrt || u == op.Softplus)
 }
 
 func place(leaf *op.Node, offset int) string {

@@ -129,6 +129,26 @@ func TestProfileFromABound(t *testing.T) {
 	near(t, "low", low, -math.Log(math.Expm1(z95*z95/40)), 1e-4)
 }
 
+func TestProfilesOfRunawaysAtAnyScale(t *testing.T) {
+	for _, unit := range []float64{1e-8, 1, 1e8} {
+		a := newModel().scalar("a", 1, graph.Positive)
+		r := fit(t, costOf(dist.Normal(a, unit).LogProb(a.Graph().Scalar(-unit))))
+		low, high, err := r.Profile(t.Context(), a.AddConst(3*unit))
+		near(t, "low", must(low, err), 3*unit, 1e-6)
+		near(t, "high", high, unit*(2+math.Hypot(1, z95)), 1e-5)
+	}
+	m := newModel()
+	nu := m.scalar("nu", 5, graph.Positive)
+	d := dist.StudentT(nu, m.scalar("mu", 0), m.scalar("scale", 1, graph.Positive))
+	cost := costOf(d.LogProb(m.column(draw(60, func(i int) float64 { return float64(i) })...)))
+	r := fit(t, cost)
+	low, high, err := r.Profile(t.Context(), nu)
+	near(t, "high", must(high, err), math.Inf(1), 0)
+	must(0, m.params("nu")[0].Set(graph.Scalar(low)))
+	m.params("nu").Freeze()
+	near(t, "the rise at the low end", fit(t, cost).Cost-r.Cost, z95*z95/2, 1e-4)
+}
+
 func TestErrorsFollowTheUnits(t *testing.T) {
 	x, noise := normals(1, 50), normals(2, 50)
 	line := func(offset, xUnit, yUnit float64) infer.Estimate {

@@ -72,11 +72,12 @@ func (s *spread) add(x []float64) {
 
 // learn sets the metric to the geometric mean of the draws' covariance and the inverse of the
 // gradients'. For a Gaussian that is exact however little the chain has moved, and it
-// needs no prior guess of any scale.
+// needs no prior guess of any scale. Given enough draws, their own variances are better scales.
 func (m *metric) learn(draws, gradients *spread) {
+	const enough = 100
 	for i := range m.scale {
 		scale := math.Sqrt(math.Sqrt(draws.squares[i]) / math.Sqrt(gradients.squares[i]))
-		if gradients.squares[i] == 0 { // the cost is straight, as far as the chain has seen
+		if gradients.squares[i] == 0 || draws.count > enough {
 			scale = math.Sqrt(draws.squares[i] / float64(draws.count))
 		}
 		if scale > 0 && !math.IsInf(scale, 0) {

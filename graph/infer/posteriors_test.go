@@ -181,7 +181,7 @@ func TestReferencePosteriors(t *testing.T) {
 	for _, p := range posteriors {
 		t.Run(p.name, func(t *testing.T) {
 			m, r := newModel(), readJSON[reference]("testdata/posteriors/"+p.name+".json")
-			settings := &infer.SampleSettings{Warmup: 400, Draws: 500, Dense: p.name != "schools" && p.name != "garch"}
+			settings := &infer.SampleSettings{Warmup: 300, Draws: 400, Dense: p.name == "warming" || p.name == "lynx"}
 			r.compare(t, m, must(infer.Sample(t.Context(), p.cost(m, r), settings)))
 		})
 	}

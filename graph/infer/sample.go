@@ -13,12 +13,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/graph/internal/bridge"
+	"github.com/seawhip/seawhip/graph/internal/op"
 )
 
 // SampleSettings adjusts [Sample]. The zero value, like a nil pointer, runs four chains of
 // 1,000 draws, each after 1,000 of warm-up.
 type SampleSettings struct {
-	// Chains run in parallel. Zero means 4.
+	// Chains run in parallel, unless the cost has a [graph.Op], which may keep state. Zero means 4.
 	Chains int
 	// Warmup and Draws are the iterations of each chain that tune it, and that are kept. Zero means 1,000.
 	Warmup, Draws int
@@ -28,7 +30,7 @@ type SampleSettings struct {
 	// It pays where they are strong, for up to some hundreds of values.
 	Dense bool
 	// Acceptance, below 1, is what the step is tuned to. Zero means 0.8. More gives shorter steps,
-	// and fewer divergences.
+	// and fewer divergences. Those in the warm-up raise it, to 0.96 at most.
 	Acceptance float64
 	// MaxDepth limits a trajectory to 2^MaxDepth steps. Zero means 10.
 	MaxDepth int
@@ -84,6 +86,9 @@ func Sample(ctx context.Context, cost *graph.Node, settings *SampleSettings) (*P
 	run := &sampling{settings: settings, cost: withJacobians(cost, plain.Params())}
 	chains := make([]*chain, settings.Chains)
 	group, groupCtx := errgroup.WithContext(ctx)
+	if op.Contains([]*op.Node{bridge.Inner(cost)}, op.IsSerial) {
+		group.SetLimit(1)
+	}
 	for i := range chains {
 		chains[i] = &chain{}
 		group.Go(func() error {

@@ -5,23 +5,27 @@ import (
 	"math"
 )
 
-// A stepTuner seeks the step with a given mean acceptance, by dual averaging (Hoffman and Gelman 2014).
+// A stepTuner seeks the step with a given mean acceptance, by stochastic approximation (Robbins
+// and Monro 1951). Dual averaging would swing the step widely to the end, and as acceptance is
+// concave in it, the average step would be too short.
 type stepTuner struct {
-	target, centre, shortfall, logAverage, count float64
-}
-
-func (t *stepTuner) restart(step float64) {
-	*t = stepTuner{target: t.target, centre: math.Log(2 * step), logAverage: math.Log(step)}
+	target, count float64
 }
 
 // next returns the step to try after a trajectory with some acceptance.
-func (t *stepTuner) next(acceptance float64) float64 {
-	const gamma, delay, kappa = 0.05, 10, 0.75
+func (t *stepTuner) next(step, acceptance float64) float64 {
+	const gain, delay = 2, 3
 	t.count++
-	t.shortfall += (t.target - acceptance - t.shortfall) / (t.count + delay)
-	logStep := t.centre - t.shortfall*math.Sqrt(t.count)/gamma
-	t.logAverage += (logStep - t.logAverage) * math.Pow(t.count, -kappa)
-	return math.Exp(logStep)
+	return step * math.Exp((acceptance-t.target)*gain/math.Pow(t.count+delay, 0.75))
+}
+
+// beWary raises the target after a divergence, unless the step is still far from tuned. A step
+// that suits most of a posterior may be too long for a narrow part of it.
+func (t *stepTuner) beWary() {
+	const highest, share, tuned = 0.96, 0.15, 10
+	if t.count > tuned {
+		t.target += share * max(highest-t.target, 0)
+	}
 }
 
 // A warmup tunes a sampler. The metric is learnt in windows that grow by half, so that the first
@@ -65,11 +69,11 @@ func (w *warmup) open(window int) {
 // learn takes in the latest transition.
 func (w *warmup) learn(t transition) error {
 	s := w.sampler
-	s.step = w.tuner.next(t.acceptance)
-	if w.done++; w.done == w.length {
-		s.step = math.Exp(w.tuner.logAverage)
+	if t.diverged && w.done > w.length/5 {
+		w.tuner.beWary()
 	}
-	if w.done > w.boundary {
+	s.step = w.tuner.next(s.step, t.acceptance)
+	if w.done++; w.done > w.boundary {
 		return nil
 	}
 	w.draws.add(s.current.x)
@@ -111,6 +115,6 @@ func (w *warmup) restartStep() error {
 	if s.step <= shortest {
 		return errNoStep
 	}
-	w.tuner.restart(s.step)
+	w.tuner.count = 0
 	return s.err
 }
