@@ -32,7 +32,8 @@ func (rows Estimates) String() string {
 	return tabulate(cells)
 }
 
-// A Result describes a fit. Its methods answer for the estimates, even if the free parameters have moved since.
+// A Result describes a fit. Its methods answer for the estimates, even if the free parameters
+// have moved since. Frozen ones must stay as they were.
 type Result struct {
 	// Estimates has a row for each element of each free parameter, but for random effects of
 	// more than 16 elements, and what the rest of a Cholesky factor decides. [Result.Of] gives those.
