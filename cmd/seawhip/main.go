@@ -7,7 +7,7 @@
 //
 //	seawhip demo
 //	seawhip ccnf train|predict|sample|score|cv ...
-//	seawhip nssm train|smooth|forecast|score ...
+//	seawhip nssm train|smooth|forecast|score|segment ...
 //	seawhip hmm train|segment|score|forecast ...
 //	seawhip inspect MODEL
 //
@@ -51,6 +51,7 @@ type commandLine struct {
 		Smooth   nssmSmooth   `cmd:"" help:"Remove noise and fill gaps."`
 		Forecast nssmForecast `cmd:"" help:"Predict the steps to come, with intervals."`
 		Score    nssmScore    `cmd:"" help:"Say how surprising and how novel each row is."`
+		Segment  nssmSegment  `cmd:"" help:"Give each row its regime."`
 	} `cmd:"" help:"Forecasts, gaps and faults in time series: the nonlinear state-space model."`
 	HMM struct {
 		Train    hmmTrain    `cmd:"" help:"Fit a model to time series, and save it."`

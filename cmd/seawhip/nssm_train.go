@@ -22,6 +22,7 @@ type nssmTrain struct {
 	States  count       `group:"model" placeholder:"N" help:"The number of hidden states."`
 	Hidden  count       `group:"model" placeholder:"N" help:"The number of hidden units in each network."`
 	Linear  nssm.Choice `group:"model" placeholder:"WHEN" help:"A linear term beside each network: auto, on or off."`
+	Regimes count       `group:"model" placeholder:"N" help:"Let the dynamics switch among this many regimes. By default there are none."`
 	Fits    count       `group:"model" placeholder:"N" help:"The most fits to average."`
 	Horizon count       `group:"model" placeholder:"H" help:"Judge fits by their error this many steps ahead."`
 	Noise   []float64   `group:"model" placeholder:"SD" help:"The known sd of each output's noise, in order; 0 to learn it."`
@@ -64,7 +65,7 @@ func (cmd nssmTrain) Validate() error {
 func (cmd nssmTrain) config() (config nssm.Config, err error) {
 	config = nssm.Config{
 		States: int(cmd.States), Hidden: int(cmd.Hidden), Linear: cmd.Linear, Fits: int(cmd.Fits), Horizon: int(cmd.Horizon),
-		Noise: cmd.Noise, Plain: cmd.Plain, Taylor: cmd.Taylor, Seasons: cmd.Season.periods, NoSeasons: cmd.Season.none,
+		Regimes: int(cmd.Regimes), Noise: cmd.Noise, Plain: cmd.Plain, Taylor: cmd.Taylor, Seasons: cmd.Season.periods, NoSeasons: cmd.Season.none,
 		Seed: cmd.Seed, Quick: cmd.Quick, Iterations: int(cmd.Iterations), TimeLimit: time.Duration(cmd.TimeLimit),
 		Checkpoint: cmd.Checkpoint, Resume: cmd.Resume, CheckGradient: cmd.CheckGradient,
 	}

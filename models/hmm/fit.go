@@ -51,6 +51,7 @@ type job struct {
 
 	schema      *seriestable.Schema // nil for matrices
 	labelColumn string
+	notes       []string // on the table
 	tails       series.Series
 }
 
@@ -125,5 +126,7 @@ func (j *job) prepare() (s *search.Search, identity fit.Identity, err error) {
 }
 
 func (j *job) content(outcome *search.Outcome) format.Model {
-	return format.Model{Model: outcome.Model, Memory: seriestable.Memory{Schema: j.schema, Tails: j.tails}, Labels: j.labelColumn}
+	model := outcome.Model
+	model.Report.Notes = slices.Concat(model.Report.Notes, j.notes)
+	return format.Model{Model: model, Memory: seriestable.Memory{Schema: j.schema, Tails: j.tails}, Labels: j.labelColumn}
 }

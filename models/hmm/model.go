@@ -20,7 +20,7 @@ import (
 type Sequence struct {
 	// Outputs is steps × outputs. NaN marks a missing value, and a skipped step is a row of them.
 	Outputs mat.Matrix
-	// Inputs is steps × inputs, or nil. They act on the outputs of their own step. None may be missing.
+	// Inputs is steps × inputs, or nil. They act on the outputs of their own step. A missing one keeps its last value.
 	Inputs mat.Matrix
 	// Labels is nil, or each step's regime, counted from 0, or [Unknown]. Only [Fit] reads it.
 	Labels []int

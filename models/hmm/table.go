@@ -70,6 +70,7 @@ func FitTable(ctx context.Context, table *dataset.Table, roles Columns, config C
 	if err != nil {
 		return nil, nil, err
 	}
+	j.notes = read.Filled
 	return j.fit(ctx)
 }
 
@@ -116,7 +117,11 @@ func (m *Model) ScoreTable(ctx context.Context, table *dataset.Table) (*dataset.
 	if err != nil {
 		return nil, err
 	}
-	return read.Results(surprise)
+	results, err := read.Results(surprise)
+	if err != nil {
+		return nil, err
+	}
+	return results.WithNotes(read.Filled...), nil
 }
 
 // ErrNoFuture is returned by [Model.ForecastTable] when there is no step to forecast.

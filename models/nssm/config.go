@@ -10,6 +10,7 @@ import (
 
 	"github.com/seawhip/seawhip/internal/enum"
 	"github.com/seawhip/seawhip/models/internal/fit"
+	"github.com/seawhip/seawhip/models/internal/regimes"
 	"github.com/seawhip/seawhip/models/nssm/internal/search"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
 )
@@ -21,6 +22,9 @@ type Config struct {
 	States, Hidden int
 	// Linear adds a linear term in the state and the inputs to both networks.
 	Linear Choice
+	// Regimes, if not 0, makes the dynamics switch among so many regimes, each with its own drift, process noise and
+	// linear term. It asks for networks, and for seasons or a log scale only if those are given.
+	Regimes int
 	// Fits is the most fits that the model may average. 0: chosen.
 	Fits int
 	// Plain fits the model of Honkela's thesis: one fit, with no linear term, no trend and no calibration.
@@ -97,6 +101,8 @@ func (c *Config) check() error {
 		}
 	}
 	switch {
+	case c.Regimes < 0 || c.Regimes > regimes.Max:
+		return fmt.Errorf("Config.Regimes is %d, but must be at most %d, and not negative", c.Regimes, regimes.Max)
 	case c.Linear < Auto || c.Linear > Off:
 		return fmt.Errorf("the linear term must be auto, on or off, not %d", c.Linear)
 	case c.Log < Auto || c.Log > Off:
@@ -117,7 +123,7 @@ func (c *Config) check() error {
 		return errors.New("parameters can be held only in more training from a model; a known noise level has its own setting")
 	case c.From != nil && c.From.trained == nil:
 		return errors.New("the model to train further is empty")
-	case c.From != nil && (c.States != 0 || c.Hidden != 0 || c.Linear != Auto || c.Plain || c.Taylor || len(c.Seasons) > 0 || c.NoSeasons || c.Log != Auto):
+	case c.From != nil && (c.Regimes != 0 || c.States != 0 || c.Hidden != 0 || c.Linear != Auto || c.Plain || c.Taylor || len(c.Seasons) > 0 || c.NoSeasons || c.Log != Auto):
 		return errors.New("more training keeps the model's form: its sizes, linear term, moment rule, seasons and scale cannot be set")
 	}
 	return nil
@@ -134,13 +140,13 @@ func (c *Config) searchSettings() search.Settings {
 	s := search.Settings{
 		States: c.States, Hidden: c.Hidden, Fits: c.Fits, Horizon: c.Horizon, Iterations: c.Iterations,
 		Linear: c.Linear == On, NoLinear: c.Linear == Off, Plain: c.Plain, Taylor: c.Taylor, Quick: c.Quick,
-		Noise: c.Noise, Hold: variational.Group(c.Hold), Seed: c.Seed,
+		Noise: c.Noise, Hold: variational.Group(c.Hold), Seed: c.Seed, Regimes: c.Regimes,
 	}
-	if len(c.Seasons) > 0 || c.NoSeasons {
+	if len(c.Seasons) > 0 || c.NoSeasons || c.Regimes > 0 {
 		s.Seasons = append([]float64{}, c.Seasons...)
 	}
 	if c.From != nil {
-		s.From = c.From.trained
+		s.From, s.Regimes = c.From.trained, c.From.Regimes()
 	}
 	return s
 }

@@ -13,7 +13,8 @@
 //   - [Model.Smooth] denoises a sequence and fills its gaps;
 //   - [Model.Forecast] and [Model.Continue] predict by sampling paths;
 //   - [Model.Score] tells how surprising and how novel each step is;
-//   - [Model.NewFilter] does the last two online, one step at a time.
+//   - [Model.Segment] finds the regimes of a model that has [Config.Regimes];
+//   - [Model.NewFilter] forecasts and scores online, one step at a time.
 //
 // [FitTable] and the model's table methods do the same on named columns.
 package nssm

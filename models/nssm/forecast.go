@@ -3,7 +3,6 @@ package nssm
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -45,13 +44,7 @@ type Forecast struct {
 	Paths []*mat.Dense
 }
 
-const (
-	leastPaths = 1000
-	// A wide interval takes more paths, so that this many lie beyond each end.
-	pathsInTail = 5
-	// maxCells bounds the numbers in a forecast, with its paths.
-	maxCells = 200_000_000
-)
+const leastPaths = 1000
 
 func newEstimate(steps, outputs int) Estimate {
 	table := func() *mat.Dense { return mat.NewDense(steps, outputs, nil) }
@@ -132,35 +125,13 @@ func (m *Model) forecastAfter(ctx context.Context, past series.Series, horizon H
 // future checks the horizon and returns its inputs in standard units, a row for each step.
 // A missing one keeps the value before it, which for the first row is in last.
 func (h Horizon) future(m *Model, last []float64) (dense.Matrix, tabular.Level, error) {
-	rows, cols := matrix.Dims(h.Inputs)
-	steps := cmp.Or(h.Steps, rows)
-	cells := int64(steps) * int64(m.Outputs()) * int64(tabular.EstimateColumns+h.Paths)
-	level, err := tabular.NewLevel(h.Level)
-	switch {
-	case err != nil:
-	case steps < 0 || steps > seriestable.MaxHorizon:
-		err = fmt.Errorf("a forecast has 1 to %d steps, not %d", seriestable.MaxHorizon, steps)
-	case h.Paths < 0 || h.Paths > seriestable.MaxPaths:
-		err = fmt.Errorf("a forecast has up to %d paths, not %d", seriestable.MaxPaths, h.Paths)
-	case m.Inputs() > 0 && rows < max(steps, 1):
-		err = fmt.Errorf("the model has inputs, and a forecast needs their values at every future step: %d are given for %d steps", rows, steps)
-	case steps == 0:
-		err = errors.New("the forecast has no steps")
-	case cols != m.Inputs():
-		err = fmt.Errorf("there are %d future inputs, but the model has %d", cols, m.Inputs())
-	case cells > maxCells:
-		err = fmt.Errorf("the forecast would hold %d numbers, and the limit is %d: ask for fewer steps or paths", cells, maxCells)
-	}
+	u, level, err := seriestable.Horizon(h).Check(m.channels)
 	if err != nil {
-		return dense.Matrix{}, 0, err
+		return u, level, err
 	}
-	u := series.Copy(h.Inputs, steps).Span(0, steps)
-	held := make([]float64, cols)
+	held := make([]float64, u.Cols)
 	copy(held, last)
-	for t := range steps {
-		if err := m.channels.CheckRow(nil, u.Row(t)); err != nil {
-			return dense.Matrix{}, 0, fmt.Errorf("future step %d: %w", t+1, err)
-		}
+	for t := range u.Rows {
 		m.trained.Scaling.Inputs(held, u.Row(t))
 		copy(u.Row(t), held)
 	}
@@ -174,7 +145,7 @@ func (f *Filter) Forecast(ctx context.Context, horizon Horizon) (*Forecast, erro
 	if err != nil {
 		return nil, err
 	}
-	sample, err := f.states.Forecast(max(horizon.Paths, leastPaths, int(min(pathsInTail/level.Tail(), seriestable.MaxPaths))), horizon.Seed)
+	sample, err := f.states.Forecast(seriestable.Horizon(horizon).Samples(level, leastPaths), horizon.Seed)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/seawhip/seawhip/layers"
+	"github.com/seawhip/seawhip/models/internal/regimes"
+	"github.com/seawhip/seawhip/models/internal/saved"
 	"github.com/seawhip/seawhip/models/internal/ssm"
 	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
@@ -23,6 +25,7 @@ type Inspection struct {
 	Sequences int             `json:"sequences"`         // in the training data
 	Fits      []FitInspection `json:"fits"`              // that are averaged; the leading one is first
 	Seasons   []float64       `json:"seasons,omitempty"` // their periods, in steps
+	Regimes   []Regime        `json:"regimes,omitempty"` // of the leading fit
 	Training  *Result         `json:"training,omitempty"`
 }
 
@@ -53,7 +56,7 @@ type FitInspection struct {
 	Rule              layers.MomentRule `json:"rule"`   // how moments pass through the hidden units
 	ObservationLinear bool              `json:"observation_linear"`
 	DynamicsLinear    bool              `json:"dynamics_linear"`
-	ProcessNoise      []float64         `json:"process_noise"` // sd for each state
+	ProcessNoise      []float64         `json:"process_noise"` // sd for each state, regime after regime
 }
 
 // CostTerms is a fit's variational cost, in nats, on the standardised training
@@ -102,6 +105,9 @@ func (m *Model) Inspect() *Inspection {
 			one.ProcessNoise = append(one.ProcessNoise, l.Blocks[ssm.Level].ProcessSD[0], l.Blocks[ssm.Short].ProcessSD[0], seasons)
 		}
 		in.Fits = append(in.Fits, one)
+	}
+	for _, r := range m.trained.Described {
+		in.Regimes = append(in.Regimes, Regime(r.Clone()))
 	}
 	if m.report != nil {
 		in.Training = resultOf(m.report)
@@ -171,6 +177,10 @@ func (in *Inspection) String() string {
 			}
 			fmt.Fprintln(table)
 		}
+	}
+	if in.Regimes != nil {
+		names := saved.Each(in.Outputs, func(c Channel) string { return c.Name })
+		regimes.Print(table, saved.Each(in.Regimes, func(r Regime) regimes.Regime { return regimes.Regime(r) }), names)
 	}
 	table.Flush() //nolint:errcheck // a strings.Builder cannot fail
 	if in.Training != nil {

@@ -188,6 +188,9 @@ type Markov struct {
 	Price float64
 }
 
+// Valid reports whether every probability is a positive number, as it is in a chain that allows every move.
+func (m Markov) Valid() bool { return slices.Min(m.First) > 0 && slices.Min(m.Next.Data) > 0 }
+
 func (m Markov) connected() bool {
 	const tiny = 1e-30
 	return slices.Min(m.First) > tiny && slices.Min(m.Next.Data) > tiny

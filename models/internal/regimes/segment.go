@@ -34,7 +34,7 @@ func (m Markov) Segment(costs dense.Matrix, lengths []int) (s Segmentation, err 
 			row[i] = min(cost-least, hopeless)
 		}
 	}
-	if s.Path, err = m.path(costs, lengths); err != nil {
+	if s.Path, err = m.Path(costs, lengths); err != nil {
 		return s, err
 	}
 	g := graph.New()
@@ -55,7 +55,8 @@ func (m Markov) Segment(costs dense.Matrix, lengths []int) (s Segmentation, err 
 	return s, nil
 }
 
-func (m Markov) path(costs dense.Matrix, lengths []int) ([]int, error) {
+// Path returns the likeliest regimes alone.
+func (m Markov) Path(costs dense.Matrix, lengths []int) ([]int, error) {
 	first, next := m.Logs()
 	return layers.Viterbi(first, next.Gonum(), costs.Gonum(), lengths)
 }
@@ -87,7 +88,7 @@ func (m Markov) PriceFor(stay float64, most int, costs dense.Matrix, lengths []i
 		middle := (low + high) / 2
 		m.Price = float64(middle) / 2
 		var path []int
-		if path, err = m.path(costs, lengths); err == nil && stay*float64(len(Runs(path, lengths))) > float64(len(path)) {
+		if path, err = m.Path(costs, lengths); err == nil && stay*float64(len(Runs(path, lengths))) > float64(len(path)) {
 			low = middle + 1
 		} else {
 			high = middle

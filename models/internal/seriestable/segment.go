@@ -39,7 +39,7 @@ func (t *Table) Segment(
 	if err != nil {
 		return nil, err
 	}
-	path, probabilities := tabular.Missing(t.Table.Len()), tabular.NewBlock(t.Table.Len(), RegimeColumns(names), "")
+	path, probabilities := tabular.Missing(t.Table.Len()), tabular.NewBlock(t.Table.Len(), regimeColumns(names), "")
 	for i, s := range t.Sequences {
 		probabilities.Fill(s.Rows, s.Steps, found.Probabilities.Span(starts[i], starts[i+1]).Gonum())
 		for j, row := range s.Rows {
@@ -54,11 +54,15 @@ func (t *Table) Segment(
 			cells[row] = names[int(regime)]
 		}
 	}
-	return tabular.Results(append(t.Keys(), dataset.Texts("regime", cells)), probabilities)
+	results, err := tabular.Results(append(t.Keys(), dataset.Texts("regime", cells)), probabilities)
+	if err != nil {
+		return nil, err
+	}
+	return results.WithNotes(t.Filled...), nil
 }
 
-// RegimeColumns names the columns of probabilities: regime2_probability for a number, and walk_probability for a word.
-func RegimeColumns(names []string) (columns []string) {
+// regimeColumns names the columns of probabilities: regime2_probability for a number, and walk_probability for a word.
+func regimeColumns(names []string) (columns []string) {
 	for _, name := range names {
 		if _, err := strconv.ParseFloat(name, 64); err == nil {
 			name = "regime" + name

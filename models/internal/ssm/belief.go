@@ -12,6 +12,8 @@ type Belief struct {
 	Cov  dense.Matrix
 	// widening is the factor on the fence, as far as the data have led the state or the inputs outside their training range.
 	widening float64
+	// ahead is nil, or the probability of each regime at the next step. It is shared, and never changed.
+	ahead []float64
 }
 
 func newBelief(n int) Belief {
@@ -22,7 +24,7 @@ func newBelief(n int) Belief {
 func (b *Belief) set(other Belief) {
 	copy(b.Mean, other.Mean)
 	copy(b.Cov.Data, other.Cov.Data)
-	b.widening = other.widening
+	b.widening, b.ahead = other.widening, other.ahead
 }
 
 // Clone returns a copy.
@@ -35,7 +37,11 @@ func (b *Belief) Clone() Belief {
 // blend returns the Gaussian with the mean and covariance of a mixture.
 func blend(parts []Belief, weights []float64) Belief {
 	b := newBelief(len(parts[0].Mean))
+	if n := len(parts[0].ahead); n > 0 {
+		b.ahead = make([]float64, n)
+	}
 	for i, part := range parts {
+		dense.AddScaled(b.ahead, weights[i], part.ahead)
 		dense.AddScaled(b.Mean, weights[i], part.Mean)
 		b.widening = max(b.widening, part.widening)
 	}
@@ -54,6 +60,7 @@ func blend(parts []Belief, weights []float64) Belief {
 func (s *System) opening(region mixture.Component) Belief {
 	states, b := s.states(), newBelief(s.width())
 	copy(b.Mean, region.Mean)
+	b.ahead = s.Switching.second()
 	b.Cov.Block(0, 0, states, states).CopyFrom(dense.View(region.Cov, states, states))
 	for i := range s.Trend.Outputs() {
 		level := states + 2*i

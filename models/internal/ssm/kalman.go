@@ -13,7 +13,9 @@ const log2Pi = 1.8378770664093453
 // A kalman takes the two steps of a Kalman filter through a system's linearised networks.
 type kalman struct {
 	*System
-	observation, dynamics *linearisation
+	observation *linearisation
+	dynamics    []*linearisation // of each regime
+	regime      int              // of the next advance
 
 	transition dense.Matrix // of the last advance
 	sensor     dense.Matrix // the outputs' slope, of the last look
@@ -32,12 +34,15 @@ type kalman struct {
 func newKalman(m *System) *kalman {
 	n, outputs := m.width(), m.outputs()
 	s := &kalman{
-		System: m, observation: newLinearisation(m.Observation), dynamics: newLinearisation(m.Dynamics),
+		System: m, observation: newLinearisation(m.Observation),
 		transition: dense.New(n, n), sensor: dense.New(outputs, n),
 		expected: make([]float64, outputs), shares: make([]float64, outputs),
 		root: dense.New(n, n), product: dense.New(n, n), gram: dense.New(n, n), gain: dense.New(outputs, n),
 		offset: make([]float64, n), residual: make([]float64, outputs), scale: make([]float64, outputs),
 		prior: newBelief(n), tame: make([]float64, outputs), wild: make([]bool, outputs),
+	}
+	for _, dynamics := range m.allDynamics() {
+		s.dynamics = append(s.dynamics, newLinearisation(dynamics))
 	}
 	for i, channel := range m.Trend.Outputs() {
 		level := m.states() + 2*i
@@ -50,7 +55,7 @@ func newKalman(m *System) *kalman {
 
 // advance moves b one step on, with g linearised around the given belief, which may be b itself.
 func (s *kalman) advance(b *Belief, around Belief, inputs []float64) {
-	states, g := s.states(), s.dynamics
+	states, g := s.states(), s.dynamics[s.regime]
 	g.linearise(around, inputs)
 	s.transition.Block(0, 0, states, states).CopyFrom(g.slope)
 	kernel.Sub(s.offset, b.Mean, around.Mean)
@@ -60,7 +65,7 @@ func (s *kalman) advance(b *Belief, around Belief, inputs []float64) {
 	for k := range states {
 		low, high := s.Visited.fence(k, b.widening)
 		b.Mean[k] = min(max(g.mean[k]+dense.Dot(g.slope.Row(k), s.offset), low), high)
-		b.Cov.Row(k)[k] += g.rest[k] + square(s.ProcessSD[k])
+		b.Cov.Row(k)[k] += g.rest[k] + square(s.ProcessSD[s.regime*states+k])
 		if sd, most := math.Sqrt(b.Cov.At(k, k)), (high-low)/2; sd > most {
 			s.narrow(b, k, most/sd)
 		}

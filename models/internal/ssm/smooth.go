@@ -28,12 +28,19 @@ const (
 )
 
 // smooth is a Rauch-Tung-Striebel smoother with full covariances. The first pass linearises around the filter's
-// beliefs, and each later one around the last pass's result.
+// beliefs, and each later one around the last pass's result. It takes the likeliest regimes, if there are any, as known.
 func (s *System) smooth(ctx context.Context, x, u dense.Matrix) (Smoothed, error) {
 	out := newSmoothed(x.Rows, s.states(), x.Cols)
 	f := s.newFilter()
 	prior := f.belief()
-	for i := 0; i < x.Rows && len(f.beliefs) > 1; i++ {
+	path := make([]int, x.Rows)
+	if s.Switching != nil {
+		var err error
+		if path, err = f.likeliestRegimes(ctx, x, u); err != nil {
+			return out, err
+		}
+	}
+	for i := 0; i < x.Rows && len(f.beliefs) > 1 && s.Switching == nil; i++ {
 		f.step(x.Row(i), u.Row(i), 0)
 	}
 	first := s.opening(s.Regions[f.firstRegion()])
@@ -44,7 +51,7 @@ func (s *System) smooth(ctx context.Context, x, u dense.Matrix) (Smoothed, error
 		if end == x.Rows {
 			to = end
 		}
-		w.x, w.u = x.Span(from, end), u.Span(from, end)
+		w.x, w.u, w.path = x.Span(from, end), u.Span(from, end), path[from:]
 		for pass := range smoothingPasses {
 			if err := ctx.Err(); err != nil {
 				return out, err
@@ -84,6 +91,7 @@ func afterObserving(x dense.Matrix, t, n int) int {
 type smoother struct {
 	*kalman
 	x, u      dense.Matrix
+	path      []int // the regimes from the window's first step on
 	predicted []Belief
 	beliefs   []Belief       // filtered after forward, smoothed after backward
 	around    []Belief       // where the last forward linearised the dynamics
@@ -114,6 +122,7 @@ func (s *smoother) forward(prior Belief, again bool) {
 			around.set(b)
 		}
 		s.beliefs[t].set(b)
+		s.regime = s.path[min(t+1, len(s.path)-1)]
 		s.advance(&b, *around, u)
 		s.gains[t].MulT(s.beliefs[t].Cov, s.transition, 0)
 	}

@@ -19,6 +19,8 @@ type System struct {
 	// PathNoise scales the process noise in sampled paths.
 	PathNoise float64
 	Trend     *Trend // may be nil
+	// Switching, if not nil, stands in for Dynamics. ProcessSD then has the states of one regime after another.
+	Switching *Switching
 
 	// Regions is the distribution of the state where a sequence starts.
 	Regions mixture.Mixture
@@ -26,7 +28,7 @@ type System struct {
 	Visited, InputRange Box
 }
 
-func (s *System) states() int  { return len(s.ProcessSD) }
+func (s *System) states() int  { return s.Observation.States }
 func (s *System) outputs() int { return len(s.NoiseSD) }
 func (s *System) inputs() int  { return len(s.InputRange.Centre) }
 

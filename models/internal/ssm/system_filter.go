@@ -29,10 +29,12 @@ type systemFilter struct {
 	observed int
 	pool     mixture.Pool
 	shares   []float64 // of one belief's surprise
+	costs    []float64 // the last step's surprise in each regime
 }
 
 func (s *System) newFilter() *systemFilter {
 	f := &systemFilter{kalman: newKalman(s), inputs: make([]float64, s.inputs()), pool: mixture.NewPool(s.outputs()), shares: make([]float64, s.outputs())}
+	f.costs = make([]float64, len(s.allDynamics()))
 	f.reset()
 	return f
 }
@@ -51,7 +53,10 @@ func (f *systemFilter) reset() {
 // step takes the next row, with NaN for a missing output, and returns its negative log density given the earlier ones.
 // The gate is as in [Member]; it is open while there are several hypotheses.
 func (f *systemFilter) step(outputs, inputs []float64, gate float64) (surprise float64) {
-	if f.steps > 0 {
+	switching := f.kalman.Switching != nil
+	if clear(f.costs); f.steps > 0 && switching {
+		f.interact()
+	} else if f.steps > 0 {
 		for i := range f.beliefs {
 			f.kalman.advance(&f.beliefs[i], f.beliefs[i], f.inputs)
 		}
@@ -66,7 +71,10 @@ func (f *systemFilter) step(outputs, inputs []float64, gate float64) (surprise f
 		gate = 0
 	}
 	for i := range f.beliefs {
-		f.pool.Add(f.chances[i], f.kalman.observe(&f.beliefs[i], outputs, inputs, f.shares, gate), f.shares)
+		cost := f.kalman.observe(&f.beliefs[i], outputs, inputs, f.shares, gate)
+		if f.pool.Add(f.chances[i], cost, f.shares); switching && f.steps > 1 {
+			f.costs[i] = cost
+		}
 	}
 	surprise = f.pool.Finish(outputs)
 	copy(f.chances, f.pool.Posterior)
@@ -76,7 +84,7 @@ func (f *systemFilter) step(outputs, inputs []float64, gate float64) (surprise f
 }
 
 func (f *systemFilter) prune() {
-	if len(f.beliefs) == 1 {
+	if len(f.beliefs) == 1 || f.kalman.Switching != nil {
 		return
 	}
 	if f.observed >= OpeningSteps {

@@ -15,12 +15,18 @@ type systemPaths struct {
 	system *System
 	*draws
 
-	observation, dynamics draw
-	features              dense.Matrix // hidden units, states, inputs, 1
-	state, inputs, next   dense.Matrix
-	trends                dense.Matrix // a level and a slope for each
-	widening              []float64
-	signal                dense.Matrix
+	observation         draw
+	dynamics            []draw       // of each regime
+	features            dense.Matrix // hidden units, states, inputs, 1
+	state, inputs, next dense.Matrix
+	trends              dense.Matrix // a level and a slope for each
+	widening            []float64
+	signal              dense.Matrix
+
+	// With regimes: each path's last one, its chances of the next, and every path's next state in one of them.
+	regimes  []int
+	ahead    [][]float64
+	inRegime dense.Matrix
 }
 
 // A draw is a network with sampled weights.
@@ -37,7 +43,11 @@ func (s *System) newPaths(paths int, random *draws) *systemPaths {
 	p.inputs = p.features.Span(hidden+states, hidden+states+s.inputs())
 	kernel.Fill(p.features.Row(p.features.Rows-1), 1)
 	p.observation = draw{p.sample(s.Observation.Inner, s.Observation.InnerVar), p.sample(s.Observation.Outer, s.Observation.OuterVar)}
-	p.dynamics = draw{p.sample(s.Dynamics.Inner, s.Dynamics.InnerVar), p.sample(s.Dynamics.Outer, s.Dynamics.OuterVar)}
+	inner := p.sample(s.allDynamics()[0].Inner, s.allDynamics()[0].InnerVar)
+	for _, net := range s.allDynamics() { // Regimes share their hidden units.
+		p.dynamics = append(p.dynamics, draw{inner, p.sample(net.Outer, net.OuterVar)})
+	}
+	p.regimes, p.ahead, p.inRegime = make([]int, paths), make([][]float64, paths), dense.New(states, paths)
 	return p
 }
 
@@ -54,10 +64,11 @@ type systemSource struct {
 	mean     []float64
 	root     dense.Matrix // of the covariance
 	widening float64
+	ahead    []float64
 }
 
 func (b *Belief) source() (systemSource, error) {
-	s := systemSource{mean: slices.Clone(b.Mean), root: dense.New(b.Cov.Rows, b.Cov.Rows), widening: b.widening}
+	s := systemSource{mean: slices.Clone(b.Mean), root: dense.New(b.Cov.Rows, b.Cov.Rows), widening: b.widening, ahead: b.ahead}
 	if !cholesky.Covariance(s.root, b.Cov) {
 		return s, ErrNotCovariance
 	}
@@ -76,7 +87,7 @@ func (p *systemPaths) begin(path int, from systemSource) {
 			p.trends.Row(k - p.state.Rows)[path] = v
 		}
 	}
-	p.widening[path] = from.widening
+	p.widening[path], p.ahead[path] = from.widening, from.ahead
 }
 
 // setInputs sets the inputs of the paths from ≤ i < to at the present step.
@@ -104,13 +115,16 @@ func (p *systemPaths) run(dst dense.Matrix, net draw) {
 // advance moves every path one step on. The networks say nothing reliable far from the training states, so
 // a path that reaches the fence around them is held there.
 func (p *systemPaths) advance() {
-	p.run(p.next, p.dynamics)
+	if p.system.Switching == nil {
+		p.run(p.next, p.dynamics[0])
+	} else {
+		p.pickRegimes()
+	}
 	for k := range p.state.Rows {
-		sd := p.sign * p.system.PathNoise * p.system.ProcessSD[k]
 		centre, radius := p.system.Visited.Centre[k], fenceMargin*p.system.Visited.Radius[k]
 		state := p.state.Row(k)
 		for i, v := range p.next.Row(k) {
-			v += sd * p.random.NormFloat64()
+			v += p.sign * p.system.PathNoise * p.system.ProcessSD[p.regimes[i]*p.state.Rows+k] * p.random.NormFloat64()
 			if reach := radius * p.widening[i]; math.Abs(v-centre) > reach {
 				v = centre + math.Copysign(reach, v-centre)
 			}

@@ -49,7 +49,7 @@ func (content *Manifest) AddSearch(arrays *archive.Arrays, identity fit.Identity
 		}
 		if t.Posterior != nil {
 			t.Posterior.Store(arrays, prefix)
-			variational.StoreParams(arrays, prefix, t.States.Params())
+			saved.StoreParams(arrays, prefix, t.States.Params())
 		}
 		s.Trials = append(s.Trials, packed)
 	}
@@ -111,5 +111,5 @@ func (t trial) unpack(file *archive.File, prefix string, d search.Design, length
 	if out.States, err = variational.NewStates(graph.NewArray(nil, steps, d.Architecture.States), lengths); err != nil {
 		return out, err
 	}
-	return out, variational.LoadParams(file, prefix, out.States.Params())
+	return out, saved.LoadParams(file, prefix, out.States.Params())
 }

@@ -25,6 +25,11 @@ func (content Manifest) Kind() archive.Kind {
 	if s := content.Summary; s.Gate > 0 || s.Scaling.LogOffset != nil { // only the plain model has no gate, and it has none of the rest
 		version = 2
 	}
+	for _, fit := range content.Fits {
+		if fit.Architecture.Regimes > 0 {
+			version = 2
+		}
+	}
 	return archive.Kind{Name: Kind.Name, Version: version}
 }
 
@@ -37,11 +42,12 @@ type summary struct {
 	Spread     []knot      `json:"spread,omitempty"`
 	Report     *report     `json:"report,omitempty"`
 
-	Seasons       []float64 `json:"seasons,omitempty"`
-	Base          []linear  `json:"base,omitempty"`
-	RestSD        []float64 `json:"rest_sd,omitempty"`
-	Gate          float64   `json:"gate,omitempty"`
-	NeverNegative []bool    `json:"never_negative,omitempty"`
+	Seasons       []float64      `json:"seasons,omitempty"`
+	Base          []linear       `json:"base,omitempty"`
+	RestSD        []float64      `json:"rest_sd,omitempty"`
+	Gate          float64        `json:"gate,omitempty"`
+	NeverNegative []bool         `json:"never_negative,omitempty"`
+	Regimes       []saved.Regime `json:"regimes,omitempty"`
 }
 
 type scaling struct {
@@ -143,6 +149,7 @@ type architecture struct {
 	KnownNoise        []float64         `json:"known_noise,omitempty"`
 	NoiseFloor        float64           `json:"noise_floor"`
 	ProcessFloor      float64           `json:"process_floor"`
+	Regimes           int               `json:"regimes,omitempty"`
 }
 
 type tuning struct {

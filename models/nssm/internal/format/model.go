@@ -33,6 +33,7 @@ func (m Model) Pack() (Manifest, *archive.Arrays) {
 		Scaling: packScaling(t.Scaling), Trend: (*trend)(t.Trend), Plain: t.Plain, InputRange: box(t.InputRange), LongRun: packMixture(t.LongRun),
 		Spread: saved.Each(t.Spread, func(k trained.Knot) knot { return knot(k) }), Report: packReport(m.Report),
 		Seasons: t.Seasons, Base: packLinear(t.Base), RestSD: t.RestSD, Gate: t.Gate, NeverNegative: t.NeverNegative,
+		Regimes: saved.Each(t.Described, saved.RegimeOf),
 	}}
 	for i, fit := range t.Members {
 		packed := member{Tuning: packTuning(fit), Form: fit.Form, Linear: packLinear(fit.Linear)}
@@ -59,6 +60,7 @@ func (content Manifest) Unpack(file *archive.File) (m Model, err error) {
 		Scaling: s.Scaling.unpack(), Trend: (*ssm.Trend)(s.Trend), Plain: s.Plain, InputRange: ssm.Box(s.InputRange),
 		LongRun: unpackMixture(s.LongRun), Spread: saved.Each(s.Spread, func(k knot) trained.Knot { return trained.Knot(k) }),
 		Seasons: s.Seasons, Base: unpackLinear(s.Base), RestSD: s.RestSD, Gate: s.Gate, NeverNegative: s.NeverNegative,
+		Described: saved.Each(s.Regimes, saved.Regime.Value),
 	}
 	for i, fit := range content.Fits {
 		member, err := fit.unpack(file, memberPrefix(i))

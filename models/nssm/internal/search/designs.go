@@ -100,7 +100,7 @@ func (t *task) architecture(states, hidden int, f form) variational.Architecture
 	switch {
 	case t.Plain || t.NoLinear:
 		f = hiddenOnly
-	case f == hiddenOnly && t.Linear, f == linearOnly && t.Hidden > 0:
+	case t.Regimes > 0, f == hiddenOnly && t.Linear, f == linearOnly && t.Hidden > 0:
 		f = bothTerms
 	case f == linearOnly:
 		hidden = 0
@@ -108,7 +108,7 @@ func (t *task) architecture(states, hidden int, f form) variational.Architecture
 	a := variational.Architecture{
 		Outputs: t.standard.X.Cols, Inputs: t.standard.U.Cols, States: states,
 		ObservationHidden: hidden, DynamicsHidden: hidden, ObservationLinear: f != hiddenOnly, DynamicsLinear: f != hiddenOnly,
-		KnownNoise: t.knownNoise, NoiseFloor: noiseFloor, ProcessFloor: processFloor,
+		KnownNoise: t.knownNoise, NoiseFloor: noiseFloor, ProcessFloor: processFloor, Regimes: t.Regimes,
 	}
 	// Training exploits the three points of Gauss-Hermite: a state too uncertain for them can steer
 	// a unit's mean at no cost, and then the model that is sampled is not the one that was fitted.

@@ -45,7 +45,7 @@ func (t *task) withLogs(logs []tabular.Log) (_ *task, err error) {
 // chooseLogs returns the task with each positive output on the scale that predicts it better.
 func (s *Search) chooseLogs(ctx context.Context, t *task) (*task, error) {
 	active := t.model.Scaling.Active
-	if t.Log != nil || t.From != nil || t.Plain || t.Noise != nil || len(active) > mostSeparate {
+	if t.Log != nil || t.From != nil || t.Plain || t.Noise != nil || t.Regimes > 0 || len(active) > mostSeparate {
 		return t, nil
 	}
 	logs := make([]tabular.Log, t.channels.Outputs)

@@ -60,6 +60,10 @@ func (t *task) newPlan() plan {
 	useful := min(max(iterationsPerState*first.States, usualIterations), mostIterations)
 	iterations := min(max(longest, leastIterations), float64(useful))
 	trials := min(max(int(afforded/iterations/meanRun), leastTrials), int(iterations/iterationsPerTrial), mostTrials)
+	if t.Regimes > 0 {
+		iterations, afforded, trials = min(iterations, switchingIterations), min(afforded, quickShare*switchingIterations), min(trials, switchingTrials)
+		p.networks = cmp.Or(t.Fits, switchingFits)
+	}
 	switch {
 	case t.Quick:
 		iterations, trials = min(afforded/quickShare, mostQuickIterations), 1
@@ -83,12 +87,12 @@ func (p *plan) schedule(t *task, n int) {
 	if t.From != nil {
 		p.phases = phases{{to: min(weightsHeld, n/4), hold: variational.AllGroups}, {}}
 	}
-	tighten := !t.Plain && t.Hold&(variational.Dynamics|variational.ProcessNoise|variational.ObservationNoise) == 0
+	tighten := !t.Plain && t.Regimes == 0 && t.Hold&(variational.Dynamics|variational.ProcessNoise|variational.ObservationNoise) == 0
 	// The start is judged too. On short data the cost prunes states that a forecast needs, and more training may do harm.
 	switch opening := (round{len(p.designs), p.phases[0].to}); {
 	case t.From != nil && opening.iterations > 0:
 		p.rounds = []round{opening}
-	case n >= shortestStaged && !t.Plain && !t.Quick:
+	case n >= shortestStaged && !t.Plain && !t.Quick && t.Regimes == 0:
 		p.rounds = []round{{opening.fits, 1}, opening}
 	}
 	done := 0

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"github.com/seawhip/seawhip/models/internal/cdhmm"
 	"github.com/seawhip/seawhip/models/nssm/internal/start"
 	"github.com/seawhip/seawhip/models/nssm/internal/structural"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
@@ -97,7 +98,12 @@ var startPolicy = start.Policy{
 	CollinearPenalty: start.Penalty{PerRow: 1e-3, Rows: 100},
 	LinearPenalty:    1e-2,
 	LeastNoise:       0.05, // a guess that fits too well would freeze the states where they are
+	// One start of each kind, and blocks about as long as the window that a state is guessed from.
+	Regimes: cdhmm.Contest{Starts: 3, Repairs: 1, Iterations: 10, Nats: 1}, RegimeBlock: 5,
 }
+
+// With regimes an iteration is about twice as dear. The regimes' linear terms carry most of the dynamics, and settle soon.
+const switchingIterations, switchingTrials, switchingFits = 500, 4, 2
 
 // The sizes of a fit.
 const (

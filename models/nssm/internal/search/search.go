@@ -290,5 +290,8 @@ func (s *Search) conclude(ctx context.Context, status fit.Status) (*Outcome, err
 	if r.Status != fit.Finished {
 		r.Notes = append(r.Notes, "Training ended before the fits could learn from the steps that were held out.")
 	}
-	return outcome, err
+	if err != nil {
+		return nil, err
+	}
+	return outcome, s.task.describeRegimes(outcome)
 }

@@ -20,7 +20,7 @@ import (
 
 // Settings are the choices that a user has made. Zero leaves one to the search.
 type Settings struct {
-	States, Hidden, Fits, Horizon, Iterations int
+	States, Hidden, Fits, Horizon, Iterations, Regimes int
 	// Linear and NoLinear ask for a linear term in every fit, and in none.
 	Linear, NoLinear     bool
 	Plain, Taylor, Quick bool
@@ -38,7 +38,7 @@ type Settings struct {
 
 // fixesForm reports whether the user has asked for a network of some form, so that no other kind of fit may stand in.
 func (s *Settings) fixesForm() bool {
-	return s.States > 0 || s.Hidden > 0 || s.Linear || s.NoLinear || s.Plain || s.Taylor || s.Noise != nil || s.Hold != 0
+	return s.States > 0 || s.Regimes > 0 || s.Hidden > 0 || s.Linear || s.NoLinear || s.Plain || s.Taylor || s.Noise != nil || s.Hold != 0
 }
 
 // A task is the data, prepared, with all that the fits share. Once prepared it does not change.
@@ -88,7 +88,7 @@ func newTask(raw series.Series, channels series.Channels, settings Settings) (*t
 	if err := t.checkLength(); err != nil {
 		return nil, err
 	}
-	if t.From == nil && !t.Plain && t.Noise == nil {
+	if t.From == nil && !t.Plain && t.Noise == nil && t.Regimes == 0 { // A sequence's level may be its regime.
 		local, err := differ(t.all)
 		if err != nil {
 			return nil, err
@@ -186,7 +186,7 @@ func (t *task) onAllData() *task {
 
 func (t *task) checkLength() error {
 	steps, needed, sizes := t.all.ObservedSteps(), leastSteps, ""
-	if asked := max(stepsForEachState*t.States, t.Hidden); asked > leastSteps {
+	if asked := max(stepsForEachState*t.States, t.Hidden, leastSteps*t.Regimes); asked > leastSteps {
 		needed, sizes = asked, " for the sizes asked"
 	}
 	if steps < needed {

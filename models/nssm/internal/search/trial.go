@@ -47,7 +47,7 @@ func (t *task) begin(d Design) (trial Trial, err error) {
 	trial = Trial{Design: d, Posterior: variational.NewPosterior(d.Architecture, d.Seed)}
 	states, err := t.sketch.States(d.Start, d.Architecture.States, d.Seed)
 	if err == nil {
-		err = t.sketch.Regress(trial.Posterior, states)
+		err = t.sketch.Regress(trial.Posterior, states, d.Seed)
 	}
 	if err == nil {
 		trial.States, err = variational.NewStates(states.Gonum(), t.level.Lengths)

@@ -4,11 +4,16 @@ package start
 import (
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/regression"
+	"github.com/seawhip/seawhip/models/internal/cdhmm"
 	"github.com/seawhip/seawhip/models/internal/series"
 )
 
 // Policy holds the constants of a start. The search gives their values, and the reasons.
 type Policy struct {
+	// Regimes is the contest among HMMs of the states, in blocks of RegimeBlock steps, that starts a fit with regimes.
+	Regimes     cdhmm.Contest
+	RegimeBlock int
+
 	MostChannels int     // of the outputs, and of the inputs, that a sketch keeps
 	Forgotten    float64 // the autocorrelation at which memory ends
 	// CollinearPenalty is the ridge on the past in a predictive embedding, and on the hidden units in the first regression.

@@ -15,7 +15,7 @@ import (
 )
 
 // Regress sets the output layers and the noise levels of p by ridge regression on the given states.
-func (s *Sketch) Regress(p *variational.Posterior, states dense.Matrix) error {
+func (s *Sketch) Regress(p *variational.Posterior, states dense.Matrix, seed uint64) error {
 	x, u, filled := s.data.X, s.data.U, s.data.Interpolated()
 	f, g := p.Networks()
 	observation, dynamics := regression.New(f.Outer.Cols, p.Outputs), regression.New(g.Outer.Cols, p.States)
@@ -26,14 +26,19 @@ func (s *Sketch) Regress(p *variational.Posterior, states dense.Matrix) error {
 				f.Features(features, states.Row(t), u.Row(t))
 				copy(targets, filled.Row(t))
 			}
-			if t+1 < rows.To {
+			if t+1 < rows.To && p.Switching == nil {
 				features, targets := dynamics.Next()
 				g.Features(features, states.Row(t), u.Row(t))
 				kernel.Sub(targets, states.Row(t+1), states.Row(t))
 			}
 		}
 	}
-	err := cmp.Or(s.setOutputLayer(p.F, p.NoiseLogSD, observation, f), s.setOutputLayer(p.G, p.ProcessLogSD, dynamics, g))
+	err := s.setOutputLayer(p.F, p.NoiseLogSD, observation, f)
+	if p.Switching == nil {
+		err = cmp.Or(err, s.setOutputLayer(p.G, p.ProcessLogSD, dynamics, g))
+	} else {
+		err = cmp.Or(err, s.regressSwitching(p, states, seed))
+	}
 	p.CentrePriors()
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/seawhip/seawhip/internal/enum"
 	"github.com/seawhip/seawhip/internal/mixture"
+	"github.com/seawhip/seawhip/models/internal/regimes"
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/ssm"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
@@ -33,6 +34,8 @@ type Model struct {
 	InputRange ssm.Box
 	LongRun    mixture.Mixture
 	Spread     Spread
+	// Described sums up the leading fit's regimes, once training has ended.
+	Described []regimes.Regime
 }
 
 // A Kind is a sort of fit.
@@ -77,6 +80,7 @@ func (m *Model) Describe(member *Member) *ssm.Member {
 		Regions: member.Regions, Visited: member.Visited, InputRange: m.InputRange,
 	}
 	s.Observation, s.Dynamics = p.Networks()
+	s.Switching = p.RegimeDynamics()
 	if described.Network = s; member.Kind == Network {
 		s.Trend, described.Linear, described.RestSD = m.Trend, m.Base, m.RestSD
 	}
@@ -107,6 +111,11 @@ func (m *Model) Check() error {
 			return fmt.Errorf("fit %d: %w", i+1, err)
 		}
 		total += member.Weight
+	}
+	if m.Described != nil {
+		if err := regimes.Check(m.Described, m.Regimes(), len(m.Scaling.Scale)); err != nil {
+			return err
+		}
 	}
 	if math.Abs(total-1) > 1e-9 {
 		return fmt.Errorf("the weights of the fits add up to %g", total)

@@ -5,12 +5,16 @@ import (
 
 	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/layers"
+	"github.com/seawhip/seawhip/models/internal/regimes"
 	"github.com/seawhip/seawhip/models/internal/series"
 )
 
 // costNodes is the variational cost E_q[log q − log p], term by term. See [Terms].
 type costNodes struct {
 	observations, transitions, firstStates, priors, entropy *graph.Node
+	// With regimes: the cost of each step in each, and what follows from that.
+	regimeCosts *graph.Node
+	chain       regimes.Nodes
 }
 
 // cost builds the model of docs/nssm.md:
@@ -28,13 +32,16 @@ func (p *Posterior) cost(g *graph.Graph, data series.Series, states *layers.Mark
 	step := layers.Moments{Mean: s.State.Mean.Sub(s.Previous.Mean), Var: s.Kappa.AddConst(p.ProcessFloor * p.ProcessFloor)}
 	predictedStep := p.G.Propagate(s.Previous, previousU).AddDiagonal(s.Rho.Neg().AddConst(1))
 
-	return costNodes{
-		observations: p.F.Propagate(s.State, u).Cost(x, p.observationNoise(g), g.Data("observed", mask)),
-		transitions:  predictedStep.Cost(step, p.ProcessLogSD.Moments(g), s.Link),
-		firstStates:  s.StartCost(1),
-		priors:       p.priorCost(g),
-		entropy:      p.entropy(g).Add(states.Entropy(g)).Neg(),
+	c := costNodes{observations: p.F.Propagate(s.State, u).Cost(x, p.observationNoise(g), g.Data("observed", mask))}
+	if p.Switching == nil {
+		c.transitions = predictedStep.Cost(step, p.ProcessLogSD.Moments(g), s.Link)
+	} else {
+		c.regimeCosts = p.regimeCosts(s, step, predictedStep, previousU)
+		c.chain = p.Switching.Chain.Cost(c.regimeCosts, data.Lengths, nil)
+		c.transitions = c.chain.Cost.Add(c.chain.Divergence)
 	}
+	c.firstStates, c.priors, c.entropy = s.StartCost(1), p.priorCost(g), p.entropy(g).Add(states.Entropy(g)).Neg()
+	return c
 }
 
 // priorCost is the hierarchy:
@@ -49,7 +56,7 @@ func (p *Posterior) priorCost(g *graph.Graph) *graph.Node {
 		}
 	}
 	for _, scaled := range []struct{ weights, logSD *layers.Gaussian }{
-		{p.F.Weights, p.vB}, {p.G.Weights, p.vD}, {p.F.Linear, p.vLf}, {p.G.Linear, p.vLg},
+		{p.F.Weights, p.vB}, {p.G.Weights, p.vD}, {p.F.Linear, p.vLf}, {p.dynamicsLinear(), p.vLg},
 	} {
 		if scaled.weights != nil {
 			cost = cost.Add(layers.GaussianCost(scaled.weights.Moments(g).Square(), scaled.logSD.Moments(g)).Sum())
@@ -62,7 +69,7 @@ func (p *Posterior) priorCost(g *graph.Graph) *graph.Node {
 }
 
 func (p *Posterior) entropy(g *graph.Graph) *graph.Node {
-	entropy := p.F.Entropy(g).Add(p.G.Entropy(g))
+	entropy := p.F.Entropy(g).Add(p.dynamicsEntropy(g))
 	for _, logSD := range []*layers.Gaussian{p.NoiseLogSD, p.ProcessLogSD, p.vB, p.vD, p.vLf, p.vLg} {
 		if logSD != nil {
 			entropy = entropy.Add(logSD.Entropy(g))

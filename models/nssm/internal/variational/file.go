@@ -6,43 +6,15 @@ import (
 	"math"
 	"slices"
 
-	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/internal/archive"
 	"github.com/seawhip/seawhip/internal/kernel"
+	"github.com/seawhip/seawhip/models/internal/regimes"
+	"github.com/seawhip/seawhip/models/internal/saved"
 )
 
 // Store adds the posterior to the arrays of a file.
 func (p *Posterior) Store(arrays *archive.Arrays, prefix string) {
-	StoreParams(arrays, prefix, p.Params())
-}
-
-// StoreParams adds each parameter under prefix and its own name. Scalars become vectors of one.
-func StoreParams(arrays *archive.Arrays, prefix string, params graph.Params) {
-	for _, param := range params {
-		arrays.PutFloats(prefix+param.Name(), param.Value().Data(), param.Shape()...)
-	}
-}
-
-// LoadParams sets parameters to what StoreParams wrote.
-func LoadParams(file *archive.File, prefix string, params graph.Params) error {
-	for _, param := range params {
-		name, shape := prefix+param.Name(), param.Shape()
-		stored := shape
-		if len(shape) == 0 {
-			stored = []int{1}
-		}
-		values, err := file.Floats(name, stored...)
-		if err != nil {
-			return err
-		}
-		if !kernel.AllFinite(values) {
-			return file.Damaged("array %q holds a value that is not finite", name)
-		}
-		if err := param.Set(graph.NewArray(values, shape...)); err != nil {
-			return file.Damaged("%w", err)
-		}
-	}
-	return nil
+	saved.StoreParams(arrays, prefix, p.Params())
 }
 
 // Load reads what Store wrote.
@@ -62,11 +34,14 @@ func Load(file *archive.File, prefix string, a Architecture) (*Posterior, error)
 		return nil, file.Damaged("it claims %.0f weights under %q, but holds %.0f", a.weightCount(), prefix, held)
 	}
 	p := NewPosterior(a, 0)
-	if err := LoadParams(file, prefix, p.Params()); err != nil {
+	if err := saved.LoadParams(file, prefix, p.Params()); err != nil {
 		return nil, err
 	}
 	if !kernel.AllFinite(p.NoiseSD()) || !kernel.AllFinite(p.ProcessSD()) {
 		return nil, file.Damaged("a noise level under %q is not finite", prefix)
+	}
+	if p.Switching != nil && !p.Switching.Chain.Markov().Valid() {
+		return nil, file.Damaged("the probabilities of the regimes under %q are not positive and finite", prefix)
 	}
 	return p, nil
 }
@@ -79,6 +54,8 @@ func (a Architecture) validate() error {
 			a.Outputs, a.Inputs, a.States, a.ObservationHidden, a.DynamicsHidden)
 	case a.ObservationHidden == 0 && !a.ObservationLinear, a.DynamicsHidden == 0 && !a.DynamicsLinear:
 		return errors.New("a network has neither hidden units nor a linear term")
+	case a.Regimes < 0 || a.Regimes > regimes.Max || a.Regimes > 0 && a.DynamicsHidden == 0:
+		return fmt.Errorf("a fit cannot have %d regimes and %d hidden units", a.Regimes, a.DynamicsHidden)
 	case a.KnownNoise != nil && len(a.KnownNoise) != a.Outputs:
 		return fmt.Errorf("a fit has %d outputs, but %d known noise levels", a.Outputs, len(a.KnownNoise))
 	case slices.ContainsFunc(a.KnownNoise, isNoLevel), isNoLevel(a.NoiseFloor), isNoLevel(a.ProcessFloor):
@@ -90,12 +67,12 @@ func (a Architecture) validate() error {
 // weightCount counts the elements of the weight matrices, as a float so that no claim overflows.
 func (a Architecture) weightCount() float64 {
 	in := float64(a.States) + float64(a.Inputs)
-	network := func(hidden, out int, linear bool) float64 {
+	network := func(hidden, out, regimes int, linear bool) float64 {
 		count := float64(hidden) * (in + float64(out))
 		if linear {
-			count += float64(out) * in
+			count += float64(regimes) * float64(out) * in
 		}
 		return count
 	}
-	return network(a.ObservationHidden, a.Outputs, a.ObservationLinear) + network(a.DynamicsHidden, a.States, a.DynamicsLinear)
+	return network(a.ObservationHidden, a.Outputs, 1, a.ObservationLinear) + network(a.DynamicsHidden, a.States, max(a.Regimes, 1), a.DynamicsLinear)
 }

@@ -20,7 +20,7 @@ const (
 // Hold freezes the groups' parameters, and frees the others.
 func (p *Posterior) Hold(groups Group) {
 	p.Params().Unfreeze()
-	for i, params := range []graph.Params{p.F.Params(), p.G.Params(), p.NoiseLogSD.Params(), p.ProcessLogSD.Params(), p.hyperParams()} {
+	for i, params := range []graph.Params{p.F.Params(), p.dynamicsParams(), p.NoiseLogSD.Params(), p.ProcessLogSD.Params(), p.hyperParams()} {
 		if groups&(1<<i) != 0 {
 			params.Freeze()
 		}

@@ -28,6 +28,8 @@ type Architecture struct {
 	// is learned then cannot fall below it, and the cost is bounded.
 	NoiseFloor   float64
 	ProcessFloor float64
+	// Regimes, if not 0, gives each of so many its own bias, linear term and noise in the dynamics, which must have hidden units.
+	Regimes int
 }
 
 // Posterior holds every unknown of one fit but the states, so it serves any data.
@@ -37,6 +39,7 @@ type Posterior struct {
 	NoiseLogSD, ProcessLogSD *layers.Gaussian  // vn and vm
 	vB, vD                   *layers.Gaussian  // log prior sd of each hidden unit's outgoing weights; nil without any
 	vLf, vLg                 *layers.Gaussian  // log prior sd of each column of the linear terms; nil without them
+	Switching                *Switching        // nil without regimes
 	groups                   []priorGroup
 }
 
@@ -54,9 +57,13 @@ func NewPosterior(a Architecture, seed uint64) *Posterior {
 	a.KnownNoise = slices.Clone(a.KnownNoise)
 	p := &Posterior{Architecture: a}
 	p.F, p.vB, p.vLf = p.addNetwork("observation", a.ObservationHidden, a.Outputs, a.ObservationLinear, 2*seed)
-	p.G, p.vD, p.vLg = p.addNetwork("dynamics", a.DynamicsHidden, a.States, a.DynamicsLinear, 2*seed+1)
+	if a.Regimes > 0 {
+		p.addSwitchingDynamics(2*seed + 1)
+	} else {
+		p.G, p.vD, p.vLg = p.addNetwork("dynamics", a.DynamicsHidden, a.States, a.DynamicsLinear, 2*seed+1)
+	}
 	p.NoiseLogSD = p.addLogSDs("observation/noise", a.Outputs)
-	p.ProcessLogSD = p.addLogSDs("dynamics/noise", a.States)
+	p.ProcessLogSD = p.addLogSDs("dynamics/noise", max(a.Regimes, 1)*a.States)
 	return p
 }
 
@@ -111,7 +118,7 @@ func (p *Posterior) Clone() *Posterior {
 
 // Params returns every parameter, in an order that depends on the architecture alone.
 func (p *Posterior) Params() graph.Params {
-	return slices.Concat(p.F.Params(), p.G.Params(), p.NoiseLogSD.Params(), p.ProcessLogSD.Params(), p.hyperParams())
+	return slices.Concat(p.F.Params(), p.dynamicsParams(), p.NoiseLogSD.Params(), p.ProcessLogSD.Params(), p.hyperParams())
 }
 
 // hyperParams returns the parameters of the priors.
@@ -134,7 +141,7 @@ func (p *Posterior) NoiseSD() []float64 {
 	return sds
 }
 
-// ProcessSD returns the process noise of each state.
+// ProcessSD returns the process noise of each state, regime after regime.
 func (p *Posterior) ProcessSD() []float64 { return medianSDs(p.ProcessLogSD) }
 
 func medianSDs(logSD *layers.Gaussian) []float64 {

@@ -69,7 +69,7 @@ func (p *Posterior) stateUsage(states *layers.MarkovChain) Usage {
 	means := states.Mean.Value().Dense()
 	variances := mat.NewDense(means.RawMatrix().Rows, p.States, states.Variances())
 	isRead := make([]bool, p.States)
-	for _, weights := range []*layers.Gaussian{p.F.HiddenWeights, p.F.Linear, p.G.HiddenWeights, p.G.Linear} {
+	for _, weights := range []*layers.Gaussian{p.F.HiddenWeights, p.F.Linear, p.G.HiddenWeights, p.dynamicsLinear()} {
 		for j, stands := range columnsAboveUncertainty(weights) {
 			if j < p.States && stands {
 				isRead[j] = true

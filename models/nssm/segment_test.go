@@ -1,0 +1,78 @@
+package nssm_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/seawhip/seawhip/models/internal/expect"
+	"github.com/seawhip/seawhip/models/nssm"
+)
+
+// reversingWheel turns one way or the other, and is seen through noise of sd 0.15.
+func reversingWheel(seed uint64, steps int) (noisy, clean *mat.Dense, path []int) {
+	random, regime, angle := rand.New(rand.NewPCG(seed, 0)), 0, 0.0
+	noisy, clean = mat.NewDense(steps, 2, nil), mat.NewDense(steps, 2, nil)
+	for t := range steps {
+		if t%40 == 39 {
+			regime = 1 - regime
+		}
+		angle += 0.4*float64(2*regime-1) + 0.03*random.NormFloat64()
+		clean.SetRow(t, []float64{math.Cos(angle), math.Sin(angle)})
+		noisy.SetRow(t, []float64{clean.At(t, 0) + 0.15*random.NormFloat64(), clean.At(t, 1) + 0.15*random.NormFloat64()})
+		path = append(path, regime)
+	}
+	return noisy, clean, path
+}
+
+func TestRegimesServeEveryUse(t *testing.T) {
+	ctx := t.Context()
+	x, _, _ := reversingWheel(1, 500)
+	fitted, _, err := nssm.Fit(ctx, []nssm.Sequence{{Outputs: x}}, nssm.Config{Regimes: 2, States: 2, Hidden: 4, Quick: true, Iterations: 200})
+	expect.NoError(t, err)
+	file := filepath.Join(t.TempDir(), "model.npz")
+	expect.NoError(t, fitted.Save(file))
+	model := expect.Must(nssm.Load(file))(t)
+
+	x, clean, truth := reversingWheel(2, 300)
+	data := nssm.Sequence{Outputs: x}
+	path, agreed := expect.Must(model.Segment(ctx, data))(t).Path, 0.0
+	for i, regime := range path {
+		if regime == truth[i]^path[20] {
+			agreed++
+		}
+	}
+	expect.Between(t, "accuracy", agreed/300, 0.96, 1)
+	expect.Between(t, "typical length", model.Inspect().Regimes[0].Length, 30, 50)
+
+	var miss mat.Dense
+	miss.Sub(expect.Must(model.Smooth(ctx, data, 0))(t).Mean, clean)
+	expect.Between(t, "error of the signal", miss.Norm(2)/math.Sqrt(600), 0, 0.09)
+
+	// The noise alone has the entropy −0.96. Not knowing the direction would add about 1.
+	surprise := expect.Must(model.Score(ctx, data))(t).Surprise
+	expect.Between(t, "mean surprise", stat.Mean(surprise, nil), -1, -0.3)
+	expect.Near(t, "scores before saving", expect.Must(fitted.Score(ctx, data))(t).Surprise, surprise, 0)
+
+	filter := model.NewFilter()
+	for step := range 100 {
+		expect.Must(filter.Observe(x.RawRowView(step), nil))(t)
+		if step%40 == 19 {
+			expect.Between(t, "probability of the regime", filter.Regimes()[path[step]], 0.8, 1)
+			miss.Reset()
+			miss.Sub(expect.Must(filter.Forecast(ctx, nssm.Horizon{Steps: 4}))(t).Mean, clean.Slice(step+1, step+5, 0, 2))
+			expect.Between(t, "error of a forecast", miss.Norm(2)/math.Sqrt(8), 0, 0.25)
+		}
+	}
+
+	further, _, err := nssm.Fit(ctx, []nssm.Sequence{data}, nssm.Config{From: model, Quick: true, Iterations: 10})
+	if err != nil || further.Regimes() != 2 {
+		t.Errorf("more training: %v", err)
+	}
+	_, err = new(nssm.Model).Segment(ctx, data)
+	expect.Error(t, err, "Config.Regimes")
+}
