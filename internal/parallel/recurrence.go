@@ -71,12 +71,27 @@ func (r *Recurrence) advance(from, to int) {
 	if r.backward {
 		first := len(r.v) - to*w
 		now, drive, gain, later := r.v[first:][:n], r.a[first:][:n], r.b[first+w:][:n], r.v[first+w:][:n]
+		if w == 1 && n > 0 { // a value that stays in a register does not wait for its own store
+			for i, v := n-1, later[n-1]; i >= 0; i-- {
+				v = drive[i] + float64(gain[i]*v)
+				now[i] = v
+			}
+			return
+		}
 		for i := n - 1; i >= 0; i-- {
 			now[i] = drive[i] + float64(gain[i]*later[i])
 		}
 		return
 	}
 	now, drive, gain, earlier := r.v[from*w:][:n], r.a[from*w:][:n], r.b[from*w:][:n], r.v[(from-1)*w:][:n]
+	if w == 1 && n > 0 {
+		v := earlier[0]
+		for i := range now {
+			v = drive[i] + float64(gain[i]*v)
+			now[i] = v
+		}
+		return
+	}
 	for i := range now {
 		now[i] = drive[i] + float64(gain[i]*earlier[i])
 	}
