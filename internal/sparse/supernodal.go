@@ -189,10 +189,13 @@ func (f *supernodal) placeValues(pairs [][2]int32, column []int32) {
 func (f *supernodal) locate(places, some []int32, p *panel, at int) {
 	rows := f.rowsOf(p)
 	for i, row := range some {
-		if rows[at] != row {
-			// Rows are distinct, so this one is no further on than its number says.
-			skip, _ := slices.BinarySearch(rows[at:min(len(rows), at+int(row-rows[at]))], row)
-			at += skip
+		// Most gaps are short, and a search costs more than a few steps.
+		for steps := 0; rows[at] != row; steps++ {
+			if at++; steps == 8 && rows[at] != row {
+				// Rows are distinct, so this one is no further on than its number says.
+				skip, _ := slices.BinarySearch(rows[at:min(len(rows), at+int(row-rows[at]))], row)
+				at += skip
+			}
 		}
 		places[i] = int32(at)
 		at++

@@ -71,6 +71,13 @@ func (s *Solver) factorizeRange(task int, w *scratch) {
 func (s *Solver) updateStrip(task int, w *scratch) {
 	f, part := s.general, s.strips[task]
 	p := &f.panels[part.panel]
+	if part.lo > 0 { // each update costs a search, so a task takes several strips
+		const height = 4 * maxWidth
+		if (part.lo-int(p.width))%height != 0 {
+			return
+		}
+		part.hi = min(part.lo+height, int(p.height))
+	}
 	for _, u := range f.updatesOf(part.panel) {
 		f.subtract(s.factor, p, part.span, u, w)
 	}
@@ -101,11 +108,9 @@ func (f *supernodal) subtract(factor []float64, p *panel, part span, u update, w
 	if lo == hi {
 		return
 	}
-	places, count := w.places[:hi-lo], 1
+	places := w.places[:hi-lo]
+	count, _ := slices.BinarySearch(rows[:min(len(rows), maxWidth)], p.first+p.width)
 	f.locate(places, rows[lo:hi], p, max(part.lo, min(int(rows[0]-p.first), part.hi-1)))
-	for count < len(rows) && rows[count] < p.first+p.width {
-		count++
-	}
 	columns, first := rows[:count], int(places[0])
 	// column returns the target's column for one of the source's, and how many places lie above its diagonal.
 	column := func(c int) ([]float64, int) { return target[int(columns[c]-p.first)*height:], max(c-lo, 0) }

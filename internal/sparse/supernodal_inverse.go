@@ -61,7 +61,12 @@ func (c *cursor) read(dst []float64, i int) {
 		c.holder = &c.panels[c.panelOf[j]]
 		c.locate(places, c.rows[i:], c.holder, int(j-c.holder.first))
 	}
-	gatherAt(dst, c.inverse[c.holder.values+(j-c.holder.first)*c.holder.height:], places)
+	row := c.inverse[c.holder.values+(j-c.holder.first)*c.holder.height:]
+	if first, last := places[0], places[len(places)-1]; len(places) >= longRow && int(last-first) == len(places)-1 {
+		copy(dst, row[first:last+1])
+	} else {
+		gatherAt(dst, row, places)
+	}
 }
 
 func (f *supernodal) invertPanel(inverse []float64, p *panel, u []float64, w *scratch) {
