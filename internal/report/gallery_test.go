@@ -110,12 +110,30 @@ func gallery() map[string]func() *Figure {
 		"long": func() *Figure {
 			return Smoothed("Smoothed", timeline(1, long), waves(2, long, func(row int) bool { return row/30 == 999 }))
 		},
-		"gaps":        func() *Figure { return Smoothed("Smoothed", timeline(1, 400), waves(2, 400, gap)) },
-		"wide":        func() *Figure { return Smoothed("Smoothed", timeline(1, 200), waves(50, 200, gap)) },
-		"forecast":    func() *Figure { return Forecast("Forecast", timeline(1, 550), fans(6, 500, 50)) },
-		"grids":       func() *Figure { return Maps("Maps", plane(9, 9, true), waves(1, 9*81, nil)) },
-		"nodes":       func() *Figure { return Maps("Maps", plane(1, 50, false), waves(1, 2500, nil)) },
-		"scores":      func() *Figure { return score(5, 800) },
+		"gaps":     func() *Figure { return Smoothed("Smoothed", timeline(1, 400), waves(2, 400, gap)) },
+		"wide":     func() *Figure { return Smoothed("Smoothed", timeline(1, 200), waves(50, 200, gap)) },
+		"forecast": func() *Figure { return Forecast("Forecast", timeline(1, 550), fans(6, 500, 50)) },
+		"grids":    func() *Figure { return Maps("Maps", plane(9, 9, true), waves(1, 9*81, nil)) },
+		"nodes":    func() *Figure { return Maps("Maps", plane(1, 50, false), waves(1, 2500, nil)) },
+		"scores":   func() *Figure { return score(5, 800) },
+		"panel":    func() *Figure { return Smoothed("Smoothed", timeline(3, 200), waves(2, 600, gap)) },
+		"alarms": func() *Figure {
+			m := Monitoring{Channels: waves(1, 600, nil), Strength: slices.Repeat([]float64{0.2, 0.5}, 300)}
+			m.Scores, _ = faults(3, 600)
+			m.Channels[0].Observed[50], m.Strength[50] = 1e6, 1e5
+			return Monitor("Alarms", timeline(6, 100), m)
+		},
+		"backtest": func() *Figure {
+			c := waves(1, 200, nil)[0]
+			var all []Fan
+			for from := 120; from <= 180; from += 10 {
+				in := c.Intervals[0]
+				all = append(all, Fan{Origin: from, Mean: c.Mean[from:][:20], Interval: Interval{0.9, in.Lo[from:][:20], in.Hi[from:][:20]}})
+			}
+			f := Backtest("Backtest", timeline(1, 200), []Channel{{Name: c.Name, Observed: c.Observed}}, all)
+			f.ByLead("MASE", []Curve{{"forecast", []float64{0.5, 0.7}}, {"naive", []float64{1, 1.4}}}, []float64{0.9, 0.85}, 0.9)
+			return f
+		},
 		"scores-wide": func() *Figure { return score(50, long/10) },
 	}
 }

@@ -61,6 +61,9 @@ func TestGallery(t *testing.T) {
 		"grids":       {"run 4: sensor 1, observed", "east", "north"},
 		"nodes":       {"sensor 1, interval width"},
 		"scores":      {"surprise", "novelty", "sensor 5", "1000", "−log density (log scale)"},
+		"alarms":      {"threshold", "alarm", "off the scale", "run 1", "the 4 of 6 sequences with the highest peaks"},
+		"panel":       {"run 1", "run 3", "sensor 2"},
+		"backtest":    {"forecast", "90% interval", "MASE", "naive", "steps ahead"},
 		"scores-wide": {"sensor 1", "sensor 49", "sensor 50"},
 	}
 	for name, build := range gallery() {

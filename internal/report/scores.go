@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
 )
 
 // A Curve is a named list of values.
@@ -16,50 +15,46 @@ type Curve struct {
 	Values []float64
 }
 
-// Scores draws each score over time, and under them the part that each channel has in the first.
-// A share of exactly zero stands for a missing value.
+// Scores is [Monitor] with only scores and shares.
 func Scores(title string, t Timeline, scores, shares []Curve) *Figure {
-	f := &Figure{title: title}
-	k := t.track()
-	var panels []*panel
-	for i, s := range scores {
-		values := k.along(s.Values)
-		p := k.panel(s.Name, heavyTailed("−log density", values).padded())
-		p.add(line{paint{"", hues[i%len(hues)]}, k.x, values, 1})
-		f.addGrid(170, 1, p)
-		panels = append(panels, p)
-	}
-	if len(shares) > 1 {
-		p := f.sharesPanel(k, shares)
-		p.title = "Each channel's share of the " + scores[0].Name + ", above its median"
-		f.addGrid(max(110, 50+12*vg.Length(len(p.y.names))), 1, p)
-		panels = append(panels, p)
-	}
-	for _, p := range panels {
-		p.inset, p.outset = 72, colourBarWidth
-	}
-	return f
+	return Monitor(title, t, Monitoring{Scores: scores, Shares: shares})
 }
 
 // heavyTailed returns an axis for the values. If a few huge ones would flatten
-// the rest, it moves them all to a scale that is logarithmic beyond their usual size.
+// the rest, it moves them all to a scale that is logarithmic beyond their usual range.
 func heavyTailed(label string, values []float64) axis {
+	const mostRanges = 10
 	a := spanning(label, values)
-	q := quantiles(values, 0.01, 0.1) // A fault may last for most of the rows.
-	usual := max(math.Abs(q[0]), math.Abs(q[1]), 1)
-	if a.max <= 50*usual {
+	q := quantiles(values, 0.01, 0.3) // A fault may last for most of the rows.
+	low, usual := q[0], max(2*(q[1]-q[0]), 2)
+	if a.max-low <= mostRanges*usual {
 		return a
 	}
-	squeeze := func(v float64) float64 { return math.Asinh(v / usual) }
+	return squeezed(label, values, low, usual)
+}
+
+// squeezed moves the values to a scale that is linear within a unit of the origin, and logarithmic beyond.
+func squeezed(label string, values []float64, origin, unit float64) axis {
+	highest := spanning("", values).max
 	for i, v := range values {
-		values[i] = squeeze(v)
+		values[i] = math.Asinh((v - origin) / unit)
 	}
-	ticks := []plot.Tick{{Value: 0, Label: "0"}}
-	for v := math.Pow(10, math.Floor(math.Log10(usual))); v <= a.max; v *= 10 {
-		ticks = append(ticks, plot.Tick{Value: squeeze(v), Label: strconv.FormatFloat(v, 'g', 5, 64)})
+	a := spanning(label+" (log scale)", values)
+	factors := []float64{1, 3}
+	if highest-origin > 1000*unit {
+		factors = factors[:1]
 	}
-	a = spanning(label+" (log scale)", values)
-	a.names = ticks
+	add := func(v float64) {
+		a.names = append(a.names, plot.Tick{Value: math.Asinh((v - origin) / unit), Label: strconv.FormatFloat(cmp.Or(v, 0), 'g', 5, 64)})
+	}
+	power := math.Pow(10, math.Floor(math.Log10(unit)))
+	add(math.Ceil(origin/power) * power)
+	for ; power <= highest-origin; power *= 10 {
+		for _, factor := range factors {
+			add(math.Round(origin/(factor*power)+1) * factor * power)
+		}
+	}
+	slices.SortFunc(a.names, func(x, y plot.Tick) int { return cmp.Compare(x.Value, y.Value) })
 	return a
 }
 

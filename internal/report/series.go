@@ -28,6 +28,8 @@ type Interval struct {
 
 const (
 	mostChannels = 60
+	// mostPanels bounds the channels times the sequences, where there are several of those.
+	mostPanels = 24
 	// legibleRows is how many rows a panel of full width can show one by one.
 	legibleRows = 600
 )
@@ -57,7 +59,7 @@ func Predictions(title string, t Timeline, channels []Channel) *Figure {
 // Smoothed draws each channel's denoised signal over its observations, with the filled gaps shaded.
 func Smoothed(title string, t Timeline, channels []Channel) *Figure {
 	f := &Figure{title: title}
-	f.addChannels(t.leading(f, legibleRows/gridColumns(len(channels))), channels, true)
+	f.addSequences(t, channels, true)
 	return f
 }
 
@@ -72,8 +74,35 @@ func Forecast(title string, t Timeline, channels []Channel) *Figure {
 		}
 	}
 	t.Sequences = sequences
-	f.addChannels(t.leading(f, legibleRows/gridColumns(len(channels))), channels, false)
+	f.addSequences(t, channels, false)
 	return f
+}
+
+// addSequences gives each channel of each sequence its own axes, since sequences may differ widely in size.
+func (f *Figure) addSequences(t Timeline, channels []Channel, shadeGaps bool) {
+	if t = t.first(f, mostPanels/max(len(channels), 1)); len(t.Sequences) <= 1 {
+		f.addChannels(t, channels, shadeGaps)
+		return
+	}
+	columns := panelColumns(len(t.Sequences), len(channels))
+	var panels []*panel
+	for i, s := range t.Sequences {
+		k := t.only(i).track()
+		for _, c := range channels {
+			p := c.curves(k, figureWidth/vg.Length(columns), shadeGaps)
+			p.title = s.Name
+			panels = append(panels, p)
+		}
+	}
+	f.addGrid(160, columns, panels...)
+}
+
+// panelColumns keeps a few channels of a sequence in one row.
+func panelColumns(sequences, channels int) int {
+	if sequences > 1 && channels > 1 && channels <= 4 {
+		return channels
+	}
+	return gridColumns(sequences * channels)
 }
 
 func gridColumns(channels int) int {

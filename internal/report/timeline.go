@@ -29,9 +29,24 @@ func (t Timeline) long() bool {
 	return len(t.Sequences) == 1 && len(t.Sequences[0].Rows) > 3*legibleRows
 }
 
+const mostSequences = 12
+
+// first keeps at most so many sequences, but one at least, and notes it if some are left out.
+func (t Timeline) first(f *Figure, most int) Timeline {
+	if most = min(max(most, 1), mostSequences); len(t.Sequences) > most {
+		f.Note("the first %d of %d sequences", most, len(t.Sequences))
+		t.Sequences = t.Sequences[:most]
+	}
+	return t
+}
+
+func (t Timeline) only(sequence int) Timeline {
+	t.Sequences = t.Sequences[sequence : sequence+1]
+	return t
+}
+
 // leading keeps the first sequences, as many as can be told apart, and notes it if some are left out.
 func (t Timeline) leading(f *Figure, mostRows int) Timeline {
-	const mostSequences = 12
 	kept, rows := 0, 0
 	for _, s := range t.Sequences {
 		if rows += len(s.Rows); kept == mostSequences || kept > 0 && rows > mostRows {
