@@ -42,9 +42,12 @@ type Config struct {
 	Horizon int
 	// Noise is nil, or each output's known noise as a standard deviation, with 0 where it is to be learned.
 	Noise []float64
+	// Each trains a model for each sequence, side by side, and returns them as one: see [Model.For]. A sequence that is
+	// too short for one, or constant, gets the model of all together. TimeLimit is shared out, and there is no Checkpoint.
+	Each bool
 
 	// From is a model to train further, which is left unchanged. Its sizes and scaling carry over.
-	// With Quick, only its leading network is kept.
+	// With Quick, only its leading network is kept. If it has a model for each sequence, so has the result.
 	From *Model
 	// Hold names the groups of parameters that keep the values that they have in From.
 	Hold Group

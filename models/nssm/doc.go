@@ -16,5 +16,6 @@
 //   - [Model.Segment] finds the regimes of a model that has [Config.Regimes];
 //   - [Model.NewFilter] forecasts and scores online, one step at a time.
 //
-// [FitTable] and the model's table methods do the same on named columns.
+// [FitTable] and the model's table methods do the same on named columns. [Model.Monitor] and [Model.Follow] raise alarms,
+// and [Backtest] measures forecasts from rolling origins.
 package nssm

@@ -1,6 +1,7 @@
 package nssm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,12 @@ type Filter struct {
 	states          *ssm.EnsembleFilter
 	longRun         *mixture.Density
 	outputs, inputs []float64 // of the last step, in standard units
+
+	// These serve alarms. The threshold is 0 while it is being found.
+	watch     *ssm.Watch
+	lag       int
+	threshold float64
+	last      distances
 }
 
 // A Score tells how unusual one step is, by two negative log densities in the user's units.
@@ -35,6 +42,9 @@ type Score struct {
 	Novelty float64
 	// The shares have an entry for each output, 0 for a missing one, and add up to their score.
 	SurpriseShares, NoveltyShares []float64
+	// Strength is 0 but from [Model.NewAlarmFilter]. It is then the step's distance from its forecasts,
+	// as a multiple of the threshold: above 1 is an alarm.
+	Strength float64
 }
 
 var errOverflow = errors.New("the model's arithmetic overflowed: the data are too far from those that it was trained on")
@@ -59,18 +69,26 @@ func (m *Model) newFilter(scaling *series.Scaling) *Filter {
 // A step that is refused leaves the filter as it was.
 func (f *Filter) Observe(outputs, inputs []float64) (Score, error) {
 	m := f.model
+	if err := m.checkSingle(); err != nil {
+		return Score{}, err
+	}
 	if len(outputs) != m.Outputs() || len(inputs) != m.Inputs() {
 		return Score{}, fmt.Errorf("step %d has %d outputs and %d inputs, but the model has %d and %d",
 			f.Steps()+1, len(outputs), len(inputs), m.Outputs(), m.Inputs())
 	}
-	if err := m.channels.CheckRow(outputs, inputs); err != nil {
-		return Score{}, fmt.Errorf("step %d: %w", f.Steps()+1, err)
-	}
-	score := Score{SurpriseShares: make([]float64, len(outputs)), NoveltyShares: make([]float64, len(outputs))}
-	return score, f.score(&score, outputs, inputs)
+	score := m.newScore()
+	err := f.score(&score, outputs, inputs)
+	return score, err
+}
+
+func (m *Model) newScore() Score {
+	return Score{SurpriseShares: make([]float64, m.Outputs()), NoveltyShares: make([]float64, m.Outputs())}
 }
 
 func (f *Filter) score(score *Score, outputs, inputs []float64) error {
+	if err := f.model.channels.CheckRow(outputs, inputs); err != nil {
+		return fmt.Errorf("step %d: %w", f.Steps()+1, err)
+	}
 	if f.opening != nil && f.Steps() == 0 {
 		f.scaling = f.model.trained.Scaling.For(dense.View(outputs, 1, len(outputs)))
 	}
@@ -81,7 +99,10 @@ func (f *Filter) score(score *Score, outputs, inputs []float64) error {
 	f.longRun.Cost(f.outputs)
 	score.Surprise = f.scaling.RestoreShares(score.SurpriseShares, shares, outputs)
 	score.Novelty = f.scaling.RestoreShares(score.NoveltyShares, f.longRun.Shares(), outputs)
-	if sum := score.Surprise + score.Novelty; math.IsNaN(sum) || math.IsInf(sum, 0) {
+	if f.watch != nil {
+		f.judge(score)
+	}
+	if sum := score.Surprise + score.Novelty + score.Strength; math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return fmt.Errorf("step %d: %w", f.Steps(), errOverflow)
 	}
 	return f.rescale(outputs, inputs)
@@ -89,7 +110,9 @@ func (f *Filter) score(score *Score, outputs, inputs []float64) error {
 
 func (f *Filter) step(outputs, inputs []float64) (shares []float64, err error) {
 	f.scaling.Outputs(f.outputs, outputs)
-	f.scaling.Inputs(f.inputs, inputs)
+	if f.scaling.Inputs(f.inputs, inputs); f.watch != nil {
+		f.last.sudden, f.last.lasting = f.watch.Look(f.outputs, f.inputs)
+	}
 	if shares, err = f.states.Step(f.outputs, f.inputs); err != nil {
 		return nil, fmt.Errorf("step %d: %w", f.Steps(), err)
 	}
@@ -111,14 +134,20 @@ func (f *Filter) rescale(outputs, inputs []float64) error {
 		return nil
 	}
 	tame, _ := f.model.withoutSpikes(*past)
-	if *f = *f.model.newFilter(f.model.trained.Scaling.For(tame.X)); n < openingRows {
-		f.opening = past
+	again := f.model.newFilter(f.model.trained.Scaling.For(tame.X))
+	if n < openingRows {
+		again.opening = past
+	}
+	if f.watch != nil {
+		again.startWatch(f.lag)
 	}
 	for t := range n {
-		if _, err := f.step(past.X.Row(t), past.U.Row(t)); err != nil {
+		if _, err := again.step(past.X.Row(t), past.U.Row(t)); err != nil {
 			return err
 		}
 	}
+	again.threshold, again.last = f.threshold, f.last
+	*f = *again
 	return nil
 }
 
@@ -142,21 +171,25 @@ type Scores struct {
 // Score passes a sequence through a new [Filter]. No step's scores depend on a later step.
 func (m *Model) Score(ctx context.Context, sequence Sequence) (*Scores, error) {
 	data, err := m.channels.Read(series.Sequence(sequence))
-	if err != nil {
+	if err := cmp.Or(m.checkSingle(), err); err != nil {
 		return nil, err
 	}
-	x, u := data.X, data.U
+	scores, _, err := m.NewFilter().scoreAll(ctx, data.X, data.U)
+	return scores, err
+}
+
+func (f *Filter) scoreAll(ctx context.Context, x, u dense.Matrix) (_ *Scores, strengths []float64, err error) {
 	all := &Scores{
 		Surprise: make([]float64, x.Rows), Novelty: make([]float64, x.Rows),
 		SurpriseShares: mat.NewDense(x.Rows, x.Cols, nil), NoveltyShares: mat.NewDense(x.Rows, x.Cols, nil),
 	}
-	f := m.NewFilter()
+	strengths = make([]float64, x.Rows)
 	for t := range x.Rows {
 		score := Score{SurpriseShares: all.SurpriseShares.RawRowView(t), NoveltyShares: all.NoveltyShares.RawRowView(t)}
 		if err := errors.Join(ctx.Err(), f.score(&score, x.Row(t), u.Row(t))); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		all.Surprise[t], all.Novelty[t] = score.Surprise, score.Novelty
+		all.Surprise[t], all.Novelty[t], strengths[t] = score.Surprise, score.Novelty, score.Strength
 	}
-	return all, nil
+	return all, strengths, nil
 }

@@ -1,6 +1,7 @@
 package nssm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,12 +23,15 @@ import (
 //
 // When ctx is cancelled Fit returns the best model so far, with a [Result] that says so, and no error.
 func Fit(ctx context.Context, sequences []Sequence, config Config) (*Model, *Result, error) {
-	var schema *seriestable.Schema
+	j := &job{config: config}
 	if config.From != nil {
-		schema = config.From.memory.Schema.WithoutEnds()
+		j.schema = config.From.memory.Schema.WithoutEnds()
 	}
-	plain := saved.Each(sequences, func(s Sequence) series.Sequence { return series.Sequence(s) })
-	return (&job{config: config, schema: schema}).fit(ctx, plain)
+	return j.fit(ctx, plainSequences(sequences))
+}
+
+func plainSequences(sequences []Sequence) []series.Sequence {
+	return saved.Each(sequences, func(s Sequence) series.Sequence { return series.Sequence(s) })
 }
 
 // A job is one call of [Fit].
@@ -47,7 +51,18 @@ type job struct {
 // where it began, and to learn the longest season.
 const rememberedSteps, leastRemembered, rememberedSeasons = 4096, 128, 6
 
+func seasonalMemory(seasons []float64) int {
+	return int(rememberedSeasons * slices.Max(append([]float64{0}, seasons...)))
+}
+
+func remembered(seasons []float64, sequences int) int {
+	return max(leastRemembered, rememberedSteps/sequences, seasonalMemory(seasons))
+}
+
 func (j *job) fit(ctx context.Context, sequences []series.Sequence) (*Model, *Result, error) {
+	if j.config.Each || j.config.From.isEach() {
+		return j.fitEach(ctx, sequences)
+	}
 	var outcome *search.Outcome
 	notes, err := fit.Train(ctx, j.config.runSettings(), func(ctx context.Context, run *fit.Run) (err error) {
 		if err := j.prepare(sequences); err != nil {
@@ -68,29 +83,37 @@ func (j *job) fit(ctx context.Context, sequences []series.Sequence) (*Model, *Re
 	return m, result, nil
 }
 
-func (j *job) prepare(sequences []series.Sequence) error {
-	if err := j.config.check(); err != nil {
-		return err
+// join checks the settings and the sequences, and sets j.raw.
+func (j *job) join(sequences []series.Sequence) (channels series.Channels, err error) {
+	if err := cmp.Or(j.config.check(), j.config.runSettings().Check()); err != nil {
+		return channels, err
 	}
 	if len(sequences) == 0 {
-		return errors.New("there are no sequences to learn from")
+		return channels, errors.New("there are no sequences to learn from")
 	}
 	_, outputs := matrix.Dims(sequences[0].Outputs)
 	_, inputs := matrix.Dims(sequences[0].Inputs)
 	if from := j.config.From; from != nil {
 		outputs, inputs, j.config.Plain = from.Outputs(), from.Inputs(), from.trained.Plain
 	}
-	channels := j.schema.Channels(outputs, inputs)
-	var err error
+	channels = j.schema.Channels(outputs, inputs)
 	if j.raw, err = channels.Join(sequences); err != nil {
-		return err
+		return channels, err
 	}
 	if i := slices.IndexFunc(sequences, func(s series.Sequence) bool { return slices.ContainsFunc(series.Copy(s.Inputs, 0).Data, math.IsNaN) }); i >= 0 {
 		j.notes = append(j.notes, fmt.Sprintf("Some inputs are missing, first in sequence %d. Each keeps its value of the step before.", i+1))
 	}
+	return channels, nil
+}
+
+func (j *job) prepare(sequences []series.Sequence) error {
+	channels, err := j.join(sequences)
+	if err != nil {
+		return err
+	}
 	settings := j.config.searchSettings()
 	if settings.Log = j.logs; j.logs == nil && j.config.Log != Auto {
-		settings.Log = slices.Repeat([]bool{j.config.Log == On}, outputs)
+		settings.Log = slices.Repeat([]bool{j.config.Log == On}, channels.Outputs)
 	}
 	if j.table != nil {
 		settings.Calendar, settings.Dated = j.table.Calendar(), j.table.Dated()
@@ -100,11 +123,14 @@ func (j *job) prepare(sequences []series.Sequence) error {
 	return err
 }
 
+func (j *job) memory(outcome *search.Outcome) seriestable.Memory {
+	return seriestable.Memory{Schema: j.schema, Tails: j.raw.Ends(remembered(outcome.Model.Seasons, len(j.order)))}
+}
+
 func (j *job) model(outcome *search.Outcome) *Model {
-	longest := slices.Max(append([]float64{0}, outcome.Model.Seasons...))
-	tails := j.raw.Ends(max(leastRemembered, rememberedSteps/len(j.order), int(rememberedSeasons*longest)))
 	report := outcome.Report
-	m := newModel(outcome.Model, seriestable.Memory{Schema: j.schema, Tails: tails}, &report)
+	m := newModel(outcome.Model, j.memory(outcome), &report)
+	m.alarms = j.calibrateAlarms(outcome)
 	var wild places
 	for _, c := range outcome.Wild {
 		wild.add(m.channels.Output(c.Output), j.place(c.Row))
@@ -119,8 +145,12 @@ func (j *job) place(row int) string {
 	for ; step >= j.raw.Lengths[j.order[i]]; i++ {
 		step -= j.raw.Lengths[j.order[i]]
 	}
+	return j.placeIn(j.order[i], step)
+}
+
+func (j *job) placeIn(sequence, step int) string {
 	if j.schema == nil || j.schema.Ends == nil {
-		return fmt.Sprintf("step %d of sequence %d", step+1, j.order[i]+1)
+		return fmt.Sprintf("step %d of sequence %d", step+1, sequence+1)
 	}
-	return j.schema.Ends[j.order[i]].Place(step)
+	return j.schema.Ends[sequence].Place(step)
 }

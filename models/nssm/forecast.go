@@ -64,7 +64,7 @@ func (e Estimate) check() error {
 // With an empty history it starts from the long-run distribution of the state.
 func (m *Model) Forecast(ctx context.Context, history Sequence, horizon Horizon) (*Forecast, error) {
 	past, err := m.readHistory(series.Sequence(history))
-	if err != nil {
+	if err := cmp.Or(m.checkSingle(), err); err != nil {
 		return nil, err
 	}
 	forecast, _, err := m.forecastAfter(ctx, past, horizon)
@@ -86,10 +86,11 @@ func (m *Model) readHistory(history series.Sequence) (past series.Series, err er
 
 // Continue predicts the steps that follow a training sequence, counted from 0.
 func (m *Model) Continue(ctx context.Context, sequence int, horizon Horizon) (*Forecast, error) {
-	if sequence < 0 || sequence >= m.Sequences() {
-		return nil, fmt.Errorf("there is no training sequence %d: they are numbered 0 to %d", sequence, m.Sequences()-1)
+	own, err := m.For(sequence)
+	if err != nil {
+		return nil, err
 	}
-	forecast, _, err := m.forecastAfter(ctx, m.tail(sequence), horizon)
+	forecast, _, err := own.forecastAfter(ctx, m.tail(sequence), horizon)
 	return forecast, err
 }
 
@@ -142,7 +143,7 @@ func (h Horizon) future(m *Model, last []float64) (dense.Matrix, tabular.Level, 
 func (f *Filter) Forecast(ctx context.Context, horizon Horizon) (*Forecast, error) {
 	m, scaling := f.model, f.scaling
 	u, level, err := horizon.future(m, f.inputs)
-	if err != nil {
+	if err := cmp.Or(m.checkSingle(), err); err != nil {
 		return nil, err
 	}
 	sample, err := f.states.Forecast(seriestable.Horizon(horizon).Samples(level, leastPaths), horizon.Seed)

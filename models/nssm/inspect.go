@@ -27,6 +27,10 @@ type Inspection struct {
 	Seasons   []float64       `json:"seasons,omitempty"` // their periods, in steps
 	Regimes   []Regime        `json:"regimes,omitempty"` // of the leading fit
 	Training  *Result         `json:"training,omitempty"`
+
+	// Each describes the models of [Config.Each], which have the Name of their sequence. There are then no Outputs and Fits here.
+	Each []*Inspection `json:"each,omitempty"`
+	Name string        `json:"name,omitempty"`
 }
 
 // Channel describes one output, in the user's units.
@@ -89,6 +93,11 @@ func (m *Model) Inspect() *Inspection {
 			in.Step = s.Layout.Step.String()
 		}
 	}
+	if m.parts != nil {
+		in.Outputs, in.Seasons = nil, nil
+		in.Each, in.Training = m.inspectEach()
+		return in
+	}
 	for i, member := range m.trained.Members {
 		s, states := member.Summary, m.ensemble[i].States()
 		one := FitInspection{Kind: trained.KindNames.Of(member.Kind), Form: member.Form, Weight: member.Weight, States: Usage{states, states}}
@@ -123,11 +132,15 @@ func numberedNames(role string, n int) []string {
 	return names
 }
 
-func (m *Model) describeOutputs() []Channel {
-	names, scaling := numberedNames("output", m.Outputs()), m.trained.Scaling
+func (m *Model) outputNames() []string {
 	if m.channels.OutputNames != nil {
-		names = m.channels.OutputNames
+		return m.channels.OutputNames
 	}
+	return numberedNames("output", m.Outputs())
+}
+
+func (m *Model) describeOutputs() []Channel {
+	names, scaling := m.outputNames(), m.trained.Scaling
 	noise := make([]float64, len(names))
 	for i, variance := range m.ensemble.NoiseVar() {
 		k := scaling.Active[i]
@@ -152,6 +165,9 @@ func (in *Inspection) String() string {
 	}
 	if len(in.Inputs) > 0 {
 		fmt.Fprintf(&text, "inputs: %s\n", strings.Join(in.Inputs, ", "))
+	}
+	if in.Each != nil && in.Training != nil {
+		return text.String() + "\n" + in.Training.describeEach(math.MaxInt)
 	}
 	if len(in.Seasons) > 0 {
 		fmt.Fprintf(&text, "seasons, in steps: %s\n", strings.Trim(fmt.Sprintf("%.5g", in.Seasons), "[]"))

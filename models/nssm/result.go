@@ -63,6 +63,9 @@ type Result struct {
 	Notes []string `json:"notes,omitempty"`
 	// Gradient is the report of [Config.CheckGradient].
 	Gradient *gradcheck.Report `json:"gradient,omitempty"`
+
+	// Each describes the models of [Config.Each]. The errors above are then their means, and there are no candidates.
+	Each []SequenceResult `json:"each,omitempty"`
 }
 
 // A Candidate is one fit of the search.
@@ -83,6 +86,9 @@ type Candidate struct {
 
 // String sums up the run in a few lines.
 func (r *Result) String() string {
+	if r.Each != nil {
+		return r.describeEach(listedSequences)
+	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "%v; fits tried: %d. The model holds:\n", r.Status, len(r.Candidates))
 	fmt.Fprintln(&b, "  weight   error  fit")

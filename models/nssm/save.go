@@ -5,6 +5,7 @@ import (
 
 	"github.com/seawhip/seawhip/internal/archive"
 	"github.com/seawhip/seawhip/models/internal/fit"
+	"github.com/seawhip/seawhip/models/internal/saved"
 	"github.com/seawhip/seawhip/models/nssm/internal/format"
 	"github.com/seawhip/seawhip/models/nssm/internal/search"
 )
@@ -23,12 +24,31 @@ func (m *Model) Save(path string) error {
 }
 
 func (m *Model) pack() (format.Manifest, *archive.Arrays) {
-	return format.Model{Trained: m.trained, Memory: m.memory, Report: m.report}.Pack()
+	return m.content().Pack()
+}
+
+func (m *Model) content() format.Model {
+	if m.parts != nil {
+		return format.Model{Each: saved.Each(m.parts, (*Model).content)}
+	}
+	return format.Model{Trained: m.trained, Memory: m.memory, Report: m.report, Alarms: m.alarms}
+}
+
+func modelOf(content format.Model) *Model {
+	if content.Each != nil {
+		return joinParts(saved.Each(content.Each, modelOf))
+	}
+	m := newModel(content.Trained, content.Memory, content.Report)
+	m.alarms = content.Alarms
+	return m
 }
 
 // Load reads a saved model. A checkpoint opens as its best model so far.
 func Load(path string) (*Model, error) {
-	content, file, err := archive.Load[format.Manifest](path, format.Kind)
+	return unpack(archive.Load[format.Manifest](path, format.Kind))
+}
+
+func unpack(content format.Manifest, file *archive.File, err error) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +56,7 @@ func Load(path string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newModel(m.Trained, m.Memory, m.Report), nil
+	return modelOf(m), nil
 }
 
 // openCheckpoint returns how to save the search and, if it is to be resumed, how to restore it.

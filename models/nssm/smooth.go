@@ -1,6 +1,7 @@
 package nssm
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -31,7 +32,7 @@ func (m *Model) Smooth(ctx context.Context, sequence Sequence, level float64) (*
 
 func (m *Model) smooth(ctx context.Context, sequence series.Sequence, level float64) (_ *Smoothed, wild []series.Cell, err error) {
 	interval, err := tabular.NewLevel(level)
-	if err != nil {
+	if err := cmp.Or(m.checkSingle(), err); err != nil {
 		return nil, nil, err
 	}
 	raw, err := m.channels.Read(sequence)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -36,7 +37,7 @@ func (m *Model) Columns() Columns {
 	r := m.memory.Schema.Roles()
 	c := Columns{Outputs: r.Outputs, Inputs: r.Inputs, Sequence: r.Sequence, Time: r.Time, TimeFormat: r.TimeFormat, TimeZone: r.TimeZone, Step: r.Step}
 	for k, name := range r.Outputs {
-		if logs := m.trained.Scaling.Log; logs != nil && logs[k].On() {
+		if !slices.ContainsFunc(m.all(), func(part *Model) bool { return part.trained.Scaling.Log == nil || !part.trained.Scaling.Log[k].On() }) {
 			c.Log = append(c.Log, name)
 		}
 	}
@@ -60,39 +61,52 @@ func FitTable(ctx context.Context, table *dataset.Table, roles Columns, config C
 	if config.From != nil {
 		return nil, nil, errors.New("Config.From is set, but a model's columns cannot change: use its RefitTable")
 	}
+	j, sequences, err := tableJob(table, roles, config)
+	if err != nil {
+		return nil, nil, err
+	}
+	return j.fit(ctx, sequences)
+}
+
+func tableJob(table *dataset.Table, roles Columns, config Config) (*job, []series.Sequence, error) {
 	schema, err := seriestable.NewSchema(table, roles.roles())
 	if err != nil {
 		return nil, nil, err
 	}
-	logs, err := tabular.LogColumns(table, roles.Log, schema.Outputs)
-	if err != nil {
+	j := &job{config: config}
+	if j.logs, err = tabular.LogColumns(table, roles.Log, schema.Outputs); err != nil {
 		return nil, nil, err
 	}
-	return (&job{config: config, logs: logs}).fitTable(ctx, schema, table)
+	sequences, err := j.read(schema, table)
+	return j, sequences, err
 }
 
 // RefitTable trains further on a table with the model's columns, and returns a
 // new model. config.Hold names the parameters that keep their values.
 func (m *Model) RefitTable(ctx context.Context, table *dataset.Table, config Config) (*Model, *Result, error) {
 	config.From = m
-	return (&job{config: config}).fitTable(ctx, m.memory.Schema, table)
-}
-
-func (j *job) fitTable(ctx context.Context, schema *seriestable.Schema, table *dataset.Table) (*Model, *Result, error) {
-	read, err := schema.Read(table)
+	j := &job{config: config}
+	sequences, err := j.read(m.memory.Schema, table)
 	if err != nil {
 		return nil, nil, err
 	}
+	return j.fit(ctx, sequences)
+}
+
+func (j *job) read(schema *seriestable.Schema, table *dataset.Table) (sequences []series.Sequence, err error) {
+	read, err := schema.Read(table)
+	if err != nil {
+		return nil, err
+	}
 	j.table, j.notes = read, read.Filled
-	var sequences []series.Sequence
 	if j.schema, sequences, err = read.Training(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if read.SkipsWeekends() {
 		j.notes = append(j.notes, "No row falls on a Saturday or a Sunday. Weekends are taken as gaps, in which the system runs on, and "+
 			"forecasts count them as steps. If only working days count, set "+`Columns.Step = "workday".`)
 	}
-	return j.fit(ctx, sequences)
+	return sequences, nil
 }
 
 // Series cuts a table into sequences as the model's table methods do. The rows
@@ -137,7 +151,11 @@ func (m *Model) SmoothTable(ctx context.Context, table *dataset.Table, options S
 	}
 	var wild places
 	err = read.Each(ctx, func(ctx context.Context, s seriestable.Sequence) error {
-		smoothed, cells, err := m.smooth(ctx, s.Matrices(), options.Level)
+		own, err := m.named(s.Key)
+		if err != nil {
+			return err
+		}
+		smoothed, cells, err := own.smooth(ctx, s.Matrices(), options.Level)
 		if err != nil {
 			return err
 		}
@@ -146,7 +164,7 @@ func (m *Model) SmoothTable(ctx context.Context, table *dataset.Table, options S
 		}
 		estimates.Fill(s.Rows, s.Steps, smoothed.Mean, smoothed.SD, smoothed.Lo, smoothed.Hi)
 		signal.Fill(s.Rows, s.Steps, smoothed.SignalSD)
-		states.Fill(s.Rows, s.Steps, smoothed.States, smoothed.StateSD)
+		states.Fill(s.Rows, s.Steps, padded{smoothed.States}, padded{smoothed.StateSD})
 		return nil
 	})
 	if err != nil {
@@ -159,41 +177,14 @@ func (m *Model) SmoothTable(ctx context.Context, table *dataset.Table, options S
 	return results.WithNotes(slices.Concat(read.Filled, wild.note(), m.negativeNote(results))...), nil
 }
 
-// ScoreOptions holds the settings of [Model.ScoreTable]. The zero value works.
-type ScoreOptions struct {
-	Shares bool // add each output's share of the scores, as NAME_surprise and NAME_novelty
-}
+// padded has empty cells for the states that one sequence's model has fewer than another's.
+type padded struct{ *mat.Dense }
 
-// ScoreTable is [Model.Score] on each sequence of a table. The result has a row
-// for each of the table's, in its order: the sequence and time columns, then
-// surprise and novelty.
-func (m *Model) ScoreTable(ctx context.Context, table *dataset.Table, options ScoreOptions) (*dataset.Table, error) {
-	read, err := m.memory.Schema.Read(table)
-	if err != nil {
-		return nil, err
+func (p padded) At(i, j int) float64 {
+	if j >= p.RawMatrix().Cols {
+		return math.NaN()
 	}
-	totals := tabular.NewBlock(read.Table.Len(), []string{""}, "surprise", "novelty")
-	var shares tabular.Block
-	if options.Shares {
-		shares = tabular.NewBlock(read.Table.Len(), m.channels.OutputNames, "_surprise", "_novelty")
-	}
-	err = read.Each(ctx, func(ctx context.Context, s seriestable.Sequence) error {
-		scores, err := m.Score(ctx, Sequence(s.Matrices()))
-		if err != nil {
-			return err
-		}
-		totals.Fill(s.Rows, s.Steps, mat.NewDense(s.Len(), 1, scores.Surprise), mat.NewDense(s.Len(), 1, scores.Novelty))
-		shares.Fill(s.Rows, s.Steps, scores.SurpriseShares, scores.NoveltyShares)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	results, err := read.Results(totals, shares)
-	if err != nil {
-		return nil, err
-	}
-	return results.WithNotes(read.Filled...), nil
+	return p.Dense.At(i, j)
 }
 
 // ErrNoFuture is returned by [Model.ForecastTable] when there is no step to forecast.
@@ -225,6 +216,10 @@ func (m *Model) ForecastTable(ctx context.Context, table *dataset.Table, options
 	request := seriestable.Request{Steps: options.Steps, Paths: options.Paths, Continue: options.Continue}
 	var wild places
 	forecast, paths, err = m.memory.Forecast(ctx, table, request, func(ctx context.Context, future *seriestable.Future) (p seriestable.Prediction, err error) {
+		own, err := m.named(future.Key())
+		if err != nil {
+			return p, err
+		}
 		var past series.Series
 		if future.Training >= 0 {
 			past = m.tail(future.Training)
@@ -232,7 +227,7 @@ func (m *Model) ForecastTable(ctx context.Context, table *dataset.Table, options
 			return p, err
 		}
 		horizon := Horizon{Steps: future.Steps(), Inputs: future.Inputs(), Level: options.Level, Paths: options.Paths, Seed: future.Seed(options.Seed)}
-		f, cells, err := m.forecastAfter(ctx, past, horizon)
+		f, cells, err := own.forecastAfter(ctx, past, horizon)
 		if err != nil {
 			return p, err
 		}

@@ -49,7 +49,8 @@ func (p *places) note() []string {
 // negativeNote points to the log scale if an interval in a table of results goes below zero, where its output never did.
 func (m *Model) negativeNote(results *dataset.Table) []string {
 	var names []string
-	for k, never := range m.trained.NeverNegative {
+	for k := range m.trained.NeverNegative {
+		never := !slices.ContainsFunc(m.all(), func(part *Model) bool { return part.trained.NeverNegative == nil || !part.trained.NeverNegative[k] })
 		name := m.channels.OutputNames[k]
 		if lo, err := results.Matrix([]string{name + "_lo"}, nil); never && err == nil && slices.ContainsFunc(lo.RawMatrix().Data, func(v float64) bool { return v < 0 }) {
 			names = append(names, name)

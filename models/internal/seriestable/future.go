@@ -54,6 +54,9 @@ func (f *Future) Place(back int) string {
 	return end.Place(end.Steps - back)
 }
 
+// Key is the sequence's name.
+func (f *Future) Key() string { return f.end.Key }
+
 // Steps is how far ahead to forecast.
 func (f *Future) Steps() int { return f.span }
 

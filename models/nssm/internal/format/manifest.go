@@ -14,15 +14,18 @@ var Kind = archive.Kind{Name: "nssm", Version: 2}
 // Manifest is the JSON part of a file.
 type Manifest struct {
 	Columns *saved.Columns `json:"columns,omitempty"`
-	Summary summary        `json:"summary"`
-	Fits    []member       `json:"fits"`
+	Summary summary        `json:"summary,omitzero"`
+	Fits    []member       `json:"fits,omitempty"`
 	Search  *searchState   `json:"search,omitempty"` // in a checkpoint
+	Alarms  *alarms        `json:"alarms,omitempty"`
+	// Each, if not nil, holds a model for each sequence, and the other fields are empty.
+	Each []Manifest `json:"each,omitempty"`
 }
 
 // Kind returns the kind in the oldest version that holds the content, so that older programs open all that they would read right.
 func (content Manifest) Kind() archive.Kind {
 	version := content.Columns.Version()
-	if s := content.Summary; s.Gate > 0 || s.Scaling.LogOffset != nil { // only the plain model has no gate, and it has none of the rest
+	if s := content.Summary; content.Each != nil || s.Gate > 0 || s.Scaling.LogOffset != nil { // only the plain model has no gate, and it has none of the rest
 		version = 2
 	}
 	for _, fit := range content.Fits {
@@ -31,6 +34,11 @@ func (content Manifest) Kind() archive.Kind {
 		}
 	}
 	return archive.Kind{Name: Kind.Name, Version: version}
+}
+
+type alarms struct {
+	Lag           int     `json:"lag"`
+	LastingWeight float64 `json:"lasting_weight"`
 }
 
 type summary struct {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/seawhip/seawhip/internal/archive"
 	"github.com/seawhip/seawhip/internal/mixture"
+	"github.com/seawhip/seawhip/models/internal/alarm"
 	"github.com/seawhip/seawhip/models/internal/fit"
 	"github.com/seawhip/seawhip/models/internal/saved"
 	"github.com/seawhip/seawhip/models/internal/series"
@@ -21,14 +22,27 @@ import (
 type Model struct {
 	Trained *trained.Model
 	Memory  seriestable.Memory
-	Report  *search.Report // may be nil
+	Report  *search.Report     // may be nil
+	Alarms  *alarm.Calibration // likewise
+	// Each, if not nil, holds a model for each sequence, and the other fields are empty.
+	Each []Model
 }
 
 func memberPrefix(i int) string { return fmt.Sprintf("fits/%d/", i) }
 
+const alarmScores = "alarms/scores"
+
 // Pack returns the content of the model's file.
 func (m Model) Pack() (Manifest, *archive.Arrays) {
-	t, arrays := m.Trained, &archive.Arrays{}
+	arrays := &archive.Arrays{}
+	if m.Each != nil {
+		return m.packEach(arrays), arrays
+	}
+	return m.pack(arrays, ""), arrays
+}
+
+func (m Model) pack(arrays *archive.Arrays, prefix string) Manifest {
+	t := m.Trained
 	content := Manifest{Columns: saved.ColumnsOf(m.Memory.Schema), Summary: summary{
 		Scaling: packScaling(t.Scaling), Trend: (*trend)(t.Trend), Plain: t.Plain, InputRange: box(t.InputRange), LongRun: packMixture(t.LongRun),
 		Spread: saved.Each(t.Spread, func(k trained.Knot) knot { return knot(k) }), Report: packReport(m.Report),
@@ -42,16 +56,27 @@ func (m Model) Pack() (Manifest, *archive.Arrays) {
 		}
 		if fit.Posterior != nil {
 			packed.Architecture = architecture(fit.Posterior.Architecture)
-			fit.Posterior.Store(arrays, memberPrefix(i))
+			fit.Posterior.Store(arrays, prefix+memberPrefix(i))
 		}
 		content.Fits = append(content.Fits, packed)
 	}
-	m.Memory.Tails.Store(arrays, "tails/")
-	return content, arrays
+	m.Memory.Tails.Store(arrays, prefix+"tails/")
+	if a := m.Alarms; a != nil {
+		content.Alarms = &alarms{a.Lag, a.LastingWeight}
+		arrays.PutFloats(prefix+alarmScores, a.Scores)
+	}
+	return content
 }
 
 // Unpack returns the model in a file, once it is sure that its parts agree.
-func (content Manifest) Unpack(file *archive.File) (m Model, err error) {
+func (content Manifest) Unpack(file *archive.File) (Model, error) {
+	if len(content.Each) > 0 {
+		return content.unpackEach(file)
+	}
+	return content.unpack(file, "")
+}
+
+func (content Manifest) unpack(file *archive.File, prefix string) (m Model, err error) {
 	if len(content.Fits) == 0 {
 		return m, file.Damaged("it holds no fit")
 	}
@@ -63,18 +88,24 @@ func (content Manifest) Unpack(file *archive.File) (m Model, err error) {
 		Described: saved.Each(s.Regimes, saved.Regime.Value),
 	}
 	for i, fit := range content.Fits {
-		member, err := fit.unpack(file, memberPrefix(i))
+		member, err := fit.unpack(file, prefix+memberPrefix(i))
 		if err != nil {
 			return m, err
 		}
 		m.Trained.Members = append(m.Trained.Members, member)
 	}
 	m.Memory.Schema = content.Columns.Value()
-	if m.Memory.Tails, err = series.Load(file, "tails/", len(s.Scaling.Centre), len(s.Scaling.InputCentre)); err != nil {
+	if m.Memory.Tails, err = series.Load(file, prefix+"tails/", len(s.Scaling.Centre), len(s.Scaling.InputCentre)); err != nil {
 		return m, err
 	}
+	if a := content.Alarms; a != nil {
+		m.Alarms = &alarm.Calibration{Lag: a.Lag, LastingWeight: a.LastingWeight}
+		if m.Alarms.Scores, err = file.Floats(prefix+alarmScores, -1); err != nil {
+			return m, err
+		}
+	}
 	m.Report, err = s.Report.unpack()
-	if err := cmp.Or(err, m.Trained.Check(), m.Memory.Schema.Check(m.Memory.Tails)); err != nil {
+	if err := cmp.Or(err, m.Alarms.Check(), m.Trained.Check(), m.Memory.Schema.Check(m.Memory.Tails)); err != nil {
 		return m, file.Damaged("%w", err)
 	}
 	return m, nil

@@ -21,6 +21,9 @@ type Outcome struct {
 	Curve    []float64 // of the leading fit's cost
 	Gradient *gradcheck.Report
 	Wild     []series.Cell // the values that were set aside
+	// Judged is the model before it learned from HeldOut, which are rows of the data as given. It is nil until the search concludes.
+	Judged  *trained.Model
+	HeldOut []series.Span
 }
 
 // A Report has the fields of nssm.Result that a model keeps.

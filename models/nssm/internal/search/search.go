@@ -283,6 +283,12 @@ func (s *Search) conclude(ctx context.Context, status fit.Status) (*Outcome, err
 	if err != nil {
 		return nil, err
 	}
+	outcome.Judged = new(*outcome.Model)
+	for _, rows := range s.task.holdout.heldOut(s.task.all) {
+		if rows.Len() > 0 {
+			outcome.HeldOut = append(outcome.HeldOut, series.Span{From: s.task.rows[rows.From], To: s.task.rows[rows.To-1] + 1})
+		}
+	}
 	r := &outcome.Report
 	if r.Notes = append(r.Notes, s.task.setback(r.Error)...); status == fit.Finished {
 		r.Status, err = s.run.Outcome(s.refit(ctx, outcome, chosen))
