@@ -7,7 +7,7 @@
 //
 //	seawhip demo
 //	seawhip ccnf train|predict|sample|score|cv ...
-//	seawhip nssm train|smooth|forecast|score|segment ...
+//	seawhip nssm train|smooth|forecast|score|backtest|segment ...
 //	seawhip hmm train|segment|score|forecast ...
 //	seawhip inspect MODEL
 //
@@ -50,7 +50,8 @@ type commandLine struct {
 		Train    nssmTrain    `cmd:"" help:"Fit a model to time series, and save it."`
 		Smooth   nssmSmooth   `cmd:"" help:"Remove noise and fill gaps."`
 		Forecast nssmForecast `cmd:"" help:"Predict the steps to come, with intervals."`
-		Score    nssmScore    `cmd:"" help:"Say how surprising and how novel each row is."`
+		Score    nssmScore    `cmd:"" help:"Say how surprising and how novel each row is, and raise alarms."`
+		Backtest nssmBacktest `cmd:"" help:"Forecast the end of the data from rolling origins, beside the naive forecasts."`
 		Segment  nssmSegment  `cmd:"" help:"Give each row its regime."`
 	} `cmd:"" help:"Forecasts, gaps and faults in time series: the nonlinear state-space model."`
 	HMM struct {

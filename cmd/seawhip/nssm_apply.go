@@ -79,27 +79,3 @@ func (cmd nssmForecast) Run(ctx context.Context, c *console) error {
 	}
 	return cmd.forecast(ctx, c, view.seriesView, cmd.resultFlags)
 }
-
-type nssmScore struct {
-	nssmQuery
-	Data   string `arg:"" name:"DATA" help:"The table: text, Excel, Parquet or NumPy, or - for standard input."`
-	Shares bool   `help:"Add each output's share of both scores: NAME_surprise and NAME_novelty."`
-}
-
-func (nssmScore) Help() string {
-	return explain("Both scores are negative log densities. Surprise is given the rows before, and shows sudden change. "+
-		"Novelty is under the model's long-run distribution, and shows lasting change.",
-		writeSamples, trainCarbon, "seawhip nssm score co2.npz samples/co2.csv -o scores.csv --plot scores.png")
-}
-
-func (cmd nssmScore) Run(ctx context.Context, c *console) error {
-	view, err := cmd.open(c, cmd.Data)
-	if err != nil {
-		return err
-	}
-	scores, err := view.model.ScoreTable(ctx, view.table, nssm.ScoreOptions{Shares: cmd.Shares})
-	if err != nil {
-		return err
-	}
-	return cmd.deliver(c, scores, func() (*report.Figure, error) { return view.scoresFigure(scores, cmd.Shares) })
-}

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/graph/gradcheck"
@@ -14,22 +13,8 @@ import (
 )
 
 type nssmTrain struct {
-	Data    string   `arg:"" name:"DATA" help:"The table: text, Excel, Parquet or NumPy, or - for standard input."`
-	Outputs []string `group:"columns" placeholder:"COL" help:"The channels to model. By default, every column with no other role."`
-	Inputs  []string `group:"columns" placeholder:"COL" help:"Known signals that drive the system."`
-	seriesFlags
-
-	States  count       `group:"model" placeholder:"N" help:"The number of hidden states."`
-	Hidden  count       `group:"model" placeholder:"N" help:"The number of hidden units in each network."`
-	Linear  nssm.Choice `group:"model" placeholder:"WHEN" help:"A linear term beside each network: auto, on or off."`
-	Regimes count       `group:"model" placeholder:"N" help:"Let the dynamics switch among this many regimes. By default there are none."`
-	Fits    count       `group:"model" placeholder:"N" help:"The most fits to average."`
-	Horizon count       `group:"model" placeholder:"H" help:"Judge fits by their error this many steps ahead."`
-	Noise   []float64   `group:"model" placeholder:"SD" help:"The known sd of each output's noise, in order; 0 to learn it."`
-	Season  seasons     `group:"model" placeholder:"P" help:"The seasons' periods in steps, as in 24,168; or auto or none."`
-	Log     []string    `group:"model" placeholder:"COL" help:"Outputs to model on a log scale, or none. Zeros are allowed."`
-	Plain   bool        `group:"model" help:"Fit the model as published: one fit, with no linear term, trend or calibration."`
-	Taylor  bool        `group:"model" help:"Train with Taylor's rule for moments, not the probit rule (with --plain, Gauss-Hermite)."`
+	Data string `arg:"" name:"DATA" help:"The table: text, Excel, Parquet or NumPy, or - for standard input."`
+	nssmSettings
 
 	From string   `group:"training" placeholder:"MODEL" help:"Train this saved model further. Its columns and sizes stay."`
 	Hold []string `group:"training" placeholder:"GROUP" help:"What stays as it is in --from: observation, dynamics, observation-noise, process-noise, priors."`
@@ -42,11 +27,6 @@ func (nssmTrain) Help() string {
 }
 
 func (cmd nssmTrain) Validate() error {
-	for _, sd := range cmd.Noise {
-		if err := checkAmount("--noise", sd); err != nil {
-			return err
-		}
-	}
 	switch {
 	case cmd.Hold != nil && cmd.From == "":
 		return usagef("--hold needs --from MODEL; for a known noise level, use --noise")
@@ -54,21 +34,15 @@ func (cmd nssmTrain) Validate() error {
 		return usagef("--from keeps the model's form, so it takes no --states, --hidden, --linear, --plain or --taylor")
 	case cmd.From != "" && (cmd.Season.periods != nil || cmd.Season.none || cmd.Log != nil):
 		return usagef("--from keeps the model's seasons and scale, so it takes no --season or --log")
-	case cmd.Plain && (cmd.Linear == nssm.On || cmd.Fits > 1):
-		return usagef("--plain is one fit with no linear term, so it takes neither --linear on nor --fits above 1")
-	case cmd.Quick && cmd.Fits > 1:
-		return usagef("--quick makes one fit, so it takes no --fits above 1")
+	case cmd.Each && cmd.Checkpoint != "":
+		return usagef("--each keeps no --checkpoint")
 	}
-	return nil
+	return cmd.validate(cmd.fitFlags)
 }
 
-func (cmd nssmTrain) config() (config nssm.Config, err error) {
-	config = nssm.Config{
-		States: int(cmd.States), Hidden: int(cmd.Hidden), Linear: cmd.Linear, Fits: int(cmd.Fits), Horizon: int(cmd.Horizon),
-		Regimes: int(cmd.Regimes), Noise: cmd.Noise, Plain: cmd.Plain, Taylor: cmd.Taylor, Seasons: cmd.Season.periods, NoSeasons: cmd.Season.none,
-		Seed: cmd.Seed, Quick: cmd.Quick, Iterations: int(cmd.Iterations), TimeLimit: time.Duration(cmd.TimeLimit),
-		Checkpoint: cmd.Checkpoint, Resume: cmd.Resume, CheckGradient: cmd.CheckGradient,
-	}
+func (cmd nssmTrain) trainingConfig() (config nssm.Config, err error) {
+	config = cmd.config(cmd.fitFlags)
+	config.Checkpoint, config.Resume, config.CheckGradient = cmd.Checkpoint, cmd.Resume, cmd.CheckGradient
 	if cmd.Hold != nil {
 		if config.Hold, err = nssm.ParseGroups(strings.Join(cmd.Hold, ",")); err != nil {
 			return config, usagef("--hold: %w", err)
@@ -110,18 +84,14 @@ func (cmd nssmTrain) fit(ctx context.Context, table *dataset.Table, config nssm.
 	if config.From != nil {
 		return config.From.RefitTable(ctx, table, config)
 	}
-	columns := nssm.Columns{
-		Outputs: cmd.Outputs, Inputs: cmd.Inputs, Ignore: cmd.Ignore, Sequence: cmd.Sequence, Time: cmd.Time,
-		TimeFormat: cmd.TimeFormat, TimeZone: cmd.TimeZone, Step: dataset.Step(cmd.Step), Log: cmd.Log,
-	}
-	return nssm.FitTable(ctx, table, columns, config)
+	return nssm.FitTable(ctx, table, cmd.columns(), config)
 }
 
 func (cmd nssmTrain) Run(ctx context.Context, c *console) error {
 	if err := cmd.check(cmd.Data, cmd.From); err != nil {
 		return err
 	}
-	config, err := cmd.config()
+	config, err := cmd.trainingConfig()
 	if err != nil {
 		return err
 	}
@@ -140,7 +110,18 @@ func (cmd nssmTrain) Run(ctx context.Context, c *console) error {
 		c.sayColumns("outputs", model.Columns().Outputs)
 		return trained{
 			save: model.Save, summary: result, interrupted: result.Status == nssm.Cancelled, gradients: []*gradcheck.Report{result.Gradient},
-			curve: report.Training("NSSM training on "+filepath.Base(table.Source()), "cost", []report.Curve{{Name: "The leading fit", Values: result.Curve}}),
+			curve: report.Training("NSSM training on "+filepath.Base(table.Source()), "cost", costCurves(result)),
 		}, nil
 	})
+}
+
+// costCurves returns that of the leading fit, or those of the first few sequences' own.
+func costCurves(result *nssm.Result) (curves []report.Curve) {
+	if result.Each == nil {
+		return []report.Curve{{Name: "The leading fit", Values: result.Curve}}
+	}
+	for _, own := range result.Each[:min(len(result.Each), mostDraws)] {
+		curves = append(curves, report.Curve{Name: own.Sequence, Values: own.Result.Curve})
+	}
+	return curves
 }
