@@ -38,3 +38,8 @@ func TestReleasedModelsAreSavedAsTheyWere(t *testing.T) {
 		}
 	}
 }
+
+func TestAReleasedModelMustBeTrainedAgainForAlarms(t *testing.T) {
+	_, err := must(Load(released + "gas.npz")).NewAlarmFilter(0.01)
+	expect.Error(t, err, "train it again")
+}
