@@ -62,6 +62,13 @@ func TestModelsRememberHowTimesAreRead(t *testing.T) {
 			if got := f.formatVersion("m.npz"); got != test.version {
 				t.Errorf("the NSSM has version %d, want %d", got, test.version)
 			}
+			f.run("ccnf train d.csv --target y --similarity lag:1 " + test.flags + briefly)
+			if got := len(f.parse(f.run("ccnf predict m.npz d.csv --plot p.svg").stdout).numbers("y_mean")); got != rows {
+				t.Errorf("prediction gave %d rows", got)
+			}
+			if got := f.formatVersion("m.npz"); got != test.version {
+				t.Errorf("the CCNF has version %d, want %d", got, test.version)
+			}
 		})
 	}
 }
