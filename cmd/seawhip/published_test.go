@@ -50,7 +50,7 @@ func TestModelsRememberHowTimesAreRead(t *testing.T) {
 		t.Run(test.flags, func(t *testing.T) {
 			f := newFolder(t)
 			f.generate("d.csv", test.header+",y", rows, func(i int, _ *rand.Rand) string { return fmt.Sprint(test.time(i), ",", swing(0, i)) })
-			f.run("nssm train d.csv " + test.flags + briefly)
+			f.run("nssm train d.csv --plain " + test.flags + briefly) // in which only the times can need a newer version
 			for _, words := range []string{"nssm forecast m.npz --steps 1", "nssm forecast m.npz d.csv --steps 1 --plot p.svg"} {
 				if got := f.run(words).stdout; !strings.HasPrefix(got, test.header+",y_mean") || !strings.Contains(got, "\n"+test.next+",") {
 					t.Errorf("%s gave\n%swant the time %s", words, got, test.next)
