@@ -81,6 +81,32 @@ func BenchmarkLanes(b *testing.B) {
 	})
 }
 
+// BenchmarkEveryKernel calls each kernel once on 640 elements, for gen/cost.py to trace.
+func BenchmarkEveryKernel(b *testing.B) {
+	const rows = 10
+	dst, x, y := aligned(rows*Lanes), aligned(rows*Lanes), aligned(rows*Lanes)
+	absGo(x, x)
+	left, right := Operand{Data: x, Step: Lanes}, Operand{Data: y, Step: Lanes}
+	atEachLevel(b, func(b *testing.B) {
+		for b.Loop() {
+			for _, c := range elementwiseCases {
+				c.run(dst, x, y, y)
+			}
+			sin(dst, x) // these four are otherwise called on shorter batches
+			cos(dst, x)
+			lgamma(dst, x)
+			pow(dst, x, y)
+			Sum(x)
+			Dot(x, y)
+			Rows(dst, rows, left, right, left, 1, 1)
+			RowsDot(dst, rows, left, right, 1, 0)
+			LaneDots(dst, rows, left, right, 1)
+			Transpose(dst, 32, x, 20, 32, 20)
+			AllFinite(x)
+		}
+	})
+}
+
 func BenchmarkTranspose(b *testing.B) {
 	atEachLevel(b, func(b *testing.B) {
 		for _, w := range []int{2, 3, 9, 10, 24, 81} {

@@ -6,8 +6,8 @@
 // differ in the last bits. Nothing here allocates, but for the workspace of a
 // large matrix product, which is made once and kept.
 //
-// The assembly, for AVX2 with FMA and for AVX-512, is written by the program in
-// the gen directory. That is a module of its own, so that users do not depend on avo.
+// The assembly, for AVX2 with FMA, AVX-512 and NEON, is written by the program in the gen
+// directory. That is a module of its own, so that users do not depend on avo. See docs/kernels.md.
 //
 // Arithmetic rounds every product before it adds, so that merging a product with
 // a sum changes no bit. Only Gemm and functions such as Exp fuse the two.

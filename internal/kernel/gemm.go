@@ -93,8 +93,16 @@ func GemmAhead(transA, transB bool, m, n, k int, alpha float64, a []float64, lda
 	}
 }
 
+// suitsInnerProducts weighs their horizontal sums, which cost more the wider a vector is, against transposing B.
 func suitsInnerProducts(m, n, k int) bool {
-	return m*n <= fewDots || k >= minDotDepth && (m < 2*packHeight || n < blockWidth/2)
+	switch {
+	case m*n <= fewDots:
+		return true
+	case k < minDotDepth, n >= blockWidth/4 && m*vectorLanes[active]/8 >= k && m < 2*packHeight:
+		return false
+	default:
+		return m < 2*packHeight || n < blockWidth/2
+	}
 }
 
 func address(a []float64) uintptr { return uintptr(unsafe.Pointer(&a[0])) }

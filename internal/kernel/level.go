@@ -12,3 +12,5 @@ const (
 
 // active is the level that kernels run at: the best of this CPU's. Only tests change it.
 var active = levels[len(levels)-1]
+
+var vectorLanes = [...]int{levelGo: 1, levelAVX2: 4, levelAVX512: 8, levelNEON: 2}

@@ -24,301 +24,299 @@ DATA constants<>+128(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+136(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+144(SB)/8, $0x3dea39ef35793c76
 DATA constants<>+152(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+160(SB)/8, $0x3f108cabb37565e2
-DATA constants<>+168(SB)/8, $0x3f108cabb37565e2
-DATA constants<>+176(SB)/8, $0x3f8f07c1f07c1f08
-DATA constants<>+184(SB)/8, $0x3f8f07c1f07c1f08
-DATA constants<>+192(SB)/8, $0x3fe0000000000000
-DATA constants<>+200(SB)/8, $0x3fe0000000000000
-DATA constants<>+208(SB)/8, $0x3eb937e11175f095
-DATA constants<>+216(SB)/8, $0x3eb937e11175f095
-DATA constants<>+224(SB)/8, $0x3f54afd6a052bf5b
-DATA constants<>+232(SB)/8, $0x3f54afd6a052bf5b
-DATA constants<>+240(SB)/8, $0x3fbd1745d1745d17
-DATA constants<>+248(SB)/8, $0x3fbd1745d1745d17
-DATA constants<>+256(SB)/8, $0xc044000000000000
-DATA constants<>+264(SB)/8, $0xc044000000000000
-DATA constants<>+272(SB)/8, $0x43380000000003fe
-DATA constants<>+280(SB)/8, $0x43380000000003fe
-DATA constants<>+288(SB)/8, $0x3c90000000000000
-DATA constants<>+296(SB)/8, $0x3c90000000000000
-DATA constants<>+304(SB)/8, $0x4034000000000000
-DATA constants<>+312(SB)/8, $0x4034000000000000
-DATA constants<>+320(SB)/8, $0x40071547652b82fe
-DATA constants<>+328(SB)/8, $0x40071547652b82fe
-DATA constants<>+336(SB)/8, $0x3fd62e42fefa39ef
-DATA constants<>+344(SB)/8, $0x3fd62e42fefa39ef
-DATA constants<>+352(SB)/8, $0x3f608cabb37565e2
-DATA constants<>+360(SB)/8, $0x3f608cabb37565e2
-DATA constants<>+368(SB)/8, $0x3fbf07c1f07c1f08
-DATA constants<>+376(SB)/8, $0x3fbf07c1f07c1f08
-DATA constants<>+384(SB)/8, $0x3f1937e11175f095
-DATA constants<>+392(SB)/8, $0x3f1937e11175f095
-DATA constants<>+400(SB)/8, $0x3f94afd6a052bf5b
-DATA constants<>+408(SB)/8, $0x3f94afd6a052bf5b
-DATA constants<>+416(SB)/8, $0x3fdd1745d1745d17
-DATA constants<>+424(SB)/8, $0x3fdd1745d1745d17
-DATA constants<>+432(SB)/8, $0x4044000000000000
-DATA constants<>+440(SB)/8, $0x4044000000000000
-DATA constants<>+448(SB)/8, $0x4338000000000463
-DATA constants<>+456(SB)/8, $0x4338000000000463
-DATA constants<>+464(SB)/8, $0x4630000000000000
-DATA constants<>+472(SB)/8, $0x4630000000000000
-DATA constants<>+480(SB)/8, $0x0010000000000000
-DATA constants<>+488(SB)/8, $0x0010000000000000
-DATA constants<>+496(SB)/8, $0x4350000000000000
-DATA constants<>+504(SB)/8, $0x4350000000000000
-DATA constants<>+512(SB)/8, $0x00095f619980c433
-DATA constants<>+520(SB)/8, $0x00095f619980c433
-DATA constants<>+528(SB)/8, $0x4338000000000000
-DATA constants<>+536(SB)/8, $0x4338000000000000
-DATA constants<>+544(SB)/8, $0x43380000000003ff
-DATA constants<>+552(SB)/8, $0x43380000000003ff
-DATA constants<>+560(SB)/8, $0x000fffffffffffff
-DATA constants<>+568(SB)/8, $0x000fffffffffffff
-DATA constants<>+576(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+584(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+592(SB)/8, $0x4000000000000000
-DATA constants<>+600(SB)/8, $0x4000000000000000
-DATA constants<>+608(SB)/8, $0x3fb8618618618618
-DATA constants<>+616(SB)/8, $0x3fb8618618618618
-DATA constants<>+624(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+632(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+640(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+648(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+656(SB)/8, $0x3fc1111111111111
-DATA constants<>+664(SB)/8, $0x3fc1111111111111
-DATA constants<>+672(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+680(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+688(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+696(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+704(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+712(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+720(SB)/8, $0x3fd2492492492492
-DATA constants<>+728(SB)/8, $0x3fd2492492492492
-DATA constants<>+736(SB)/8, $0x3fd999999999999a
-DATA constants<>+744(SB)/8, $0x3fd999999999999a
-DATA constants<>+752(SB)/8, $0x3fe5555555555555
-DATA constants<>+760(SB)/8, $0x3fe5555555555555
-DATA constants<>+768(SB)/8, $0x4042b708872320e2
-DATA constants<>+776(SB)/8, $0x4042b708872320e2
-DATA constants<>+784(SB)/8, $0x7ff0000000000000
-DATA constants<>+792(SB)/8, $0x7ff0000000000000
-DATA constants<>+800(SB)/8, $0x7ff8000000000001
-DATA constants<>+808(SB)/8, $0x7ff8000000000001
-DATA constants<>+816(SB)/8, $0xfff0000000000000
-DATA constants<>+824(SB)/8, $0xfff0000000000000
-DATA constants<>+832(SB)/8, $0x41f0000000000000
-DATA constants<>+840(SB)/8, $0x41f0000000000000
-DATA constants<>+848(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+856(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+864(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+872(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+880(SB)/8, $0x3c91a62633145c07
-DATA constants<>+888(SB)/8, $0x3c91a62633145c07
-DATA constants<>+896(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+904(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+912(SB)/8, $0x3de5d918dc3f0778
-DATA constants<>+920(SB)/8, $0x3de5d918dc3f0778
-DATA constants<>+928(SB)/8, $0xbe5ae5e6092a6493
-DATA constants<>+936(SB)/8, $0xbe5ae5e6092a6493
-DATA constants<>+944(SB)/8, $0x3ec71de356f60c99
-DATA constants<>+952(SB)/8, $0x3ec71de356f60c99
-DATA constants<>+960(SB)/8, $0xbf2a01a019c062e1
-DATA constants<>+968(SB)/8, $0xbf2a01a019c062e1
-DATA constants<>+976(SB)/8, $0x3f8111111110f809
-DATA constants<>+984(SB)/8, $0x3f8111111110f809
-DATA constants<>+992(SB)/8, $0xbfc5555555555548
-DATA constants<>+1000(SB)/8, $0xbfc5555555555548
-DATA constants<>+1008(SB)/8, $0xbda8f7eef7993820
-DATA constants<>+1016(SB)/8, $0xbda8f7eef7993820
-DATA constants<>+1024(SB)/8, $0x3e21ee981537e87c
-DATA constants<>+1032(SB)/8, $0x3e21ee981537e87c
-DATA constants<>+1040(SB)/8, $0xbe927e4f74d8ccc4
-DATA constants<>+1048(SB)/8, $0xbe927e4f74d8ccc4
-DATA constants<>+1056(SB)/8, $0x3efa01a019b6508f
-DATA constants<>+1064(SB)/8, $0x3efa01a019b6508f
-DATA constants<>+1072(SB)/8, $0xbf56c16c16c13e7e
-DATA constants<>+1080(SB)/8, $0xbf56c16c16c13e7e
-DATA constants<>+1088(SB)/8, $0x3fa555555555553b
-DATA constants<>+1096(SB)/8, $0x3fa555555555553b
-DATA constants<>+1104(SB)/8, $0xbfe0000000000000
-DATA constants<>+1112(SB)/8, $0xbfe0000000000000
-DATA constants<>+1120(SB)/8, $0x4338000000000001
-DATA constants<>+1128(SB)/8, $0x4338000000000001
-DATA constants<>+1136(SB)/8, $0x4018000000000000
-DATA constants<>+1144(SB)/8, $0x4018000000000000
-DATA constants<>+1152(SB)/8, $0x3db285896b1f3df7
-DATA constants<>+1160(SB)/8, $0x3db285896b1f3df7
-DATA constants<>+1168(SB)/8, $0xbdf82b5a6ba49ab4
-DATA constants<>+1176(SB)/8, $0xbdf82b5a6ba49ab4
-DATA constants<>+1184(SB)/8, $0x3e2aa982dd80718a
-DATA constants<>+1192(SB)/8, $0x3e2aa982dd80718a
-DATA constants<>+1200(SB)/8, $0xbe4caa72194ec2b4
-DATA constants<>+1208(SB)/8, $0xbe4caa72194ec2b4
-DATA constants<>+1216(SB)/8, $0x3e3aac07983e4050
-DATA constants<>+1224(SB)/8, $0x3e3aac07983e4050
-DATA constants<>+1232(SB)/8, $0x3e943403142fd462
-DATA constants<>+1240(SB)/8, $0x3e943403142fd462
-DATA constants<>+1248(SB)/8, $0xbec2fa4110fc71ff
-DATA constants<>+1256(SB)/8, $0xbec2fa4110fc71ff
-DATA constants<>+1264(SB)/8, $0x3ee48daafecea795
-DATA constants<>+1272(SB)/8, $0x3ee48daafecea795
-DATA constants<>+1280(SB)/8, $0xbefc9e397761fd33
-DATA constants<>+1288(SB)/8, $0xbefc9e397761fd33
-DATA constants<>+1296(SB)/8, $0x3efb9fe029c3aedf
-DATA constants<>+1304(SB)/8, $0x3efb9fe029c3aedf
-DATA constants<>+1312(SB)/8, $0x3f2f1a6cc4b80a21
-DATA constants<>+1320(SB)/8, $0x3f2f1a6cc4b80a21
-DATA constants<>+1328(SB)/8, $0xbf6033f347c5b06e
-DATA constants<>+1336(SB)/8, $0xbf6033f347c5b06e
-DATA constants<>+1344(SB)/8, $0x3f848c9d2011bb55
-DATA constants<>+1352(SB)/8, $0x3f848c9d2011bb55
-DATA constants<>+1360(SB)/8, $0xbfa5477f090b9a8e
-DATA constants<>+1368(SB)/8, $0xbfa5477f090b9a8e
-DATA constants<>+1376(SB)/8, $0xbfeafabc11a31e86
-DATA constants<>+1384(SB)/8, $0xbfeafabc11a31e86
-DATA constants<>+1392(SB)/8, $0xc0051c9b0006c197
-DATA constants<>+1400(SB)/8, $0xc0051c9b0006c197
-DATA constants<>+1408(SB)/8, $0xbffd97fbf27aa2a2
-DATA constants<>+1416(SB)/8, $0xbffd97fbf27aa2a2
-DATA constants<>+1424(SB)/8, $0xbe0acbabf57ef501
-DATA constants<>+1432(SB)/8, $0xbe0acbabf57ef501
-DATA constants<>+1440(SB)/8, $0x3e4d777c51831224
-DATA constants<>+1448(SB)/8, $0x3e4d777c51831224
-DATA constants<>+1456(SB)/8, $0xbe85c14fc0842667
-DATA constants<>+1464(SB)/8, $0xbe85c14fc0842667
-DATA constants<>+1472(SB)/8, $0x3ebb982295083cfc
-DATA constants<>+1480(SB)/8, $0x3ebb982295083cfc
-DATA constants<>+1488(SB)/8, $0xbeef4ca8c11f4161
-DATA constants<>+1496(SB)/8, $0xbeef4ca8c11f4161
-DATA constants<>+1504(SB)/8, $0x3f1f9a2bee1b1f05
-DATA constants<>+1512(SB)/8, $0x3f1f9a2bee1b1f05
-DATA constants<>+1520(SB)/8, $0xbf4c02db06ca928f
-DATA constants<>+1528(SB)/8, $0xbf4c02db06ca928f
-DATA constants<>+1536(SB)/8, $0x3f7565bccfa6f4be
-DATA constants<>+1544(SB)/8, $0x3f7565bccfa6f4be
-DATA constants<>+1552(SB)/8, $0xbf9b82ce31204d17
-DATA constants<>+1560(SB)/8, $0xbf9b82ce31204d17
-DATA constants<>+1568(SB)/8, $0x3fbce2f21a040fbf
-DATA constants<>+1576(SB)/8, $0x3fbce2f21a040fbf
-DATA constants<>+1584(SB)/8, $0xbfd812746b0379c1
-DATA constants<>+1592(SB)/8, $0xbfd812746b0379c1
-DATA constants<>+1600(SB)/8, $0x3fc06eba8214db68
-DATA constants<>+1608(SB)/8, $0x3fc06eba8214db68
-DATA constants<>+1616(SB)/8, $0x3f6a887699390f67
-DATA constants<>+1624(SB)/8, $0x3f6a887699390f67
-DATA constants<>+1632(SB)/8, $0x3fe0d9cac611ea68
-DATA constants<>+1640(SB)/8, $0x3fe0d9cac611ea68
-DATA constants<>+1648(SB)/8, $0x40330a38173516d8
-DATA constants<>+1656(SB)/8, $0x40330a38173516d8
-DATA constants<>+1664(SB)/8, $0x406eb7131fe2e3f1
-DATA constants<>+1672(SB)/8, $0x406eb7131fe2e3f1
-DATA constants<>+1680(SB)/8, $0x40953be27d53e297
-DATA constants<>+1688(SB)/8, $0x40953be27d53e297
-DATA constants<>+1696(SB)/8, $0x40ab42945e422105
-DATA constants<>+1704(SB)/8, $0x40ab42945e422105
-DATA constants<>+1712(SB)/8, $0x40b0a0a7056d3b0a
-DATA constants<>+1720(SB)/8, $0x40b0a0a7056d3b0a
-DATA constants<>+1728(SB)/8, $0x40a2d3f5e871d2c1
-DATA constants<>+1736(SB)/8, $0x40a2d3f5e871d2c1
-DATA constants<>+1744(SB)/8, $0x408253fcb4d13e26
-DATA constants<>+1752(SB)/8, $0x408253fcb4d13e26
-DATA constants<>+1760(SB)/8, $0x404999ce4207965c
-DATA constants<>+1768(SB)/8, $0x404999ce4207965c
-DATA constants<>+1776(SB)/8, $0xbf516764cb6428cd
-DATA constants<>+1784(SB)/8, $0xbf516764cb6428cd
-DATA constants<>+1792(SB)/8, $0xbfbf992a26fb13ca
-DATA constants<>+1800(SB)/8, $0xbfbf992a26fb13ca
-DATA constants<>+1808(SB)/8, $0xc005d046b89d17b3
-DATA constants<>+1816(SB)/8, $0xc005d046b89d17b3
-DATA constants<>+1824(SB)/8, $0xc027f905a9bd8326
-DATA constants<>+1832(SB)/8, $0xc027f905a9bd8326
-DATA constants<>+1840(SB)/8, $0x404eb392a34de76f
-DATA constants<>+1848(SB)/8, $0x404eb392a34de76f
-DATA constants<>+1856(SB)/8, $0x407a850e4be9eaf7
-DATA constants<>+1864(SB)/8, $0x407a850e4be9eaf7
-DATA constants<>+1872(SB)/8, $0x40810c7fe4c6abdd
-DATA constants<>+1880(SB)/8, $0x40810c7fe4c6abdd
-DATA constants<>+1888(SB)/8, $0xc06ddadf46544465
-DATA constants<>+1896(SB)/8, $0xc06ddadf46544465
-DATA constants<>+1904(SB)/8, $0xc084f00fe3b4fed4
-DATA constants<>+1912(SB)/8, $0xc084f00fe3b4fed4
-DATA constants<>+1920(SB)/8, $0xc0720fa62557bb01
-DATA constants<>+1928(SB)/8, $0xc0720fa62557bb01
-DATA constants<>+1936(SB)/8, $0xc041ce96448fdfba
-DATA constants<>+1944(SB)/8, $0xc041ce96448fdfba
-DATA constants<>+1952(SB)/8, $0xbfecb53eac6a6f3a
-DATA constants<>+1960(SB)/8, $0xbfecb53eac6a6f3a
-DATA constants<>+1968(SB)/8, $0x3ff4000000000000
-DATA constants<>+1976(SB)/8, $0x3ff4000000000000
-DATA constants<>+1984(SB)/8, $0x3f7127447b3e1e7d
-DATA constants<>+1992(SB)/8, $0x3f7127447b3e1e7d
-DATA constants<>+2000(SB)/8, $0xbf5e108500a011c2
-DATA constants<>+2008(SB)/8, $0xbf5e108500a011c2
-DATA constants<>+2016(SB)/8, $0x3f4b873d026b907e
-DATA constants<>+2024(SB)/8, $0x3f4b873d026b907e
-DATA constants<>+2032(SB)/8, $0xbf43811106be2271
-DATA constants<>+2040(SB)/8, $0xbf43811106be2271
-DATA constants<>+2048(SB)/8, $0x3f4a019fe0f43187
-DATA constants<>+2056(SB)/8, $0x3f4a019fe0f43187
-DATA constants<>+2064(SB)/8, $0xbf66c16c16b82ca0
-DATA constants<>+2072(SB)/8, $0xbf66c16c16b82ca0
-DATA constants<>+2080(SB)/8, $0x3fb5555555555547
-DATA constants<>+2088(SB)/8, $0x3fb5555555555547
-DATA constants<>+2096(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+2104(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+2112(SB)/8, $0x3fb0000000000000
-DATA constants<>+2120(SB)/8, $0x3fb0000000000000
-DATA constants<>+2128(SB)/8, $0x3fd0000000000000
-DATA constants<>+2136(SB)/8, $0x3fd0000000000000
-DATA constants<>+2144(SB)/8, $0x3fb5555555555555
-DATA constants<>+2152(SB)/8, $0x3fb5555555555555
-DATA constants<>+2160(SB)/8, $0x3eb0e5d0a27947ae
-DATA constants<>+2168(SB)/8, $0x3eb0e5d0a27947ae
-DATA constants<>+2176(SB)/8, $0x3ed0f7ce0c5c8f44
-DATA constants<>+2184(SB)/8, $0x3ed0f7ce0c5c8f44
-DATA constants<>+2192(SB)/8, $0x3ef3b1f100360ec9
-DATA constants<>+2200(SB)/8, $0x3ef3b1f100360ec9
-DATA constants<>+2208(SB)/8, $0x3f1745ce90935af6
-DATA constants<>+2216(SB)/8, $0x3f1745ce90935af6
-DATA constants<>+2224(SB)/8, $0x3f3c71c72302a213
-DATA constants<>+2232(SB)/8, $0x3f3c71c72302a213
-DATA constants<>+2240(SB)/8, $0x3f62492492455964
-DATA constants<>+2248(SB)/8, $0x3f62492492455964
-DATA constants<>+2256(SB)/8, $0x3f89999999999b47
-DATA constants<>+2264(SB)/8, $0x3f89999999999b47
-DATA constants<>+2272(SB)/8, $0x3c55555555555555
-DATA constants<>+2280(SB)/8, $0x3c55555555555555
-DATA constants<>+2288(SB)/8, $0x4086200000000000
-DATA constants<>+2296(SB)/8, $0x4086200000000000
-DATA constants<>+2304(SB)/8, $0x3de6124613a86d0a
-DATA constants<>+2312(SB)/8, $0x3de6124613a86d0a
-DATA constants<>+2320(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+2328(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+2336(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+2344(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+2352(SB)/8, $0x3e927e4fb7789f5d
-DATA constants<>+2360(SB)/8, $0x3e927e4fb7789f5d
-DATA constants<>+2368(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2376(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+2384(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2392(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+2400(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2408(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+2416(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2424(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+2432(SB)/8, $0x3f81111111111111
-DATA constants<>+2440(SB)/8, $0x3f81111111111111
-DATA constants<>+2448(SB)/8, $0x3fa5555555555555
-DATA constants<>+2456(SB)/8, $0x3fa5555555555555
-DATA constants<>+2464(SB)/8, $0x3fc5555555555555
-DATA constants<>+2472(SB)/8, $0x3fc5555555555555
-DATA constants<>+2480(SB)/8, $0x4310000000000000
-DATA constants<>+2488(SB)/8, $0x4310000000000000
-DATA constants<>+2496(SB)/8, $0x400921fb54442d18
-DATA constants<>+2504(SB)/8, $0x400921fb54442d18
-GLOBL constants<>(SB), RODATA|NOPTR, $2512
+DATA constants<>+160(SB)/8, $0x3e21f8b61d28de8c
+DATA constants<>+168(SB)/8, $0x3e21f8b61d28de8c
+DATA constants<>+176(SB)/8, $0x3e5af5f6fb2debbc
+DATA constants<>+184(SB)/8, $0x3e5af5f6fb2debbc
+DATA constants<>+192(SB)/8, $0x3e927e4cc064ec9b
+DATA constants<>+200(SB)/8, $0x3e927e4cc064ec9b
+DATA constants<>+208(SB)/8, $0x3ec71ddf7e8b2378
+DATA constants<>+216(SB)/8, $0x3ec71ddf7e8b2378
+DATA constants<>+224(SB)/8, $0x3efa01a01adca477
+DATA constants<>+232(SB)/8, $0x3efa01a01adca477
+DATA constants<>+240(SB)/8, $0x3f2a01a01b012b44
+DATA constants<>+248(SB)/8, $0x3f2a01a01b012b44
+DATA constants<>+256(SB)/8, $0x3f56c16c16c14d5f
+DATA constants<>+264(SB)/8, $0x3f56c16c16c14d5f
+DATA constants<>+272(SB)/8, $0x3f8111111110f630
+DATA constants<>+280(SB)/8, $0x3f8111111110f630
+DATA constants<>+288(SB)/8, $0x3fa5555555555559
+DATA constants<>+296(SB)/8, $0x3fa5555555555559
+DATA constants<>+304(SB)/8, $0x3fc5555555555559
+DATA constants<>+312(SB)/8, $0x3fc5555555555559
+DATA constants<>+320(SB)/8, $0x3fe0000000000000
+DATA constants<>+328(SB)/8, $0x3fe0000000000000
+DATA constants<>+336(SB)/8, $0xc044000000000000
+DATA constants<>+344(SB)/8, $0xc044000000000000
+DATA constants<>+352(SB)/8, $0x43380000000003fe
+DATA constants<>+360(SB)/8, $0x43380000000003fe
+DATA constants<>+368(SB)/8, $0x3c90000000000000
+DATA constants<>+376(SB)/8, $0x3c90000000000000
+DATA constants<>+384(SB)/8, $0x4034000000000000
+DATA constants<>+392(SB)/8, $0x4034000000000000
+DATA constants<>+400(SB)/8, $0x40071547652b82fe
+DATA constants<>+408(SB)/8, $0x40071547652b82fe
+DATA constants<>+416(SB)/8, $0x3fd62e42fefa39ef
+DATA constants<>+424(SB)/8, $0x3fd62e42fefa39ef
+DATA constants<>+432(SB)/8, $0x3f608cabb37565e2
+DATA constants<>+440(SB)/8, $0x3f608cabb37565e2
+DATA constants<>+448(SB)/8, $0x3fbf07c1f07c1f08
+DATA constants<>+456(SB)/8, $0x3fbf07c1f07c1f08
+DATA constants<>+464(SB)/8, $0x3f1937e11175f095
+DATA constants<>+472(SB)/8, $0x3f1937e11175f095
+DATA constants<>+480(SB)/8, $0x3f94afd6a052bf5b
+DATA constants<>+488(SB)/8, $0x3f94afd6a052bf5b
+DATA constants<>+496(SB)/8, $0x3fdd1745d1745d17
+DATA constants<>+504(SB)/8, $0x3fdd1745d1745d17
+DATA constants<>+512(SB)/8, $0x4044000000000000
+DATA constants<>+520(SB)/8, $0x4044000000000000
+DATA constants<>+528(SB)/8, $0x4338000000000463
+DATA constants<>+536(SB)/8, $0x4338000000000463
+DATA constants<>+544(SB)/8, $0x3f108cabb37565e2
+DATA constants<>+552(SB)/8, $0x3f108cabb37565e2
+DATA constants<>+560(SB)/8, $0x3f8f07c1f07c1f08
+DATA constants<>+568(SB)/8, $0x3f8f07c1f07c1f08
+DATA constants<>+576(SB)/8, $0x3eb937e11175f095
+DATA constants<>+584(SB)/8, $0x3eb937e11175f095
+DATA constants<>+592(SB)/8, $0x3f54afd6a052bf5b
+DATA constants<>+600(SB)/8, $0x3f54afd6a052bf5b
+DATA constants<>+608(SB)/8, $0x3fbd1745d1745d17
+DATA constants<>+616(SB)/8, $0x3fbd1745d1745d17
+DATA constants<>+624(SB)/8, $0x4630000000000000
+DATA constants<>+632(SB)/8, $0x4630000000000000
+DATA constants<>+640(SB)/8, $0x0010000000000000
+DATA constants<>+648(SB)/8, $0x0010000000000000
+DATA constants<>+656(SB)/8, $0x4350000000000000
+DATA constants<>+664(SB)/8, $0x4350000000000000
+DATA constants<>+672(SB)/8, $0x00095f619980c433
+DATA constants<>+680(SB)/8, $0x00095f619980c433
+DATA constants<>+688(SB)/8, $0x4338000000000000
+DATA constants<>+696(SB)/8, $0x4338000000000000
+DATA constants<>+704(SB)/8, $0x43380000000003ff
+DATA constants<>+712(SB)/8, $0x43380000000003ff
+DATA constants<>+720(SB)/8, $0x000fffffffffffff
+DATA constants<>+728(SB)/8, $0x000fffffffffffff
+DATA constants<>+736(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+744(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+752(SB)/8, $0x4000000000000000
+DATA constants<>+760(SB)/8, $0x4000000000000000
+DATA constants<>+768(SB)/8, $0x3fb8618618618618
+DATA constants<>+776(SB)/8, $0x3fb8618618618618
+DATA constants<>+784(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+792(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+800(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+808(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+816(SB)/8, $0x3fc1111111111111
+DATA constants<>+824(SB)/8, $0x3fc1111111111111
+DATA constants<>+832(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+840(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+848(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+856(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+864(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+872(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+880(SB)/8, $0x3fd2492492492492
+DATA constants<>+888(SB)/8, $0x3fd2492492492492
+DATA constants<>+896(SB)/8, $0x3fd999999999999a
+DATA constants<>+904(SB)/8, $0x3fd999999999999a
+DATA constants<>+912(SB)/8, $0x3fe5555555555555
+DATA constants<>+920(SB)/8, $0x3fe5555555555555
+DATA constants<>+928(SB)/8, $0x4042b708872320e2
+DATA constants<>+936(SB)/8, $0x4042b708872320e2
+DATA constants<>+944(SB)/8, $0x7ff0000000000000
+DATA constants<>+952(SB)/8, $0x7ff0000000000000
+DATA constants<>+960(SB)/8, $0x7ff8000000000001
+DATA constants<>+968(SB)/8, $0x7ff8000000000001
+DATA constants<>+976(SB)/8, $0xfff0000000000000
+DATA constants<>+984(SB)/8, $0xfff0000000000000
+DATA constants<>+992(SB)/8, $0x41f0000000000000
+DATA constants<>+1000(SB)/8, $0x41f0000000000000
+DATA constants<>+1008(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+1016(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+1024(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+1032(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+1040(SB)/8, $0x3c91a62633145c07
+DATA constants<>+1048(SB)/8, $0x3c91a62633145c07
+DATA constants<>+1056(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+1064(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+1072(SB)/8, $0x3de5d918dc3f0778
+DATA constants<>+1080(SB)/8, $0x3de5d918dc3f0778
+DATA constants<>+1088(SB)/8, $0xbe5ae5e6092a6493
+DATA constants<>+1096(SB)/8, $0xbe5ae5e6092a6493
+DATA constants<>+1104(SB)/8, $0x3ec71de356f60c99
+DATA constants<>+1112(SB)/8, $0x3ec71de356f60c99
+DATA constants<>+1120(SB)/8, $0xbf2a01a019c062e1
+DATA constants<>+1128(SB)/8, $0xbf2a01a019c062e1
+DATA constants<>+1136(SB)/8, $0x3f8111111110f809
+DATA constants<>+1144(SB)/8, $0x3f8111111110f809
+DATA constants<>+1152(SB)/8, $0xbfc5555555555548
+DATA constants<>+1160(SB)/8, $0xbfc5555555555548
+DATA constants<>+1168(SB)/8, $0xbda8f7eef7993820
+DATA constants<>+1176(SB)/8, $0xbda8f7eef7993820
+DATA constants<>+1184(SB)/8, $0x3e21ee981537e87c
+DATA constants<>+1192(SB)/8, $0x3e21ee981537e87c
+DATA constants<>+1200(SB)/8, $0xbe927e4f74d8ccc4
+DATA constants<>+1208(SB)/8, $0xbe927e4f74d8ccc4
+DATA constants<>+1216(SB)/8, $0x3efa01a019b6508f
+DATA constants<>+1224(SB)/8, $0x3efa01a019b6508f
+DATA constants<>+1232(SB)/8, $0xbf56c16c16c13e7e
+DATA constants<>+1240(SB)/8, $0xbf56c16c16c13e7e
+DATA constants<>+1248(SB)/8, $0x3fa555555555553b
+DATA constants<>+1256(SB)/8, $0x3fa555555555553b
+DATA constants<>+1264(SB)/8, $0xbfe0000000000000
+DATA constants<>+1272(SB)/8, $0xbfe0000000000000
+DATA constants<>+1280(SB)/8, $0x4338000000000001
+DATA constants<>+1288(SB)/8, $0x4338000000000001
+DATA constants<>+1296(SB)/8, $0x4018000000000000
+DATA constants<>+1304(SB)/8, $0x4018000000000000
+DATA constants<>+1312(SB)/8, $0x3db285896b1f3df7
+DATA constants<>+1320(SB)/8, $0x3db285896b1f3df7
+DATA constants<>+1328(SB)/8, $0xbdf82b5a6ba49ab4
+DATA constants<>+1336(SB)/8, $0xbdf82b5a6ba49ab4
+DATA constants<>+1344(SB)/8, $0x3e2aa982dd80718a
+DATA constants<>+1352(SB)/8, $0x3e2aa982dd80718a
+DATA constants<>+1360(SB)/8, $0xbe4caa72194ec2b4
+DATA constants<>+1368(SB)/8, $0xbe4caa72194ec2b4
+DATA constants<>+1376(SB)/8, $0x3e3aac07983e4050
+DATA constants<>+1384(SB)/8, $0x3e3aac07983e4050
+DATA constants<>+1392(SB)/8, $0x3e943403142fd462
+DATA constants<>+1400(SB)/8, $0x3e943403142fd462
+DATA constants<>+1408(SB)/8, $0xbec2fa4110fc71ff
+DATA constants<>+1416(SB)/8, $0xbec2fa4110fc71ff
+DATA constants<>+1424(SB)/8, $0x3ee48daafecea795
+DATA constants<>+1432(SB)/8, $0x3ee48daafecea795
+DATA constants<>+1440(SB)/8, $0xbefc9e397761fd33
+DATA constants<>+1448(SB)/8, $0xbefc9e397761fd33
+DATA constants<>+1456(SB)/8, $0x3efb9fe029c3aedf
+DATA constants<>+1464(SB)/8, $0x3efb9fe029c3aedf
+DATA constants<>+1472(SB)/8, $0x3f2f1a6cc4b80a21
+DATA constants<>+1480(SB)/8, $0x3f2f1a6cc4b80a21
+DATA constants<>+1488(SB)/8, $0xbf6033f347c5b06e
+DATA constants<>+1496(SB)/8, $0xbf6033f347c5b06e
+DATA constants<>+1504(SB)/8, $0x3f848c9d2011bb55
+DATA constants<>+1512(SB)/8, $0x3f848c9d2011bb55
+DATA constants<>+1520(SB)/8, $0xbfa5477f090b9a8e
+DATA constants<>+1528(SB)/8, $0xbfa5477f090b9a8e
+DATA constants<>+1536(SB)/8, $0xbfeafabc11a31e86
+DATA constants<>+1544(SB)/8, $0xbfeafabc11a31e86
+DATA constants<>+1552(SB)/8, $0xc0051c9b0006c197
+DATA constants<>+1560(SB)/8, $0xc0051c9b0006c197
+DATA constants<>+1568(SB)/8, $0xbffd97fbf27aa2a2
+DATA constants<>+1576(SB)/8, $0xbffd97fbf27aa2a2
+DATA constants<>+1584(SB)/8, $0xbe0acbabf57ef501
+DATA constants<>+1592(SB)/8, $0xbe0acbabf57ef501
+DATA constants<>+1600(SB)/8, $0x3e4d777c51831224
+DATA constants<>+1608(SB)/8, $0x3e4d777c51831224
+DATA constants<>+1616(SB)/8, $0xbe85c14fc0842667
+DATA constants<>+1624(SB)/8, $0xbe85c14fc0842667
+DATA constants<>+1632(SB)/8, $0x3ebb982295083cfc
+DATA constants<>+1640(SB)/8, $0x3ebb982295083cfc
+DATA constants<>+1648(SB)/8, $0xbeef4ca8c11f4161
+DATA constants<>+1656(SB)/8, $0xbeef4ca8c11f4161
+DATA constants<>+1664(SB)/8, $0x3f1f9a2bee1b1f05
+DATA constants<>+1672(SB)/8, $0x3f1f9a2bee1b1f05
+DATA constants<>+1680(SB)/8, $0xbf4c02db06ca928f
+DATA constants<>+1688(SB)/8, $0xbf4c02db06ca928f
+DATA constants<>+1696(SB)/8, $0x3f7565bccfa6f4be
+DATA constants<>+1704(SB)/8, $0x3f7565bccfa6f4be
+DATA constants<>+1712(SB)/8, $0xbf9b82ce31204d17
+DATA constants<>+1720(SB)/8, $0xbf9b82ce31204d17
+DATA constants<>+1728(SB)/8, $0x3fbce2f21a040fbf
+DATA constants<>+1736(SB)/8, $0x3fbce2f21a040fbf
+DATA constants<>+1744(SB)/8, $0xbfd812746b0379c1
+DATA constants<>+1752(SB)/8, $0xbfd812746b0379c1
+DATA constants<>+1760(SB)/8, $0x3fc06eba8214db68
+DATA constants<>+1768(SB)/8, $0x3fc06eba8214db68
+DATA constants<>+1776(SB)/8, $0x3f6a887699390f67
+DATA constants<>+1784(SB)/8, $0x3f6a887699390f67
+DATA constants<>+1792(SB)/8, $0x3fe0d9cac611ea68
+DATA constants<>+1800(SB)/8, $0x3fe0d9cac611ea68
+DATA constants<>+1808(SB)/8, $0x40330a38173516d8
+DATA constants<>+1816(SB)/8, $0x40330a38173516d8
+DATA constants<>+1824(SB)/8, $0x406eb7131fe2e3f1
+DATA constants<>+1832(SB)/8, $0x406eb7131fe2e3f1
+DATA constants<>+1840(SB)/8, $0x40953be27d53e297
+DATA constants<>+1848(SB)/8, $0x40953be27d53e297
+DATA constants<>+1856(SB)/8, $0x40ab42945e422105
+DATA constants<>+1864(SB)/8, $0x40ab42945e422105
+DATA constants<>+1872(SB)/8, $0x40b0a0a7056d3b0a
+DATA constants<>+1880(SB)/8, $0x40b0a0a7056d3b0a
+DATA constants<>+1888(SB)/8, $0x40a2d3f5e871d2c1
+DATA constants<>+1896(SB)/8, $0x40a2d3f5e871d2c1
+DATA constants<>+1904(SB)/8, $0x408253fcb4d13e26
+DATA constants<>+1912(SB)/8, $0x408253fcb4d13e26
+DATA constants<>+1920(SB)/8, $0x404999ce4207965c
+DATA constants<>+1928(SB)/8, $0x404999ce4207965c
+DATA constants<>+1936(SB)/8, $0xbf516764cb6428cd
+DATA constants<>+1944(SB)/8, $0xbf516764cb6428cd
+DATA constants<>+1952(SB)/8, $0xbfbf992a26fb13ca
+DATA constants<>+1960(SB)/8, $0xbfbf992a26fb13ca
+DATA constants<>+1968(SB)/8, $0xc005d046b89d17b3
+DATA constants<>+1976(SB)/8, $0xc005d046b89d17b3
+DATA constants<>+1984(SB)/8, $0xc027f905a9bd8326
+DATA constants<>+1992(SB)/8, $0xc027f905a9bd8326
+DATA constants<>+2000(SB)/8, $0x404eb392a34de76f
+DATA constants<>+2008(SB)/8, $0x404eb392a34de76f
+DATA constants<>+2016(SB)/8, $0x407a850e4be9eaf7
+DATA constants<>+2024(SB)/8, $0x407a850e4be9eaf7
+DATA constants<>+2032(SB)/8, $0x40810c7fe4c6abdd
+DATA constants<>+2040(SB)/8, $0x40810c7fe4c6abdd
+DATA constants<>+2048(SB)/8, $0xc06ddadf46544465
+DATA constants<>+2056(SB)/8, $0xc06ddadf46544465
+DATA constants<>+2064(SB)/8, $0xc084f00fe3b4fed4
+DATA constants<>+2072(SB)/8, $0xc084f00fe3b4fed4
+DATA constants<>+2080(SB)/8, $0xc0720fa62557bb01
+DATA constants<>+2088(SB)/8, $0xc0720fa62557bb01
+DATA constants<>+2096(SB)/8, $0xc041ce96448fdfba
+DATA constants<>+2104(SB)/8, $0xc041ce96448fdfba
+DATA constants<>+2112(SB)/8, $0xbfecb53eac6a6f3a
+DATA constants<>+2120(SB)/8, $0xbfecb53eac6a6f3a
+DATA constants<>+2128(SB)/8, $0x3ff4000000000000
+DATA constants<>+2136(SB)/8, $0x3ff4000000000000
+DATA constants<>+2144(SB)/8, $0x3f7127447b3e1e7d
+DATA constants<>+2152(SB)/8, $0x3f7127447b3e1e7d
+DATA constants<>+2160(SB)/8, $0xbf5e108500a011c2
+DATA constants<>+2168(SB)/8, $0xbf5e108500a011c2
+DATA constants<>+2176(SB)/8, $0x3f4b873d026b907e
+DATA constants<>+2184(SB)/8, $0x3f4b873d026b907e
+DATA constants<>+2192(SB)/8, $0xbf43811106be2271
+DATA constants<>+2200(SB)/8, $0xbf43811106be2271
+DATA constants<>+2208(SB)/8, $0x3f4a019fe0f43187
+DATA constants<>+2216(SB)/8, $0x3f4a019fe0f43187
+DATA constants<>+2224(SB)/8, $0xbf66c16c16b82ca0
+DATA constants<>+2232(SB)/8, $0xbf66c16c16b82ca0
+DATA constants<>+2240(SB)/8, $0x3fb5555555555547
+DATA constants<>+2248(SB)/8, $0x3fb5555555555547
+DATA constants<>+2256(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+2264(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+2272(SB)/8, $0x3fb0000000000000
+DATA constants<>+2280(SB)/8, $0x3fb0000000000000
+DATA constants<>+2288(SB)/8, $0x3fd0000000000000
+DATA constants<>+2296(SB)/8, $0x3fd0000000000000
+DATA constants<>+2304(SB)/8, $0x3fb5555555555555
+DATA constants<>+2312(SB)/8, $0x3fb5555555555555
+DATA constants<>+2320(SB)/8, $0x3eb0e5d0a27947ae
+DATA constants<>+2328(SB)/8, $0x3eb0e5d0a27947ae
+DATA constants<>+2336(SB)/8, $0x3ed0f7ce0c5c8f44
+DATA constants<>+2344(SB)/8, $0x3ed0f7ce0c5c8f44
+DATA constants<>+2352(SB)/8, $0x3ef3b1f100360ec9
+DATA constants<>+2360(SB)/8, $0x3ef3b1f100360ec9
+DATA constants<>+2368(SB)/8, $0x3f1745ce90935af6
+DATA constants<>+2376(SB)/8, $0x3f1745ce90935af6
+DATA constants<>+2384(SB)/8, $0x3f3c71c72302a213
+DATA constants<>+2392(SB)/8, $0x3f3c71c72302a213
+DATA constants<>+2400(SB)/8, $0x3f62492492455964
+DATA constants<>+2408(SB)/8, $0x3f62492492455964
+DATA constants<>+2416(SB)/8, $0x3f89999999999b47
+DATA constants<>+2424(SB)/8, $0x3f89999999999b47
+DATA constants<>+2432(SB)/8, $0x3c55555555555555
+DATA constants<>+2440(SB)/8, $0x3c55555555555555
+DATA constants<>+2448(SB)/8, $0x4086200000000000
+DATA constants<>+2456(SB)/8, $0x4086200000000000
+DATA constants<>+2464(SB)/8, $0x4310000000000000
+DATA constants<>+2472(SB)/8, $0x4310000000000000
+DATA constants<>+2480(SB)/8, $0x400921fb54442d18
+DATA constants<>+2488(SB)/8, $0x400921fb54442d18
+GLOBL constants<>(SB), RODATA|NOPTR, $2496
 
 // func fillNEON(dst []float64, v float64)
 TEXT ·fillNEON(SB), NOSPLIT, $0-32
@@ -1273,12 +1271,14 @@ TEXT ·sqrtNEON(SB), NOSPLIT, $0-48
 	PCALIGN $32
 
 loop2:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
-	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
-	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
-	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
+	FMOVQ 0(R1), F31
+	WORD $0x6ee1fbe0 // fsqrt v0.2d, v31.2d
+	FMOVQ 16(R1), F31
+	WORD $0x6ee1fbe1 // fsqrt v1.2d, v31.2d
+	FMOVQ 32(R1), F31
+	WORD $0x6ee1fbe2 // fsqrt v2.2d, v31.2d
+	FMOVQ 48(R1), F31
+	WORD $0x6ee1fbe3 // fsqrt v3.2d, v31.2d
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	ADD $64, R0
@@ -1293,8 +1293,8 @@ skip1:
 	PCALIGN $32
 
 loop4:
-	FMOVQ 0(R1), F0
-	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
+	FMOVQ 0(R1), F31
+	WORD $0x6ee1fbe0 // fsqrt v0.2d, v31.2d
 	FMOVQ F0, 0(R0)
 	ADD $16, R0
 	ADD $16, R1
@@ -1323,104 +1323,131 @@ TEXT ·expNEON(SB), NOSPLIT, $0-48
 	PCALIGN $32
 
 loop2:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FMOVQ 64(R19), F4
-	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	WORD $0x4e63f483 // fmax v3.2d, v4.2d, v3.2d
+	FMOVQ 64(R19), F0
+	FLDPQ 0(R1), (F1, F2)
+	FLDPQ 32(R1), (F3, F4)
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
 	FMOVQ 80(R19), F4
-	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
 	WORD $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
+	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
 	FMOVQ 96(R19), F4
 	FMOVQ 96(R19), F5
 	FMOVQ 96(R19), F6
 	FMOVQ 96(R19), F7
 	FMOVQ 112(R19), F8
-	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
-	WORD $0x4e68cc25 // fmla v5.2d, v1.2d, v8.2d
-	WORD $0x4e68cc46 // fmla v6.2d, v2.2d, v8.2d
-	WORD $0x4e68cc67 // fmla v7.2d, v3.2d, v8.2d
+	WORD $0x4e68cc24 // fmla v4.2d, v1.2d, v8.2d
+	WORD $0x4e68cc45 // fmla v5.2d, v2.2d, v8.2d
+	WORD $0x4e68cc66 // fmla v6.2d, v3.2d, v8.2d
+	WORD $0x4e68cc07 // fmla v7.2d, v0.2d, v8.2d
 	FMOVQ 96(R19), F8
 	WORD $0x4ee8d489 // fsub v9.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4aa // fsub v10.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4cb // fsub v11.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
 	FMOVQ 128(R19), F12
-	WORD $0x4eeccd20 // fmls v0.2d, v9.2d, v12.2d
-	WORD $0x4eeccd41 // fmls v1.2d, v10.2d, v12.2d
-	WORD $0x4eeccd62 // fmls v2.2d, v11.2d, v12.2d
-	WORD $0x4eeccd03 // fmls v3.2d, v8.2d, v12.2d
+	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
+	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
+	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
+	WORD $0x4eeccd00 // fmls v0.2d, v8.2d, v12.2d
 	FMOVQ 144(R19), F12
-	WORD $0x4eeccd20 // fmls v0.2d, v9.2d, v12.2d
-	WORD $0x4eeccd41 // fmls v1.2d, v10.2d, v12.2d
-	WORD $0x4eeccd62 // fmls v2.2d, v11.2d, v12.2d
-	WORD $0x4eeccd03 // fmls v3.2d, v8.2d, v12.2d
-	WORD $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
-	WORD $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
-	WORD $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
-	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
-	FMOVQ 176(R19), F12
-	FMOVQ 176(R19), F13
-	FMOVQ 176(R19), F14
-	FMOVQ 176(R19), F15
-	FMOVQ 160(R19), F16
-	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
-	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
-	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FMOVQ 192(R19), F16
-	FMOVQ 192(R19), F17
-	FMOVQ 192(R19), F18
-	FMOVQ 192(R19), F19
-	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
-	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
-	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
-	WORD $0x6e60de00 // fmul v0.2d, v16.2d, v0.2d
-	WORD $0x6e61de21 // fmul v1.2d, v17.2d, v1.2d
-	WORD $0x6e62de42 // fmul v2.2d, v18.2d, v2.2d
-	WORD $0x6e63de63 // fmul v3.2d, v19.2d, v3.2d
+	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
+	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
+	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
+	WORD $0x4eeccd00 // fmls v0.2d, v8.2d, v12.2d
+	FMOVQ 176(R19), F8
+	FMOVQ 176(R19), F9
+	FMOVQ 176(R19), F10
+	FMOVQ 176(R19), F11
+	FMOVQ 160(R19), F12
+	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
+	WORD $0x4e62cd89 // fmla v9.2d, v12.2d, v2.2d
+	WORD $0x4e63cd8a // fmla v10.2d, v12.2d, v3.2d
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	FMOVQ 192(R19), F12
+	FMOVQ 192(R19), F13
+	FMOVQ 192(R19), F14
+	FMOVQ 192(R19), F15
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
+	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
+	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
+	FMOVQ 208(R19), F8
+	FMOVQ 208(R19), F9
+	FMOVQ 208(R19), F10
+	FMOVQ 208(R19), F11
+	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
+	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
 	FMOVQ 224(R19), F12
 	FMOVQ 224(R19), F13
 	FMOVQ 224(R19), F14
 	FMOVQ 224(R19), F15
-	FMOVQ 208(R19), F16
-	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
-	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
-	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FMOVQ 240(R19), F16
-	FMOVQ 240(R19), F17
-	FMOVQ 240(R19), F18
-	FMOVQ 240(R19), F19
-	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
-	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
-	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
-	FMOVQ 0(R19), F12
-	FMOVQ 0(R19), F13
-	FMOVQ 0(R19), F14
-	FMOVQ 0(R19), F15
-	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
-	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
-	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
-	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
-	WORD $0x4ee0d588 // fsub v8.2d, v12.2d, v0.2d
-	WORD $0x4ee1d5a9 // fsub v9.2d, v13.2d, v1.2d
-	WORD $0x4ee2d5ca // fsub v10.2d, v14.2d, v2.2d
-	WORD $0x4ee3d5eb // fsub v11.2d, v15.2d, v3.2d
-	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
-	WORD $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
-	WORD $0x4e62d442 // fadd v2.2d, v2.2d, v2.2d
-	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
-	WORD $0x6e68fc00 // fdiv v0.2d, v0.2d, v8.2d
-	WORD $0x6e69fc21 // fdiv v1.2d, v1.2d, v9.2d
-	WORD $0x6e6afc42 // fdiv v2.2d, v2.2d, v10.2d
-	WORD $0x6e6bfc63 // fdiv v3.2d, v3.2d, v11.2d
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
+	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
+	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
+	FMOVQ 240(R19), F8
+	FMOVQ 240(R19), F9
+	FMOVQ 240(R19), F10
+	FMOVQ 240(R19), F11
+	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
+	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
+	FMOVQ 256(R19), F12
+	FMOVQ 256(R19), F13
+	FMOVQ 256(R19), F14
+	FMOVQ 256(R19), F15
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
+	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
+	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
+	FMOVQ 272(R19), F8
+	FMOVQ 272(R19), F9
+	FMOVQ 272(R19), F10
+	FMOVQ 272(R19), F11
+	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
+	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
+	FMOVQ 288(R19), F12
+	FMOVQ 288(R19), F13
+	FMOVQ 288(R19), F14
+	FMOVQ 288(R19), F15
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
+	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
+	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
+	FMOVQ 304(R19), F8
+	FMOVQ 304(R19), F9
+	FMOVQ 304(R19), F10
+	FMOVQ 304(R19), F11
+	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
+	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
+	FMOVQ 320(R19), F12
+	FMOVQ 320(R19), F13
+	FMOVQ 320(R19), F14
+	FMOVQ 320(R19), F15
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
+	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
+	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
+	WORD $0x6e61dc28 // fmul v8.2d, v1.2d, v1.2d
+	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
+	WORD $0x6e63dc6a // fmul v10.2d, v3.2d, v3.2d
+	WORD $0x6e60dc0b // fmul v11.2d, v0.2d, v0.2d
+	WORD $0x4e68cd81 // fmla v1.2d, v12.2d, v8.2d
+	WORD $0x4e69cda2 // fmla v2.2d, v13.2d, v9.2d
+	WORD $0x4e6acdc3 // fmla v3.2d, v14.2d, v10.2d
+	WORD $0x4e6bcde0 // fmla v0.2d, v15.2d, v11.2d
 	VUSHR $1, V4.D2, V8.D2
 	VUSHR $1, V5.D2, V9.D2
 	VUSHR $1, V6.D2, V10.D2
@@ -1441,10 +1468,10 @@ loop2:
 	VMOV V9.B16, V13.B16
 	VMOV V10.B16, V14.B16
 	VMOV V11.B16, V15.B16
-	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
-	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
-	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
-	WORD $0x4e6bcc6f // fmla v15.2d, v3.2d, v11.2d
+	WORD $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
+	WORD $0x4e69cc4d // fmla v13.2d, v2.2d, v9.2d
+	WORD $0x4e6acc6e // fmla v14.2d, v3.2d, v10.2d
+	WORD $0x4e6bcc0f // fmla v15.2d, v0.2d, v11.2d
 	WORD $0x6e64dd80 // fmul v0.2d, v12.2d, v4.2d
 	WORD $0x6e65dda1 // fmul v1.2d, v13.2d, v5.2d
 	WORD $0x6e66ddc2 // fmul v2.2d, v14.2d, v6.2d
@@ -1463,9 +1490,9 @@ skip1:
 	PCALIGN $32
 
 loop4:
-	FMOVQ 0(R1), F0
-	FMOVQ 64(R19), F1
-	WORD $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
+	FMOVQ 64(R19), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 	FMOVQ 80(R19), F1
 	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
 	FMOVQ 96(R19), F1
@@ -1477,23 +1504,29 @@ loop4:
 	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
 	FMOVQ 144(R19), F3
 	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
-	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
-	FMOVQ 176(R19), F3
-	FMOVQ 160(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 192(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	FMOVQ 176(R19), F2
+	FMOVQ 160(R19), F3
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 192(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 208(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
 	FMOVQ 224(R19), F3
-	FMOVQ 208(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 240(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 0(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	WORD $0x4ee0d462 // fsub v2.2d, v3.2d, v0.2d
-	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
-	WORD $0x6e62fc00 // fdiv v0.2d, v0.2d, v2.2d
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 240(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 256(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 272(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 288(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 304(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 320(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
 	VUSHR $1, V1.D2, V2.D2
 	VSHL $52, V2.D2, V2.D2
 	VSHL $52, V1.D2, V1.D2
@@ -1525,23 +1558,29 @@ skip3:
 	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
 	FMOVQ 144(R19), F3
 	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
-	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
-	FMOVQ 176(R19), F3
-	FMOVQ 160(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 192(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	FMOVQ 176(R19), F2
+	FMOVQ 160(R19), F3
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 192(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 208(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
 	FMOVQ 224(R19), F3
-	FMOVQ 208(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 240(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 0(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	WORD $0x4ee0d462 // fsub v2.2d, v3.2d, v0.2d
-	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
-	WORD $0x6e62fc00 // fdiv v0.2d, v0.2d, v2.2d
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 240(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 256(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 272(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 288(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 304(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 320(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
 	VUSHR $1, V1.D2, V2.D2
 	VSHL $52, V2.D2, V2.D2
 	VSHL $52, V1.D2, V1.D2
@@ -1565,136 +1604,167 @@ TEXT ·expm1NEON(SB), NOSPLIT, $0-48
 	PCALIGN $32
 
 loop2:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FMOVQ 256(R19), F4
-	WORD $0x4e60f485 // fmax v5.2d, v4.2d, v0.2d
-	WORD $0x4e61f486 // fmax v6.2d, v4.2d, v1.2d
-	WORD $0x4e62f487 // fmax v7.2d, v4.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	FMOVQ 80(R19), F8
-	WORD $0x4ee5f505 // fmin v5.2d, v8.2d, v5.2d
-	WORD $0x4ee6f506 // fmin v6.2d, v8.2d, v6.2d
-	WORD $0x4ee7f507 // fmin v7.2d, v8.2d, v7.2d
-	WORD $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
+	FMOVQ 336(R19), F0
+	FLDPQ 0(R1), (F1, F2)
+	FLDPQ 32(R1), (F3, F4)
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	FMOVQ 80(R19), F4
+	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
+	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
+	WORD $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
+	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
+	FMOVQ 352(R19), F4
+	FMOVQ 352(R19), F5
+	FMOVQ 352(R19), F6
+	FMOVQ 352(R19), F7
+	FMOVQ 112(R19), F8
+	WORD $0x4e68cc24 // fmla v4.2d, v1.2d, v8.2d
+	WORD $0x4e68cc45 // fmla v5.2d, v2.2d, v8.2d
+	WORD $0x4e68cc66 // fmla v6.2d, v3.2d, v8.2d
+	WORD $0x4e68cc07 // fmla v7.2d, v0.2d, v8.2d
+	FMOVQ 352(R19), F8
+	WORD $0x4ee8d489 // fsub v9.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4aa // fsub v10.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4cb // fsub v11.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	FMOVQ 128(R19), F12
+	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
+	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
+	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
+	WORD $0x4eeccd00 // fmls v0.2d, v8.2d, v12.2d
+	FMOVQ 144(R19), F12
+	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
+	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
+	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
+	WORD $0x4eeccd00 // fmls v0.2d, v8.2d, v12.2d
+	FMOVQ 176(R19), F8
+	FMOVQ 176(R19), F9
+	FMOVQ 176(R19), F10
+	FMOVQ 176(R19), F11
+	FMOVQ 160(R19), F12
+	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
+	WORD $0x4e62cd89 // fmla v9.2d, v12.2d, v2.2d
+	WORD $0x4e63cd8a // fmla v10.2d, v12.2d, v3.2d
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	FMOVQ 192(R19), F12
+	FMOVQ 192(R19), F13
+	FMOVQ 192(R19), F14
+	FMOVQ 192(R19), F15
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
+	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
+	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
+	FMOVQ 208(R19), F8
+	FMOVQ 208(R19), F9
+	FMOVQ 208(R19), F10
+	FMOVQ 208(R19), F11
+	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
+	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
+	FMOVQ 224(R19), F12
+	FMOVQ 224(R19), F13
+	FMOVQ 224(R19), F14
+	FMOVQ 224(R19), F15
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
+	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
+	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
+	FMOVQ 240(R19), F8
+	FMOVQ 240(R19), F9
+	FMOVQ 240(R19), F10
+	FMOVQ 240(R19), F11
+	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
+	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
+	FMOVQ 256(R19), F12
+	FMOVQ 256(R19), F13
+	FMOVQ 256(R19), F14
+	FMOVQ 256(R19), F15
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
+	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
+	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
 	FMOVQ 272(R19), F8
 	FMOVQ 272(R19), F9
 	FMOVQ 272(R19), F10
 	FMOVQ 272(R19), F11
-	FMOVQ 112(R19), F12
-	WORD $0x4e6ccca8 // fmla v8.2d, v5.2d, v12.2d
-	WORD $0x4e6cccc9 // fmla v9.2d, v6.2d, v12.2d
-	WORD $0x4e6cccea // fmla v10.2d, v7.2d, v12.2d
-	WORD $0x4e6ccc8b // fmla v11.2d, v4.2d, v12.2d
-	FMOVQ 272(R19), F12
-	WORD $0x4eecd50d // fsub v13.2d, v8.2d, v12.2d
-	WORD $0x4eecd52e // fsub v14.2d, v9.2d, v12.2d
-	WORD $0x4eecd54f // fsub v15.2d, v10.2d, v12.2d
-	WORD $0x4eecd56c // fsub v12.2d, v11.2d, v12.2d
-	FMOVQ 128(R19), F16
-	WORD $0x4ef0cda5 // fmls v5.2d, v13.2d, v16.2d
-	WORD $0x4ef0cdc6 // fmls v6.2d, v14.2d, v16.2d
-	WORD $0x4ef0cde7 // fmls v7.2d, v15.2d, v16.2d
-	WORD $0x4ef0cd84 // fmls v4.2d, v12.2d, v16.2d
-	FMOVQ 144(R19), F16
-	WORD $0x4ef0cda5 // fmls v5.2d, v13.2d, v16.2d
-	WORD $0x4ef0cdc6 // fmls v6.2d, v14.2d, v16.2d
-	WORD $0x4ef0cde7 // fmls v7.2d, v15.2d, v16.2d
-	WORD $0x4ef0cd84 // fmls v4.2d, v12.2d, v16.2d
-	WORD $0x6e65dcac // fmul v12.2d, v5.2d, v5.2d
-	WORD $0x6e66dccd // fmul v13.2d, v6.2d, v6.2d
-	WORD $0x6e67dcee // fmul v14.2d, v7.2d, v7.2d
-	WORD $0x6e64dc8f // fmul v15.2d, v4.2d, v4.2d
-	FMOVQ 176(R19), F16
-	FMOVQ 176(R19), F17
-	FMOVQ 176(R19), F18
-	FMOVQ 176(R19), F19
-	FMOVQ 160(R19), F20
-	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
-	WORD $0x4e6dce91 // fmla v17.2d, v20.2d, v13.2d
-	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
-	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FMOVQ 192(R19), F20
-	FMOVQ 192(R19), F21
-	FMOVQ 192(R19), F22
-	FMOVQ 192(R19), F23
-	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
-	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
-	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
-	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
-	WORD $0x6e65de85 // fmul v5.2d, v20.2d, v5.2d
-	WORD $0x6e66dea6 // fmul v6.2d, v21.2d, v6.2d
-	WORD $0x6e67dec7 // fmul v7.2d, v22.2d, v7.2d
-	WORD $0x6e64dee4 // fmul v4.2d, v23.2d, v4.2d
-	FMOVQ 224(R19), F16
-	FMOVQ 224(R19), F17
-	FMOVQ 224(R19), F18
-	FMOVQ 224(R19), F19
-	FMOVQ 208(R19), F20
-	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
-	WORD $0x4e6dce91 // fmla v17.2d, v20.2d, v13.2d
-	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
-	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FMOVQ 240(R19), F20
-	FMOVQ 240(R19), F21
-	FMOVQ 240(R19), F22
-	FMOVQ 240(R19), F23
-	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
-	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
-	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
-	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
-	FMOVQ 0(R19), F16
-	FMOVQ 0(R19), F17
-	FMOVQ 0(R19), F18
-	FMOVQ 0(R19), F19
-	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
-	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
-	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
-	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
-	WORD $0x4ee5d60c // fsub v12.2d, v16.2d, v5.2d
-	WORD $0x4ee6d62d // fsub v13.2d, v17.2d, v6.2d
-	WORD $0x4ee7d64e // fsub v14.2d, v18.2d, v7.2d
-	WORD $0x4ee4d66f // fsub v15.2d, v19.2d, v4.2d
-	WORD $0x4e65d4a5 // fadd v5.2d, v5.2d, v5.2d
-	WORD $0x4e66d4c6 // fadd v6.2d, v6.2d, v6.2d
-	WORD $0x4e67d4e7 // fadd v7.2d, v7.2d, v7.2d
-	WORD $0x4e64d484 // fadd v4.2d, v4.2d, v4.2d
-	WORD $0x6e6cfca5 // fdiv v5.2d, v5.2d, v12.2d
-	WORD $0x6e6dfcc6 // fdiv v6.2d, v6.2d, v13.2d
-	WORD $0x6e6efce7 // fdiv v7.2d, v7.2d, v14.2d
-	WORD $0x6e6ffc84 // fdiv v4.2d, v4.2d, v15.2d
-	VSHL $52, V8.D2, V8.D2
-	VSHL $52, V9.D2, V9.D2
-	VSHL $52, V10.D2, V10.D2
-	VSHL $52, V11.D2, V11.D2
-	FMOVQ 192(R19), F12
-	WORD $0x4eecd50d // fsub v13.2d, v8.2d, v12.2d
-	WORD $0x4eecd52e // fsub v14.2d, v9.2d, v12.2d
-	WORD $0x4eecd54f // fsub v15.2d, v10.2d, v12.2d
-	WORD $0x4eecd56c // fsub v12.2d, v11.2d, v12.2d
-	WORD $0x4e68ccad // fmla v13.2d, v5.2d, v8.2d
-	WORD $0x4e69ccce // fmla v14.2d, v6.2d, v9.2d
-	WORD $0x4e6accef // fmla v15.2d, v7.2d, v10.2d
-	WORD $0x4e6bcc8c // fmla v12.2d, v4.2d, v11.2d
-	WORD $0x4e6dd5a4 // fadd v4.2d, v13.2d, v13.2d
-	WORD $0x4e6ed5c5 // fadd v5.2d, v14.2d, v14.2d
-	WORD $0x4e6fd5e6 // fadd v6.2d, v15.2d, v15.2d
-	WORD $0x4e6cd587 // fadd v7.2d, v12.2d, v12.2d
-	FMOVQ 32(R19), F8
-	WORD $0x4e281c09 // and v9.16b, v0.16b, v8.16b
-	WORD $0x4e281c2a // and v10.16b, v1.16b, v8.16b
-	WORD $0x4e281c4b // and v11.16b, v2.16b, v8.16b
-	WORD $0x4e281c68 // and v8.16b, v3.16b, v8.16b
+	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
+	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
 	FMOVQ 288(R19), F12
-	WORD $0x6ee9e589 // fcmgt v9.2d, v12.2d, v9.2d
-	WORD $0x6e641c09 // bsl v9.16b, v0.16b, v4.16b
-	WORD $0x6eeae580 // fcmgt v0.2d, v12.2d, v10.2d
-	WORD $0x6e651c20 // bsl v0.16b, v1.16b, v5.16b
-	WORD $0x6eebe581 // fcmgt v1.2d, v12.2d, v11.2d
-	WORD $0x6e661c41 // bsl v1.16b, v2.16b, v6.16b
-	WORD $0x6ee8e582 // fcmgt v2.2d, v12.2d, v8.2d
-	WORD $0x6e671c62 // bsl v2.16b, v3.16b, v7.16b
-	FSTPQ (F9, F0), 0(R0)
+	FMOVQ 288(R19), F13
+	FMOVQ 288(R19), F14
+	FMOVQ 288(R19), F15
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
+	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
+	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
+	FMOVQ 304(R19), F8
+	FMOVQ 304(R19), F9
+	FMOVQ 304(R19), F10
+	FMOVQ 304(R19), F11
+	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
+	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
+	FMOVQ 320(R19), F12
+	FMOVQ 320(R19), F13
+	FMOVQ 320(R19), F14
+	FMOVQ 320(R19), F15
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
+	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
+	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
+	WORD $0x6e61dc28 // fmul v8.2d, v1.2d, v1.2d
+	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
+	WORD $0x6e63dc6a // fmul v10.2d, v3.2d, v3.2d
+	WORD $0x6e60dc0b // fmul v11.2d, v0.2d, v0.2d
+	WORD $0x4e68cd81 // fmla v1.2d, v12.2d, v8.2d
+	WORD $0x4e69cda2 // fmla v2.2d, v13.2d, v9.2d
+	WORD $0x4e6acdc3 // fmla v3.2d, v14.2d, v10.2d
+	WORD $0x4e6bcde0 // fmla v0.2d, v15.2d, v11.2d
+	VSHL $52, V4.D2, V4.D2
+	VSHL $52, V5.D2, V5.D2
+	VSHL $52, V6.D2, V6.D2
+	VSHL $52, V7.D2, V7.D2
+	FMOVQ 320(R19), F8
+	WORD $0x4ee8d489 // fsub v9.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4aa // fsub v10.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4cb // fsub v11.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4e64cc29 // fmla v9.2d, v1.2d, v4.2d
+	WORD $0x4e65cc4a // fmla v10.2d, v2.2d, v5.2d
+	WORD $0x4e66cc6b // fmla v11.2d, v3.2d, v6.2d
+	WORD $0x4e67cc08 // fmla v8.2d, v0.2d, v7.2d
+	WORD $0x4e69d520 // fadd v0.2d, v9.2d, v9.2d
+	WORD $0x4e6ad541 // fadd v1.2d, v10.2d, v10.2d
+	WORD $0x4e6bd562 // fadd v2.2d, v11.2d, v11.2d
+	WORD $0x4e68d503 // fadd v3.2d, v8.2d, v8.2d
+	FLDPQ 0(R1), (F4, F5)
+	FLDPQ 32(R1), (F6, F7)
+	FMOVQ 32(R19), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	FMOVQ 368(R19), F8
+	FLDPQ 0(R1), (F9, F10)
+	FLDPQ 32(R1), (F11, F12)
+	WORD $0x6ee4e504 // fcmgt v4.2d, v8.2d, v4.2d
+	WORD $0x6e601d24 // bsl v4.16b, v9.16b, v0.16b
+	WORD $0x6ee5e500 // fcmgt v0.2d, v8.2d, v5.2d
+	WORD $0x6e611d40 // bsl v0.16b, v10.16b, v1.16b
+	WORD $0x6ee6e501 // fcmgt v1.2d, v8.2d, v6.2d
+	WORD $0x6e621d61 // bsl v1.16b, v11.16b, v2.16b
+	WORD $0x6ee7e502 // fcmgt v2.2d, v8.2d, v7.2d
+	WORD $0x6e631d82 // bsl v2.16b, v12.16b, v3.16b
+	FSTPQ (F4, F0), 0(R0)
 	FSTPQ (F1, F2), 32(R0)
 	ADD $64, R0
 	ADD $64, R1
@@ -1708,48 +1778,56 @@ skip1:
 	PCALIGN $32
 
 loop4:
-	FMOVQ 0(R1), F0
-	FMOVQ 256(R19), F1
-	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
-	FMOVQ 80(R19), F2
-	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	FMOVQ 272(R19), F2
-	FMOVQ 112(R19), F3
-	WORD $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	FMOVQ 272(R19), F3
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	FMOVQ 128(R19), F4
-	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
-	FMOVQ 144(R19), F4
-	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
-	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
-	FMOVQ 176(R19), F4
-	FMOVQ 160(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 192(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	WORD $0x6e61dca1 // fmul v1.2d, v5.2d, v1.2d
-	FMOVQ 224(R19), F4
-	FMOVQ 208(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 240(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	FMOVQ 0(R19), F4
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	WORD $0x4ee1d483 // fsub v3.2d, v4.2d, v1.2d
-	WORD $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
-	WORD $0x6e63fc21 // fdiv v1.2d, v1.2d, v3.2d
-	VSHL $52, V2.D2, V2.D2
+	FMOVQ 336(R19), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	FMOVQ 80(R19), F1
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ 352(R19), F1
+	FMOVQ 112(R19), F2
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	FMOVQ 352(R19), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 128(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	FMOVQ 144(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	FMOVQ 176(R19), F2
+	FMOVQ 160(R19), F3
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
 	FMOVQ 192(R19), F3
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	WORD $0x4e63d461 // fadd v1.2d, v3.2d, v3.2d
-	FMOVQ 32(R19), F2
-	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 208(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 224(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 240(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 256(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 272(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
 	FMOVQ 288(R19), F3
-	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
-	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 0(R0)
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 304(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 320(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+	VSHL $52, V1.D2, V1.D2
+	FMOVQ 320(R19), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	WORD $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
+	WORD $0x4e62d440 // fadd v0.2d, v2.2d, v2.2d
+	FMOVQ 0(R1), F1
+	FMOVQ 32(R19), F2
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	FMOVQ 368(R19), F2
+	FMOVQ 0(R1), F3
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
+	FMOVQ F1, 0(R0)
 	ADD $16, R0
 	ADD $16, R1
 	SUB $2, R2
@@ -1760,44 +1838,50 @@ skip3:
 	TST R2, R2
 	BEQ skip5
 	FMOVD 0(R1), F0
-	FMOVQ 256(R19), F1
+	FMOVQ 336(R19), F1
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	FMOVQ 80(R19), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	FMOVQ 272(R19), F2
+	FMOVQ 352(R19), F2
 	FMOVQ 112(R19), F3
 	WORD $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	FMOVQ 272(R19), F3
+	FMOVQ 352(R19), F3
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	FMOVQ 128(R19), F4
 	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
 	FMOVQ 144(R19), F4
 	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
-	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
-	FMOVQ 176(R19), F4
-	FMOVQ 160(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 192(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	WORD $0x6e61dca1 // fmul v1.2d, v5.2d, v1.2d
+	FMOVQ 176(R19), F3
+	FMOVQ 160(R19), F4
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 192(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 208(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
 	FMOVQ 224(R19), F4
-	FMOVQ 208(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 240(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	FMOVQ 0(R19), F4
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	WORD $0x4ee1d483 // fsub v3.2d, v4.2d, v1.2d
-	WORD $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
-	WORD $0x6e63fc21 // fdiv v1.2d, v1.2d, v3.2d
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 240(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 256(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 272(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 288(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 304(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 320(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
+	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
 	VSHL $52, V2.D2, V2.D2
-	FMOVQ 192(R19), F3
+	FMOVQ 320(R19), F3
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	WORD $0x4e63d461 // fadd v1.2d, v3.2d, v3.2d
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	FMOVQ 288(R19), F3
+	FMOVQ 368(R19), F3
 	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
 	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
 	FMOVD F2, 0(R0)
@@ -1823,26 +1907,26 @@ loop2:
 	WORD $0x4e241c26 // and v6.16b, v1.16b, v4.16b
 	WORD $0x4e241c47 // and v7.16b, v2.16b, v4.16b
 	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 304(R19), F8
+	FMOVQ 384(R19), F8
 	WORD $0x4ee5f505 // fmin v5.2d, v8.2d, v5.2d
 	WORD $0x4ee6f506 // fmin v6.2d, v8.2d, v6.2d
 	WORD $0x4ee7f507 // fmin v7.2d, v8.2d, v7.2d
 	WORD $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
-	FMOVQ 272(R19), F8
-	FMOVQ 272(R19), F9
-	FMOVQ 272(R19), F10
-	FMOVQ 272(R19), F11
-	FMOVQ 320(R19), F12
+	FMOVQ 352(R19), F8
+	FMOVQ 352(R19), F9
+	FMOVQ 352(R19), F10
+	FMOVQ 352(R19), F11
+	FMOVQ 400(R19), F12
 	WORD $0x4e6ccca8 // fmla v8.2d, v5.2d, v12.2d
 	WORD $0x4e6cccc9 // fmla v9.2d, v6.2d, v12.2d
 	WORD $0x4e6cccea // fmla v10.2d, v7.2d, v12.2d
 	WORD $0x4e6ccc8b // fmla v11.2d, v4.2d, v12.2d
-	FMOVQ 272(R19), F12
+	FMOVQ 352(R19), F12
 	WORD $0x4eecd50d // fsub v13.2d, v8.2d, v12.2d
 	WORD $0x4eecd52e // fsub v14.2d, v9.2d, v12.2d
 	WORD $0x4eecd54f // fsub v15.2d, v10.2d, v12.2d
 	WORD $0x4eecd56c // fsub v12.2d, v11.2d, v12.2d
-	FMOVQ 336(R19), F16
+	FMOVQ 416(R19), F16
 	WORD $0x4ef0cda5 // fmls v5.2d, v13.2d, v16.2d
 	WORD $0x4ef0cdc6 // fmls v6.2d, v14.2d, v16.2d
 	WORD $0x4ef0cde7 // fmls v7.2d, v15.2d, v16.2d
@@ -1851,7 +1935,7 @@ loop2:
 	VSHL $52, V9.D2, V9.D2
 	VSHL $52, V10.D2, V10.D2
 	VSHL $52, V11.D2, V11.D2
-	FMOVQ 192(R19), F12
+	FMOVQ 320(R19), F12
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
@@ -1860,11 +1944,11 @@ loop2:
 	WORD $0x6e66dccd // fmul v13.2d, v6.2d, v6.2d
 	WORD $0x6e67dcee // fmul v14.2d, v7.2d, v7.2d
 	WORD $0x6e64dc8f // fmul v15.2d, v4.2d, v4.2d
-	FMOVQ 368(R19), F16
-	FMOVQ 368(R19), F17
-	FMOVQ 368(R19), F18
-	FMOVQ 368(R19), F19
-	FMOVQ 352(R19), F20
+	FMOVQ 448(R19), F16
+	FMOVQ 448(R19), F17
+	FMOVQ 448(R19), F18
+	FMOVQ 448(R19), F19
+	FMOVQ 432(R19), F20
 	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
 	WORD $0x4e6dce91 // fmla v17.2d, v20.2d, v13.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
@@ -1881,19 +1965,19 @@ loop2:
 	WORD $0x6e66dea6 // fmul v6.2d, v21.2d, v6.2d
 	WORD $0x6e67dec7 // fmul v7.2d, v22.2d, v7.2d
 	WORD $0x6e64dee4 // fmul v4.2d, v23.2d, v4.2d
-	FMOVQ 400(R19), F16
-	FMOVQ 400(R19), F17
-	FMOVQ 400(R19), F18
-	FMOVQ 400(R19), F19
-	FMOVQ 384(R19), F20
+	FMOVQ 480(R19), F16
+	FMOVQ 480(R19), F17
+	FMOVQ 480(R19), F18
+	FMOVQ 480(R19), F19
+	FMOVQ 464(R19), F20
 	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
 	WORD $0x4e6dce91 // fmla v17.2d, v20.2d, v13.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FMOVQ 416(R19), F20
-	FMOVQ 416(R19), F21
-	FMOVQ 416(R19), F22
-	FMOVQ 416(R19), F23
+	FMOVQ 496(R19), F20
+	FMOVQ 496(R19), F21
+	FMOVQ 496(R19), F22
+	FMOVQ 496(R19), F23
 	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
 	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
 	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
@@ -1948,29 +2032,29 @@ loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	FMOVQ 304(R19), F2
+	FMOVQ 384(R19), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	FMOVQ 272(R19), F2
-	FMOVQ 320(R19), F3
+	FMOVQ 352(R19), F2
+	FMOVQ 400(R19), F3
 	WORD $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	FMOVQ 272(R19), F3
+	FMOVQ 352(R19), F3
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	FMOVQ 336(R19), F4
+	FMOVQ 416(R19), F4
 	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
 	VSHL $52, V2.D2, V2.D2
-	FMOVQ 192(R19), F3
+	FMOVQ 320(R19), F3
 	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
 	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
-	FMOVQ 368(R19), F4
-	FMOVQ 352(R19), F5
+	FMOVQ 448(R19), F4
+	FMOVQ 432(R19), F5
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
 	FMOVQ 0(R19), F5
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	WORD $0x6e61dca1 // fmul v1.2d, v5.2d, v1.2d
-	FMOVQ 400(R19), F4
-	FMOVQ 384(R19), F5
+	FMOVQ 480(R19), F4
+	FMOVQ 464(R19), F5
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 416(R19), F5
+	FMOVQ 496(R19), F5
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
@@ -1994,29 +2078,29 @@ skip3:
 	FMOVD 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	FMOVQ 304(R19), F2
+	FMOVQ 384(R19), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	FMOVQ 272(R19), F2
-	FMOVQ 320(R19), F3
+	FMOVQ 352(R19), F2
+	FMOVQ 400(R19), F3
 	WORD $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	FMOVQ 272(R19), F3
+	FMOVQ 352(R19), F3
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	FMOVQ 336(R19), F4
+	FMOVQ 416(R19), F4
 	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
 	VSHL $52, V2.D2, V2.D2
-	FMOVQ 192(R19), F3
+	FMOVQ 320(R19), F3
 	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
 	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
-	FMOVQ 368(R19), F4
-	FMOVQ 352(R19), F5
+	FMOVQ 448(R19), F4
+	FMOVQ 432(R19), F5
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
 	FMOVQ 0(R19), F5
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	WORD $0x6e61dca1 // fmul v1.2d, v5.2d, v1.2d
-	FMOVQ 400(R19), F4
-	FMOVQ 384(R19), F5
+	FMOVQ 480(R19), F4
+	FMOVQ 464(R19), F5
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 416(R19), F5
+	FMOVQ 496(R19), F5
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
@@ -2043,80 +2127,80 @@ TEXT ·sigmoidNEON(SB), NOSPLIT, $0-48
 	PCALIGN $32
 
 loop2:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 32(R1), (F2, F3)
-	FMOVQ 64(R19), F4
-	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	WORD $0x4e63f483 // fmax v3.2d, v4.2d, v3.2d
-	FMOVQ 432(R19), F4
-	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
+	FMOVQ 64(R19), F0
+	FLDPQ 0(R1), (F1, F2)
+	FLDPQ 32(R1), (F3, F4)
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	FMOVQ 512(R19), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
 	WORD $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
-	FMOVQ 448(R19), F4
-	FMOVQ 448(R19), F5
-	FMOVQ 448(R19), F6
-	FMOVQ 448(R19), F7
+	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
+	FMOVQ 528(R19), F4
+	FMOVQ 528(R19), F5
+	FMOVQ 528(R19), F6
+	FMOVQ 528(R19), F7
 	FMOVQ 112(R19), F8
-	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
-	WORD $0x4e68cc25 // fmla v5.2d, v1.2d, v8.2d
-	WORD $0x4e68cc46 // fmla v6.2d, v2.2d, v8.2d
-	WORD $0x4e68cc67 // fmla v7.2d, v3.2d, v8.2d
-	FMOVQ 448(R19), F8
+	WORD $0x4e68cc24 // fmla v4.2d, v1.2d, v8.2d
+	WORD $0x4e68cc45 // fmla v5.2d, v2.2d, v8.2d
+	WORD $0x4e68cc66 // fmla v6.2d, v3.2d, v8.2d
+	WORD $0x4e68cc07 // fmla v7.2d, v0.2d, v8.2d
+	FMOVQ 528(R19), F8
 	WORD $0x4ee8d489 // fsub v9.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4aa // fsub v10.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4cb // fsub v11.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
 	FMOVQ 128(R19), F12
-	WORD $0x4eeccd20 // fmls v0.2d, v9.2d, v12.2d
-	WORD $0x4eeccd41 // fmls v1.2d, v10.2d, v12.2d
-	WORD $0x4eeccd62 // fmls v2.2d, v11.2d, v12.2d
-	WORD $0x4eeccd03 // fmls v3.2d, v8.2d, v12.2d
+	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
+	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
+	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
+	WORD $0x4eeccd00 // fmls v0.2d, v8.2d, v12.2d
 	FMOVQ 144(R19), F12
-	WORD $0x4eeccd20 // fmls v0.2d, v9.2d, v12.2d
-	WORD $0x4eeccd41 // fmls v1.2d, v10.2d, v12.2d
-	WORD $0x4eeccd62 // fmls v2.2d, v11.2d, v12.2d
-	WORD $0x4eeccd03 // fmls v3.2d, v8.2d, v12.2d
-	WORD $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
-	WORD $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
-	WORD $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
-	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
-	FMOVQ 176(R19), F12
-	FMOVQ 176(R19), F13
-	FMOVQ 176(R19), F14
-	FMOVQ 176(R19), F15
-	FMOVQ 160(R19), F16
+	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
+	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
+	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
+	WORD $0x4eeccd00 // fmls v0.2d, v8.2d, v12.2d
+	WORD $0x6e61dc28 // fmul v8.2d, v1.2d, v1.2d
+	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
+	WORD $0x6e63dc6a // fmul v10.2d, v3.2d, v3.2d
+	WORD $0x6e60dc0b // fmul v11.2d, v0.2d, v0.2d
+	FMOVQ 560(R19), F12
+	FMOVQ 560(R19), F13
+	FMOVQ 560(R19), F14
+	FMOVQ 560(R19), F15
+	FMOVQ 544(R19), F16
 	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
 	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FMOVQ 192(R19), F16
-	FMOVQ 192(R19), F17
-	FMOVQ 192(R19), F18
-	FMOVQ 192(R19), F19
+	FMOVQ 320(R19), F16
+	FMOVQ 320(R19), F17
+	FMOVQ 320(R19), F18
+	FMOVQ 320(R19), F19
 	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
 	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
 	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
-	WORD $0x6e60de00 // fmul v0.2d, v16.2d, v0.2d
-	WORD $0x6e61de21 // fmul v1.2d, v17.2d, v1.2d
-	WORD $0x6e62de42 // fmul v2.2d, v18.2d, v2.2d
-	WORD $0x6e63de63 // fmul v3.2d, v19.2d, v3.2d
-	FMOVQ 224(R19), F12
-	FMOVQ 224(R19), F13
-	FMOVQ 224(R19), F14
-	FMOVQ 224(R19), F15
-	FMOVQ 208(R19), F16
+	WORD $0x6e61de01 // fmul v1.2d, v16.2d, v1.2d
+	WORD $0x6e62de22 // fmul v2.2d, v17.2d, v2.2d
+	WORD $0x6e63de43 // fmul v3.2d, v18.2d, v3.2d
+	WORD $0x6e60de60 // fmul v0.2d, v19.2d, v0.2d
+	FMOVQ 592(R19), F12
+	FMOVQ 592(R19), F13
+	FMOVQ 592(R19), F14
+	FMOVQ 592(R19), F15
+	FMOVQ 576(R19), F16
 	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
 	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FMOVQ 240(R19), F16
-	FMOVQ 240(R19), F17
-	FMOVQ 240(R19), F18
-	FMOVQ 240(R19), F19
+	FMOVQ 608(R19), F16
+	FMOVQ 608(R19), F17
+	FMOVQ 608(R19), F18
+	FMOVQ 608(R19), F19
 	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
 	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
 	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
@@ -2129,35 +2213,362 @@ loop2:
 	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
 	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
 	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
-	WORD $0x4ee0d588 // fsub v8.2d, v12.2d, v0.2d
-	WORD $0x4ee1d5a9 // fsub v9.2d, v13.2d, v1.2d
-	WORD $0x4ee2d5ca // fsub v10.2d, v14.2d, v2.2d
-	WORD $0x4ee3d5eb // fsub v11.2d, v15.2d, v3.2d
-	WORD $0x4e60d580 // fadd v0.2d, v12.2d, v0.2d
-	WORD $0x4e61d5a1 // fadd v1.2d, v13.2d, v1.2d
-	WORD $0x4e62d5c2 // fadd v2.2d, v14.2d, v2.2d
-	WORD $0x4e63d5e3 // fadd v3.2d, v15.2d, v3.2d
+	WORD $0x4ee1d588 // fsub v8.2d, v12.2d, v1.2d
+	WORD $0x4ee2d5a9 // fsub v9.2d, v13.2d, v2.2d
+	WORD $0x4ee3d5ca // fsub v10.2d, v14.2d, v3.2d
+	WORD $0x4ee0d5eb // fsub v11.2d, v15.2d, v0.2d
+	WORD $0x4e61d581 // fadd v1.2d, v12.2d, v1.2d
+	WORD $0x4e62d5a2 // fadd v2.2d, v13.2d, v2.2d
+	WORD $0x4e63d5c3 // fadd v3.2d, v14.2d, v3.2d
+	WORD $0x4e60d5e0 // fadd v0.2d, v15.2d, v0.2d
 	VSHL $52, V4.D2, V4.D2
 	VSHL $52, V5.D2, V5.D2
 	VSHL $52, V6.D2, V6.D2
 	VSHL $52, V7.D2, V7.D2
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	VMOV V0.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V2.B16, V6.B16
-	VMOV V3.B16, V7.B16
-	FMOVQ 464(R19), F12
+	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
+	WORD $0x6e65dc42 // fmul v2.2d, v2.2d, v5.2d
+	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
+	WORD $0x6e67dc00 // fmul v0.2d, v0.2d, v7.2d
+	VMOV V1.B16, V4.B16
+	VMOV V2.B16, V5.B16
+	VMOV V3.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	FMOVQ 624(R19), F12
 	WORD $0x4e6ccd04 // fmla v4.2d, v8.2d, v12.2d
 	WORD $0x4e6ccd25 // fmla v5.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd67 // fmla v7.2d, v11.2d, v12.2d
-	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
-	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
-	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
-	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
+	WORD $0x6e64fc21 // fdiv v1.2d, v1.2d, v4.2d
+	WORD $0x6e65fc42 // fdiv v2.2d, v2.2d, v5.2d
+	WORD $0x6e66fc63 // fdiv v3.2d, v3.2d, v6.2d
+	WORD $0x6e67fc00 // fdiv v0.2d, v0.2d, v7.2d
+	FSTPQ (F1, F2), 0(R0)
+	FSTPQ (F3, F0), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R2
+	CMP $8, R2
+	BGE loop2
+
+skip1:
+	CMP $2, R2
+	BLT skip3
+	PCALIGN $32
+
+loop4:
+	FMOVQ 64(R19), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	FMOVQ 512(R19), F1
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ 528(R19), F1
+	FMOVQ 112(R19), F2
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	FMOVQ 528(R19), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 128(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	FMOVQ 144(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	FMOVQ 560(R19), F3
+	FMOVQ 544(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 320(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	FMOVQ 592(R19), F3
+	FMOVQ 576(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 608(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 0(R19), F3
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	WORD $0x4ee0d462 // fsub v2.2d, v3.2d, v0.2d
+	WORD $0x4e60d460 // fadd v0.2d, v3.2d, v0.2d
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V1.B16
+	FMOVQ 624(R19), F3
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	SUB $2, R2
+	CMP $2, R2
+	BGE loop4
+
+skip3:
+	TST R2, R2
+	BEQ skip5
+	FMOVD 0(R1), F0
+	FMOVQ 64(R19), F1
+	WORD $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
+	FMOVQ 512(R19), F1
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ 528(R19), F1
+	FMOVQ 112(R19), F2
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	FMOVQ 528(R19), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 128(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	FMOVQ 144(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	FMOVQ 560(R19), F3
+	FMOVQ 544(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 320(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	FMOVQ 592(R19), F3
+	FMOVQ 576(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 608(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 0(R19), F3
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	WORD $0x4ee0d462 // fsub v2.2d, v3.2d, v0.2d
+	WORD $0x4e60d460 // fadd v0.2d, v3.2d, v0.2d
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V1.B16
+	FMOVQ 624(R19), F3
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+
+skip5:
+	RET
+
+// func logNEON(dst []float64, a []float64)
+TEXT ·logNEON(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R19
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	CMP $8, R2
+	BLT skip1
+	PCALIGN $32
+
+loop2:
+	FLDPQ 0(R1), (F0, F1)
+	FLDPQ 32(R1), (F2, F3)
+	FMOVQ 656(R19), F4
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	FLDPQ 0(R1), (F4, F5)
+	FLDPQ 32(R1), (F6, F7)
+	FMOVQ 640(R19), F8
+	FLDPQ 0(R1), (F9, F10)
+	FLDPQ 32(R1), (F11, F12)
+	WORD $0x6ee4e504 // fcmgt v4.2d, v8.2d, v4.2d
+	WORD $0x6e691c04 // bsl v4.16b, v0.16b, v9.16b
+	WORD $0x6ee5e500 // fcmgt v0.2d, v8.2d, v5.2d
+	WORD $0x6e6a1c20 // bsl v0.16b, v1.16b, v10.16b
+	WORD $0x6ee6e501 // fcmgt v1.2d, v8.2d, v6.2d
+	WORD $0x6e6b1c41 // bsl v1.16b, v2.16b, v11.16b
+	WORD $0x6ee7e502 // fcmgt v2.2d, v8.2d, v7.2d
+	WORD $0x6e6c1c62 // bsl v2.16b, v3.16b, v12.16b
+	FMOVQ 672(R19), F3
+	WORD $0x4ee38484 // add v4.2d, v4.2d, v3.2d
+	WORD $0x4ee38400 // add v0.2d, v0.2d, v3.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	VUSHR $52, V4.D2, V3.D2
+	VUSHR $52, V0.D2, V5.D2
+	VUSHR $52, V1.D2, V6.D2
+	VUSHR $52, V2.D2, V7.D2
+	FMOVQ 688(R19), F8
+	WORD $0x4ea81c63 // orr v3.16b, v3.16b, v8.16b
+	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
+	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	FMOVQ 704(R19), F8
+	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 720(R19), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	FMOVQ 736(R19), F8
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
+	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
+	FMOVQ 0(R19), F8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
+	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
+	FMOVQ 752(R19), F8
+	WORD $0x4e68d489 // fadd v9.2d, v4.2d, v8.2d
+	WORD $0x4e68d40a // fadd v10.2d, v0.2d, v8.2d
+	WORD $0x4e68d42b // fadd v11.2d, v1.2d, v8.2d
+	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
+	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
+	WORD $0x6e6afc0a // fdiv v10.2d, v0.2d, v10.2d
+	WORD $0x6e6bfc2b // fdiv v11.2d, v1.2d, v11.2d
+	WORD $0x6e68fc48 // fdiv v8.2d, v2.2d, v8.2d
+	WORD $0x6e69dd2c // fmul v12.2d, v9.2d, v9.2d
+	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6e // fmul v14.2d, v11.2d, v11.2d
+	WORD $0x6e68dd0f // fmul v15.2d, v8.2d, v8.2d
+	FMOVQ 784(R19), F16
+	FMOVQ 784(R19), F17
+	FMOVQ 784(R19), F18
+	FMOVQ 784(R19), F19
+	FMOVQ 768(R19), F20
+	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
+	WORD $0x4e6dce91 // fmla v17.2d, v20.2d, v13.2d
+	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	FMOVQ 800(R19), F20
+	FMOVQ 800(R19), F21
+	FMOVQ 800(R19), F22
+	FMOVQ 800(R19), F23
+	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
+	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
+	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
+	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
+	FMOVQ 816(R19), F16
+	FMOVQ 816(R19), F17
+	FMOVQ 816(R19), F18
+	FMOVQ 816(R19), F19
+	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
+	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
+	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
+	FMOVQ 832(R19), F20
+	FMOVQ 832(R19), F21
+	FMOVQ 832(R19), F22
+	FMOVQ 832(R19), F23
+	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
+	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
+	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
+	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
+	FMOVQ 848(R19), F16
+	FMOVQ 848(R19), F17
+	FMOVQ 848(R19), F18
+	FMOVQ 848(R19), F19
+	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
+	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
+	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
+	FMOVQ 864(R19), F20
+	FMOVQ 864(R19), F21
+	FMOVQ 864(R19), F22
+	FMOVQ 864(R19), F23
+	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
+	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
+	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
+	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
+	FMOVQ 880(R19), F16
+	FMOVQ 880(R19), F17
+	FMOVQ 880(R19), F18
+	FMOVQ 880(R19), F19
+	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
+	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
+	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
+	FMOVQ 896(R19), F20
+	FMOVQ 896(R19), F21
+	FMOVQ 896(R19), F22
+	FMOVQ 896(R19), F23
+	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
+	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
+	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
+	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
+	FMOVQ 912(R19), F16
+	FMOVQ 912(R19), F17
+	FMOVQ 912(R19), F18
+	FMOVQ 912(R19), F19
+	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
+	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
+	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
+	VMOV V4.B16, V20.B16
+	VMOV V0.B16, V21.B16
+	VMOV V1.B16, V22.B16
+	VMOV V2.B16, V23.B16
+	WORD $0x4eecce14 // fmls v20.2d, v16.2d, v12.2d
+	WORD $0x4eedce35 // fmls v21.2d, v17.2d, v13.2d
+	WORD $0x4eeece56 // fmls v22.2d, v18.2d, v14.2d
+	WORD $0x4eefce77 // fmls v23.2d, v19.2d, v15.2d
+	WORD $0x4ef4cd24 // fmls v4.2d, v9.2d, v20.2d
+	WORD $0x4ef5cd40 // fmls v0.2d, v10.2d, v21.2d
+	WORD $0x4ef6cd61 // fmls v1.2d, v11.2d, v22.2d
+	WORD $0x4ef7cd02 // fmls v2.2d, v8.2d, v23.2d
+	FMOVQ 144(R19), F8
+	WORD $0x4e68cc64 // fmla v4.2d, v3.2d, v8.2d
+	WORD $0x4e68cca0 // fmla v0.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc1 // fmla v1.2d, v6.2d, v8.2d
+	WORD $0x4e68cce2 // fmla v2.2d, v7.2d, v8.2d
+	FMOVQ 128(R19), F8
+	WORD $0x4e68cc64 // fmla v4.2d, v3.2d, v8.2d
+	WORD $0x4e68cca0 // fmla v0.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc1 // fmla v1.2d, v6.2d, v8.2d
+	WORD $0x4e68cce2 // fmla v2.2d, v7.2d, v8.2d
+	FMOVQ 928(R19), F3
+	WORD $0x4ee3d485 // fsub v5.2d, v4.2d, v3.2d
+	WORD $0x4ee3d406 // fsub v6.2d, v0.2d, v3.2d
+	WORD $0x4ee3d427 // fsub v7.2d, v1.2d, v3.2d
+	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FMOVQ 640(R19), F12
+	WORD $0x6ee8e588 // fcmgt v8.2d, v12.2d, v8.2d
+	WORD $0x6e641ca8 // bsl v8.16b, v5.16b, v4.16b
+	WORD $0x6ee9e584 // fcmgt v4.2d, v12.2d, v9.2d
+	WORD $0x6e601cc4 // bsl v4.16b, v6.16b, v0.16b
+	WORD $0x6eeae580 // fcmgt v0.2d, v12.2d, v10.2d
+	WORD $0x6e611ce0 // bsl v0.16b, v7.16b, v1.16b
+	WORD $0x6eebe581 // fcmgt v1.2d, v12.2d, v11.2d
+	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
+	FLDPQ 0(R1), (F2, F3)
+	FLDPQ 32(R1), (F5, F6)
+	FMOVQ 944(R19), F7
+	FLDPQ 0(R1), (F9, F10)
+	FLDPQ 32(R1), (F11, F12)
+	WORD $0x6ee2e4e2 // fcmgt v2.2d, v7.2d, v2.2d
+	WORD $0x6e691d02 // bsl v2.16b, v8.16b, v9.16b
+	WORD $0x6ee3e4e3 // fcmgt v3.2d, v7.2d, v3.2d
+	WORD $0x6e6a1c83 // bsl v3.16b, v4.16b, v10.16b
+	WORD $0x6ee5e4e4 // fcmgt v4.2d, v7.2d, v5.2d
+	WORD $0x6e6b1c04 // bsl v4.16b, v0.16b, v11.16b
+	WORD $0x6ee6e4e0 // fcmgt v0.2d, v7.2d, v6.2d
+	WORD $0x6e6c1c20 // bsl v0.16b, v1.16b, v12.16b
+	FLDPQ 0(R1), (F1, F5)
+	FLDPQ 32(R1), (F6, F7)
+	FMOVQ 16(R19), F8
+	FMOVQ 960(R19), F9
+	WORD $0x6ee1e501 // fcmgt v1.2d, v8.2d, v1.2d
+	WORD $0x6e621d21 // bsl v1.16b, v9.16b, v2.16b
+	WORD $0x6ee5e502 // fcmgt v2.2d, v8.2d, v5.2d
+	WORD $0x6e631d22 // bsl v2.16b, v9.16b, v3.16b
+	WORD $0x6ee6e503 // fcmgt v3.2d, v8.2d, v6.2d
+	WORD $0x6e641d23 // bsl v3.16b, v9.16b, v4.16b
+	WORD $0x6ee7e504 // fcmgt v4.2d, v8.2d, v7.2d
+	WORD $0x6e601d24 // bsl v4.16b, v9.16b, v0.16b
+	FLDPQ 0(R1), (F0, F5)
+	FLDPQ 32(R1), (F6, F7)
+	FMOVQ 16(R19), F8
+	FMOVQ 976(R19), F9
+	WORD $0x4e68e400 // fcmeq v0.2d, v0.2d, v8.2d
+	WORD $0x6e611d20 // bsl v0.16b, v9.16b, v1.16b
+	WORD $0x4e68e4a1 // fcmeq v1.2d, v5.2d, v8.2d
+	WORD $0x6e621d21 // bsl v1.16b, v9.16b, v2.16b
+	WORD $0x4e68e4c2 // fcmeq v2.2d, v6.2d, v8.2d
+	WORD $0x6e631d22 // bsl v2.16b, v9.16b, v3.16b
+	WORD $0x4e68e4e3 // fcmeq v3.2d, v7.2d, v8.2d
+	WORD $0x6e641d23 // bsl v3.16b, v9.16b, v4.16b
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	ADD $64, R0
@@ -2173,338 +2584,77 @@ skip1:
 
 loop4:
 	FMOVQ 0(R1), F0
-	FMOVQ 64(R19), F1
-	WORD $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
-	FMOVQ 432(R19), F1
-	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
-	FMOVQ 448(R19), F1
-	FMOVQ 112(R19), F2
-	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	FMOVQ 448(R19), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 128(R19), F3
-	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
-	FMOVQ 144(R19), F3
-	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
-	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
-	FMOVQ 176(R19), F3
-	FMOVQ 160(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 192(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
-	FMOVQ 224(R19), F3
-	FMOVQ 208(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 240(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 0(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	WORD $0x4ee0d462 // fsub v2.2d, v3.2d, v0.2d
-	WORD $0x4e60d460 // fadd v0.2d, v3.2d, v0.2d
-	VSHL $52, V1.D2, V1.D2
+	FMOVQ 656(R19), F1
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	VMOV V0.B16, V1.B16
-	FMOVQ 464(R19), F3
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	SUB $2, R2
-	CMP $2, R2
-	BGE loop4
-
-skip3:
-	TST R2, R2
-	BEQ skip5
-	FMOVD 0(R1), F0
-	FMOVQ 64(R19), F1
-	WORD $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
-	FMOVQ 432(R19), F1
-	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
-	FMOVQ 448(R19), F1
-	FMOVQ 112(R19), F2
-	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	FMOVQ 448(R19), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 128(R19), F3
-	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
-	FMOVQ 144(R19), F3
-	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
-	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
-	FMOVQ 176(R19), F3
-	FMOVQ 160(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 192(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
-	FMOVQ 224(R19), F3
-	FMOVQ 208(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 240(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 0(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	WORD $0x4ee0d462 // fsub v2.2d, v3.2d, v0.2d
-	WORD $0x4e60d460 // fadd v0.2d, v3.2d, v0.2d
-	VSHL $52, V1.D2, V1.D2
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	VMOV V0.B16, V1.B16
-	FMOVQ 464(R19), F3
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
-	FMOVD F0, 0(R0)
-
-skip5:
-	RET
-
-// func logNEON(dst []float64, a []float64)
-TEXT ·logNEON(SB), NOSPLIT, $0-48
-	MOVD $constants<>(SB), R19
-	MOVD dst_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	CMP $6, R2
-	BLT skip1
-	PCALIGN $32
-
-loop2:
-	FLDPQ 0(R1), (F0, F1)
-	FMOVQ 32(R1), F2
-	FMOVQ 496(R19), F3
-	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
-	WORD $0x6e63dc25 // fmul v5.2d, v1.2d, v3.2d
-	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
-	FMOVQ 480(R19), F6
-	WORD $0x6ee0e4c7 // fcmgt v7.2d, v6.2d, v0.2d
-	WORD $0x6e601c87 // bsl v7.16b, v4.16b, v0.16b
-	WORD $0x6ee1e4c4 // fcmgt v4.2d, v6.2d, v1.2d
-	WORD $0x6e611ca4 // bsl v4.16b, v5.16b, v1.16b
-	WORD $0x6ee2e4c5 // fcmgt v5.2d, v6.2d, v2.2d
-	WORD $0x6e621c65 // bsl v5.16b, v3.16b, v2.16b
-	FMOVQ 512(R19), F3
-	WORD $0x4ee384e6 // add v6.2d, v7.2d, v3.2d
-	WORD $0x4ee38484 // add v4.2d, v4.2d, v3.2d
-	WORD $0x4ee384a3 // add v3.2d, v5.2d, v3.2d
-	VUSHR $52, V6.D2, V5.D2
-	VUSHR $52, V4.D2, V7.D2
-	VUSHR $52, V3.D2, V8.D2
-	FMOVQ 528(R19), F9
-	WORD $0x4ea91ca5 // orr v5.16b, v5.16b, v9.16b
-	WORD $0x4ea91ce7 // orr v7.16b, v7.16b, v9.16b
-	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
-	FMOVQ 544(R19), F9
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
-	WORD $0x4ee9d508 // fsub v8.2d, v8.2d, v9.2d
-	FMOVQ 560(R19), F9
-	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
-	WORD $0x4e291c84 // and v4.16b, v4.16b, v9.16b
-	WORD $0x4e291c63 // and v3.16b, v3.16b, v9.16b
-	FMOVQ 576(R19), F9
-	WORD $0x4ee984c6 // add v6.2d, v6.2d, v9.2d
-	WORD $0x4ee98484 // add v4.2d, v4.2d, v9.2d
-	WORD $0x4ee98463 // add v3.2d, v3.2d, v9.2d
-	FMOVQ 0(R19), F9
-	WORD $0x4ee9d4c6 // fsub v6.2d, v6.2d, v9.2d
-	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
-	WORD $0x4ee9d463 // fsub v3.2d, v3.2d, v9.2d
-	FMOVQ 592(R19), F9
-	WORD $0x4e69d4ca // fadd v10.2d, v6.2d, v9.2d
-	WORD $0x4e69d48b // fadd v11.2d, v4.2d, v9.2d
-	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
-	WORD $0x6e6afcca // fdiv v10.2d, v6.2d, v10.2d
-	WORD $0x6e6bfc8b // fdiv v11.2d, v4.2d, v11.2d
-	WORD $0x6e69fc69 // fdiv v9.2d, v3.2d, v9.2d
-	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	WORD $0x6e69dd2e // fmul v14.2d, v9.2d, v9.2d
-	FMOVQ 624(R19), F15
-	FMOVQ 624(R19), F16
-	FMOVQ 624(R19), F17
-	FMOVQ 608(R19), F18
-	WORD $0x4e6cce4f // fmla v15.2d, v18.2d, v12.2d
-	WORD $0x4e6dce50 // fmla v16.2d, v18.2d, v13.2d
-	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
-	FMOVQ 640(R19), F18
-	FMOVQ 640(R19), F19
-	FMOVQ 640(R19), F20
-	WORD $0x4e6ccdf2 // fmla v18.2d, v15.2d, v12.2d
-	WORD $0x4e6dce13 // fmla v19.2d, v16.2d, v13.2d
-	WORD $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
-	FMOVQ 656(R19), F15
-	FMOVQ 656(R19), F16
-	FMOVQ 656(R19), F17
-	WORD $0x4e6cce4f // fmla v15.2d, v18.2d, v12.2d
-	WORD $0x4e6dce70 // fmla v16.2d, v19.2d, v13.2d
-	WORD $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
-	FMOVQ 672(R19), F18
-	FMOVQ 672(R19), F19
-	FMOVQ 672(R19), F20
-	WORD $0x4e6ccdf2 // fmla v18.2d, v15.2d, v12.2d
-	WORD $0x4e6dce13 // fmla v19.2d, v16.2d, v13.2d
-	WORD $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
-	FMOVQ 688(R19), F15
-	FMOVQ 688(R19), F16
-	FMOVQ 688(R19), F17
-	WORD $0x4e6cce4f // fmla v15.2d, v18.2d, v12.2d
-	WORD $0x4e6dce70 // fmla v16.2d, v19.2d, v13.2d
-	WORD $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
-	FMOVQ 704(R19), F18
-	FMOVQ 704(R19), F19
-	FMOVQ 704(R19), F20
-	WORD $0x4e6ccdf2 // fmla v18.2d, v15.2d, v12.2d
-	WORD $0x4e6dce13 // fmla v19.2d, v16.2d, v13.2d
-	WORD $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
-	FMOVQ 720(R19), F15
-	FMOVQ 720(R19), F16
-	FMOVQ 720(R19), F17
-	WORD $0x4e6cce4f // fmla v15.2d, v18.2d, v12.2d
-	WORD $0x4e6dce70 // fmla v16.2d, v19.2d, v13.2d
-	WORD $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
-	FMOVQ 736(R19), F18
-	FMOVQ 736(R19), F19
-	FMOVQ 736(R19), F20
-	WORD $0x4e6ccdf2 // fmla v18.2d, v15.2d, v12.2d
-	WORD $0x4e6dce13 // fmla v19.2d, v16.2d, v13.2d
-	WORD $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
-	FMOVQ 752(R19), F15
-	FMOVQ 752(R19), F16
-	FMOVQ 752(R19), F17
-	WORD $0x4e6cce4f // fmla v15.2d, v18.2d, v12.2d
-	WORD $0x4e6dce70 // fmla v16.2d, v19.2d, v13.2d
-	WORD $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
-	VMOV V6.B16, V18.B16
-	VMOV V4.B16, V19.B16
-	VMOV V3.B16, V20.B16
-	WORD $0x4eeccdf2 // fmls v18.2d, v15.2d, v12.2d
-	WORD $0x4eedce13 // fmls v19.2d, v16.2d, v13.2d
-	WORD $0x4eeece34 // fmls v20.2d, v17.2d, v14.2d
-	WORD $0x4ef2cd46 // fmls v6.2d, v10.2d, v18.2d
-	WORD $0x4ef3cd64 // fmls v4.2d, v11.2d, v19.2d
-	WORD $0x4ef4cd23 // fmls v3.2d, v9.2d, v20.2d
-	FMOVQ 144(R19), F9
-	WORD $0x4e69cca6 // fmla v6.2d, v5.2d, v9.2d
-	WORD $0x4e69cce4 // fmla v4.2d, v7.2d, v9.2d
-	WORD $0x4e69cd03 // fmla v3.2d, v8.2d, v9.2d
-	FMOVQ 128(R19), F9
-	WORD $0x4e69cca6 // fmla v6.2d, v5.2d, v9.2d
-	WORD $0x4e69cce4 // fmla v4.2d, v7.2d, v9.2d
-	WORD $0x4e69cd03 // fmla v3.2d, v8.2d, v9.2d
+	FMOVQ 0(R1), F1
+	FMOVQ 640(R19), F2
+	FMOVQ 0(R1), F3
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	WORD $0x6e631c01 // bsl v1.16b, v0.16b, v3.16b
+	FMOVQ 672(R19), F0
+	WORD $0x4ee08420 // add v0.2d, v1.2d, v0.2d
+	VUSHR $52, V0.D2, V1.D2
+	FMOVQ 688(R19), F2
+	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	FMOVQ 704(R19), F2
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	FMOVQ 720(R19), F2
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	FMOVQ 736(R19), F2
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	FMOVQ 0(R19), F2
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	FMOVQ 752(R19), F2
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x6e62fc02 // fdiv v2.2d, v0.2d, v2.2d
+	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
+	FMOVQ 784(R19), F4
 	FMOVQ 768(R19), F5
-	WORD $0x4ee5d4c7 // fsub v7.2d, v6.2d, v5.2d
-	WORD $0x4ee5d488 // fsub v8.2d, v4.2d, v5.2d
-	WORD $0x4ee5d465 // fsub v5.2d, v3.2d, v5.2d
-	FMOVQ 480(R19), F9
-	WORD $0x6ee0e52a // fcmgt v10.2d, v9.2d, v0.2d
-	WORD $0x6e661cea // bsl v10.16b, v7.16b, v6.16b
-	WORD $0x6ee1e526 // fcmgt v6.2d, v9.2d, v1.2d
-	WORD $0x6e641d06 // bsl v6.16b, v8.16b, v4.16b
-	WORD $0x6ee2e524 // fcmgt v4.2d, v9.2d, v2.2d
-	WORD $0x6e631ca4 // bsl v4.16b, v5.16b, v3.16b
-	FMOVQ 784(R19), F3
-	WORD $0x6ee0e465 // fcmgt v5.2d, v3.2d, v0.2d
-	WORD $0x6e601d45 // bsl v5.16b, v10.16b, v0.16b
-	WORD $0x6ee1e467 // fcmgt v7.2d, v3.2d, v1.2d
-	WORD $0x6e611cc7 // bsl v7.16b, v6.16b, v1.16b
-	WORD $0x6ee2e463 // fcmgt v3.2d, v3.2d, v2.2d
-	WORD $0x6e621c83 // bsl v3.16b, v4.16b, v2.16b
-	FMOVQ 16(R19), F4
-	FMOVQ 800(R19), F6
-	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
-	WORD $0x6e651cc8 // bsl v8.16b, v6.16b, v5.16b
-	WORD $0x6ee1e485 // fcmgt v5.2d, v4.2d, v1.2d
-	WORD $0x6e671cc5 // bsl v5.16b, v6.16b, v7.16b
-	WORD $0x6ee2e484 // fcmgt v4.2d, v4.2d, v2.2d
-	WORD $0x6e631cc4 // bsl v4.16b, v6.16b, v3.16b
-	FMOVQ 16(R19), F3
-	FMOVQ 816(R19), F6
-	WORD $0x4e63e400 // fcmeq v0.2d, v0.2d, v3.2d
-	WORD $0x6e681cc0 // bsl v0.16b, v6.16b, v8.16b
-	WORD $0x4e63e421 // fcmeq v1.2d, v1.2d, v3.2d
-	WORD $0x6e651cc1 // bsl v1.16b, v6.16b, v5.16b
-	WORD $0x4e63e442 // fcmeq v2.2d, v2.2d, v3.2d
-	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
-	FSTPQ (F0, F1), 0(R0)
-	FMOVQ F2, 32(R0)
-	ADD $48, R0
-	ADD $48, R1
-	SUB $6, R2
-	CMP $6, R2
-	BGE loop2
-
-skip1:
-	CMP $2, R2
-	BLT skip3
-	PCALIGN $32
-
-loop4:
-	FMOVQ 0(R1), F0
-	FMOVQ 496(R19), F1
-	WORD $0x6e61dc01 // fmul v1.2d, v0.2d, v1.2d
-	FMOVQ 480(R19), F2
-	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 800(R19), F5
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 816(R19), F4
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 832(R19), F5
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 848(R19), F4
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 864(R19), F5
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 880(R19), F4
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 896(R19), F5
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 912(R19), F4
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	VMOV V0.B16, V5.B16
+	WORD $0x4ee3cc85 // fmls v5.2d, v4.2d, v3.2d
+	WORD $0x4ee5cc40 // fmls v0.2d, v2.2d, v5.2d
+	FMOVQ 144(R19), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVQ 128(R19), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVQ 928(R19), F1
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	FMOVQ 0(R1), F2
+	FMOVQ 640(R19), F3
+	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	FMOVQ 512(R19), F1
-	WORD $0x4ee18441 // add v1.2d, v2.2d, v1.2d
-	VUSHR $52, V1.D2, V2.D2
-	FMOVQ 528(R19), F3
-	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
-	FMOVQ 544(R19), F3
-	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
-	FMOVQ 560(R19), F3
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	FMOVQ 576(R19), F3
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	FMOVQ 0(R19), F3
-	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
-	FMOVQ 592(R19), F3
-	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
-	WORD $0x6e63fc23 // fdiv v3.2d, v1.2d, v3.2d
-	WORD $0x6e63dc64 // fmul v4.2d, v3.2d, v3.2d
-	FMOVQ 624(R19), F5
-	FMOVQ 608(R19), F6
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 640(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 656(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 672(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 688(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 704(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 720(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 736(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 752(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	VMOV V1.B16, V6.B16
-	WORD $0x4ee4cca6 // fmls v6.2d, v5.2d, v4.2d
-	WORD $0x4ee6cc61 // fmls v1.2d, v3.2d, v6.2d
-	FMOVQ 144(R19), F3
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ 128(R19), F3
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ 768(R19), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 480(R19), F3
-	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
-	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
-	FMOVQ 784(R19), F1
-	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
-	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
+	FMOVQ 0(R1), F0
+	FMOVQ 944(R19), F1
+	FMOVQ 0(R1), F3
+	WORD $0x6ee0e420 // fcmgt v0.2d, v1.2d, v0.2d
+	WORD $0x6e631c40 // bsl v0.16b, v2.16b, v3.16b
+	FMOVQ 0(R1), F1
 	FMOVQ 16(R19), F2
-	FMOVQ 800(R19), F3
-	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
-	WORD $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
-	FMOVQ 16(R19), F1
-	FMOVQ 816(R19), F3
-	WORD $0x4e61e400 // fcmeq v0.2d, v0.2d, v1.2d
-	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
+	FMOVQ 960(R19), F3
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R19), F2
+	FMOVQ 976(R19), F3
+	WORD $0x4e62e400 // fcmeq v0.2d, v0.2d, v2.2d
+	WORD $0x6e611c60 // bsl v0.16b, v3.16b, v1.16b
 	FMOVQ F0, 0(R0)
 	ADD $16, R0
 	ADD $16, R1
@@ -2516,46 +2666,46 @@ skip3:
 	TST R2, R2
 	BEQ skip5
 	FMOVD 0(R1), F0
-	FMOVQ 496(R19), F1
+	FMOVQ 656(R19), F1
 	WORD $0x6e61dc01 // fmul v1.2d, v0.2d, v1.2d
-	FMOVQ 480(R19), F2
+	FMOVQ 640(R19), F2
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	FMOVQ 512(R19), F1
+	FMOVQ 672(R19), F1
 	WORD $0x4ee18441 // add v1.2d, v2.2d, v1.2d
 	VUSHR $52, V1.D2, V2.D2
-	FMOVQ 528(R19), F3
+	FMOVQ 688(R19), F3
 	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
-	FMOVQ 544(R19), F3
+	FMOVQ 704(R19), F3
 	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
-	FMOVQ 560(R19), F3
+	FMOVQ 720(R19), F3
 	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	FMOVQ 576(R19), F3
+	FMOVQ 736(R19), F3
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
 	FMOVQ 0(R19), F3
 	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
-	FMOVQ 592(R19), F3
+	FMOVQ 752(R19), F3
 	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
 	WORD $0x6e63fc23 // fdiv v3.2d, v1.2d, v3.2d
 	WORD $0x6e63dc64 // fmul v4.2d, v3.2d, v3.2d
-	FMOVQ 624(R19), F5
-	FMOVQ 608(R19), F6
+	FMOVQ 784(R19), F5
+	FMOVQ 768(R19), F6
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 640(R19), F6
+	FMOVQ 800(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 656(R19), F5
+	FMOVQ 816(R19), F5
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 672(R19), F6
+	FMOVQ 832(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 688(R19), F5
+	FMOVQ 848(R19), F5
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 704(R19), F6
+	FMOVQ 864(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 720(R19), F5
+	FMOVQ 880(R19), F5
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 736(R19), F6
+	FMOVQ 896(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 752(R19), F5
+	FMOVQ 912(R19), F5
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	VMOV V1.B16, V6.B16
 	WORD $0x4ee4cca6 // fmls v6.2d, v5.2d, v4.2d
@@ -2564,20 +2714,20 @@ skip3:
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 	FMOVQ 128(R19), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ 768(R19), F2
+	FMOVQ 928(R19), F2
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 480(R19), F3
+	FMOVQ 640(R19), F3
 	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
 	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
-	FMOVQ 784(R19), F1
+	FMOVQ 944(R19), F1
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
 	FMOVQ 16(R19), F2
-	FMOVQ 800(R19), F3
+	FMOVQ 960(R19), F3
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
 	WORD $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
 	FMOVQ 16(R19), F1
-	FMOVQ 816(R19), F3
+	FMOVQ 976(R19), F3
 	WORD $0x4e61e400 // fcmeq v0.2d, v0.2d, v1.2d
 	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
 	FMOVD F0, 0(R0)
@@ -2598,119 +2748,122 @@ TEXT ·log1pNEON(SB), NOSPLIT, $0-48
 loop2:
 	FLDPQ 0(R1), (F0, F1)
 	FMOVQ 0(R19), F2
-	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
-	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
-	FMOVQ 0(R19), F4
-	WORD $0x4ee4d465 // fsub v5.2d, v3.2d, v4.2d
-	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4ee5d405 // fsub v5.2d, v0.2d, v5.2d
-	WORD $0x4ee4d424 // fsub v4.2d, v1.2d, v4.2d
-	WORD $0x6e63fca5 // fdiv v5.2d, v5.2d, v3.2d
-	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
-	FMOVQ 512(R19), F6
-	WORD $0x4ee68467 // add v7.2d, v3.2d, v6.2d
-	WORD $0x4ee68446 // add v6.2d, v2.2d, v6.2d
-	VUSHR $52, V7.D2, V8.D2
-	VUSHR $52, V6.D2, V9.D2
-	FMOVQ 528(R19), F10
-	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
-	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
-	FMOVQ 544(R19), F10
-	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
-	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	FMOVQ 560(R19), F10
-	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
-	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
-	FMOVQ 576(R19), F10
-	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
-	WORD $0x4eea84c6 // add v6.2d, v6.2d, v10.2d
-	FMOVQ 0(R19), F10
-	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	FMOVQ 592(R19), F10
-	WORD $0x4e6ad4eb // fadd v11.2d, v7.2d, v10.2d
-	WORD $0x4e6ad4ca // fadd v10.2d, v6.2d, v10.2d
-	WORD $0x6e6bfceb // fdiv v11.2d, v7.2d, v11.2d
-	WORD $0x6e6afcca // fdiv v10.2d, v6.2d, v10.2d
-	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
-	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
-	FMOVQ 624(R19), F14
-	FMOVQ 624(R19), F15
-	FMOVQ 608(R19), F16
-	WORD $0x4e6cce0e // fmla v14.2d, v16.2d, v12.2d
-	WORD $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
-	FMOVQ 640(R19), F16
-	FMOVQ 640(R19), F17
-	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
-	WORD $0x4e6dcdf1 // fmla v17.2d, v15.2d, v13.2d
-	FMOVQ 656(R19), F14
-	FMOVQ 656(R19), F15
-	WORD $0x4e6cce0e // fmla v14.2d, v16.2d, v12.2d
-	WORD $0x4e6dce2f // fmla v15.2d, v17.2d, v13.2d
-	FMOVQ 672(R19), F16
-	FMOVQ 672(R19), F17
-	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
-	WORD $0x4e6dcdf1 // fmla v17.2d, v15.2d, v13.2d
-	FMOVQ 688(R19), F14
-	FMOVQ 688(R19), F15
-	WORD $0x4e6cce0e // fmla v14.2d, v16.2d, v12.2d
-	WORD $0x4e6dce2f // fmla v15.2d, v17.2d, v13.2d
-	FMOVQ 704(R19), F16
-	FMOVQ 704(R19), F17
-	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
-	WORD $0x4e6dcdf1 // fmla v17.2d, v15.2d, v13.2d
-	FMOVQ 720(R19), F14
-	FMOVQ 720(R19), F15
-	WORD $0x4e6cce0e // fmla v14.2d, v16.2d, v12.2d
-	WORD $0x4e6dce2f // fmla v15.2d, v17.2d, v13.2d
-	FMOVQ 736(R19), F16
-	FMOVQ 736(R19), F17
-	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
-	WORD $0x4e6dcdf1 // fmla v17.2d, v15.2d, v13.2d
-	FMOVQ 752(R19), F14
-	FMOVQ 752(R19), F15
-	WORD $0x4e6cce0e // fmla v14.2d, v16.2d, v12.2d
-	WORD $0x4e6dce2f // fmla v15.2d, v17.2d, v13.2d
-	VMOV V7.B16, V16.B16
-	VMOV V6.B16, V17.B16
-	WORD $0x4eeccdd0 // fmls v16.2d, v14.2d, v12.2d
-	WORD $0x4eedcdf1 // fmls v17.2d, v15.2d, v13.2d
-	WORD $0x4ef0cd67 // fmls v7.2d, v11.2d, v16.2d
-	WORD $0x4ef1cd46 // fmls v6.2d, v10.2d, v17.2d
-	FMOVQ 144(R19), F10
-	WORD $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
-	WORD $0x4e6acd26 // fmla v6.2d, v9.2d, v10.2d
-	FMOVQ 128(R19), F10
-	WORD $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
-	WORD $0x4e6acd26 // fmla v6.2d, v9.2d, v10.2d
-	WORD $0x4e65d4e5 // fadd v5.2d, v7.2d, v5.2d
-	WORD $0x4e64d4c4 // fadd v4.2d, v6.2d, v4.2d
-	FMOVQ 784(R19), F6
-	WORD $0x6ee3e4c7 // fcmgt v7.2d, v6.2d, v3.2d
-	WORD $0x6e631ca7 // bsl v7.16b, v5.16b, v3.16b
-	WORD $0x6ee2e4c5 // fcmgt v5.2d, v6.2d, v2.2d
-	WORD $0x6e621c85 // bsl v5.16b, v4.16b, v2.16b
-	FMOVQ 16(R19), F4
-	FMOVQ 800(R19), F6
-	WORD $0x6ee3e488 // fcmgt v8.2d, v4.2d, v3.2d
-	WORD $0x6e671cc8 // bsl v8.16b, v6.16b, v7.16b
-	WORD $0x6ee2e484 // fcmgt v4.2d, v4.2d, v2.2d
-	WORD $0x6e651cc4 // bsl v4.16b, v6.16b, v5.16b
-	FMOVQ 16(R19), F5
-	FMOVQ 816(R19), F6
-	WORD $0x4e65e463 // fcmeq v3.2d, v3.2d, v5.2d
-	WORD $0x6e681cc3 // bsl v3.16b, v6.16b, v8.16b
-	WORD $0x4e65e442 // fcmeq v2.2d, v2.2d, v5.2d
-	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	FMOVQ 0(R19), F2
+	WORD $0x4ee2d403 // fsub v3.2d, v0.2d, v2.2d
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FLDPQ 0(R1), (F4, F5)
+	WORD $0x4ee3d483 // fsub v3.2d, v4.2d, v3.2d
+	WORD $0x4ee2d4a2 // fsub v2.2d, v5.2d, v2.2d
+	WORD $0x6e60fc63 // fdiv v3.2d, v3.2d, v0.2d
+	WORD $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
+	FMOVQ 672(R19), F4
+	WORD $0x4ee48405 // add v5.2d, v0.2d, v4.2d
+	WORD $0x4ee48424 // add v4.2d, v1.2d, v4.2d
+	VUSHR $52, V5.D2, V6.D2
+	VUSHR $52, V4.D2, V7.D2
+	FMOVQ 688(R19), F8
+	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	FMOVQ 704(R19), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 720(R19), F8
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	FMOVQ 736(R19), F8
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	FMOVQ 0(R19), F8
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	FMOVQ 752(R19), F8
+	WORD $0x4e68d4a9 // fadd v9.2d, v5.2d, v8.2d
+	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
+	WORD $0x6e69fca9 // fdiv v9.2d, v5.2d, v9.2d
+	WORD $0x6e68fc88 // fdiv v8.2d, v4.2d, v8.2d
+	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
+	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
+	FMOVQ 784(R19), F12
+	FMOVQ 784(R19), F13
+	FMOVQ 768(R19), F14
+	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
+	FMOVQ 800(R19), F14
+	FMOVQ 800(R19), F15
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
+	FMOVQ 816(R19), F12
+	FMOVQ 816(R19), F13
+	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
+	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
+	FMOVQ 832(R19), F14
+	FMOVQ 832(R19), F15
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
+	FMOVQ 848(R19), F12
+	FMOVQ 848(R19), F13
+	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
+	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
+	FMOVQ 864(R19), F14
+	FMOVQ 864(R19), F15
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
+	FMOVQ 880(R19), F12
+	FMOVQ 880(R19), F13
+	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
+	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
+	FMOVQ 896(R19), F14
+	FMOVQ 896(R19), F15
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
+	FMOVQ 912(R19), F12
+	FMOVQ 912(R19), F13
+	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
+	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
+	VMOV V5.B16, V14.B16
+	VMOV V4.B16, V15.B16
+	WORD $0x4eeacd8e // fmls v14.2d, v12.2d, v10.2d
+	WORD $0x4eebcdaf // fmls v15.2d, v13.2d, v11.2d
+	WORD $0x4eeecd25 // fmls v5.2d, v9.2d, v14.2d
+	WORD $0x4eefcd04 // fmls v4.2d, v8.2d, v15.2d
+	FMOVQ 144(R19), F8
+	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
+	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
+	FMOVQ 128(R19), F8
+	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
+	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
+	WORD $0x4e63d4a3 // fadd v3.2d, v5.2d, v3.2d
+	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	FMOVQ 944(R19), F4
+	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
+	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
+	WORD $0x6ee1e483 // fcmgt v3.2d, v4.2d, v1.2d
+	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
+	FMOVQ 16(R19), F2
+	FMOVQ 960(R19), F4
+	WORD $0x6ee0e446 // fcmgt v6.2d, v2.2d, v0.2d
+	WORD $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
+	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
+	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
+	FMOVQ 16(R19), F3
+	FMOVQ 976(R19), F4
+	WORD $0x4e63e400 // fcmeq v0.2d, v0.2d, v3.2d
+	WORD $0x6e661c80 // bsl v0.16b, v4.16b, v6.16b
+	WORD $0x4e63e421 // fcmeq v1.2d, v1.2d, v3.2d
+	WORD $0x6e621c81 // bsl v1.16b, v4.16b, v2.16b
+	FLDPQ 0(R1), (F2, F3)
 	FMOVQ 32(R19), F4
-	WORD $0x4e241c05 // and v5.16b, v0.16b, v4.16b
-	WORD $0x4e241c24 // and v4.16b, v1.16b, v4.16b
-	FMOVQ 288(R19), F6
-	WORD $0x6ee5e4c5 // fcmgt v5.2d, v6.2d, v5.2d
-	WORD $0x6e631c05 // bsl v5.16b, v0.16b, v3.16b
-	WORD $0x6ee4e4c0 // fcmgt v0.2d, v6.2d, v4.2d
-	WORD $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
-	FSTPQ (F5, F0), 0(R0)
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	FMOVQ 368(R19), F4
+	FLDPQ 0(R1), (F5, F6)
+	WORD $0x6ee2e482 // fcmgt v2.2d, v4.2d, v2.2d
+	WORD $0x6e601ca2 // bsl v2.16b, v5.16b, v0.16b
+	WORD $0x6ee3e480 // fcmgt v0.2d, v4.2d, v3.2d
+	WORD $0x6e611cc0 // bsl v0.16b, v6.16b, v1.16b
+	FSTPQ (F2, F0), 0(R0)
 	ADD $32, R0
 	ADD $32, R1
 	SUB $4, R2
@@ -2725,72 +2878,75 @@ skip1:
 loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R19), F1
-	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
-	FMOVQ 0(R19), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	WORD $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
-	FMOVQ 512(R19), F3
-	WORD $0x4ee38423 // add v3.2d, v1.2d, v3.2d
-	VUSHR $52, V3.D2, V4.D2
-	FMOVQ 528(R19), F5
-	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	FMOVQ 544(R19), F5
-	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	FMOVQ 560(R19), F5
-	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-	FMOVQ 576(R19), F5
-	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5d463 // fsub v3.2d, v3.2d, v5.2d
-	FMOVQ 592(R19), F5
-	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
-	WORD $0x6e65fc65 // fdiv v5.2d, v3.2d, v5.2d
-	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
-	FMOVQ 624(R19), F7
-	FMOVQ 608(R19), F8
-	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	FMOVQ 640(R19), F8
-	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	FMOVQ 656(R19), F7
-	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	FMOVQ 672(R19), F8
-	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	FMOVQ 688(R19), F7
-	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	FMOVQ 704(R19), F8
-	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	FMOVQ 720(R19), F7
-	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	FMOVQ 736(R19), F8
-	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	FMOVQ 752(R19), F7
-	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	VMOV V3.B16, V8.B16
-	WORD $0x4ee6cce8 // fmls v8.2d, v7.2d, v6.2d
-	WORD $0x4ee8cca3 // fmls v3.2d, v5.2d, v8.2d
-	FMOVQ 144(R19), F5
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
-	FMOVQ 128(R19), F5
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
-	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
-	FMOVQ 784(R19), F3
-	WORD $0x6ee1e463 // fcmgt v3.2d, v3.2d, v1.2d
-	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ 0(R19), F1
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	FMOVQ 0(R1), F2
+	WORD $0x4ee1d441 // fsub v1.2d, v2.2d, v1.2d
+	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
+	FMOVQ 672(R19), F2
+	WORD $0x4ee28402 // add v2.2d, v0.2d, v2.2d
+	VUSHR $52, V2.D2, V3.D2
+	FMOVQ 688(R19), F4
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	FMOVQ 704(R19), F4
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 720(R19), F4
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	FMOVQ 736(R19), F4
+	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+	FMOVQ 0(R19), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	FMOVQ 752(R19), F4
+	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
+	WORD $0x6e64fc44 // fdiv v4.2d, v2.2d, v4.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	FMOVQ 784(R19), F6
+	FMOVQ 768(R19), F7
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 800(R19), F7
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 816(R19), F6
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 832(R19), F7
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 848(R19), F6
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 864(R19), F7
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 880(R19), F6
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 896(R19), F7
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 912(R19), F6
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	VMOV V2.B16, V7.B16
+	WORD $0x4ee5ccc7 // fmls v7.2d, v6.2d, v5.2d
+	WORD $0x4ee7cc82 // fmls v2.2d, v4.2d, v7.2d
+	FMOVQ 144(R19), F4
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	FMOVQ 128(R19), F4
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
+	FMOVQ 944(R19), F2
+	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
+	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ 16(R19), F1
+	FMOVQ 960(R19), F3
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
 	FMOVQ 16(R19), F2
-	FMOVQ 800(R19), F4
-	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
-	FMOVQ 16(R19), F3
-	FMOVQ 816(R19), F4
-	WORD $0x4e63e421 // fcmeq v1.2d, v1.2d, v3.2d
-	WORD $0x6e621c81 // bsl v1.16b, v4.16b, v2.16b
+	FMOVQ 976(R19), F3
+	WORD $0x4e62e400 // fcmeq v0.2d, v0.2d, v2.2d
+	WORD $0x6e611c60 // bsl v0.16b, v3.16b, v1.16b
+	FMOVQ 0(R1), F1
 	FMOVQ 32(R19), F2
-	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	FMOVQ 288(R19), F3
-	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
-	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
-	FMOVQ F2, 0(R0)
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	FMOVQ 368(R19), F2
+	FMOVQ 0(R1), F3
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
+	FMOVQ F1, 0(R0)
 	ADD $16, R0
 	ADD $16, R1
 	SUB $2, R2
@@ -2807,41 +2963,41 @@ skip3:
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
 	WORD $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
-	FMOVQ 512(R19), F3
+	FMOVQ 672(R19), F3
 	WORD $0x4ee38423 // add v3.2d, v1.2d, v3.2d
 	VUSHR $52, V3.D2, V4.D2
-	FMOVQ 528(R19), F5
+	FMOVQ 688(R19), F5
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	FMOVQ 544(R19), F5
+	FMOVQ 704(R19), F5
 	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	FMOVQ 560(R19), F5
+	FMOVQ 720(R19), F5
 	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-	FMOVQ 576(R19), F5
+	FMOVQ 736(R19), F5
 	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
 	FMOVQ 0(R19), F5
 	WORD $0x4ee5d463 // fsub v3.2d, v3.2d, v5.2d
-	FMOVQ 592(R19), F5
+	FMOVQ 752(R19), F5
 	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
 	WORD $0x6e65fc65 // fdiv v5.2d, v3.2d, v5.2d
 	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
-	FMOVQ 624(R19), F7
-	FMOVQ 608(R19), F8
+	FMOVQ 784(R19), F7
+	FMOVQ 768(R19), F8
 	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	FMOVQ 640(R19), F8
+	FMOVQ 800(R19), F8
 	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	FMOVQ 656(R19), F7
+	FMOVQ 816(R19), F7
 	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	FMOVQ 672(R19), F8
+	FMOVQ 832(R19), F8
 	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	FMOVQ 688(R19), F7
+	FMOVQ 848(R19), F7
 	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	FMOVQ 704(R19), F8
+	FMOVQ 864(R19), F8
 	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	FMOVQ 720(R19), F7
+	FMOVQ 880(R19), F7
 	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	FMOVQ 736(R19), F8
+	FMOVQ 896(R19), F8
 	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	FMOVQ 752(R19), F7
+	FMOVQ 912(R19), F7
 	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
 	VMOV V3.B16, V8.B16
 	WORD $0x4ee6cce8 // fmls v8.2d, v7.2d, v6.2d
@@ -2851,20 +3007,20 @@ skip3:
 	FMOVQ 128(R19), F5
 	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
-	FMOVQ 784(R19), F3
+	FMOVQ 944(R19), F3
 	WORD $0x6ee1e463 // fcmgt v3.2d, v3.2d, v1.2d
 	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
 	FMOVQ 16(R19), F2
-	FMOVQ 800(R19), F4
+	FMOVQ 960(R19), F4
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
 	FMOVQ 16(R19), F3
-	FMOVQ 816(R19), F4
+	FMOVQ 976(R19), F4
 	WORD $0x4e63e421 // fcmeq v1.2d, v1.2d, v3.2d
 	WORD $0x6e621c81 // bsl v1.16b, v4.16b, v2.16b
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	FMOVQ 288(R19), F3
+	FMOVQ 368(R19), F3
 	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
 	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
 	FMOVD F2, 0(R0)
@@ -2878,179 +3034,350 @@ TEXT ·softplusNEON(SB), NOSPLIT, $0-48
 	MOVD dst_base+0(FP), R0
 	MOVD a_base+24(FP), R1
 	MOVD dst_len+8(FP), R2
-	CMP $4, R2
+	CMP $8, R2
 	BLT skip1
 	PCALIGN $32
 
 loop2:
 	FLDPQ 0(R1), (F0, F1)
-	FMOVQ 48(R19), F2
-	WORD $0x4ea21c03 // orr v3.16b, v0.16b, v2.16b
-	WORD $0x4ea21c22 // orr v2.16b, v1.16b, v2.16b
+	FLDPQ 32(R1), (F2, F3)
+	FMOVQ 48(R19), F4
+	WORD $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
+	WORD $0x4ea41c21 // orr v1.16b, v1.16b, v4.16b
+	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
 	FMOVQ 64(R19), F4
-	WORD $0x4e63f483 // fmax v3.2d, v4.2d, v3.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	FMOVQ 80(R19), F4
-	WORD $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
-	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
-	FMOVQ 96(R19), F4
-	FMOVQ 96(R19), F5
-	FMOVQ 112(R19), F6
-	WORD $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
-	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
-	FMOVQ 96(R19), F6
-	WORD $0x4ee6d487 // fsub v7.2d, v4.2d, v6.2d
-	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
-	FMOVQ 128(R19), F8
-	WORD $0x4ee8cce3 // fmls v3.2d, v7.2d, v8.2d
-	WORD $0x4ee8ccc2 // fmls v2.2d, v6.2d, v8.2d
-	FMOVQ 144(R19), F8
-	WORD $0x4ee8cce3 // fmls v3.2d, v7.2d, v8.2d
-	WORD $0x4ee8ccc2 // fmls v2.2d, v6.2d, v8.2d
-	WORD $0x6e63dc66 // fmul v6.2d, v3.2d, v3.2d
-	WORD $0x6e62dc47 // fmul v7.2d, v2.2d, v2.2d
-	FMOVQ 176(R19), F8
-	FMOVQ 176(R19), F9
-	FMOVQ 160(R19), F10
-	WORD $0x4e66cd48 // fmla v8.2d, v10.2d, v6.2d
-	WORD $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	FMOVQ 192(R19), F10
-	FMOVQ 192(R19), F11
-	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
-	WORD $0x4e67cd2b // fmla v11.2d, v9.2d, v7.2d
-	WORD $0x6e63dd43 // fmul v3.2d, v10.2d, v3.2d
-	WORD $0x6e62dd62 // fmul v2.2d, v11.2d, v2.2d
-	FMOVQ 224(R19), F8
-	FMOVQ 224(R19), F9
-	FMOVQ 208(R19), F10
-	WORD $0x4e66cd48 // fmla v8.2d, v10.2d, v6.2d
-	WORD $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	FMOVQ 240(R19), F10
-	FMOVQ 240(R19), F11
-	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
-	WORD $0x4e67cd2b // fmla v11.2d, v9.2d, v7.2d
-	FMOVQ 0(R19), F8
-	FMOVQ 0(R19), F9
-	WORD $0x4e66cd48 // fmla v8.2d, v10.2d, v6.2d
-	WORD $0x4e67cd69 // fmla v9.2d, v11.2d, v7.2d
-	WORD $0x4ee3d506 // fsub v6.2d, v8.2d, v3.2d
-	WORD $0x4ee2d527 // fsub v7.2d, v9.2d, v2.2d
-	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
-	WORD $0x4e62d442 // fadd v2.2d, v2.2d, v2.2d
-	WORD $0x6e66fc63 // fdiv v3.2d, v3.2d, v6.2d
-	WORD $0x6e67fc42 // fdiv v2.2d, v2.2d, v7.2d
-	VUSHR $1, V4.D2, V6.D2
-	VUSHR $1, V5.D2, V7.D2
-	VSHL $52, V6.D2, V6.D2
-	VSHL $52, V7.D2, V7.D2
-	VSHL $52, V4.D2, V4.D2
-	VSHL $52, V5.D2, V5.D2
-	WORD $0x6ee68484 // sub v4.2d, v4.2d, v6.2d
-	WORD $0x6ee784a5 // sub v5.2d, v5.2d, v7.2d
-	VMOV V6.B16, V8.B16
-	VMOV V7.B16, V9.B16
-	WORD $0x4e66cc68 // fmla v8.2d, v3.2d, v6.2d
-	WORD $0x4e67cc49 // fmla v9.2d, v2.2d, v7.2d
-	WORD $0x6e64dd02 // fmul v2.2d, v8.2d, v4.2d
-	WORD $0x6e65dd23 // fmul v3.2d, v9.2d, v5.2d
-	FMOVQ 0(R19), F4
-	WORD $0x4e64d445 // fadd v5.2d, v2.2d, v4.2d
-	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
-	FMOVQ 0(R19), F6
-	WORD $0x4ee6d4a7 // fsub v7.2d, v5.2d, v6.2d
-	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x4ee7d442 // fsub v2.2d, v2.2d, v7.2d
-	WORD $0x4ee6d463 // fsub v3.2d, v3.2d, v6.2d
-	WORD $0x6e65fc42 // fdiv v2.2d, v2.2d, v5.2d
-	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
-	FMOVQ 512(R19), F6
-	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
-	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
-	VUSHR $52, V5.D2, V6.D2
-	VUSHR $52, V4.D2, V7.D2
-	FMOVQ 528(R19), F8
-	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
-	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	FMOVQ 544(R19), F8
-	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 560(R19), F8
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	FMOVQ 576(R19), F8
-	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	FMOVQ 0(R19), F8
-	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	FMOVQ 592(R19), F8
-	WORD $0x4e68d4a9 // fadd v9.2d, v5.2d, v8.2d
-	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
-	WORD $0x6e69fca9 // fdiv v9.2d, v5.2d, v9.2d
-	WORD $0x6e68fc88 // fdiv v8.2d, v4.2d, v8.2d
-	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
-	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
-	FMOVQ 624(R19), F12
-	FMOVQ 624(R19), F13
-	FMOVQ 608(R19), F14
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
-	FMOVQ 640(R19), F14
-	FMOVQ 640(R19), F15
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 656(R19), F12
-	FMOVQ 656(R19), F13
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	FMOVQ 672(R19), F14
-	FMOVQ 672(R19), F15
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 688(R19), F12
-	FMOVQ 688(R19), F13
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	FMOVQ 704(R19), F14
-	FMOVQ 704(R19), F15
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 720(R19), F12
-	FMOVQ 720(R19), F13
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	FMOVQ 736(R19), F14
-	FMOVQ 736(R19), F15
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 752(R19), F12
-	FMOVQ 752(R19), F13
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	VMOV V5.B16, V14.B16
-	VMOV V4.B16, V15.B16
-	WORD $0x4eeacd8e // fmls v14.2d, v12.2d, v10.2d
-	WORD $0x4eebcdaf // fmls v15.2d, v13.2d, v11.2d
-	WORD $0x4eeecd25 // fmls v5.2d, v9.2d, v14.2d
-	WORD $0x4eefcd04 // fmls v4.2d, v8.2d, v15.2d
-	FMOVQ 144(R19), F8
-	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
-	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	FMOVQ 128(R19), F8
-	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
-	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	WORD $0x4e62d4a2 // fadd v2.2d, v5.2d, v2.2d
-	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
-	FMOVQ 16(R19), F4
 	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
-	WORD $0x4e61d461 // fadd v1.2d, v3.2d, v1.2d
+	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
+	WORD $0x4e63f483 // fmax v3.2d, v4.2d, v3.2d
+	FMOVQ 80(R19), F4
+	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
+	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
+	WORD $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
+	FMOVQ 96(R19), F4
+	FMOVQ 96(R19), F5
+	FMOVQ 96(R19), F6
+	FMOVQ 96(R19), F7
+	FMOVQ 112(R19), F8
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	WORD $0x4e68cc25 // fmla v5.2d, v1.2d, v8.2d
+	WORD $0x4e68cc46 // fmla v6.2d, v2.2d, v8.2d
+	WORD $0x4e68cc67 // fmla v7.2d, v3.2d, v8.2d
+	FMOVQ 96(R19), F8
+	WORD $0x4ee8d489 // fsub v9.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4aa // fsub v10.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4cb // fsub v11.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	FMOVQ 128(R19), F12
+	WORD $0x4eeccd20 // fmls v0.2d, v9.2d, v12.2d
+	WORD $0x4eeccd41 // fmls v1.2d, v10.2d, v12.2d
+	WORD $0x4eeccd62 // fmls v2.2d, v11.2d, v12.2d
+	WORD $0x4eeccd03 // fmls v3.2d, v8.2d, v12.2d
+	FMOVQ 144(R19), F12
+	WORD $0x4eeccd20 // fmls v0.2d, v9.2d, v12.2d
+	WORD $0x4eeccd41 // fmls v1.2d, v10.2d, v12.2d
+	WORD $0x4eeccd62 // fmls v2.2d, v11.2d, v12.2d
+	WORD $0x4eeccd03 // fmls v3.2d, v8.2d, v12.2d
+	FMOVQ 176(R19), F8
+	FMOVQ 176(R19), F9
+	FMOVQ 176(R19), F10
+	FMOVQ 176(R19), F11
+	FMOVQ 160(R19), F12
+	WORD $0x4e60cd88 // fmla v8.2d, v12.2d, v0.2d
+	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
+	WORD $0x4e62cd8a // fmla v10.2d, v12.2d, v2.2d
+	WORD $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 192(R19), F12
+	FMOVQ 192(R19), F13
+	FMOVQ 192(R19), F14
+	FMOVQ 192(R19), F15
+	WORD $0x4e60cd0c // fmla v12.2d, v8.2d, v0.2d
+	WORD $0x4e61cd2d // fmla v13.2d, v9.2d, v1.2d
+	WORD $0x4e62cd4e // fmla v14.2d, v10.2d, v2.2d
+	WORD $0x4e63cd6f // fmla v15.2d, v11.2d, v3.2d
+	FMOVQ 208(R19), F8
+	FMOVQ 208(R19), F9
+	FMOVQ 208(R19), F10
+	FMOVQ 208(R19), F11
+	WORD $0x4e60cd88 // fmla v8.2d, v12.2d, v0.2d
+	WORD $0x4e61cda9 // fmla v9.2d, v13.2d, v1.2d
+	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
+	WORD $0x4e63cdeb // fmla v11.2d, v15.2d, v3.2d
+	FMOVQ 224(R19), F12
+	FMOVQ 224(R19), F13
+	FMOVQ 224(R19), F14
+	FMOVQ 224(R19), F15
+	WORD $0x4e60cd0c // fmla v12.2d, v8.2d, v0.2d
+	WORD $0x4e61cd2d // fmla v13.2d, v9.2d, v1.2d
+	WORD $0x4e62cd4e // fmla v14.2d, v10.2d, v2.2d
+	WORD $0x4e63cd6f // fmla v15.2d, v11.2d, v3.2d
+	FMOVQ 240(R19), F8
+	FMOVQ 240(R19), F9
+	FMOVQ 240(R19), F10
+	FMOVQ 240(R19), F11
+	WORD $0x4e60cd88 // fmla v8.2d, v12.2d, v0.2d
+	WORD $0x4e61cda9 // fmla v9.2d, v13.2d, v1.2d
+	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
+	WORD $0x4e63cdeb // fmla v11.2d, v15.2d, v3.2d
+	FMOVQ 256(R19), F12
+	FMOVQ 256(R19), F13
+	FMOVQ 256(R19), F14
+	FMOVQ 256(R19), F15
+	WORD $0x4e60cd0c // fmla v12.2d, v8.2d, v0.2d
+	WORD $0x4e61cd2d // fmla v13.2d, v9.2d, v1.2d
+	WORD $0x4e62cd4e // fmla v14.2d, v10.2d, v2.2d
+	WORD $0x4e63cd6f // fmla v15.2d, v11.2d, v3.2d
+	FMOVQ 272(R19), F8
+	FMOVQ 272(R19), F9
+	FMOVQ 272(R19), F10
+	FMOVQ 272(R19), F11
+	WORD $0x4e60cd88 // fmla v8.2d, v12.2d, v0.2d
+	WORD $0x4e61cda9 // fmla v9.2d, v13.2d, v1.2d
+	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
+	WORD $0x4e63cdeb // fmla v11.2d, v15.2d, v3.2d
+	FMOVQ 288(R19), F12
+	FMOVQ 288(R19), F13
+	FMOVQ 288(R19), F14
+	FMOVQ 288(R19), F15
+	WORD $0x4e60cd0c // fmla v12.2d, v8.2d, v0.2d
+	WORD $0x4e61cd2d // fmla v13.2d, v9.2d, v1.2d
+	WORD $0x4e62cd4e // fmla v14.2d, v10.2d, v2.2d
+	WORD $0x4e63cd6f // fmla v15.2d, v11.2d, v3.2d
+	FMOVQ 304(R19), F8
+	FMOVQ 304(R19), F9
+	FMOVQ 304(R19), F10
+	FMOVQ 304(R19), F11
+	WORD $0x4e60cd88 // fmla v8.2d, v12.2d, v0.2d
+	WORD $0x4e61cda9 // fmla v9.2d, v13.2d, v1.2d
+	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
+	WORD $0x4e63cdeb // fmla v11.2d, v15.2d, v3.2d
+	FMOVQ 320(R19), F12
+	FMOVQ 320(R19), F13
+	FMOVQ 320(R19), F14
+	FMOVQ 320(R19), F15
+	WORD $0x4e60cd0c // fmla v12.2d, v8.2d, v0.2d
+	WORD $0x4e61cd2d // fmla v13.2d, v9.2d, v1.2d
+	WORD $0x4e62cd4e // fmla v14.2d, v10.2d, v2.2d
+	WORD $0x4e63cd6f // fmla v15.2d, v11.2d, v3.2d
+	WORD $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
+	WORD $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
+	WORD $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
+	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
+	WORD $0x4e6acdc2 // fmla v2.2d, v14.2d, v10.2d
+	WORD $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
+	VUSHR $1, V4.D2, V8.D2
+	VUSHR $1, V5.D2, V9.D2
+	VUSHR $1, V6.D2, V10.D2
+	VUSHR $1, V7.D2, V11.D2
+	VSHL $52, V8.D2, V8.D2
+	VSHL $52, V9.D2, V9.D2
+	VSHL $52, V10.D2, V10.D2
+	VSHL $52, V11.D2, V11.D2
+	VSHL $52, V4.D2, V4.D2
+	VSHL $52, V5.D2, V5.D2
+	VSHL $52, V6.D2, V6.D2
+	VSHL $52, V7.D2, V7.D2
+	WORD $0x6ee88484 // sub v4.2d, v4.2d, v8.2d
+	WORD $0x6ee984a5 // sub v5.2d, v5.2d, v9.2d
+	WORD $0x6eea84c6 // sub v6.2d, v6.2d, v10.2d
+	WORD $0x6eeb84e7 // sub v7.2d, v7.2d, v11.2d
+	VMOV V8.B16, V12.B16
+	VMOV V9.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	VMOV V11.B16, V15.B16
+	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
+	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
+	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
+	WORD $0x4e6bcc6f // fmla v15.2d, v3.2d, v11.2d
+	WORD $0x6e64dd80 // fmul v0.2d, v12.2d, v4.2d
+	WORD $0x6e65dda1 // fmul v1.2d, v13.2d, v5.2d
+	WORD $0x6e66ddc2 // fmul v2.2d, v14.2d, v6.2d
+	WORD $0x6e67dde3 // fmul v3.2d, v15.2d, v7.2d
+	FMOVQ 0(R19), F4
+	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
+	WORD $0x4e64d426 // fadd v6.2d, v1.2d, v4.2d
+	WORD $0x4e64d447 // fadd v7.2d, v2.2d, v4.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	FMOVQ 0(R19), F8
+	WORD $0x4ee8d4a9 // fsub v9.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4ca // fsub v10.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4eb // fsub v11.2d, v7.2d, v8.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9d400 // fsub v0.2d, v0.2d, v9.2d
+	WORD $0x4eead421 // fsub v1.2d, v1.2d, v10.2d
+	WORD $0x4eebd442 // fsub v2.2d, v2.2d, v11.2d
+	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
+	WORD $0x6e65fc00 // fdiv v0.2d, v0.2d, v5.2d
+	WORD $0x6e66fc21 // fdiv v1.2d, v1.2d, v6.2d
+	WORD $0x6e67fc42 // fdiv v2.2d, v2.2d, v7.2d
+	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
+	FMOVQ 672(R19), F8
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
+	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	VUSHR $52, V5.D2, V8.D2
+	VUSHR $52, V6.D2, V9.D2
+	VUSHR $52, V7.D2, V10.D2
+	VUSHR $52, V4.D2, V11.D2
+	FMOVQ 688(R19), F12
+	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	FMOVQ 704(R19), F12
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	FMOVQ 720(R19), F12
+	WORD $0x4e2c1ca5 // and v5.16b, v5.16b, v12.16b
+	WORD $0x4e2c1cc6 // and v6.16b, v6.16b, v12.16b
+	WORD $0x4e2c1ce7 // and v7.16b, v7.16b, v12.16b
+	WORD $0x4e2c1c84 // and v4.16b, v4.16b, v12.16b
+	FMOVQ 736(R19), F12
+	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
+	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
+	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
+	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
+	FMOVQ 0(R19), F12
+	WORD $0x4eecd4a5 // fsub v5.2d, v5.2d, v12.2d
+	WORD $0x4eecd4c6 // fsub v6.2d, v6.2d, v12.2d
+	WORD $0x4eecd4e7 // fsub v7.2d, v7.2d, v12.2d
+	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
+	FMOVQ 752(R19), F12
+	WORD $0x4e6cd4ad // fadd v13.2d, v5.2d, v12.2d
+	WORD $0x4e6cd4ce // fadd v14.2d, v6.2d, v12.2d
+	WORD $0x4e6cd4ef // fadd v15.2d, v7.2d, v12.2d
+	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
+	WORD $0x6e6dfcad // fdiv v13.2d, v5.2d, v13.2d
+	WORD $0x6e6efcce // fdiv v14.2d, v6.2d, v14.2d
+	WORD $0x6e6ffcef // fdiv v15.2d, v7.2d, v15.2d
+	WORD $0x6e6cfc8c // fdiv v12.2d, v4.2d, v12.2d
+	WORD $0x6e6dddb0 // fmul v16.2d, v13.2d, v13.2d
+	WORD $0x6e6eddd1 // fmul v17.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf2 // fmul v18.2d, v15.2d, v15.2d
+	WORD $0x6e6cdd93 // fmul v19.2d, v12.2d, v12.2d
+	FMOVQ 784(R19), F20
+	FMOVQ 784(R19), F21
+	FMOVQ 784(R19), F22
+	FMOVQ 784(R19), F23
+	FMOVQ 768(R19), F24
+	WORD $0x4e70cf14 // fmla v20.2d, v24.2d, v16.2d
+	WORD $0x4e71cf15 // fmla v21.2d, v24.2d, v17.2d
+	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
+	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	FMOVQ 800(R19), F24
+	FMOVQ 800(R19), F25
+	FMOVQ 800(R19), F26
+	FMOVQ 800(R19), F27
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
+	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
+	WORD $0x4e73cefb // fmla v27.2d, v23.2d, v19.2d
+	FMOVQ 816(R19), F20
+	FMOVQ 816(R19), F21
+	FMOVQ 816(R19), F22
+	FMOVQ 816(R19), F23
+	WORD $0x4e70cf14 // fmla v20.2d, v24.2d, v16.2d
+	WORD $0x4e71cf35 // fmla v21.2d, v25.2d, v17.2d
+	WORD $0x4e72cf56 // fmla v22.2d, v26.2d, v18.2d
+	WORD $0x4e73cf77 // fmla v23.2d, v27.2d, v19.2d
+	FMOVQ 832(R19), F24
+	FMOVQ 832(R19), F25
+	FMOVQ 832(R19), F26
+	FMOVQ 832(R19), F27
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
+	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
+	WORD $0x4e73cefb // fmla v27.2d, v23.2d, v19.2d
+	FMOVQ 848(R19), F20
+	FMOVQ 848(R19), F21
+	FMOVQ 848(R19), F22
+	FMOVQ 848(R19), F23
+	WORD $0x4e70cf14 // fmla v20.2d, v24.2d, v16.2d
+	WORD $0x4e71cf35 // fmla v21.2d, v25.2d, v17.2d
+	WORD $0x4e72cf56 // fmla v22.2d, v26.2d, v18.2d
+	WORD $0x4e73cf77 // fmla v23.2d, v27.2d, v19.2d
+	FMOVQ 864(R19), F24
+	FMOVQ 864(R19), F25
+	FMOVQ 864(R19), F26
+	FMOVQ 864(R19), F27
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
+	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
+	WORD $0x4e73cefb // fmla v27.2d, v23.2d, v19.2d
+	FMOVQ 880(R19), F20
+	FMOVQ 880(R19), F21
+	FMOVQ 880(R19), F22
+	FMOVQ 880(R19), F23
+	WORD $0x4e70cf14 // fmla v20.2d, v24.2d, v16.2d
+	WORD $0x4e71cf35 // fmla v21.2d, v25.2d, v17.2d
+	WORD $0x4e72cf56 // fmla v22.2d, v26.2d, v18.2d
+	WORD $0x4e73cf77 // fmla v23.2d, v27.2d, v19.2d
+	FMOVQ 896(R19), F24
+	FMOVQ 896(R19), F25
+	FMOVQ 896(R19), F26
+	FMOVQ 896(R19), F27
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
+	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
+	WORD $0x4e73cefb // fmla v27.2d, v23.2d, v19.2d
+	FMOVQ 912(R19), F20
+	FMOVQ 912(R19), F21
+	FMOVQ 912(R19), F22
+	FMOVQ 912(R19), F23
+	WORD $0x4e70cf14 // fmla v20.2d, v24.2d, v16.2d
+	WORD $0x4e71cf35 // fmla v21.2d, v25.2d, v17.2d
+	WORD $0x4e72cf56 // fmla v22.2d, v26.2d, v18.2d
+	WORD $0x4e73cf77 // fmla v23.2d, v27.2d, v19.2d
+	VMOV V5.B16, V24.B16
+	VMOV V6.B16, V25.B16
+	VMOV V7.B16, V26.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4ef0ce98 // fmls v24.2d, v20.2d, v16.2d
+	WORD $0x4ef1ceb9 // fmls v25.2d, v21.2d, v17.2d
+	WORD $0x4ef2ceda // fmls v26.2d, v22.2d, v18.2d
+	WORD $0x4ef3cefb // fmls v27.2d, v23.2d, v19.2d
+	WORD $0x4ef8cda5 // fmls v5.2d, v13.2d, v24.2d
+	WORD $0x4ef9cdc6 // fmls v6.2d, v14.2d, v25.2d
+	WORD $0x4efacde7 // fmls v7.2d, v15.2d, v26.2d
+	WORD $0x4efbcd84 // fmls v4.2d, v12.2d, v27.2d
+	FMOVQ 144(R19), F12
+	WORD $0x4e6ccd05 // fmla v5.2d, v8.2d, v12.2d
+	WORD $0x4e6ccd26 // fmla v6.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd47 // fmla v7.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd64 // fmla v4.2d, v11.2d, v12.2d
+	FMOVQ 128(R19), F12
+	WORD $0x4e6ccd05 // fmla v5.2d, v8.2d, v12.2d
+	WORD $0x4e6ccd26 // fmla v6.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd47 // fmla v7.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd64 // fmla v4.2d, v11.2d, v12.2d
+	WORD $0x4e60d4a0 // fadd v0.2d, v5.2d, v0.2d
+	WORD $0x4e61d4c1 // fadd v1.2d, v6.2d, v1.2d
+	WORD $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	FMOVQ 16(R19), F4
+	FLDPQ 0(R1), (F5, F6)
+	FLDPQ 32(R1), (F7, F8)
+	WORD $0x4e65f485 // fmax v5.2d, v4.2d, v5.2d
+	WORD $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
+	WORD $0x4e67f487 // fmax v7.2d, v4.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 	FSTPQ (F0, F1), 0(R0)
-	ADD $32, R0
-	ADD $32, R1
-	SUB $4, R2
-	CMP $4, R2
+	FSTPQ (F2, F3), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R2
+	CMP $8, R2
 	BGE loop2
 
 skip1:
@@ -3061,97 +3388,104 @@ skip1:
 loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 48(R19), F1
-	WORD $0x4ea11c01 // orr v1.16b, v0.16b, v1.16b
-	FMOVQ 64(R19), F2
-	WORD $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ 80(R19), F2
-	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	FMOVQ 64(R19), F1
+	WORD $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
+	FMOVQ 80(R19), F1
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ 96(R19), F1
+	FMOVQ 112(R19), F2
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
 	FMOVQ 96(R19), F2
-	FMOVQ 112(R19), F3
-	WORD $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	FMOVQ 96(R19), F3
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	FMOVQ 128(R19), F4
-	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
-	FMOVQ 144(R19), F4
-	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
-	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
-	FMOVQ 176(R19), F4
-	FMOVQ 160(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 192(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	WORD $0x6e61dca1 // fmul v1.2d, v5.2d, v1.2d
-	FMOVQ 224(R19), F4
-	FMOVQ 208(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 240(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	FMOVQ 0(R19), F4
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	WORD $0x4ee1d483 // fsub v3.2d, v4.2d, v1.2d
-	WORD $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
-	WORD $0x6e63fc21 // fdiv v1.2d, v1.2d, v3.2d
-	VUSHR $1, V2.D2, V3.D2
-	VSHL $52, V3.D2, V3.D2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 128(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	FMOVQ 144(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	FMOVQ 176(R19), F2
+	FMOVQ 160(R19), F3
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 192(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 208(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 224(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 240(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 256(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 272(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 288(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 304(R19), F2
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 320(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+	VUSHR $1, V1.D2, V2.D2
 	VSHL $52, V2.D2, V2.D2
-	WORD $0x6ee38442 // sub v2.2d, v2.2d, v3.2d
-	VMOV V3.B16, V4.B16
-	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
-	WORD $0x6e62dc81 // fmul v1.2d, v4.2d, v2.2d
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x6ee28421 // sub v1.2d, v1.2d, v2.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x4e62cc03 // fmla v3.2d, v0.2d, v2.2d
+	WORD $0x6e61dc60 // fmul v0.2d, v3.2d, v1.2d
+	FMOVQ 0(R19), F1
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
 	FMOVQ 0(R19), F2
-	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
+	FMOVQ 672(R19), F2
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VUSHR $52, V1.D2, V2.D2
+	FMOVQ 688(R19), F3
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ 704(R19), F3
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVQ 720(R19), F3
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	FMOVQ 736(R19), F3
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
 	FMOVQ 0(R19), F3
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
-	WORD $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
-	FMOVQ 512(R19), F3
-	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
-	VUSHR $52, V2.D2, V3.D2
-	FMOVQ 528(R19), F4
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 544(R19), F4
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 560(R19), F4
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	FMOVQ 576(R19), F4
-	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	FMOVQ 0(R19), F4
-	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 592(R19), F4
-	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
-	WORD $0x6e64fc44 // fdiv v4.2d, v2.2d, v4.2d
-	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
-	FMOVQ 624(R19), F6
-	FMOVQ 608(R19), F7
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 640(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 656(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 672(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 688(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 704(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 720(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 736(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 752(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	VMOV V2.B16, V7.B16
-	WORD $0x4ee5ccc7 // fmls v7.2d, v6.2d, v5.2d
-	WORD $0x4ee7cc82 // fmls v2.2d, v4.2d, v7.2d
-	FMOVQ 144(R19), F4
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ 128(R19), F4
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
-	FMOVQ 16(R19), F2
-	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
+	FMOVQ 752(R19), F3
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0x6e63fc23 // fdiv v3.2d, v1.2d, v3.2d
+	WORD $0x6e63dc64 // fmul v4.2d, v3.2d, v3.2d
+	FMOVQ 784(R19), F5
+	FMOVQ 768(R19), F6
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 800(R19), F6
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 816(R19), F5
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 832(R19), F6
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 848(R19), F5
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 864(R19), F6
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 880(R19), F5
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 896(R19), F6
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 912(R19), F5
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	VMOV V1.B16, V6.B16
+	WORD $0x4ee4cca6 // fmls v6.2d, v5.2d, v4.2d
+	WORD $0x4ee6cc61 // fmls v1.2d, v3.2d, v6.2d
+	FMOVQ 144(R19), F3
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	FMOVQ 128(R19), F3
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	FMOVQ 16(R19), F1
+	FMOVQ 0(R1), F2
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	FMOVQ F0, 0(R0)
 	ADD $16, R0
 	ADD $16, R1
@@ -3178,23 +3512,29 @@ skip3:
 	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
 	FMOVQ 144(R19), F4
 	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
-	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
-	FMOVQ 176(R19), F4
-	FMOVQ 160(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 192(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	WORD $0x6e61dca1 // fmul v1.2d, v5.2d, v1.2d
+	FMOVQ 176(R19), F3
+	FMOVQ 160(R19), F4
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 192(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 208(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
 	FMOVQ 224(R19), F4
-	FMOVQ 208(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 240(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	FMOVQ 0(R19), F4
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	WORD $0x4ee1d483 // fsub v3.2d, v4.2d, v1.2d
-	WORD $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
-	WORD $0x6e63fc21 // fdiv v1.2d, v1.2d, v3.2d
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 240(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 256(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 272(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 288(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 304(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 320(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
+	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
 	VUSHR $1, V2.D2, V3.D2
 	VSHL $52, V3.D2, V3.D2
 	VSHL $52, V2.D2, V2.D2
@@ -3208,41 +3548,41 @@ skip3:
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
 	WORD $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
-	FMOVQ 512(R19), F3
+	FMOVQ 672(R19), F3
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
 	VUSHR $52, V2.D2, V3.D2
-	FMOVQ 528(R19), F4
+	FMOVQ 688(R19), F4
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 544(R19), F4
+	FMOVQ 704(R19), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 560(R19), F4
+	FMOVQ 720(R19), F4
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	FMOVQ 576(R19), F4
+	FMOVQ 736(R19), F4
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 592(R19), F4
+	FMOVQ 752(R19), F4
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
 	WORD $0x6e64fc44 // fdiv v4.2d, v2.2d, v4.2d
 	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
-	FMOVQ 624(R19), F6
-	FMOVQ 608(R19), F7
+	FMOVQ 784(R19), F6
+	FMOVQ 768(R19), F7
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 640(R19), F7
+	FMOVQ 800(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 656(R19), F6
+	FMOVQ 816(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 672(R19), F7
+	FMOVQ 832(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 688(R19), F6
+	FMOVQ 848(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 704(R19), F7
+	FMOVQ 864(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 720(R19), F6
+	FMOVQ 880(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 736(R19), F7
+	FMOVQ 896(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 752(R19), F6
+	FMOVQ 912(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
 	VMOV V2.B16, V7.B16
 	WORD $0x4ee5ccc7 // fmls v7.2d, v6.2d, v5.2d
@@ -3274,205 +3614,207 @@ loop2:
 	FLDPQ 0(R1), (F0, F1)
 	FLDPQ 32(R1), (F2, F3)
 	FMOVQ 32(R19), F4
-	WORD $0x4e241c05 // and v5.16b, v0.16b, v4.16b
-	WORD $0x4e241c26 // and v6.16b, v1.16b, v4.16b
-	WORD $0x4e241c47 // and v7.16b, v2.16b, v4.16b
-	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 832(R19), F8
-	FMOVQ 800(R19), F9
-	WORD $0x6ee5e50a // fcmgt v10.2d, v8.2d, v5.2d
-	WORD $0x6e691caa // bsl v10.16b, v5.16b, v9.16b
-	WORD $0x6ee6e505 // fcmgt v5.2d, v8.2d, v6.2d
-	WORD $0x6e691cc5 // bsl v5.16b, v6.16b, v9.16b
-	WORD $0x6ee7e506 // fcmgt v6.2d, v8.2d, v7.2d
-	WORD $0x6e691ce6 // bsl v6.16b, v7.16b, v9.16b
-	WORD $0x6ee4e507 // fcmgt v7.2d, v8.2d, v4.2d
-	WORD $0x6e691c87 // bsl v7.16b, v4.16b, v9.16b
-	FMOVQ 528(R19), F4
-	FMOVQ 528(R19), F8
-	FMOVQ 528(R19), F9
-	FMOVQ 528(R19), F11
-	FMOVQ 848(R19), F12
-	WORD $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
-	WORD $0x4e6ccca8 // fmla v8.2d, v5.2d, v12.2d
-	WORD $0x4e6cccc9 // fmla v9.2d, v6.2d, v12.2d
-	WORD $0x4e6ccceb // fmla v11.2d, v7.2d, v12.2d
-	FMOVQ 528(R19), F12
-	WORD $0x4eecd48d // fsub v13.2d, v4.2d, v12.2d
-	WORD $0x4eecd50e // fsub v14.2d, v8.2d, v12.2d
-	WORD $0x4eecd52f // fsub v15.2d, v9.2d, v12.2d
-	WORD $0x4eecd56c // fsub v12.2d, v11.2d, v12.2d
-	FMOVQ 864(R19), F16
-	WORD $0x4ef0cdaa // fmls v10.2d, v13.2d, v16.2d
-	WORD $0x4ef0cdc5 // fmls v5.2d, v14.2d, v16.2d
-	WORD $0x4ef0cde6 // fmls v6.2d, v15.2d, v16.2d
-	WORD $0x4ef0cd87 // fmls v7.2d, v12.2d, v16.2d
-	FMOVQ 880(R19), F16
-	WORD $0x4ef0cdaa // fmls v10.2d, v13.2d, v16.2d
-	WORD $0x4ef0cdc5 // fmls v5.2d, v14.2d, v16.2d
-	WORD $0x4ef0cde6 // fmls v6.2d, v15.2d, v16.2d
-	WORD $0x4ef0cd87 // fmls v7.2d, v12.2d, v16.2d
-	FMOVQ 896(R19), F16
-	WORD $0x4ef0cdaa // fmls v10.2d, v13.2d, v16.2d
-	WORD $0x4ef0cdc5 // fmls v5.2d, v14.2d, v16.2d
-	WORD $0x4ef0cde6 // fmls v6.2d, v15.2d, v16.2d
-	WORD $0x4ef0cd87 // fmls v7.2d, v12.2d, v16.2d
-	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
-	WORD $0x6e65dcad // fmul v13.2d, v5.2d, v5.2d
-	WORD $0x6e66dcce // fmul v14.2d, v6.2d, v6.2d
-	WORD $0x6e67dcef // fmul v15.2d, v7.2d, v7.2d
-	FMOVQ 928(R19), F16
-	FMOVQ 928(R19), F17
-	FMOVQ 928(R19), F18
-	FMOVQ 928(R19), F19
-	FMOVQ 912(R19), F20
-	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
-	WORD $0x4e6dce91 // fmla v17.2d, v20.2d, v13.2d
-	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
-	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FMOVQ 944(R19), F20
-	FMOVQ 944(R19), F21
-	FMOVQ 944(R19), F22
-	FMOVQ 944(R19), F23
-	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
-	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
-	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
-	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
-	FMOVQ 960(R19), F16
-	FMOVQ 960(R19), F17
-	FMOVQ 960(R19), F18
-	FMOVQ 960(R19), F19
-	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
-	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
-	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
-	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
-	FMOVQ 976(R19), F20
-	FMOVQ 976(R19), F21
-	FMOVQ 976(R19), F22
-	FMOVQ 976(R19), F23
-	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
-	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
-	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
-	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
-	FMOVQ 992(R19), F16
-	FMOVQ 992(R19), F17
-	FMOVQ 992(R19), F18
-	FMOVQ 992(R19), F19
-	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
-	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
-	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
-	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
-	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
-	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
-	WORD $0x6e6ede52 // fmul v18.2d, v18.2d, v14.2d
-	WORD $0x6e6fde73 // fmul v19.2d, v19.2d, v15.2d
-	VMOV V10.B16, V20.B16
-	VMOV V5.B16, V21.B16
-	VMOV V6.B16, V22.B16
-	VMOV V7.B16, V23.B16
-	WORD $0x4e6ace14 // fmla v20.2d, v16.2d, v10.2d
-	WORD $0x4e65ce35 // fmla v21.2d, v17.2d, v5.2d
-	WORD $0x4e66ce56 // fmla v22.2d, v18.2d, v6.2d
-	WORD $0x4e67ce77 // fmla v23.2d, v19.2d, v7.2d
-	FMOVQ 1024(R19), F5
-	FMOVQ 1024(R19), F6
-	FMOVQ 1024(R19), F7
-	FMOVQ 1024(R19), F10
-	FMOVQ 1008(R19), F16
-	WORD $0x4e6cce05 // fmla v5.2d, v16.2d, v12.2d
-	WORD $0x4e6dce06 // fmla v6.2d, v16.2d, v13.2d
-	WORD $0x4e6ece07 // fmla v7.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0a // fmla v10.2d, v16.2d, v15.2d
-	FMOVQ 1040(R19), F16
-	FMOVQ 1040(R19), F17
-	FMOVQ 1040(R19), F18
-	FMOVQ 1040(R19), F19
-	WORD $0x4e6cccb0 // fmla v16.2d, v5.2d, v12.2d
-	WORD $0x4e6dccd1 // fmla v17.2d, v6.2d, v13.2d
-	WORD $0x4e6eccf2 // fmla v18.2d, v7.2d, v14.2d
-	WORD $0x4e6fcd53 // fmla v19.2d, v10.2d, v15.2d
-	FMOVQ 1056(R19), F5
-	FMOVQ 1056(R19), F6
-	FMOVQ 1056(R19), F7
-	FMOVQ 1056(R19), F10
-	WORD $0x4e6cce05 // fmla v5.2d, v16.2d, v12.2d
-	WORD $0x4e6dce26 // fmla v6.2d, v17.2d, v13.2d
-	WORD $0x4e6ece47 // fmla v7.2d, v18.2d, v14.2d
-	WORD $0x4e6fce6a // fmla v10.2d, v19.2d, v15.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	FMOVQ 992(R19), F4
+	FMOVQ 960(R19), F5
+	WORD $0x6ee0e486 // fcmgt v6.2d, v4.2d, v0.2d
+	WORD $0x6e651c06 // bsl v6.16b, v0.16b, v5.16b
+	WORD $0x6ee1e480 // fcmgt v0.2d, v4.2d, v1.2d
+	WORD $0x6e651c20 // bsl v0.16b, v1.16b, v5.16b
+	WORD $0x6ee2e481 // fcmgt v1.2d, v4.2d, v2.2d
+	WORD $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
+	WORD $0x6ee3e482 // fcmgt v2.2d, v4.2d, v3.2d
+	WORD $0x6e651c62 // bsl v2.16b, v3.16b, v5.16b
+	FMOVQ 688(R19), F3
+	FMOVQ 688(R19), F4
+	FMOVQ 688(R19), F5
+	FMOVQ 688(R19), F7
+	FMOVQ 1008(R19), F8
+	WORD $0x4e68ccc3 // fmla v3.2d, v6.2d, v8.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	WORD $0x4e68cc25 // fmla v5.2d, v1.2d, v8.2d
+	WORD $0x4e68cc47 // fmla v7.2d, v2.2d, v8.2d
+	FMOVQ 688(R19), F8
+	WORD $0x4ee8d469 // fsub v9.2d, v3.2d, v8.2d
+	WORD $0x4ee8d48a // fsub v10.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4ab // fsub v11.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	FMOVQ 1024(R19), F12
+	WORD $0x4eeccd26 // fmls v6.2d, v9.2d, v12.2d
+	WORD $0x4eeccd40 // fmls v0.2d, v10.2d, v12.2d
+	WORD $0x4eeccd61 // fmls v1.2d, v11.2d, v12.2d
+	WORD $0x4eeccd02 // fmls v2.2d, v8.2d, v12.2d
+	FMOVQ 1040(R19), F12
+	WORD $0x4eeccd26 // fmls v6.2d, v9.2d, v12.2d
+	WORD $0x4eeccd40 // fmls v0.2d, v10.2d, v12.2d
+	WORD $0x4eeccd61 // fmls v1.2d, v11.2d, v12.2d
+	WORD $0x4eeccd02 // fmls v2.2d, v8.2d, v12.2d
+	FMOVQ 1056(R19), F12
+	WORD $0x4eeccd26 // fmls v6.2d, v9.2d, v12.2d
+	WORD $0x4eeccd40 // fmls v0.2d, v10.2d, v12.2d
+	WORD $0x4eeccd61 // fmls v1.2d, v11.2d, v12.2d
+	WORD $0x4eeccd02 // fmls v2.2d, v8.2d, v12.2d
+	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
+	WORD $0x6e60dc09 // fmul v9.2d, v0.2d, v0.2d
+	WORD $0x6e61dc2a // fmul v10.2d, v1.2d, v1.2d
+	WORD $0x6e62dc4b // fmul v11.2d, v2.2d, v2.2d
+	FMOVQ 1088(R19), F12
+	FMOVQ 1088(R19), F13
+	FMOVQ 1088(R19), F14
+	FMOVQ 1088(R19), F15
 	FMOVQ 1072(R19), F16
-	FMOVQ 1072(R19), F17
-	FMOVQ 1072(R19), F18
-	FMOVQ 1072(R19), F19
-	WORD $0x4e6cccb0 // fmla v16.2d, v5.2d, v12.2d
-	WORD $0x4e6dccd1 // fmla v17.2d, v6.2d, v13.2d
-	WORD $0x4e6eccf2 // fmla v18.2d, v7.2d, v14.2d
-	WORD $0x4e6fcd53 // fmla v19.2d, v10.2d, v15.2d
-	FMOVQ 1088(R19), F5
-	FMOVQ 1088(R19), F6
-	FMOVQ 1088(R19), F7
-	FMOVQ 1088(R19), F10
-	WORD $0x4e6cce05 // fmla v5.2d, v16.2d, v12.2d
-	WORD $0x4e6dce26 // fmla v6.2d, v17.2d, v13.2d
-	WORD $0x4e6ece47 // fmla v7.2d, v18.2d, v14.2d
-	WORD $0x4e6fce6a // fmla v10.2d, v19.2d, v15.2d
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
 	FMOVQ 1104(R19), F16
 	FMOVQ 1104(R19), F17
 	FMOVQ 1104(R19), F18
 	FMOVQ 1104(R19), F19
-	WORD $0x4e6cccb0 // fmla v16.2d, v5.2d, v12.2d
-	WORD $0x4e6dccd1 // fmla v17.2d, v6.2d, v13.2d
-	WORD $0x4e6eccf2 // fmla v18.2d, v7.2d, v14.2d
-	WORD $0x4e6fcd53 // fmla v19.2d, v10.2d, v15.2d
-	FMOVQ 0(R19), F5
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 1120(R19), F12
+	FMOVQ 1120(R19), F13
+	FMOVQ 1120(R19), F14
+	FMOVQ 1120(R19), F15
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
+	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
+	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
+	FMOVQ 1136(R19), F16
+	FMOVQ 1136(R19), F17
+	FMOVQ 1136(R19), F18
+	FMOVQ 1136(R19), F19
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 1152(R19), F12
+	FMOVQ 1152(R19), F13
+	FMOVQ 1152(R19), F14
+	FMOVQ 1152(R19), F15
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
+	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
+	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e6addce // fmul v14.2d, v14.2d, v10.2d
+	WORD $0x6e6bddef // fmul v15.2d, v15.2d, v11.2d
+	VMOV V6.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V1.B16, V18.B16
+	VMOV V2.B16, V19.B16
+	WORD $0x4e66cd90 // fmla v16.2d, v12.2d, v6.2d
+	WORD $0x4e60cdb1 // fmla v17.2d, v13.2d, v0.2d
+	WORD $0x4e61cdd2 // fmla v18.2d, v14.2d, v1.2d
+	WORD $0x4e62cdf3 // fmla v19.2d, v15.2d, v2.2d
+	FMOVQ 1184(R19), F0
+	FMOVQ 1184(R19), F1
+	FMOVQ 1184(R19), F2
+	FMOVQ 1184(R19), F6
+	FMOVQ 1168(R19), F12
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cd81 // fmla v1.2d, v12.2d, v9.2d
+	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd86 // fmla v6.2d, v12.2d, v11.2d
+	FMOVQ 1200(R19), F12
+	FMOVQ 1200(R19), F13
+	FMOVQ 1200(R19), F14
+	FMOVQ 1200(R19), F15
+	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
+	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
+	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
+	WORD $0x4e6bcccf // fmla v15.2d, v6.2d, v11.2d
+	FMOVQ 1216(R19), F0
+	FMOVQ 1216(R19), F1
+	FMOVQ 1216(R19), F2
+	FMOVQ 1216(R19), F6
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
+	WORD $0x4e6acdc2 // fmla v2.2d, v14.2d, v10.2d
+	WORD $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
+	FMOVQ 1232(R19), F12
+	FMOVQ 1232(R19), F13
+	FMOVQ 1232(R19), F14
+	FMOVQ 1232(R19), F15
+	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
+	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
+	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
+	WORD $0x4e6bcccf // fmla v15.2d, v6.2d, v11.2d
+	FMOVQ 1248(R19), F0
+	FMOVQ 1248(R19), F1
+	FMOVQ 1248(R19), F2
+	FMOVQ 1248(R19), F6
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
+	WORD $0x4e6acdc2 // fmla v2.2d, v14.2d, v10.2d
+	WORD $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
+	FMOVQ 1264(R19), F12
+	FMOVQ 1264(R19), F13
+	FMOVQ 1264(R19), F14
+	FMOVQ 1264(R19), F15
+	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
+	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
+	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
+	WORD $0x4e6bcccf // fmla v15.2d, v6.2d, v11.2d
+	FMOVQ 0(R19), F0
+	FMOVQ 0(R19), F1
+	FMOVQ 0(R19), F2
 	FMOVQ 0(R19), F6
-	FMOVQ 0(R19), F7
-	FMOVQ 0(R19), F10
-	WORD $0x4e6cce05 // fmla v5.2d, v16.2d, v12.2d
-	WORD $0x4e6dce26 // fmla v6.2d, v17.2d, v13.2d
-	WORD $0x4e6ece47 // fmla v7.2d, v18.2d, v14.2d
-	WORD $0x4e6fce6a // fmla v10.2d, v19.2d, v15.2d
-	VSHL $63, V4.D2, V12.D2
-	VSHL $63, V8.D2, V13.D2
-	VSHL $63, V9.D2, V14.D2
-	VSHL $63, V11.D2, V15.D2
-	FMOVQ 0(R19), F16
-	WORD $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
-	WORD $0x4eb01dad // orr v13.16b, v13.16b, v16.16b
-	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
-	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
-	FMOVQ 16(R19), F16
-	WORD $0x6eece60c // fcmgt v12.2d, v16.2d, v12.2d
-	WORD $0x6e741cac // bsl v12.16b, v5.16b, v20.16b
-	WORD $0x6eede605 // fcmgt v5.2d, v16.2d, v13.2d
-	WORD $0x6e751cc5 // bsl v5.16b, v6.16b, v21.16b
-	WORD $0x6eeee606 // fcmgt v6.2d, v16.2d, v14.2d
-	WORD $0x6e761ce6 // bsl v6.16b, v7.16b, v22.16b
-	WORD $0x6eefe607 // fcmgt v7.2d, v16.2d, v15.2d
-	WORD $0x6e771d47 // bsl v7.16b, v10.16b, v23.16b
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
+	WORD $0x4e6acdc2 // fmla v2.2d, v14.2d, v10.2d
+	WORD $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
+	VSHL $63, V3.D2, V8.D2
+	VSHL $63, V4.D2, V9.D2
+	VSHL $63, V5.D2, V10.D2
+	VSHL $63, V7.D2, V11.D2
+	FMOVQ 0(R19), F12
+	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	FMOVQ 16(R19), F12
+	WORD $0x6ee8e588 // fcmgt v8.2d, v12.2d, v8.2d
+	WORD $0x6e701c08 // bsl v8.16b, v0.16b, v16.16b
+	WORD $0x6ee9e580 // fcmgt v0.2d, v12.2d, v9.2d
+	WORD $0x6e711c20 // bsl v0.16b, v1.16b, v17.16b
+	WORD $0x6eeae581 // fcmgt v1.2d, v12.2d, v10.2d
+	WORD $0x6e721c41 // bsl v1.16b, v2.16b, v18.16b
+	WORD $0x6eebe582 // fcmgt v2.2d, v12.2d, v11.2d
+	WORD $0x6e731cc2 // bsl v2.16b, v6.16b, v19.16b
+	VSHL $62, V3.D2, V3.D2
 	VSHL $62, V4.D2, V4.D2
-	VSHL $62, V8.D2, V8.D2
-	VSHL $62, V9.D2, V9.D2
-	VSHL $62, V11.D2, V10.D2
-	FMOVQ 48(R19), F11
-	WORD $0x4e2b1c84 // and v4.16b, v4.16b, v11.16b
-	WORD $0x4e2b1d08 // and v8.16b, v8.16b, v11.16b
-	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	WORD $0x6e241d84 // eor v4.16b, v12.16b, v4.16b
-	WORD $0x6e281ca5 // eor v5.16b, v5.16b, v8.16b
-	WORD $0x6e291cc6 // eor v6.16b, v6.16b, v9.16b
-	WORD $0x6e2a1ce7 // eor v7.16b, v7.16b, v10.16b
+	VSHL $62, V5.D2, V5.D2
+	VSHL $62, V7.D2, V6.D2
+	FMOVQ 48(R19), F7
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x6e231d03 // eor v3.16b, v8.16b, v3.16b
+	WORD $0x6e241c00 // eor v0.16b, v0.16b, v4.16b
+	WORD $0x6e251c21 // eor v1.16b, v1.16b, v5.16b
+	WORD $0x6e261c42 // eor v2.16b, v2.16b, v6.16b
+	FLDPQ 0(R1), (F4, F5)
+	FLDPQ 32(R1), (F6, F7)
 	FMOVQ 48(R19), F8
-	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
-	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
-	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	WORD $0x6e201c80 // eor v0.16b, v4.16b, v0.16b
-	WORD $0x6e211ca1 // eor v1.16b, v5.16b, v1.16b
-	WORD $0x6e221cc2 // eor v2.16b, v6.16b, v2.16b
-	WORD $0x6e231ce3 // eor v3.16b, v7.16b, v3.16b
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6e241c63 // eor v3.16b, v3.16b, v4.16b
+	WORD $0x6e251c00 // eor v0.16b, v0.16b, v5.16b
+	WORD $0x6e261c21 // eor v1.16b, v1.16b, v6.16b
+	WORD $0x6e271c42 // eor v2.16b, v2.16b, v7.16b
+	FSTPQ (F3, F0), 0(R0)
+	FSTPQ (F1, F2), 32(R0)
 	ADD $64, R0
 	ADD $64, R1
 	SUB $8, R2
@@ -3487,65 +3829,66 @@ skip1:
 loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 32(R19), F1
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	FMOVQ 832(R19), F2
-	FMOVQ 800(R19), F3
-	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	WORD $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
-	FMOVQ 528(R19), F1
-	FMOVQ 848(R19), F3
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ 528(R19), F3
-	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
-	FMOVQ 864(R19), F4
-	WORD $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
-	FMOVQ 880(R19), F4
-	WORD $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
-	FMOVQ 896(R19), F4
-	WORD $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
-	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
-	FMOVQ 928(R19), F4
-	FMOVQ 912(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 944(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	FMOVQ 960(R19), F4
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 976(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	FMOVQ 992(R19), F4
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	WORD $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
-	VMOV V2.B16, V5.B16
-	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	FMOVQ 1024(R19), F2
-	FMOVQ 1008(R19), F4
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 1040(R19), F4
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	FMOVQ 1056(R19), F2
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	FMOVQ 992(R19), F1
+	FMOVQ 960(R19), F2
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
+	FMOVQ 688(R19), F0
+	FMOVQ 1008(R19), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVQ 688(R19), F2
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	FMOVQ 1024(R19), F3
+	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
+	FMOVQ 1040(R19), F3
+	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
+	FMOVQ 1056(R19), F3
+	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
+	WORD $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
+	FMOVQ 1088(R19), F3
 	FMOVQ 1072(R19), F4
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	FMOVQ 1088(R19), F2
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
 	FMOVQ 1104(R19), F4
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	FMOVQ 0(R19), F2
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	VSHL $63, V1.D2, V3.D2
-	FMOVQ 0(R19), F4
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 16(R19), F4
-	WORD $0x6ee3e483 // fcmgt v3.2d, v4.2d, v3.2d
-	WORD $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	VSHL $62, V1.D2, V1.D2
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1120(R19), F3
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1136(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1152(R19), F3
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
+	VMOV V1.B16, V4.B16
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 1184(R19), F1
+	FMOVQ 1168(R19), F3
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	FMOVQ 1200(R19), F3
+	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ 1216(R19), F1
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	FMOVQ 1232(R19), F3
+	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ 1248(R19), F1
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	FMOVQ 1264(R19), F3
+	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ 0(R19), F1
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	VSHL $63, V0.D2, V2.D2
+	FMOVQ 0(R19), F3
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ 16(R19), F3
+	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
+	WORD $0x6e641c22 // bsl v2.16b, v1.16b, v4.16b
+	VSHL $62, V0.D2, V0.D2
+	FMOVQ 48(R19), F1
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x6e201c40 // eor v0.16b, v2.16b, v0.16b
+	FMOVQ 0(R1), F1
 	FMOVQ 48(R19), F2
 	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	WORD $0x6e211c61 // eor v1.16b, v3.16b, v1.16b
-	FMOVQ 48(R19), F2
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
 	FMOVQ F0, 0(R0)
 	ADD $16, R0
 	ADD $16, R1
@@ -3559,48 +3902,48 @@ skip3:
 	FMOVD 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	FMOVQ 832(R19), F2
-	FMOVQ 800(R19), F3
+	FMOVQ 992(R19), F2
+	FMOVQ 960(R19), F3
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
-	FMOVQ 528(R19), F1
-	FMOVQ 848(R19), F3
+	FMOVQ 688(R19), F1
+	FMOVQ 1008(R19), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ 528(R19), F3
+	FMOVQ 688(R19), F3
 	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
-	FMOVQ 864(R19), F4
+	FMOVQ 1024(R19), F4
 	WORD $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
-	FMOVQ 880(R19), F4
+	FMOVQ 1040(R19), F4
 	WORD $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
-	FMOVQ 896(R19), F4
+	FMOVQ 1056(R19), F4
 	WORD $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
 	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
-	FMOVQ 928(R19), F4
-	FMOVQ 912(R19), F5
+	FMOVQ 1088(R19), F4
+	FMOVQ 1072(R19), F5
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 944(R19), F5
+	FMOVQ 1104(R19), F5
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	FMOVQ 960(R19), F4
+	FMOVQ 1120(R19), F4
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 976(R19), F5
+	FMOVQ 1136(R19), F5
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	FMOVQ 992(R19), F4
+	FMOVQ 1152(R19), F4
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
 	WORD $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
 	VMOV V2.B16, V5.B16
 	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	FMOVQ 1024(R19), F2
-	FMOVQ 1008(R19), F4
+	FMOVQ 1184(R19), F2
+	FMOVQ 1168(R19), F4
 	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 1040(R19), F4
+	FMOVQ 1200(R19), F4
 	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	FMOVQ 1056(R19), F2
+	FMOVQ 1216(R19), F2
 	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 1072(R19), F4
+	FMOVQ 1232(R19), F4
 	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	FMOVQ 1088(R19), F2
+	FMOVQ 1248(R19), F2
 	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 1104(R19), F4
+	FMOVQ 1264(R19), F4
 	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
 	FMOVQ 0(R19), F2
 	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
@@ -3640,8 +3983,8 @@ loop2:
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	FMOVQ 832(R19), F4
-	FMOVQ 800(R19), F5
+	FMOVQ 992(R19), F4
+	FMOVQ 960(R19), F5
 	WORD $0x6ee0e486 // fcmgt v6.2d, v4.2d, v0.2d
 	WORD $0x6e651c06 // bsl v6.16b, v0.16b, v5.16b
 	WORD $0x6ee1e480 // fcmgt v0.2d, v4.2d, v1.2d
@@ -3650,31 +3993,31 @@ loop2:
 	WORD $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
 	WORD $0x6ee3e482 // fcmgt v2.2d, v4.2d, v3.2d
 	WORD $0x6e651c62 // bsl v2.16b, v3.16b, v5.16b
-	FMOVQ 1120(R19), F3
-	FMOVQ 1120(R19), F4
-	FMOVQ 1120(R19), F5
-	FMOVQ 1120(R19), F7
-	FMOVQ 848(R19), F8
+	FMOVQ 1280(R19), F3
+	FMOVQ 1280(R19), F4
+	FMOVQ 1280(R19), F5
+	FMOVQ 1280(R19), F7
+	FMOVQ 1008(R19), F8
 	WORD $0x4e68ccc3 // fmla v3.2d, v6.2d, v8.2d
 	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
 	WORD $0x4e68cc25 // fmla v5.2d, v1.2d, v8.2d
 	WORD $0x4e68cc47 // fmla v7.2d, v2.2d, v8.2d
-	FMOVQ 1120(R19), F8
+	FMOVQ 1280(R19), F8
 	WORD $0x4ee8d469 // fsub v9.2d, v3.2d, v8.2d
 	WORD $0x4ee8d48a // fsub v10.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4ab // fsub v11.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
-	FMOVQ 864(R19), F12
+	FMOVQ 1024(R19), F12
 	WORD $0x4eeccd26 // fmls v6.2d, v9.2d, v12.2d
 	WORD $0x4eeccd40 // fmls v0.2d, v10.2d, v12.2d
 	WORD $0x4eeccd61 // fmls v1.2d, v11.2d, v12.2d
 	WORD $0x4eeccd02 // fmls v2.2d, v8.2d, v12.2d
-	FMOVQ 880(R19), F12
+	FMOVQ 1040(R19), F12
 	WORD $0x4eeccd26 // fmls v6.2d, v9.2d, v12.2d
 	WORD $0x4eeccd40 // fmls v0.2d, v10.2d, v12.2d
 	WORD $0x4eeccd61 // fmls v1.2d, v11.2d, v12.2d
 	WORD $0x4eeccd02 // fmls v2.2d, v8.2d, v12.2d
-	FMOVQ 896(R19), F12
+	FMOVQ 1056(R19), F12
 	WORD $0x4eeccd26 // fmls v6.2d, v9.2d, v12.2d
 	WORD $0x4eeccd40 // fmls v0.2d, v10.2d, v12.2d
 	WORD $0x4eeccd61 // fmls v1.2d, v11.2d, v12.2d
@@ -3683,43 +4026,43 @@ loop2:
 	WORD $0x6e60dc09 // fmul v9.2d, v0.2d, v0.2d
 	WORD $0x6e61dc2a // fmul v10.2d, v1.2d, v1.2d
 	WORD $0x6e62dc4b // fmul v11.2d, v2.2d, v2.2d
-	FMOVQ 928(R19), F12
-	FMOVQ 928(R19), F13
-	FMOVQ 928(R19), F14
-	FMOVQ 928(R19), F15
-	FMOVQ 912(R19), F16
+	FMOVQ 1088(R19), F12
+	FMOVQ 1088(R19), F13
+	FMOVQ 1088(R19), F14
+	FMOVQ 1088(R19), F15
+	FMOVQ 1072(R19), F16
 	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
 	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FMOVQ 944(R19), F16
-	FMOVQ 944(R19), F17
-	FMOVQ 944(R19), F18
-	FMOVQ 944(R19), F19
+	FMOVQ 1104(R19), F16
+	FMOVQ 1104(R19), F17
+	FMOVQ 1104(R19), F18
+	FMOVQ 1104(R19), F19
 	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
 	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
 	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
-	FMOVQ 960(R19), F12
-	FMOVQ 960(R19), F13
-	FMOVQ 960(R19), F14
-	FMOVQ 960(R19), F15
+	FMOVQ 1120(R19), F12
+	FMOVQ 1120(R19), F13
+	FMOVQ 1120(R19), F14
+	FMOVQ 1120(R19), F15
 	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
 	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
 	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
 	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
-	FMOVQ 976(R19), F16
-	FMOVQ 976(R19), F17
-	FMOVQ 976(R19), F18
-	FMOVQ 976(R19), F19
+	FMOVQ 1136(R19), F16
+	FMOVQ 1136(R19), F17
+	FMOVQ 1136(R19), F18
+	FMOVQ 1136(R19), F19
 	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
 	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
 	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
-	FMOVQ 992(R19), F12
-	FMOVQ 992(R19), F13
-	FMOVQ 992(R19), F14
-	FMOVQ 992(R19), F15
+	FMOVQ 1152(R19), F12
+	FMOVQ 1152(R19), F13
+	FMOVQ 1152(R19), F14
+	FMOVQ 1152(R19), F15
 	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
 	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
 	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
@@ -3736,51 +4079,51 @@ loop2:
 	WORD $0x4e60cdb1 // fmla v17.2d, v13.2d, v0.2d
 	WORD $0x4e61cdd2 // fmla v18.2d, v14.2d, v1.2d
 	WORD $0x4e62cdf3 // fmla v19.2d, v15.2d, v2.2d
-	FMOVQ 1024(R19), F0
-	FMOVQ 1024(R19), F1
-	FMOVQ 1024(R19), F2
-	FMOVQ 1024(R19), F6
-	FMOVQ 1008(R19), F12
+	FMOVQ 1184(R19), F0
+	FMOVQ 1184(R19), F1
+	FMOVQ 1184(R19), F2
+	FMOVQ 1184(R19), F6
+	FMOVQ 1168(R19), F12
 	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
 	WORD $0x4e69cd81 // fmla v1.2d, v12.2d, v9.2d
 	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd86 // fmla v6.2d, v12.2d, v11.2d
-	FMOVQ 1040(R19), F12
-	FMOVQ 1040(R19), F13
-	FMOVQ 1040(R19), F14
-	FMOVQ 1040(R19), F15
+	FMOVQ 1200(R19), F12
+	FMOVQ 1200(R19), F13
+	FMOVQ 1200(R19), F14
+	FMOVQ 1200(R19), F15
 	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
 	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
 	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
 	WORD $0x4e6bcccf // fmla v15.2d, v6.2d, v11.2d
-	FMOVQ 1056(R19), F0
-	FMOVQ 1056(R19), F1
-	FMOVQ 1056(R19), F2
-	FMOVQ 1056(R19), F6
+	FMOVQ 1216(R19), F0
+	FMOVQ 1216(R19), F1
+	FMOVQ 1216(R19), F2
+	FMOVQ 1216(R19), F6
 	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
 	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
 	WORD $0x4e6acdc2 // fmla v2.2d, v14.2d, v10.2d
 	WORD $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
-	FMOVQ 1072(R19), F12
-	FMOVQ 1072(R19), F13
-	FMOVQ 1072(R19), F14
-	FMOVQ 1072(R19), F15
+	FMOVQ 1232(R19), F12
+	FMOVQ 1232(R19), F13
+	FMOVQ 1232(R19), F14
+	FMOVQ 1232(R19), F15
 	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
 	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
 	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
 	WORD $0x4e6bcccf // fmla v15.2d, v6.2d, v11.2d
-	FMOVQ 1088(R19), F0
-	FMOVQ 1088(R19), F1
-	FMOVQ 1088(R19), F2
-	FMOVQ 1088(R19), F6
+	FMOVQ 1248(R19), F0
+	FMOVQ 1248(R19), F1
+	FMOVQ 1248(R19), F2
+	FMOVQ 1248(R19), F6
 	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
 	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
 	WORD $0x4e6acdc2 // fmla v2.2d, v14.2d, v10.2d
 	WORD $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
-	FMOVQ 1104(R19), F12
-	FMOVQ 1104(R19), F13
-	FMOVQ 1104(R19), F14
-	FMOVQ 1104(R19), F15
+	FMOVQ 1264(R19), F12
+	FMOVQ 1264(R19), F13
+	FMOVQ 1264(R19), F14
+	FMOVQ 1264(R19), F15
 	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
 	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
 	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
@@ -3841,48 +4184,48 @@ loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ 832(R19), F1
-	FMOVQ 800(R19), F2
+	FMOVQ 992(R19), F1
+	FMOVQ 960(R19), F2
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
-	FMOVQ 1120(R19), F0
-	FMOVQ 848(R19), F2
+	FMOVQ 1280(R19), F0
+	FMOVQ 1008(R19), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
-	FMOVQ 1120(R19), F2
+	FMOVQ 1280(R19), F2
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	FMOVQ 864(R19), F3
+	FMOVQ 1024(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	FMOVQ 880(R19), F3
+	FMOVQ 1040(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	FMOVQ 896(R19), F3
+	FMOVQ 1056(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
 	WORD $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 928(R19), F3
-	FMOVQ 912(R19), F4
+	FMOVQ 1088(R19), F3
+	FMOVQ 1072(R19), F4
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 944(R19), F4
+	FMOVQ 1104(R19), F4
 	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 960(R19), F3
+	FMOVQ 1120(R19), F3
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 976(R19), F4
+	FMOVQ 1136(R19), F4
 	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 992(R19), F3
+	FMOVQ 1152(R19), F3
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	VMOV V1.B16, V4.B16
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 1024(R19), F1
-	FMOVQ 1008(R19), F3
+	FMOVQ 1184(R19), F1
+	FMOVQ 1168(R19), F3
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1040(R19), F3
+	FMOVQ 1200(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1056(R19), F1
+	FMOVQ 1216(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1072(R19), F3
+	FMOVQ 1232(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1088(R19), F1
+	FMOVQ 1248(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1104(R19), F3
+	FMOVQ 1264(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	FMOVQ 0(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
@@ -3909,48 +4252,48 @@ skip3:
 	FMOVD 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ 832(R19), F1
-	FMOVQ 800(R19), F2
+	FMOVQ 992(R19), F1
+	FMOVQ 960(R19), F2
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
-	FMOVQ 1120(R19), F0
-	FMOVQ 848(R19), F2
+	FMOVQ 1280(R19), F0
+	FMOVQ 1008(R19), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
-	FMOVQ 1120(R19), F2
+	FMOVQ 1280(R19), F2
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	FMOVQ 864(R19), F3
+	FMOVQ 1024(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	FMOVQ 880(R19), F3
+	FMOVQ 1040(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	FMOVQ 896(R19), F3
+	FMOVQ 1056(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
 	WORD $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 928(R19), F3
-	FMOVQ 912(R19), F4
+	FMOVQ 1088(R19), F3
+	FMOVQ 1072(R19), F4
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 944(R19), F4
+	FMOVQ 1104(R19), F4
 	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 960(R19), F3
+	FMOVQ 1120(R19), F3
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 976(R19), F4
+	FMOVQ 1136(R19), F4
 	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 992(R19), F3
+	FMOVQ 1152(R19), F3
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	VMOV V1.B16, V4.B16
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 1024(R19), F1
-	FMOVQ 1008(R19), F3
+	FMOVQ 1184(R19), F1
+	FMOVQ 1168(R19), F3
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1040(R19), F3
+	FMOVQ 1200(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1056(R19), F1
+	FMOVQ 1216(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1072(R19), F3
+	FMOVQ 1232(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1088(R19), F1
+	FMOVQ 1248(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1104(R19), F3
+	FMOVQ 1264(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	FMOVQ 0(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
@@ -3983,367 +4326,396 @@ loop2:
 	FLDPQ 0(R1), (F0, F1)
 	FLDPQ 32(R1), (F2, F3)
 	FMOVQ 32(R19), F4
-	WORD $0x4e241c05 // and v5.16b, v0.16b, v4.16b
-	WORD $0x4e241c26 // and v6.16b, v1.16b, v4.16b
-	WORD $0x4e241c47 // and v7.16b, v2.16b, v4.16b
-	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 1136(R19), F8
-	WORD $0x4ee5f505 // fmin v5.2d, v8.2d, v5.2d
-	WORD $0x4ee6f506 // fmin v6.2d, v8.2d, v6.2d
-	WORD $0x4ee7f507 // fmin v7.2d, v8.2d, v7.2d
-	WORD $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
-	FMOVQ 0(R19), F8
-	WORD $0x4ee8d4a9 // fsub v9.2d, v5.2d, v8.2d
-	WORD $0x4ee8d4ca // fsub v10.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4eb // fsub v11.2d, v7.2d, v8.2d
-	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
-	FMOVQ 1168(R19), F12
-	FMOVQ 1168(R19), F13
-	FMOVQ 1168(R19), F14
-	FMOVQ 1168(R19), F15
-	FMOVQ 1152(R19), F16
-	WORD $0x4e69ce0c // fmla v12.2d, v16.2d, v9.2d
-	WORD $0x4e6ace0d // fmla v13.2d, v16.2d, v10.2d
-	WORD $0x4e6bce0e // fmla v14.2d, v16.2d, v11.2d
-	WORD $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1184(R19), F16
-	FMOVQ 1184(R19), F17
-	FMOVQ 1184(R19), F18
-	FMOVQ 1184(R19), F19
-	WORD $0x4e69cd90 // fmla v16.2d, v12.2d, v9.2d
-	WORD $0x4e6acdb1 // fmla v17.2d, v13.2d, v10.2d
-	WORD $0x4e6bcdd2 // fmla v18.2d, v14.2d, v11.2d
-	WORD $0x4e68cdf3 // fmla v19.2d, v15.2d, v8.2d
-	FMOVQ 1200(R19), F12
-	FMOVQ 1200(R19), F13
-	FMOVQ 1200(R19), F14
-	FMOVQ 1200(R19), F15
-	WORD $0x4e69ce0c // fmla v12.2d, v16.2d, v9.2d
-	WORD $0x4e6ace2d // fmla v13.2d, v17.2d, v10.2d
-	WORD $0x4e6bce4e // fmla v14.2d, v18.2d, v11.2d
-	WORD $0x4e68ce6f // fmla v15.2d, v19.2d, v8.2d
-	FMOVQ 1216(R19), F16
-	FMOVQ 1216(R19), F17
-	FMOVQ 1216(R19), F18
-	FMOVQ 1216(R19), F19
-	WORD $0x4e69cd90 // fmla v16.2d, v12.2d, v9.2d
-	WORD $0x4e6acdb1 // fmla v17.2d, v13.2d, v10.2d
-	WORD $0x4e6bcdd2 // fmla v18.2d, v14.2d, v11.2d
-	WORD $0x4e68cdf3 // fmla v19.2d, v15.2d, v8.2d
-	FMOVQ 1232(R19), F12
-	FMOVQ 1232(R19), F13
-	FMOVQ 1232(R19), F14
-	FMOVQ 1232(R19), F15
-	WORD $0x4e69ce0c // fmla v12.2d, v16.2d, v9.2d
-	WORD $0x4e6ace2d // fmla v13.2d, v17.2d, v10.2d
-	WORD $0x4e6bce4e // fmla v14.2d, v18.2d, v11.2d
-	WORD $0x4e68ce6f // fmla v15.2d, v19.2d, v8.2d
-	FMOVQ 1248(R19), F16
-	FMOVQ 1248(R19), F17
-	FMOVQ 1248(R19), F18
-	FMOVQ 1248(R19), F19
-	WORD $0x4e69cd90 // fmla v16.2d, v12.2d, v9.2d
-	WORD $0x4e6acdb1 // fmla v17.2d, v13.2d, v10.2d
-	WORD $0x4e6bcdd2 // fmla v18.2d, v14.2d, v11.2d
-	WORD $0x4e68cdf3 // fmla v19.2d, v15.2d, v8.2d
-	FMOVQ 1264(R19), F12
-	FMOVQ 1264(R19), F13
-	FMOVQ 1264(R19), F14
-	FMOVQ 1264(R19), F15
-	WORD $0x4e69ce0c // fmla v12.2d, v16.2d, v9.2d
-	WORD $0x4e6ace2d // fmla v13.2d, v17.2d, v10.2d
-	WORD $0x4e6bce4e // fmla v14.2d, v18.2d, v11.2d
-	WORD $0x4e68ce6f // fmla v15.2d, v19.2d, v8.2d
-	FMOVQ 1280(R19), F16
-	FMOVQ 1280(R19), F17
-	FMOVQ 1280(R19), F18
-	FMOVQ 1280(R19), F19
-	WORD $0x4e69cd90 // fmla v16.2d, v12.2d, v9.2d
-	WORD $0x4e6acdb1 // fmla v17.2d, v13.2d, v10.2d
-	WORD $0x4e6bcdd2 // fmla v18.2d, v14.2d, v11.2d
-	WORD $0x4e68cdf3 // fmla v19.2d, v15.2d, v8.2d
-	FMOVQ 1296(R19), F12
-	FMOVQ 1296(R19), F13
-	FMOVQ 1296(R19), F14
-	FMOVQ 1296(R19), F15
-	WORD $0x4e69ce0c // fmla v12.2d, v16.2d, v9.2d
-	WORD $0x4e6ace2d // fmla v13.2d, v17.2d, v10.2d
-	WORD $0x4e6bce4e // fmla v14.2d, v18.2d, v11.2d
-	WORD $0x4e68ce6f // fmla v15.2d, v19.2d, v8.2d
-	FMOVQ 1312(R19), F16
-	FMOVQ 1312(R19), F17
-	FMOVQ 1312(R19), F18
-	FMOVQ 1312(R19), F19
-	WORD $0x4e69cd90 // fmla v16.2d, v12.2d, v9.2d
-	WORD $0x4e6acdb1 // fmla v17.2d, v13.2d, v10.2d
-	WORD $0x4e6bcdd2 // fmla v18.2d, v14.2d, v11.2d
-	WORD $0x4e68cdf3 // fmla v19.2d, v15.2d, v8.2d
-	FMOVQ 1328(R19), F12
-	FMOVQ 1328(R19), F13
-	FMOVQ 1328(R19), F14
-	FMOVQ 1328(R19), F15
-	WORD $0x4e69ce0c // fmla v12.2d, v16.2d, v9.2d
-	WORD $0x4e6ace2d // fmla v13.2d, v17.2d, v10.2d
-	WORD $0x4e6bce4e // fmla v14.2d, v18.2d, v11.2d
-	WORD $0x4e68ce6f // fmla v15.2d, v19.2d, v8.2d
-	FMOVQ 1344(R19), F16
-	FMOVQ 1344(R19), F17
-	FMOVQ 1344(R19), F18
-	FMOVQ 1344(R19), F19
-	WORD $0x4e69cd90 // fmla v16.2d, v12.2d, v9.2d
-	WORD $0x4e6acdb1 // fmla v17.2d, v13.2d, v10.2d
-	WORD $0x4e6bcdd2 // fmla v18.2d, v14.2d, v11.2d
-	WORD $0x4e68cdf3 // fmla v19.2d, v15.2d, v8.2d
-	FMOVQ 1360(R19), F12
-	FMOVQ 1360(R19), F13
-	FMOVQ 1360(R19), F14
-	FMOVQ 1360(R19), F15
-	WORD $0x4e69ce0c // fmla v12.2d, v16.2d, v9.2d
-	WORD $0x4e6ace2d // fmla v13.2d, v17.2d, v10.2d
-	WORD $0x4e6bce4e // fmla v14.2d, v18.2d, v11.2d
-	WORD $0x4e68ce6f // fmla v15.2d, v19.2d, v8.2d
-	FMOVQ 1376(R19), F16
-	FMOVQ 1376(R19), F17
-	FMOVQ 1376(R19), F18
-	FMOVQ 1376(R19), F19
-	WORD $0x4e69cd90 // fmla v16.2d, v12.2d, v9.2d
-	WORD $0x4e6acdb1 // fmla v17.2d, v13.2d, v10.2d
-	WORD $0x4e6bcdd2 // fmla v18.2d, v14.2d, v11.2d
-	WORD $0x4e68cdf3 // fmla v19.2d, v15.2d, v8.2d
-	FMOVQ 1392(R19), F12
-	FMOVQ 1392(R19), F13
-	FMOVQ 1392(R19), F14
-	FMOVQ 1392(R19), F15
-	WORD $0x4e69ce0c // fmla v12.2d, v16.2d, v9.2d
-	WORD $0x4e6ace2d // fmla v13.2d, v17.2d, v10.2d
-	WORD $0x4e6bce4e // fmla v14.2d, v18.2d, v11.2d
-	WORD $0x4e68ce6f // fmla v15.2d, v19.2d, v8.2d
-	FMOVQ 1408(R19), F16
-	FMOVQ 1408(R19), F17
-	FMOVQ 1408(R19), F18
-	FMOVQ 1408(R19), F19
-	WORD $0x4e69cd90 // fmla v16.2d, v12.2d, v9.2d
-	WORD $0x4e6acdb1 // fmla v17.2d, v13.2d, v10.2d
-	WORD $0x4e6bcdd2 // fmla v18.2d, v14.2d, v11.2d
-	WORD $0x4e68cdf3 // fmla v19.2d, v15.2d, v8.2d
-	FMOVQ 544(R19), F8
-	FMOVQ 544(R19), F9
-	FMOVQ 544(R19), F10
-	FMOVQ 544(R19), F11
-	FMOVQ 112(R19), F12
-	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
-	WORD $0x4e6cce29 // fmla v9.2d, v17.2d, v12.2d
-	WORD $0x4e6cce4a // fmla v10.2d, v18.2d, v12.2d
-	WORD $0x4e6cce6b // fmla v11.2d, v19.2d, v12.2d
-	FMOVQ 544(R19), F12
-	WORD $0x4eecd50d // fsub v13.2d, v8.2d, v12.2d
-	WORD $0x4eecd52e // fsub v14.2d, v9.2d, v12.2d
-	WORD $0x4eecd54f // fsub v15.2d, v10.2d, v12.2d
-	WORD $0x4eecd56c // fsub v12.2d, v11.2d, v12.2d
-	FMOVQ 128(R19), F20
-	WORD $0x4ef4cdb0 // fmls v16.2d, v13.2d, v20.2d
-	WORD $0x4ef4cdd1 // fmls v17.2d, v14.2d, v20.2d
-	WORD $0x4ef4cdf2 // fmls v18.2d, v15.2d, v20.2d
-	WORD $0x4ef4cd93 // fmls v19.2d, v12.2d, v20.2d
-	FMOVQ 144(R19), F20
-	WORD $0x4ef4cdb0 // fmls v16.2d, v13.2d, v20.2d
-	WORD $0x4ef4cdd1 // fmls v17.2d, v14.2d, v20.2d
-	WORD $0x4ef4cdf2 // fmls v18.2d, v15.2d, v20.2d
-	WORD $0x4ef4cd93 // fmls v19.2d, v12.2d, v20.2d
-	WORD $0x6e70de0c // fmul v12.2d, v16.2d, v16.2d
-	WORD $0x6e71de2d // fmul v13.2d, v17.2d, v17.2d
-	WORD $0x6e72de4e // fmul v14.2d, v18.2d, v18.2d
-	WORD $0x6e73de6f // fmul v15.2d, v19.2d, v19.2d
-	FMOVQ 176(R19), F20
-	FMOVQ 176(R19), F21
-	FMOVQ 176(R19), F22
-	FMOVQ 176(R19), F23
-	FMOVQ 160(R19), F24
-	WORD $0x4e6ccf14 // fmla v20.2d, v24.2d, v12.2d
-	WORD $0x4e6dcf15 // fmla v21.2d, v24.2d, v13.2d
-	WORD $0x4e6ecf16 // fmla v22.2d, v24.2d, v14.2d
-	WORD $0x4e6fcf17 // fmla v23.2d, v24.2d, v15.2d
-	FMOVQ 192(R19), F24
-	FMOVQ 192(R19), F25
-	FMOVQ 192(R19), F26
-	FMOVQ 192(R19), F27
-	WORD $0x4e6cce98 // fmla v24.2d, v20.2d, v12.2d
-	WORD $0x4e6dceb9 // fmla v25.2d, v21.2d, v13.2d
-	WORD $0x4e6eceda // fmla v26.2d, v22.2d, v14.2d
-	WORD $0x4e6fcefb // fmla v27.2d, v23.2d, v15.2d
-	WORD $0x6e70df10 // fmul v16.2d, v24.2d, v16.2d
-	WORD $0x6e71df31 // fmul v17.2d, v25.2d, v17.2d
-	WORD $0x6e72df52 // fmul v18.2d, v26.2d, v18.2d
-	WORD $0x6e73df73 // fmul v19.2d, v27.2d, v19.2d
-	FMOVQ 224(R19), F20
-	FMOVQ 224(R19), F21
-	FMOVQ 224(R19), F22
-	FMOVQ 224(R19), F23
-	FMOVQ 208(R19), F24
-	WORD $0x4e6ccf14 // fmla v20.2d, v24.2d, v12.2d
-	WORD $0x4e6dcf15 // fmla v21.2d, v24.2d, v13.2d
-	WORD $0x4e6ecf16 // fmla v22.2d, v24.2d, v14.2d
-	WORD $0x4e6fcf17 // fmla v23.2d, v24.2d, v15.2d
-	FMOVQ 240(R19), F24
-	FMOVQ 240(R19), F25
-	FMOVQ 240(R19), F26
-	FMOVQ 240(R19), F27
-	WORD $0x4e6cce98 // fmla v24.2d, v20.2d, v12.2d
-	WORD $0x4e6dceb9 // fmla v25.2d, v21.2d, v13.2d
-	WORD $0x4e6eceda // fmla v26.2d, v22.2d, v14.2d
-	WORD $0x4e6fcefb // fmla v27.2d, v23.2d, v15.2d
-	FMOVQ 0(R19), F20
-	FMOVQ 0(R19), F21
-	FMOVQ 0(R19), F22
-	FMOVQ 0(R19), F23
-	WORD $0x4e6ccf14 // fmla v20.2d, v24.2d, v12.2d
-	WORD $0x4e6dcf35 // fmla v21.2d, v25.2d, v13.2d
-	WORD $0x4e6ecf56 // fmla v22.2d, v26.2d, v14.2d
-	WORD $0x4e6fcf77 // fmla v23.2d, v27.2d, v15.2d
-	WORD $0x4ef0d68c // fsub v12.2d, v20.2d, v16.2d
-	WORD $0x4ef1d6ad // fsub v13.2d, v21.2d, v17.2d
-	WORD $0x4ef2d6ce // fsub v14.2d, v22.2d, v18.2d
-	WORD $0x4ef3d6ef // fsub v15.2d, v23.2d, v19.2d
-	WORD $0x4e70d610 // fadd v16.2d, v16.2d, v16.2d
-	WORD $0x4e71d631 // fadd v17.2d, v17.2d, v17.2d
-	WORD $0x4e72d652 // fadd v18.2d, v18.2d, v18.2d
-	WORD $0x4e73d673 // fadd v19.2d, v19.2d, v19.2d
-	WORD $0x6e6cfe0c // fdiv v12.2d, v16.2d, v12.2d
-	WORD $0x6e6dfe2d // fdiv v13.2d, v17.2d, v13.2d
-	WORD $0x6e6efe4e // fdiv v14.2d, v18.2d, v14.2d
-	WORD $0x6e6ffe6f // fdiv v15.2d, v19.2d, v15.2d
-	VSHL $52, V8.D2, V8.D2
-	VSHL $52, V9.D2, V9.D2
-	VSHL $52, V10.D2, V10.D2
-	VSHL $52, V11.D2, V11.D2
-	FMOVQ 0(R19), F16
-	WORD $0x4ee8d611 // fsub v17.2d, v16.2d, v8.2d
-	WORD $0x4ee9d612 // fsub v18.2d, v16.2d, v9.2d
-	WORD $0x4eead613 // fsub v19.2d, v16.2d, v10.2d
-	WORD $0x4eebd610 // fsub v16.2d, v16.2d, v11.2d
-	WORD $0x4ee8cd91 // fmls v17.2d, v12.2d, v8.2d
-	WORD $0x4ee9cdb2 // fmls v18.2d, v13.2d, v9.2d
-	WORD $0x4eeacdd3 // fmls v19.2d, v14.2d, v10.2d
-	WORD $0x4eebcdf0 // fmls v16.2d, v15.2d, v11.2d
-	WORD $0x6e65dca8 // fmul v8.2d, v5.2d, v5.2d
-	WORD $0x6e66dcc9 // fmul v9.2d, v6.2d, v6.2d
-	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
-	WORD $0x6e64dc8b // fmul v11.2d, v4.2d, v4.2d
-	FMOVQ 1440(R19), F12
-	FMOVQ 1440(R19), F13
-	FMOVQ 1440(R19), F14
-	FMOVQ 1440(R19), F15
-	FMOVQ 1424(R19), F20
-	WORD $0x4e68ce8c // fmla v12.2d, v20.2d, v8.2d
-	WORD $0x4e69ce8d // fmla v13.2d, v20.2d, v9.2d
-	WORD $0x4e6ace8e // fmla v14.2d, v20.2d, v10.2d
-	WORD $0x4e6bce8f // fmla v15.2d, v20.2d, v11.2d
-	FMOVQ 1456(R19), F20
-	FMOVQ 1456(R19), F21
-	FMOVQ 1456(R19), F22
-	FMOVQ 1456(R19), F23
-	WORD $0x4e68cd94 // fmla v20.2d, v12.2d, v8.2d
-	WORD $0x4e69cdb5 // fmla v21.2d, v13.2d, v9.2d
-	WORD $0x4e6acdd6 // fmla v22.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf7 // fmla v23.2d, v15.2d, v11.2d
-	FMOVQ 1472(R19), F12
-	FMOVQ 1472(R19), F13
-	FMOVQ 1472(R19), F14
-	FMOVQ 1472(R19), F15
-	WORD $0x4e68ce8c // fmla v12.2d, v20.2d, v8.2d
-	WORD $0x4e69cead // fmla v13.2d, v21.2d, v9.2d
-	WORD $0x4e6acece // fmla v14.2d, v22.2d, v10.2d
-	WORD $0x4e6bceef // fmla v15.2d, v23.2d, v11.2d
-	FMOVQ 1488(R19), F20
-	FMOVQ 1488(R19), F21
-	FMOVQ 1488(R19), F22
-	FMOVQ 1488(R19), F23
-	WORD $0x4e68cd94 // fmla v20.2d, v12.2d, v8.2d
-	WORD $0x4e69cdb5 // fmla v21.2d, v13.2d, v9.2d
-	WORD $0x4e6acdd6 // fmla v22.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf7 // fmla v23.2d, v15.2d, v11.2d
-	FMOVQ 1504(R19), F12
-	FMOVQ 1504(R19), F13
-	FMOVQ 1504(R19), F14
-	FMOVQ 1504(R19), F15
-	WORD $0x4e68ce8c // fmla v12.2d, v20.2d, v8.2d
-	WORD $0x4e69cead // fmla v13.2d, v21.2d, v9.2d
-	WORD $0x4e6acece // fmla v14.2d, v22.2d, v10.2d
-	WORD $0x4e6bceef // fmla v15.2d, v23.2d, v11.2d
-	FMOVQ 1520(R19), F20
-	FMOVQ 1520(R19), F21
-	FMOVQ 1520(R19), F22
-	FMOVQ 1520(R19), F23
-	WORD $0x4e68cd94 // fmla v20.2d, v12.2d, v8.2d
-	WORD $0x4e69cdb5 // fmla v21.2d, v13.2d, v9.2d
-	WORD $0x4e6acdd6 // fmla v22.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf7 // fmla v23.2d, v15.2d, v11.2d
-	FMOVQ 1536(R19), F12
-	FMOVQ 1536(R19), F13
-	FMOVQ 1536(R19), F14
-	FMOVQ 1536(R19), F15
-	WORD $0x4e68ce8c // fmla v12.2d, v20.2d, v8.2d
-	WORD $0x4e69cead // fmla v13.2d, v21.2d, v9.2d
-	WORD $0x4e6acece // fmla v14.2d, v22.2d, v10.2d
-	WORD $0x4e6bceef // fmla v15.2d, v23.2d, v11.2d
-	FMOVQ 1552(R19), F20
-	FMOVQ 1552(R19), F21
-	FMOVQ 1552(R19), F22
-	FMOVQ 1552(R19), F23
-	WORD $0x4e68cd94 // fmla v20.2d, v12.2d, v8.2d
-	WORD $0x4e69cdb5 // fmla v21.2d, v13.2d, v9.2d
-	WORD $0x4e6acdd6 // fmla v22.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf7 // fmla v23.2d, v15.2d, v11.2d
-	FMOVQ 1568(R19), F12
-	FMOVQ 1568(R19), F13
-	FMOVQ 1568(R19), F14
-	FMOVQ 1568(R19), F15
-	WORD $0x4e68ce8c // fmla v12.2d, v20.2d, v8.2d
-	WORD $0x4e69cead // fmla v13.2d, v21.2d, v9.2d
-	WORD $0x4e6acece // fmla v14.2d, v22.2d, v10.2d
-	WORD $0x4e6bceef // fmla v15.2d, v23.2d, v11.2d
-	FMOVQ 1584(R19), F20
-	FMOVQ 1584(R19), F21
-	FMOVQ 1584(R19), F22
-	FMOVQ 1584(R19), F23
-	WORD $0x4e68cd94 // fmla v20.2d, v12.2d, v8.2d
-	WORD $0x4e69cdb5 // fmla v21.2d, v13.2d, v9.2d
-	WORD $0x4e6acdd6 // fmla v22.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf7 // fmla v23.2d, v15.2d, v11.2d
-	FMOVQ 1600(R19), F12
-	FMOVQ 1600(R19), F13
-	FMOVQ 1600(R19), F14
-	FMOVQ 1600(R19), F15
-	WORD $0x4e68ce8c // fmla v12.2d, v20.2d, v8.2d
-	WORD $0x4e69cead // fmla v13.2d, v21.2d, v9.2d
-	WORD $0x4e6acece // fmla v14.2d, v22.2d, v10.2d
-	WORD $0x4e6bceef // fmla v15.2d, v23.2d, v11.2d
-	VMOV V5.B16, V8.B16
-	VMOV V6.B16, V9.B16
-	VMOV V7.B16, V10.B16
-	VMOV V4.B16, V11.B16
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	FMOVQ 1296(R19), F4
+	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
+	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
+	WORD $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
+	FMOVQ 0(R19), F4
+	WORD $0x4ee4d405 // fsub v5.2d, v0.2d, v4.2d
+	WORD $0x4ee4d426 // fsub v6.2d, v1.2d, v4.2d
+	WORD $0x4ee4d447 // fsub v7.2d, v2.2d, v4.2d
+	WORD $0x4ee4d464 // fsub v4.2d, v3.2d, v4.2d
+	FMOVQ 1328(R19), F8
+	FMOVQ 1328(R19), F9
+	FMOVQ 1328(R19), F10
+	FMOVQ 1328(R19), F11
+	FMOVQ 1312(R19), F12
+	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
+	WORD $0x4e66cd89 // fmla v9.2d, v12.2d, v6.2d
+	WORD $0x4e67cd8a // fmla v10.2d, v12.2d, v7.2d
+	WORD $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 1344(R19), F12
+	FMOVQ 1344(R19), F13
+	FMOVQ 1344(R19), F14
+	FMOVQ 1344(R19), F15
+	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
+	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
+	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	FMOVQ 1360(R19), F8
+	FMOVQ 1360(R19), F9
+	FMOVQ 1360(R19), F10
+	FMOVQ 1360(R19), F11
 	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
 	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
 	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
 	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
+	FMOVQ 1376(R19), F12
+	FMOVQ 1376(R19), F13
+	FMOVQ 1376(R19), F14
+	FMOVQ 1376(R19), F15
+	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
+	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
+	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	FMOVQ 1392(R19), F8
+	FMOVQ 1392(R19), F9
+	FMOVQ 1392(R19), F10
+	FMOVQ 1392(R19), F11
+	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
+	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
+	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
+	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
+	FMOVQ 1408(R19), F12
+	FMOVQ 1408(R19), F13
+	FMOVQ 1408(R19), F14
+	FMOVQ 1408(R19), F15
+	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
+	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
+	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	FMOVQ 1424(R19), F8
+	FMOVQ 1424(R19), F9
+	FMOVQ 1424(R19), F10
+	FMOVQ 1424(R19), F11
+	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
+	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
+	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
+	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
+	FMOVQ 1440(R19), F12
+	FMOVQ 1440(R19), F13
+	FMOVQ 1440(R19), F14
+	FMOVQ 1440(R19), F15
+	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
+	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
+	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	FMOVQ 1456(R19), F8
+	FMOVQ 1456(R19), F9
+	FMOVQ 1456(R19), F10
+	FMOVQ 1456(R19), F11
+	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
+	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
+	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
+	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
+	FMOVQ 1472(R19), F12
+	FMOVQ 1472(R19), F13
+	FMOVQ 1472(R19), F14
+	FMOVQ 1472(R19), F15
+	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
+	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
+	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	FMOVQ 1488(R19), F8
+	FMOVQ 1488(R19), F9
+	FMOVQ 1488(R19), F10
+	FMOVQ 1488(R19), F11
+	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
+	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
+	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
+	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
+	FMOVQ 1504(R19), F12
+	FMOVQ 1504(R19), F13
+	FMOVQ 1504(R19), F14
+	FMOVQ 1504(R19), F15
+	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
+	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
+	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	FMOVQ 1520(R19), F8
+	FMOVQ 1520(R19), F9
+	FMOVQ 1520(R19), F10
+	FMOVQ 1520(R19), F11
+	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
+	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
+	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
+	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
+	FMOVQ 1536(R19), F12
+	FMOVQ 1536(R19), F13
+	FMOVQ 1536(R19), F14
+	FMOVQ 1536(R19), F15
+	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
+	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
+	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	FMOVQ 1552(R19), F8
+	FMOVQ 1552(R19), F9
+	FMOVQ 1552(R19), F10
+	FMOVQ 1552(R19), F11
+	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
+	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
+	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
+	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
+	FMOVQ 1568(R19), F12
+	FMOVQ 1568(R19), F13
+	FMOVQ 1568(R19), F14
+	FMOVQ 1568(R19), F15
+	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
+	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
+	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	FMOVQ 704(R19), F4
+	FMOVQ 704(R19), F5
+	FMOVQ 704(R19), F6
+	FMOVQ 704(R19), F7
+	FMOVQ 112(R19), F8
+	WORD $0x4e68cd84 // fmla v4.2d, v12.2d, v8.2d
+	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
+	WORD $0x4e68cdc6 // fmla v6.2d, v14.2d, v8.2d
+	WORD $0x4e68cde7 // fmla v7.2d, v15.2d, v8.2d
+	FMOVQ 704(R19), F8
+	WORD $0x4ee8d489 // fsub v9.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4aa // fsub v10.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4cb // fsub v11.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	FMOVQ 128(R19), F16
+	WORD $0x4ef0cd2c // fmls v12.2d, v9.2d, v16.2d
+	WORD $0x4ef0cd4d // fmls v13.2d, v10.2d, v16.2d
+	WORD $0x4ef0cd6e // fmls v14.2d, v11.2d, v16.2d
+	WORD $0x4ef0cd0f // fmls v15.2d, v8.2d, v16.2d
+	FMOVQ 144(R19), F16
+	WORD $0x4ef0cd2c // fmls v12.2d, v9.2d, v16.2d
+	WORD $0x4ef0cd4d // fmls v13.2d, v10.2d, v16.2d
+	WORD $0x4ef0cd6e // fmls v14.2d, v11.2d, v16.2d
+	WORD $0x4ef0cd0f // fmls v15.2d, v8.2d, v16.2d
+	FMOVQ 176(R19), F8
+	FMOVQ 176(R19), F9
+	FMOVQ 176(R19), F10
+	FMOVQ 176(R19), F11
+	FMOVQ 160(R19), F16
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	FMOVQ 192(R19), F16
+	FMOVQ 192(R19), F17
+	FMOVQ 192(R19), F18
+	FMOVQ 192(R19), F19
+	WORD $0x4e6ccd10 // fmla v16.2d, v8.2d, v12.2d
+	WORD $0x4e6dcd31 // fmla v17.2d, v9.2d, v13.2d
+	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
+	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
+	FMOVQ 208(R19), F8
+	FMOVQ 208(R19), F9
+	FMOVQ 208(R19), F10
+	FMOVQ 208(R19), F11
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce29 // fmla v9.2d, v17.2d, v13.2d
+	WORD $0x4e6ece4a // fmla v10.2d, v18.2d, v14.2d
+	WORD $0x4e6fce6b // fmla v11.2d, v19.2d, v15.2d
+	FMOVQ 224(R19), F16
+	FMOVQ 224(R19), F17
+	FMOVQ 224(R19), F18
+	FMOVQ 224(R19), F19
+	WORD $0x4e6ccd10 // fmla v16.2d, v8.2d, v12.2d
+	WORD $0x4e6dcd31 // fmla v17.2d, v9.2d, v13.2d
+	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
+	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
+	FMOVQ 240(R19), F8
+	FMOVQ 240(R19), F9
+	FMOVQ 240(R19), F10
+	FMOVQ 240(R19), F11
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce29 // fmla v9.2d, v17.2d, v13.2d
+	WORD $0x4e6ece4a // fmla v10.2d, v18.2d, v14.2d
+	WORD $0x4e6fce6b // fmla v11.2d, v19.2d, v15.2d
+	FMOVQ 256(R19), F16
+	FMOVQ 256(R19), F17
+	FMOVQ 256(R19), F18
+	FMOVQ 256(R19), F19
+	WORD $0x4e6ccd10 // fmla v16.2d, v8.2d, v12.2d
+	WORD $0x4e6dcd31 // fmla v17.2d, v9.2d, v13.2d
+	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
+	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
+	FMOVQ 272(R19), F8
+	FMOVQ 272(R19), F9
+	FMOVQ 272(R19), F10
+	FMOVQ 272(R19), F11
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce29 // fmla v9.2d, v17.2d, v13.2d
+	WORD $0x4e6ece4a // fmla v10.2d, v18.2d, v14.2d
+	WORD $0x4e6fce6b // fmla v11.2d, v19.2d, v15.2d
+	FMOVQ 288(R19), F16
+	FMOVQ 288(R19), F17
+	FMOVQ 288(R19), F18
+	FMOVQ 288(R19), F19
+	WORD $0x4e6ccd10 // fmla v16.2d, v8.2d, v12.2d
+	WORD $0x4e6dcd31 // fmla v17.2d, v9.2d, v13.2d
+	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
+	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
+	FMOVQ 304(R19), F8
+	FMOVQ 304(R19), F9
+	FMOVQ 304(R19), F10
+	FMOVQ 304(R19), F11
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce29 // fmla v9.2d, v17.2d, v13.2d
+	WORD $0x4e6ece4a // fmla v10.2d, v18.2d, v14.2d
+	WORD $0x4e6fce6b // fmla v11.2d, v19.2d, v15.2d
+	FMOVQ 320(R19), F16
+	FMOVQ 320(R19), F17
+	FMOVQ 320(R19), F18
+	FMOVQ 320(R19), F19
+	WORD $0x4e6ccd10 // fmla v16.2d, v8.2d, v12.2d
+	WORD $0x4e6dcd31 // fmla v17.2d, v9.2d, v13.2d
+	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
+	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
+	WORD $0x6e6cdd88 // fmul v8.2d, v12.2d, v12.2d
+	WORD $0x6e6ddda9 // fmul v9.2d, v13.2d, v13.2d
+	WORD $0x6e6eddca // fmul v10.2d, v14.2d, v14.2d
+	WORD $0x6e6fddeb // fmul v11.2d, v15.2d, v15.2d
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
+	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
+	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
+	VSHL $52, V4.D2, V4.D2
+	VSHL $52, V5.D2, V5.D2
+	VSHL $52, V6.D2, V6.D2
+	VSHL $52, V7.D2, V7.D2
+	FMOVQ 0(R19), F8
+	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
+	WORD $0x4ee5d50a // fsub v10.2d, v8.2d, v5.2d
+	WORD $0x4ee6d50b // fsub v11.2d, v8.2d, v6.2d
+	WORD $0x4ee7d508 // fsub v8.2d, v8.2d, v7.2d
+	WORD $0x4ee4cd89 // fmls v9.2d, v12.2d, v4.2d
+	WORD $0x4ee5cdaa // fmls v10.2d, v13.2d, v5.2d
+	WORD $0x4ee6cdcb // fmls v11.2d, v14.2d, v6.2d
+	WORD $0x4ee7cde8 // fmls v8.2d, v15.2d, v7.2d
+	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
+	WORD $0x6e61dc25 // fmul v5.2d, v1.2d, v1.2d
+	WORD $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
+	WORD $0x6e63dc67 // fmul v7.2d, v3.2d, v3.2d
+	FMOVQ 1600(R19), F12
+	FMOVQ 1600(R19), F13
+	FMOVQ 1600(R19), F14
+	FMOVQ 1600(R19), F15
+	FMOVQ 1584(R19), F16
+	WORD $0x4e64ce0c // fmla v12.2d, v16.2d, v4.2d
+	WORD $0x4e65ce0d // fmla v13.2d, v16.2d, v5.2d
+	WORD $0x4e66ce0e // fmla v14.2d, v16.2d, v6.2d
+	WORD $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
+	FMOVQ 1616(R19), F16
+	FMOVQ 1616(R19), F17
+	FMOVQ 1616(R19), F18
+	FMOVQ 1616(R19), F19
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4e65cdb1 // fmla v17.2d, v13.2d, v5.2d
+	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
+	WORD $0x4e67cdf3 // fmla v19.2d, v15.2d, v7.2d
+	FMOVQ 1632(R19), F12
+	FMOVQ 1632(R19), F13
+	FMOVQ 1632(R19), F14
+	FMOVQ 1632(R19), F15
+	WORD $0x4e64ce0c // fmla v12.2d, v16.2d, v4.2d
+	WORD $0x4e65ce2d // fmla v13.2d, v17.2d, v5.2d
+	WORD $0x4e66ce4e // fmla v14.2d, v18.2d, v6.2d
+	WORD $0x4e67ce6f // fmla v15.2d, v19.2d, v7.2d
+	FMOVQ 1648(R19), F16
+	FMOVQ 1648(R19), F17
+	FMOVQ 1648(R19), F18
+	FMOVQ 1648(R19), F19
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4e65cdb1 // fmla v17.2d, v13.2d, v5.2d
+	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
+	WORD $0x4e67cdf3 // fmla v19.2d, v15.2d, v7.2d
+	FMOVQ 1664(R19), F12
+	FMOVQ 1664(R19), F13
+	FMOVQ 1664(R19), F14
+	FMOVQ 1664(R19), F15
+	WORD $0x4e64ce0c // fmla v12.2d, v16.2d, v4.2d
+	WORD $0x4e65ce2d // fmla v13.2d, v17.2d, v5.2d
+	WORD $0x4e66ce4e // fmla v14.2d, v18.2d, v6.2d
+	WORD $0x4e67ce6f // fmla v15.2d, v19.2d, v7.2d
+	FMOVQ 1680(R19), F16
+	FMOVQ 1680(R19), F17
+	FMOVQ 1680(R19), F18
+	FMOVQ 1680(R19), F19
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4e65cdb1 // fmla v17.2d, v13.2d, v5.2d
+	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
+	WORD $0x4e67cdf3 // fmla v19.2d, v15.2d, v7.2d
+	FMOVQ 1696(R19), F12
+	FMOVQ 1696(R19), F13
+	FMOVQ 1696(R19), F14
+	FMOVQ 1696(R19), F15
+	WORD $0x4e64ce0c // fmla v12.2d, v16.2d, v4.2d
+	WORD $0x4e65ce2d // fmla v13.2d, v17.2d, v5.2d
+	WORD $0x4e66ce4e // fmla v14.2d, v18.2d, v6.2d
+	WORD $0x4e67ce6f // fmla v15.2d, v19.2d, v7.2d
+	FMOVQ 1712(R19), F16
+	FMOVQ 1712(R19), F17
+	FMOVQ 1712(R19), F18
+	FMOVQ 1712(R19), F19
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4e65cdb1 // fmla v17.2d, v13.2d, v5.2d
+	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
+	WORD $0x4e67cdf3 // fmla v19.2d, v15.2d, v7.2d
+	FMOVQ 1728(R19), F12
+	FMOVQ 1728(R19), F13
+	FMOVQ 1728(R19), F14
+	FMOVQ 1728(R19), F15
+	WORD $0x4e64ce0c // fmla v12.2d, v16.2d, v4.2d
+	WORD $0x4e65ce2d // fmla v13.2d, v17.2d, v5.2d
+	WORD $0x4e66ce4e // fmla v14.2d, v18.2d, v6.2d
+	WORD $0x4e67ce6f // fmla v15.2d, v19.2d, v7.2d
+	FMOVQ 1744(R19), F16
+	FMOVQ 1744(R19), F17
+	FMOVQ 1744(R19), F18
+	FMOVQ 1744(R19), F19
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4e65cdb1 // fmla v17.2d, v13.2d, v5.2d
+	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
+	WORD $0x4e67cdf3 // fmla v19.2d, v15.2d, v7.2d
+	FMOVQ 1760(R19), F12
+	FMOVQ 1760(R19), F13
+	FMOVQ 1760(R19), F14
+	FMOVQ 1760(R19), F15
+	WORD $0x4e64ce0c // fmla v12.2d, v16.2d, v4.2d
+	WORD $0x4e65ce2d // fmla v13.2d, v17.2d, v5.2d
+	WORD $0x4e66ce4e // fmla v14.2d, v18.2d, v6.2d
+	WORD $0x4e67ce6f // fmla v15.2d, v19.2d, v7.2d
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	WORD $0x4e60cd84 // fmla v4.2d, v12.2d, v0.2d
+	WORD $0x4e61cda5 // fmla v5.2d, v13.2d, v1.2d
+	WORD $0x4e62cdc6 // fmla v6.2d, v14.2d, v2.2d
+	WORD $0x4e63cde7 // fmla v7.2d, v15.2d, v3.2d
 	FMOVQ 0(R19), F12
-	WORD $0x6ee5e585 // fcmgt v5.2d, v12.2d, v5.2d
-	WORD $0x6e711d05 // bsl v5.16b, v8.16b, v17.16b
-	WORD $0x6ee6e586 // fcmgt v6.2d, v12.2d, v6.2d
-	WORD $0x6e721d26 // bsl v6.16b, v9.16b, v18.16b
-	WORD $0x6ee7e587 // fcmgt v7.2d, v12.2d, v7.2d
-	WORD $0x6e731d47 // bsl v7.16b, v10.16b, v19.16b
-	WORD $0x6ee4e584 // fcmgt v4.2d, v12.2d, v4.2d
-	WORD $0x6e701d64 // bsl v4.16b, v11.16b, v16.16b
+	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
+	WORD $0x6e691c80 // bsl v0.16b, v4.16b, v9.16b
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x6e6a1ca1 // bsl v1.16b, v5.16b, v10.16b
+	WORD $0x6ee2e582 // fcmgt v2.2d, v12.2d, v2.2d
+	WORD $0x6e6b1cc2 // bsl v2.16b, v6.16b, v11.16b
+	WORD $0x6ee3e583 // fcmgt v3.2d, v12.2d, v3.2d
+	WORD $0x6e681ce3 // bsl v3.16b, v7.16b, v8.16b
+	FLDPQ 0(R1), (F4, F5)
+	FLDPQ 32(R1), (F6, F7)
 	FMOVQ 48(R19), F8
-	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
-	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
-	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	WORD $0x4ea01ca0 // orr v0.16b, v5.16b, v0.16b
-	WORD $0x4ea11cc1 // orr v1.16b, v6.16b, v1.16b
-	WORD $0x4ea21ce2 // orr v2.16b, v7.16b, v2.16b
-	WORD $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
+	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD $0x4ea61c42 // orr v2.16b, v2.16b, v6.16b
+	WORD $0x4ea71c63 // orr v3.16b, v3.16b, v7.16b
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	ADD $64, R0
@@ -4360,106 +4732,113 @@ skip1:
 loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 32(R19), F1
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	FMOVQ 1136(R19), F2
-	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	FMOVQ 0(R19), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 1168(R19), F3
-	FMOVQ 1152(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1184(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1200(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1216(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1232(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1248(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1264(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1280(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1296(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1312(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1328(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1344(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1360(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1376(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1392(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1408(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 544(R19), F2
-	FMOVQ 112(R19), F3
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 544(R19), F3
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	FMOVQ 128(R19), F5
-	WORD $0x4ee5cc64 // fmls v4.2d, v3.2d, v5.2d
-	FMOVQ 144(R19), F5
-	WORD $0x4ee5cc64 // fmls v4.2d, v3.2d, v5.2d
-	WORD $0x6e64dc83 // fmul v3.2d, v4.2d, v4.2d
-	FMOVQ 176(R19), F5
-	FMOVQ 160(R19), F6
-	WORD $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	FMOVQ 192(R19), F6
-	WORD $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	WORD $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
-	FMOVQ 224(R19), F5
-	FMOVQ 208(R19), F6
-	WORD $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	FMOVQ 240(R19), F6
-	WORD $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	FMOVQ 0(R19), F5
-	WORD $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	WORD $0x4ee4d4a3 // fsub v3.2d, v5.2d, v4.2d
-	WORD $0x4e64d484 // fadd v4.2d, v4.2d, v4.2d
-	WORD $0x6e63fc83 // fdiv v3.2d, v4.2d, v3.2d
-	VSHL $52, V2.D2, V2.D2
-	FMOVQ 0(R19), F4
-	WORD $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	WORD $0x4ee2cc64 // fmls v4.2d, v3.2d, v2.2d
-	WORD $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 1440(R19), F3
-	FMOVQ 1424(R19), F5
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	FMOVQ 1456(R19), F5
-	WORD $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ 1472(R19), F3
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	FMOVQ 1488(R19), F5
-	WORD $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ 1504(R19), F3
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	FMOVQ 1520(R19), F5
-	WORD $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ 1536(R19), F3
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	FMOVQ 1552(R19), F5
-	WORD $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ 1568(R19), F3
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	FMOVQ 1584(R19), F5
-	WORD $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ 1600(R19), F3
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	VMOV V1.B16, V2.B16
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	FMOVQ 1296(R19), F1
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ 0(R19), F1
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	FMOVQ 1328(R19), F2
+	FMOVQ 1312(R19), F3
 	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	FMOVQ 1344(R19), F3
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 1360(R19), F2
+	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	FMOVQ 1376(R19), F3
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 1392(R19), F2
+	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	FMOVQ 1408(R19), F3
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 1424(R19), F2
+	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	FMOVQ 1440(R19), F3
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 1456(R19), F2
+	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	FMOVQ 1472(R19), F3
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 1488(R19), F2
+	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	FMOVQ 1504(R19), F3
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 1520(R19), F2
+	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	FMOVQ 1536(R19), F3
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 1552(R19), F2
+	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	FMOVQ 1568(R19), F3
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 704(R19), F1
+	FMOVQ 112(R19), F2
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	FMOVQ 704(R19), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 128(R19), F4
+	WORD $0x4ee4cc43 // fmls v3.2d, v2.2d, v4.2d
+	FMOVQ 144(R19), F4
+	WORD $0x4ee4cc43 // fmls v3.2d, v2.2d, v4.2d
+	FMOVQ 176(R19), F2
+	FMOVQ 160(R19), F4
+	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
+	FMOVQ 192(R19), F4
+	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
+	FMOVQ 208(R19), F2
+	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
+	FMOVQ 224(R19), F4
+	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
+	FMOVQ 240(R19), F2
+	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
+	FMOVQ 256(R19), F4
+	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
+	FMOVQ 272(R19), F2
+	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
+	FMOVQ 288(R19), F4
+	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
+	FMOVQ 304(R19), F2
+	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
+	FMOVQ 320(R19), F4
+	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
+	WORD $0x6e63dc62 // fmul v2.2d, v3.2d, v3.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	VSHL $52, V1.D2, V1.D2
+	FMOVQ 0(R19), F2
+	WORD $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
+	WORD $0x4ee1cc62 // fmls v2.2d, v3.2d, v1.2d
+	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	FMOVQ 1600(R19), F3
+	FMOVQ 1584(R19), F4
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 1616(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 1632(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 1648(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 1664(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 1680(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 1696(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 1712(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 1728(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 1744(R19), F4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 1760(R19), F3
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	VMOV V0.B16, V1.B16
+	WORD $0x4e60cc61 // fmla v1.2d, v3.2d, v0.2d
 	FMOVQ 0(R19), F3
-	WORD $0x6ee1e461 // fcmgt v1.2d, v3.2d, v1.2d
-	WORD $0x6e641c41 // bsl v1.16b, v2.16b, v4.16b
+	WORD $0x6ee0e460 // fcmgt v0.2d, v3.2d, v0.2d
+	WORD $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
+	FMOVQ 0(R1), F1
 	FMOVQ 48(R19), F2
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
 	FMOVQ F0, 0(R0)
 	ADD $16, R0
 	ADD $16, R1
@@ -4473,32 +4852,12 @@ skip3:
 	FMOVD 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	FMOVQ 1136(R19), F2
+	FMOVQ 1296(R19), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	FMOVQ 0(R19), F2
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 1168(R19), F3
-	FMOVQ 1152(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1184(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1200(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1216(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1232(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1248(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1264(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1280(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1296(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1312(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
 	FMOVQ 1328(R19), F3
+	FMOVQ 1312(R19), F4
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
 	FMOVQ 1344(R19), F4
 	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
@@ -4510,65 +4869,91 @@ skip3:
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
 	FMOVQ 1408(R19), F4
 	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 544(R19), F2
+	FMOVQ 1424(R19), F3
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1440(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1456(R19), F3
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1472(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1488(R19), F3
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1504(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1520(R19), F3
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1536(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1552(R19), F3
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1568(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 704(R19), F2
 	FMOVQ 112(R19), F3
 	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 544(R19), F3
+	FMOVQ 704(R19), F3
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	FMOVQ 128(R19), F5
 	WORD $0x4ee5cc64 // fmls v4.2d, v3.2d, v5.2d
 	FMOVQ 144(R19), F5
 	WORD $0x4ee5cc64 // fmls v4.2d, v3.2d, v5.2d
-	WORD $0x6e64dc83 // fmul v3.2d, v4.2d, v4.2d
-	FMOVQ 176(R19), F5
-	FMOVQ 160(R19), F6
-	WORD $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	FMOVQ 192(R19), F6
-	WORD $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	WORD $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
+	FMOVQ 176(R19), F3
+	FMOVQ 160(R19), F5
+	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+	FMOVQ 192(R19), F5
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	FMOVQ 208(R19), F3
+	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
 	FMOVQ 224(R19), F5
-	FMOVQ 208(R19), F6
-	WORD $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	FMOVQ 240(R19), F6
-	WORD $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
-	FMOVQ 0(R19), F5
-	WORD $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	WORD $0x4ee4d4a3 // fsub v3.2d, v5.2d, v4.2d
-	WORD $0x4e64d484 // fadd v4.2d, v4.2d, v4.2d
-	WORD $0x6e63fc83 // fdiv v3.2d, v4.2d, v3.2d
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	FMOVQ 240(R19), F3
+	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+	FMOVQ 256(R19), F5
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	FMOVQ 272(R19), F3
+	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+	FMOVQ 288(R19), F5
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	FMOVQ 304(R19), F3
+	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+	FMOVQ 320(R19), F5
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	WORD $0x6e64dc83 // fmul v3.2d, v4.2d, v4.2d
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
 	VSHL $52, V2.D2, V2.D2
-	FMOVQ 0(R19), F4
-	WORD $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	WORD $0x4ee2cc64 // fmls v4.2d, v3.2d, v2.2d
-	WORD $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 1440(R19), F3
-	FMOVQ 1424(R19), F5
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	FMOVQ 1456(R19), F5
-	WORD $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ 1472(R19), F3
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	FMOVQ 1488(R19), F5
-	WORD $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ 1504(R19), F3
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	FMOVQ 1520(R19), F5
-	WORD $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ 1536(R19), F3
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	FMOVQ 1552(R19), F5
-	WORD $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ 1568(R19), F3
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	FMOVQ 1584(R19), F5
-	WORD $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ 1600(R19), F3
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	VMOV V1.B16, V2.B16
-	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	FMOVQ 0(R19), F3
-	WORD $0x6ee1e461 // fcmgt v1.2d, v3.2d, v1.2d
-	WORD $0x6e641c41 // bsl v1.16b, v2.16b, v4.16b
+	WORD $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	WORD $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	WORD $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
+	FMOVQ 1600(R19), F4
+	FMOVQ 1584(R19), F5
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ 1616(R19), F5
+	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	FMOVQ 1632(R19), F4
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ 1648(R19), F5
+	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	FMOVQ 1664(R19), F4
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ 1680(R19), F5
+	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	FMOVQ 1696(R19), F4
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ 1712(R19), F5
+	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	FMOVQ 1728(R19), F4
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ 1744(R19), F5
+	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	FMOVQ 1760(R19), F4
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	FMOVQ 0(R19), F4
+	WORD $0x6ee1e481 // fcmgt v1.2d, v4.2d, v1.2d
+	WORD $0x6e631c41 // bsl v1.16b, v2.16b, v3.16b
 	FMOVQ 48(R19), F2
 	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	WORD $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
@@ -4592,108 +4977,108 @@ loop2:
 	FMOVQ 0(R19), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
-	FMOVQ 192(R19), F4
+	FMOVQ 320(R19), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
 	WORD $0x6ee1e483 // fcmgt v3.2d, v4.2d, v1.2d
 	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
-	FMOVQ 1632(R19), F2
-	FMOVQ 1632(R19), F4
-	FMOVQ 1616(R19), F6
+	FMOVQ 1792(R19), F2
+	FMOVQ 1792(R19), F4
+	FMOVQ 1776(R19), F6
 	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
 	WORD $0x4e63ccc4 // fmla v4.2d, v6.2d, v3.2d
-	FMOVQ 1648(R19), F6
-	FMOVQ 1648(R19), F7
+	FMOVQ 1808(R19), F6
+	FMOVQ 1808(R19), F7
 	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
 	WORD $0x4e63cc87 // fmla v7.2d, v4.2d, v3.2d
-	FMOVQ 1664(R19), F2
-	FMOVQ 1664(R19), F4
+	FMOVQ 1824(R19), F2
+	FMOVQ 1824(R19), F4
 	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
 	WORD $0x4e63cce4 // fmla v4.2d, v7.2d, v3.2d
-	FMOVQ 1680(R19), F6
-	FMOVQ 1680(R19), F7
+	FMOVQ 1840(R19), F6
+	FMOVQ 1840(R19), F7
 	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
 	WORD $0x4e63cc87 // fmla v7.2d, v4.2d, v3.2d
-	FMOVQ 1696(R19), F2
-	FMOVQ 1696(R19), F4
+	FMOVQ 1856(R19), F2
+	FMOVQ 1856(R19), F4
 	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
 	WORD $0x4e63cce4 // fmla v4.2d, v7.2d, v3.2d
-	FMOVQ 1712(R19), F6
-	FMOVQ 1712(R19), F7
+	FMOVQ 1872(R19), F6
+	FMOVQ 1872(R19), F7
 	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
 	WORD $0x4e63cc87 // fmla v7.2d, v4.2d, v3.2d
-	FMOVQ 1728(R19), F2
-	FMOVQ 1728(R19), F4
+	FMOVQ 1888(R19), F2
+	FMOVQ 1888(R19), F4
 	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
 	WORD $0x4e63cce4 // fmla v4.2d, v7.2d, v3.2d
-	FMOVQ 1744(R19), F6
-	FMOVQ 1744(R19), F7
+	FMOVQ 1904(R19), F6
+	FMOVQ 1904(R19), F7
 	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
 	WORD $0x4e63cc87 // fmla v7.2d, v4.2d, v3.2d
-	FMOVQ 1760(R19), F2
-	FMOVQ 1760(R19), F4
+	FMOVQ 1920(R19), F2
+	FMOVQ 1920(R19), F4
 	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
 	WORD $0x4e63cce4 // fmla v4.2d, v7.2d, v3.2d
 	FMOVQ 0(R19), F6
 	FMOVQ 0(R19), F7
 	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
 	WORD $0x4e63cc87 // fmla v7.2d, v4.2d, v3.2d
-	FMOVQ 1792(R19), F2
-	FMOVQ 1792(R19), F4
-	FMOVQ 1776(R19), F8
-	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
-	WORD $0x4e63cd04 // fmla v4.2d, v8.2d, v3.2d
-	FMOVQ 1808(R19), F8
-	FMOVQ 1808(R19), F9
-	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
-	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
-	FMOVQ 1824(R19), F2
-	FMOVQ 1824(R19), F4
-	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
-	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
-	FMOVQ 1840(R19), F8
-	FMOVQ 1840(R19), F9
-	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
-	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
-	FMOVQ 1856(R19), F2
-	FMOVQ 1856(R19), F4
-	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
-	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
-	FMOVQ 1872(R19), F8
-	FMOVQ 1872(R19), F9
-	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
-	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
-	FMOVQ 1888(R19), F2
-	FMOVQ 1888(R19), F4
-	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
-	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
-	FMOVQ 1904(R19), F8
-	FMOVQ 1904(R19), F9
-	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
-	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
-	FMOVQ 1920(R19), F2
-	FMOVQ 1920(R19), F4
-	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
-	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
-	FMOVQ 1936(R19), F8
-	FMOVQ 1936(R19), F9
-	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
-	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
 	FMOVQ 1952(R19), F2
 	FMOVQ 1952(R19), F4
+	FMOVQ 1936(R19), F8
 	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
-	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
+	WORD $0x4e63cd04 // fmla v4.2d, v8.2d, v3.2d
 	FMOVQ 1968(R19), F8
 	FMOVQ 1968(R19), F9
-	FMOVQ 192(R19), F10
+	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
+	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
+	FMOVQ 1984(R19), F2
+	FMOVQ 1984(R19), F4
+	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
+	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
+	FMOVQ 2000(R19), F8
+	FMOVQ 2000(R19), F9
+	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
+	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
+	FMOVQ 2016(R19), F2
+	FMOVQ 2016(R19), F4
+	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
+	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
+	FMOVQ 2032(R19), F8
+	FMOVQ 2032(R19), F9
+	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
+	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
+	FMOVQ 2048(R19), F2
+	FMOVQ 2048(R19), F4
+	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
+	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
+	FMOVQ 2064(R19), F8
+	FMOVQ 2064(R19), F9
+	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
+	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
+	FMOVQ 2080(R19), F2
+	FMOVQ 2080(R19), F4
+	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
+	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
+	FMOVQ 2096(R19), F8
+	FMOVQ 2096(R19), F9
+	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
+	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
+	FMOVQ 2112(R19), F2
+	FMOVQ 2112(R19), F4
+	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
+	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
+	FMOVQ 2128(R19), F8
+	FMOVQ 2128(R19), F9
+	FMOVQ 320(R19), F10
 	WORD $0x4e65cd48 // fmla v8.2d, v10.2d, v5.2d
 	WORD $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
 	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
 	WORD $0x4e69cce4 // fmla v4.2d, v7.2d, v9.2d
-	FMOVQ 592(R19), F3
+	FMOVQ 752(R19), F3
 	WORD $0x4ee3d405 // fsub v5.2d, v0.2d, v3.2d
 	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
-	FMOVQ 192(R19), F8
+	FMOVQ 320(R19), F8
 	WORD $0x6ee0e509 // fcmgt v9.2d, v8.2d, v0.2d
 	WORD $0x6e651c09 // bsl v9.16b, v0.16b, v5.16b
 	WORD $0x6ee1e505 // fcmgt v5.2d, v8.2d, v1.2d
@@ -4705,81 +5090,81 @@ loop2:
 	WORD $0x6e63dca3 // fmul v3.2d, v5.2d, v3.2d
 	WORD $0x6e66dd05 // fmul v5.2d, v8.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ 1136(R19), F6
+	FMOVQ 1296(R19), F6
 	FMOVQ 0(R19), F7
 	WORD $0x6ee0e4c8 // fcmgt v8.2d, v6.2d, v0.2d
 	WORD $0x6e671ca8 // bsl v8.16b, v5.16b, v7.16b
 	WORD $0x6ee1e4c5 // fcmgt v5.2d, v6.2d, v1.2d
 	WORD $0x6e671c65 // bsl v5.16b, v3.16b, v7.16b
-	FMOVQ 1136(R19), F3
+	FMOVQ 1296(R19), F3
 	WORD $0x6ee0e466 // fcmgt v6.2d, v3.2d, v0.2d
 	WORD $0x6e601c46 // bsl v6.16b, v2.16b, v0.16b
 	WORD $0x6ee1e462 // fcmgt v2.2d, v3.2d, v1.2d
 	WORD $0x6e611c82 // bsl v2.16b, v4.16b, v1.16b
 	WORD $0x6e66fd03 // fdiv v3.2d, v8.2d, v6.2d
 	WORD $0x6e62fca2 // fdiv v2.2d, v5.2d, v2.2d
-	FMOVQ 512(R19), F4
+	FMOVQ 672(R19), F4
 	WORD $0x4ee48405 // add v5.2d, v0.2d, v4.2d
 	WORD $0x4ee48424 // add v4.2d, v1.2d, v4.2d
 	VUSHR $52, V5.D2, V6.D2
 	VUSHR $52, V4.D2, V7.D2
-	FMOVQ 528(R19), F8
+	FMOVQ 688(R19), F8
 	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
 	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	FMOVQ 544(R19), F8
+	FMOVQ 704(R19), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 560(R19), F8
+	FMOVQ 720(R19), F8
 	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	FMOVQ 576(R19), F8
+	FMOVQ 736(R19), F8
 	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
 	FMOVQ 0(R19), F8
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	FMOVQ 592(R19), F8
+	FMOVQ 752(R19), F8
 	WORD $0x4e68d4a9 // fadd v9.2d, v5.2d, v8.2d
 	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
 	WORD $0x6e69fca9 // fdiv v9.2d, v5.2d, v9.2d
 	WORD $0x6e68fc88 // fdiv v8.2d, v4.2d, v8.2d
 	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
-	FMOVQ 624(R19), F12
-	FMOVQ 624(R19), F13
-	FMOVQ 608(R19), F14
+	FMOVQ 784(R19), F12
+	FMOVQ 784(R19), F13
+	FMOVQ 768(R19), F14
 	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
-	FMOVQ 640(R19), F14
-	FMOVQ 640(R19), F15
+	FMOVQ 800(R19), F14
+	FMOVQ 800(R19), F15
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 656(R19), F12
-	FMOVQ 656(R19), F13
+	FMOVQ 816(R19), F12
+	FMOVQ 816(R19), F13
 	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
 	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	FMOVQ 672(R19), F14
-	FMOVQ 672(R19), F15
+	FMOVQ 832(R19), F14
+	FMOVQ 832(R19), F15
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 688(R19), F12
-	FMOVQ 688(R19), F13
+	FMOVQ 848(R19), F12
+	FMOVQ 848(R19), F13
 	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
 	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	FMOVQ 704(R19), F14
-	FMOVQ 704(R19), F15
+	FMOVQ 864(R19), F14
+	FMOVQ 864(R19), F15
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 720(R19), F12
-	FMOVQ 720(R19), F13
+	FMOVQ 880(R19), F12
+	FMOVQ 880(R19), F13
 	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
 	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	FMOVQ 736(R19), F14
-	FMOVQ 736(R19), F15
+	FMOVQ 896(R19), F14
+	FMOVQ 896(R19), F15
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 752(R19), F12
-	FMOVQ 752(R19), F13
+	FMOVQ 912(R19), F12
+	FMOVQ 912(R19), F13
 	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
 	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
 	VMOV V5.B16, V14.B16
@@ -4794,7 +5179,7 @@ loop2:
 	FMOVQ 128(R19), F8
 	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
 	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	FMOVQ 192(R19), F6
+	FMOVQ 320(R19), F6
 	FMOVQ 48(R19), F7
 	WORD $0x6ee0e4c8 // fcmgt v8.2d, v6.2d, v0.2d
 	WORD $0x6e671ca8 // bsl v8.16b, v5.16b, v7.16b
@@ -4804,36 +5189,36 @@ loop2:
 	WORD $0x4ee6d446 // fsub v6.2d, v2.2d, v6.2d
 	WORD $0x6e63dc68 // fmul v8.2d, v3.2d, v3.2d
 	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
-	FMOVQ 2000(R19), F10
-	FMOVQ 2000(R19), F11
-	FMOVQ 1984(R19), F12
+	FMOVQ 2160(R19), F10
+	FMOVQ 2160(R19), F11
+	FMOVQ 2144(R19), F12
 	WORD $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
-	FMOVQ 2016(R19), F12
-	FMOVQ 2016(R19), F13
+	FMOVQ 2176(R19), F12
+	FMOVQ 2176(R19), F13
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
-	FMOVQ 2032(R19), F10
-	FMOVQ 2032(R19), F11
+	FMOVQ 2192(R19), F10
+	FMOVQ 2192(R19), F11
 	WORD $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
-	FMOVQ 2048(R19), F12
-	FMOVQ 2048(R19), F13
+	FMOVQ 2208(R19), F12
+	FMOVQ 2208(R19), F13
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
-	FMOVQ 2064(R19), F10
-	FMOVQ 2064(R19), F11
+	FMOVQ 2224(R19), F10
+	FMOVQ 2224(R19), F11
 	WORD $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
-	FMOVQ 2080(R19), F12
-	FMOVQ 2080(R19), F13
+	FMOVQ 2240(R19), F12
+	FMOVQ 2240(R19), F13
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
-	FMOVQ 2096(R19), F8
-	FMOVQ 2096(R19), F9
+	FMOVQ 2256(R19), F8
+	FMOVQ 2256(R19), F9
 	WORD $0x4e63cd88 // fmla v8.2d, v12.2d, v3.2d
 	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	FMOVQ 192(R19), F2
+	FMOVQ 320(R19), F2
 	WORD $0x4ee2d403 // fsub v3.2d, v0.2d, v2.2d
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
 	FMOVQ 0(R19), F10
@@ -4841,13 +5226,13 @@ loop2:
 	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
 	WORD $0x4e65cc68 // fmla v8.2d, v3.2d, v5.2d
 	WORD $0x4e64cc49 // fmla v9.2d, v2.2d, v4.2d
-	FMOVQ 1136(R19), F2
+	FMOVQ 1296(R19), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6e681ce3 // bsl v3.16b, v7.16b, v8.16b
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x6e691cc2 // bsl v2.16b, v6.16b, v9.16b
-	FMOVQ 480(R19), F4
-	FMOVQ 800(R19), F5
+	FMOVQ 640(R19), F4
+	FMOVQ 960(R19), F5
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6e631ca0 // bsl v0.16b, v5.16b, v3.16b
 	WORD $0x6ee1e481 // fcmgt v1.2d, v4.2d, v1.2d
@@ -4868,109 +5253,109 @@ loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R19), F1
 	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
-	FMOVQ 192(R19), F2
+	FMOVQ 320(R19), F2
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	FMOVQ 1632(R19), F1
-	FMOVQ 1616(R19), F3
+	FMOVQ 1792(R19), F1
+	FMOVQ 1776(R19), F3
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1648(R19), F3
+	FMOVQ 1808(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1664(R19), F1
+	FMOVQ 1824(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1680(R19), F3
+	FMOVQ 1840(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1696(R19), F1
+	FMOVQ 1856(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1712(R19), F3
+	FMOVQ 1872(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1728(R19), F1
+	FMOVQ 1888(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1744(R19), F3
+	FMOVQ 1904(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1760(R19), F1
+	FMOVQ 1920(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
 	FMOVQ 0(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1792(R19), F1
-	FMOVQ 1776(R19), F4
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 1808(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1824(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 1840(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1856(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 1872(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1888(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 1904(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1920(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 1936(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
 	FMOVQ 1952(R19), F1
+	FMOVQ 1936(R19), F4
 	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
 	FMOVQ 1968(R19), F4
-	FMOVQ 192(R19), F5
+	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 1984(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	FMOVQ 2000(R19), F4
+	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 2016(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	FMOVQ 2032(R19), F4
+	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 2048(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	FMOVQ 2064(R19), F4
+	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 2080(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	FMOVQ 2096(R19), F4
+	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 2112(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	FMOVQ 2128(R19), F4
+	FMOVQ 320(R19), F5
 	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
-	FMOVQ 592(R19), F2
+	FMOVQ 752(R19), F2
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	FMOVQ 192(R19), F4
+	FMOVQ 320(R19), F4
 	WORD $0x6ee0e484 // fcmgt v4.2d, v4.2d, v0.2d
 	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
 	FMOVQ 0(R19), F2
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
 	WORD $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	FMOVQ 1136(R19), F3
+	FMOVQ 1296(R19), F3
 	FMOVQ 0(R19), F4
 	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
 	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
-	FMOVQ 1136(R19), F2
+	FMOVQ 1296(R19), F2
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x6e62fc61 // fdiv v1.2d, v3.2d, v2.2d
-	FMOVQ 512(R19), F2
+	FMOVQ 672(R19), F2
 	WORD $0x4ee28402 // add v2.2d, v0.2d, v2.2d
 	VUSHR $52, V2.D2, V3.D2
-	FMOVQ 528(R19), F4
+	FMOVQ 688(R19), F4
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 544(R19), F4
+	FMOVQ 704(R19), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 560(R19), F4
+	FMOVQ 720(R19), F4
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	FMOVQ 576(R19), F4
+	FMOVQ 736(R19), F4
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 592(R19), F4
+	FMOVQ 752(R19), F4
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
 	WORD $0x6e64fc44 // fdiv v4.2d, v2.2d, v4.2d
 	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
-	FMOVQ 624(R19), F6
-	FMOVQ 608(R19), F7
+	FMOVQ 784(R19), F6
+	FMOVQ 768(R19), F7
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 640(R19), F7
+	FMOVQ 800(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 656(R19), F6
+	FMOVQ 816(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 672(R19), F7
+	FMOVQ 832(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 688(R19), F6
+	FMOVQ 848(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 704(R19), F7
+	FMOVQ 864(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 720(R19), F6
+	FMOVQ 880(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 736(R19), F7
+	FMOVQ 896(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 752(R19), F6
+	FMOVQ 912(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
 	VMOV V2.B16, V7.B16
 	WORD $0x4ee5ccc7 // fmls v7.2d, v6.2d, v5.2d
@@ -4979,37 +5364,37 @@ loop4:
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 	FMOVQ 128(R19), F4
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ 192(R19), F3
+	FMOVQ 320(R19), F3
 	FMOVQ 48(R19), F4
 	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
 	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
 	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
 	WORD $0x6e61dc24 // fmul v4.2d, v1.2d, v1.2d
-	FMOVQ 2000(R19), F5
-	FMOVQ 1984(R19), F6
+	FMOVQ 2160(R19), F5
+	FMOVQ 2144(R19), F6
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 2016(R19), F6
+	FMOVQ 2176(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 2032(R19), F5
+	FMOVQ 2192(R19), F5
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 2048(R19), F6
+	FMOVQ 2208(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 2064(R19), F5
+	FMOVQ 2224(R19), F5
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 2080(R19), F6
+	FMOVQ 2240(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 2096(R19), F4
+	FMOVQ 2256(R19), F4
 	WORD $0x4e61ccc4 // fmla v4.2d, v6.2d, v1.2d
-	FMOVQ 192(R19), F1
+	FMOVQ 320(R19), F1
 	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
 	FMOVQ 0(R19), F5
 	WORD $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
 	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1136(R19), F1
+	FMOVQ 1296(R19), F1
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e641c61 // bsl v1.16b, v3.16b, v4.16b
-	FMOVQ 480(R19), F2
-	FMOVQ 800(R19), F3
+	FMOVQ 640(R19), F2
+	FMOVQ 960(R19), F3
 	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
 	WORD $0x6e611c60 // bsl v0.16b, v3.16b, v1.16b
 	FMOVQ F0, 0(R0)
@@ -5025,109 +5410,109 @@ skip3:
 	FMOVD 0(R1), F0
 	FMOVQ 0(R19), F1
 	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
-	FMOVQ 192(R19), F2
+	FMOVQ 320(R19), F2
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	FMOVQ 1632(R19), F1
-	FMOVQ 1616(R19), F3
+	FMOVQ 1792(R19), F1
+	FMOVQ 1776(R19), F3
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1648(R19), F3
+	FMOVQ 1808(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1664(R19), F1
+	FMOVQ 1824(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1680(R19), F3
+	FMOVQ 1840(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1696(R19), F1
+	FMOVQ 1856(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1712(R19), F3
+	FMOVQ 1872(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1728(R19), F1
+	FMOVQ 1888(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1744(R19), F3
+	FMOVQ 1904(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1760(R19), F1
+	FMOVQ 1920(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
 	FMOVQ 0(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1792(R19), F1
-	FMOVQ 1776(R19), F4
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 1808(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1824(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 1840(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1856(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 1872(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1888(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 1904(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1920(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 1936(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
 	FMOVQ 1952(R19), F1
+	FMOVQ 1936(R19), F4
 	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
 	FMOVQ 1968(R19), F4
-	FMOVQ 192(R19), F5
+	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 1984(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	FMOVQ 2000(R19), F4
+	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 2016(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	FMOVQ 2032(R19), F4
+	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 2048(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	FMOVQ 2064(R19), F4
+	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 2080(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	FMOVQ 2096(R19), F4
+	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 2112(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	FMOVQ 2128(R19), F4
+	FMOVQ 320(R19), F5
 	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
-	FMOVQ 592(R19), F2
+	FMOVQ 752(R19), F2
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	FMOVQ 192(R19), F4
+	FMOVQ 320(R19), F4
 	WORD $0x6ee0e484 // fcmgt v4.2d, v4.2d, v0.2d
 	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
 	FMOVQ 0(R19), F2
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
 	WORD $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	FMOVQ 1136(R19), F3
+	FMOVQ 1296(R19), F3
 	FMOVQ 0(R19), F4
 	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
 	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
-	FMOVQ 1136(R19), F2
+	FMOVQ 1296(R19), F2
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x6e62fc61 // fdiv v1.2d, v3.2d, v2.2d
-	FMOVQ 512(R19), F2
+	FMOVQ 672(R19), F2
 	WORD $0x4ee28402 // add v2.2d, v0.2d, v2.2d
 	VUSHR $52, V2.D2, V3.D2
-	FMOVQ 528(R19), F4
+	FMOVQ 688(R19), F4
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 544(R19), F4
+	FMOVQ 704(R19), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 560(R19), F4
+	FMOVQ 720(R19), F4
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	FMOVQ 576(R19), F4
+	FMOVQ 736(R19), F4
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 592(R19), F4
+	FMOVQ 752(R19), F4
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
 	WORD $0x6e64fc44 // fdiv v4.2d, v2.2d, v4.2d
 	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
-	FMOVQ 624(R19), F6
-	FMOVQ 608(R19), F7
+	FMOVQ 784(R19), F6
+	FMOVQ 768(R19), F7
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 640(R19), F7
+	FMOVQ 800(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 656(R19), F6
+	FMOVQ 816(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 672(R19), F7
+	FMOVQ 832(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 688(R19), F6
+	FMOVQ 848(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 704(R19), F7
+	FMOVQ 864(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 720(R19), F6
+	FMOVQ 880(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 736(R19), F7
+	FMOVQ 896(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 752(R19), F6
+	FMOVQ 912(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
 	VMOV V2.B16, V7.B16
 	WORD $0x4ee5ccc7 // fmls v7.2d, v6.2d, v5.2d
@@ -5136,37 +5521,37 @@ skip3:
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 	FMOVQ 128(R19), F4
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ 192(R19), F3
+	FMOVQ 320(R19), F3
 	FMOVQ 48(R19), F4
 	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
 	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
 	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
 	WORD $0x6e61dc24 // fmul v4.2d, v1.2d, v1.2d
-	FMOVQ 2000(R19), F5
-	FMOVQ 1984(R19), F6
+	FMOVQ 2160(R19), F5
+	FMOVQ 2144(R19), F6
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 2016(R19), F6
+	FMOVQ 2176(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 2032(R19), F5
+	FMOVQ 2192(R19), F5
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 2048(R19), F6
+	FMOVQ 2208(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 2064(R19), F5
+	FMOVQ 2224(R19), F5
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 2080(R19), F6
+	FMOVQ 2240(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 2096(R19), F4
+	FMOVQ 2256(R19), F4
 	WORD $0x4e61ccc4 // fmla v4.2d, v6.2d, v1.2d
-	FMOVQ 192(R19), F1
+	FMOVQ 320(R19), F1
 	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
 	FMOVQ 0(R19), F5
 	WORD $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
 	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1136(R19), F1
+	FMOVQ 1296(R19), F1
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e641c61 // bsl v1.16b, v3.16b, v4.16b
-	FMOVQ 480(R19), F2
-	FMOVQ 800(R19), F3
+	FMOVQ 640(R19), F2
+	FMOVQ 960(R19), F3
 	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
 	WORD $0x6e611c60 // bsl v0.16b, v3.16b, v1.16b
 	FMOVD F0, 0(R0)
@@ -5190,27 +5575,27 @@ loop2:
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	FMOVQ 512(R19), F2
+	FMOVQ 672(R19), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 	VUSHR $52, V0.D2, V2.D2
 	VUSHR $52, V1.D2, V3.D2
-	FMOVQ 528(R19), F4
+	FMOVQ 688(R19), F4
 	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 544(R19), F4
+	FMOVQ 704(R19), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 560(R19), F4
+	FMOVQ 720(R19), F4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 576(R19), F4
+	FMOVQ 736(R19), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
-	FMOVQ 192(R19), F4
+	FMOVQ 320(R19), F4
 	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	FMOVQ 0(R19), F6
@@ -5238,9 +5623,9 @@ loop2:
 	VMOV V5.B16, V7.B16
 	WORD $0x4eeacd46 // fmls v6.2d, v10.2d, v10.2d
 	WORD $0x4eebcd67 // fmls v7.2d, v11.2d, v11.2d
-	FMOVQ 2128(R19), F8
-	FMOVQ 2128(R19), F9
-	FMOVQ 2112(R19), F12
+	FMOVQ 2288(R19), F8
+	FMOVQ 2288(R19), F9
+	FMOVQ 2272(R19), F12
 	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
 	WORD $0x4e65cd89 // fmla v9.2d, v12.2d, v5.2d
 	FMOVQ 0(R19), F12
@@ -5257,46 +5642,46 @@ loop2:
 	WORD $0x4eebccad // fmls v13.2d, v5.2d, v11.2d
 	WORD $0x4e6acccc // fmla v12.2d, v6.2d, v10.2d
 	WORD $0x4e6bcced // fmla v13.2d, v7.2d, v11.2d
-	FMOVQ 2144(R19), F6
+	FMOVQ 2304(R19), F6
 	WORD $0x4ee6cd80 // fmls v0.2d, v12.2d, v6.2d
 	WORD $0x4ee6cda1 // fmls v1.2d, v13.2d, v6.2d
-	FMOVQ 2176(R19), F6
-	FMOVQ 2176(R19), F7
-	FMOVQ 2160(R19), F12
+	FMOVQ 2336(R19), F6
+	FMOVQ 2336(R19), F7
+	FMOVQ 2320(R19), F12
 	WORD $0x4e64cd86 // fmla v6.2d, v12.2d, v4.2d
 	WORD $0x4e65cd87 // fmla v7.2d, v12.2d, v5.2d
-	FMOVQ 2192(R19), F12
-	FMOVQ 2192(R19), F13
+	FMOVQ 2352(R19), F12
+	FMOVQ 2352(R19), F13
 	WORD $0x4e64cccc // fmla v12.2d, v6.2d, v4.2d
 	WORD $0x4e65cced // fmla v13.2d, v7.2d, v5.2d
-	FMOVQ 2208(R19), F6
-	FMOVQ 2208(R19), F7
+	FMOVQ 2368(R19), F6
+	FMOVQ 2368(R19), F7
 	WORD $0x4e64cd86 // fmla v6.2d, v12.2d, v4.2d
 	WORD $0x4e65cda7 // fmla v7.2d, v13.2d, v5.2d
-	FMOVQ 2224(R19), F12
-	FMOVQ 2224(R19), F13
+	FMOVQ 2384(R19), F12
+	FMOVQ 2384(R19), F13
 	WORD $0x4e64cccc // fmla v12.2d, v6.2d, v4.2d
 	WORD $0x4e65cced // fmla v13.2d, v7.2d, v5.2d
-	FMOVQ 2240(R19), F6
-	FMOVQ 2240(R19), F7
+	FMOVQ 2400(R19), F6
+	FMOVQ 2400(R19), F7
 	WORD $0x4e64cd86 // fmla v6.2d, v12.2d, v4.2d
 	WORD $0x4e65cda7 // fmla v7.2d, v13.2d, v5.2d
-	FMOVQ 2256(R19), F12
-	FMOVQ 2256(R19), F13
+	FMOVQ 2416(R19), F12
+	FMOVQ 2416(R19), F13
 	WORD $0x4e64cccc // fmla v12.2d, v6.2d, v4.2d
 	WORD $0x4e65cced // fmla v13.2d, v7.2d, v5.2d
-	FMOVQ 2272(R19), F6
-	FMOVQ 2272(R19), F7
+	FMOVQ 2432(R19), F6
+	FMOVQ 2432(R19), F7
 	WORD $0x4e64cd86 // fmla v6.2d, v12.2d, v4.2d
 	WORD $0x4e65cda7 // fmla v7.2d, v13.2d, v5.2d
 	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
 	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FMOVQ 2144(R19), F4
+	FMOVQ 2304(R19), F4
 	WORD $0x6e64dd05 // fmul v5.2d, v8.2d, v4.2d
 	WORD $0x6e64dd24 // fmul v4.2d, v9.2d, v4.2d
 	VMOV V5.B16, V6.B16
 	VMOV V4.B16, V7.B16
-	FMOVQ 2144(R19), F12
+	FMOVQ 2304(R19), F12
 	WORD $0x4eeccd06 // fmls v6.2d, v8.2d, v12.2d
 	WORD $0x4eeccd27 // fmls v7.2d, v9.2d, v12.2d
 	WORD $0x4ee6d400 // fsub v0.2d, v0.2d, v6.2d
@@ -5349,18 +5734,18 @@ loop2:
 	FMOVQ 32(R19), F4
 	WORD $0x4e241c45 // and v5.16b, v2.16b, v4.16b
 	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 2288(R19), F6
-	FMOVQ 800(R19), F7
+	FMOVQ 2448(R19), F6
+	FMOVQ 960(R19), F7
 	WORD $0x6ee5e4c5 // fcmgt v5.2d, v6.2d, v5.2d
 	WORD $0x6e671c45 // bsl v5.16b, v2.16b, v7.16b
 	WORD $0x6ee4e4c2 // fcmgt v2.2d, v6.2d, v4.2d
 	WORD $0x6e671c62 // bsl v2.16b, v3.16b, v7.16b
-	FMOVQ 544(R19), F3
-	FMOVQ 544(R19), F4
+	FMOVQ 704(R19), F3
+	FMOVQ 704(R19), F4
 	FMOVQ 112(R19), F6
 	WORD $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
 	WORD $0x4e66cc44 // fmla v4.2d, v2.2d, v6.2d
-	FMOVQ 544(R19), F6
+	FMOVQ 704(R19), F6
 	WORD $0x4ee6d467 // fsub v7.2d, v3.2d, v6.2d
 	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
 	FMOVQ 128(R19), F8
@@ -5385,55 +5770,51 @@ loop2:
 	WORD $0x4e67d508 // fadd v8.2d, v8.2d, v7.2d
 	WORD $0x4e65cc09 // fmla v9.2d, v0.2d, v5.2d
 	WORD $0x4e62cc28 // fmla v8.2d, v1.2d, v2.2d
-	FMOVQ 2320(R19), F0
-	FMOVQ 2320(R19), F1
-	FMOVQ 2304(R19), F10
+	FMOVQ 176(R19), F0
+	FMOVQ 176(R19), F1
+	FMOVQ 160(R19), F10
 	WORD $0x4e66cd40 // fmla v0.2d, v10.2d, v6.2d
 	WORD $0x4e67cd41 // fmla v1.2d, v10.2d, v7.2d
-	FMOVQ 2336(R19), F10
-	FMOVQ 2336(R19), F11
+	FMOVQ 192(R19), F10
+	FMOVQ 192(R19), F11
 	WORD $0x4e66cc0a // fmla v10.2d, v0.2d, v6.2d
 	WORD $0x4e67cc2b // fmla v11.2d, v1.2d, v7.2d
-	FMOVQ 2352(R19), F0
-	FMOVQ 2352(R19), F1
+	FMOVQ 208(R19), F0
+	FMOVQ 208(R19), F1
 	WORD $0x4e66cd40 // fmla v0.2d, v10.2d, v6.2d
 	WORD $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	FMOVQ 2368(R19), F10
-	FMOVQ 2368(R19), F11
+	FMOVQ 224(R19), F10
+	FMOVQ 224(R19), F11
 	WORD $0x4e66cc0a // fmla v10.2d, v0.2d, v6.2d
 	WORD $0x4e67cc2b // fmla v11.2d, v1.2d, v7.2d
-	FMOVQ 2384(R19), F0
-	FMOVQ 2384(R19), F1
+	FMOVQ 240(R19), F0
+	FMOVQ 240(R19), F1
 	WORD $0x4e66cd40 // fmla v0.2d, v10.2d, v6.2d
 	WORD $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	FMOVQ 2400(R19), F10
-	FMOVQ 2400(R19), F11
+	FMOVQ 256(R19), F10
+	FMOVQ 256(R19), F11
 	WORD $0x4e66cc0a // fmla v10.2d, v0.2d, v6.2d
 	WORD $0x4e67cc2b // fmla v11.2d, v1.2d, v7.2d
-	FMOVQ 2416(R19), F0
-	FMOVQ 2416(R19), F1
+	FMOVQ 272(R19), F0
+	FMOVQ 272(R19), F1
 	WORD $0x4e66cd40 // fmla v0.2d, v10.2d, v6.2d
 	WORD $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	FMOVQ 2432(R19), F10
-	FMOVQ 2432(R19), F11
+	FMOVQ 288(R19), F10
+	FMOVQ 288(R19), F11
 	WORD $0x4e66cc0a // fmla v10.2d, v0.2d, v6.2d
 	WORD $0x4e67cc2b // fmla v11.2d, v1.2d, v7.2d
-	FMOVQ 2448(R19), F0
-	FMOVQ 2448(R19), F1
+	FMOVQ 304(R19), F0
+	FMOVQ 304(R19), F1
 	WORD $0x4e66cd40 // fmla v0.2d, v10.2d, v6.2d
 	WORD $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	FMOVQ 2464(R19), F10
-	FMOVQ 2464(R19), F11
+	FMOVQ 320(R19), F10
+	FMOVQ 320(R19), F11
 	WORD $0x4e66cc0a // fmla v10.2d, v0.2d, v6.2d
 	WORD $0x4e67cc2b // fmla v11.2d, v1.2d, v7.2d
-	FMOVQ 192(R19), F0
-	FMOVQ 192(R19), F1
-	WORD $0x4e66cd40 // fmla v0.2d, v10.2d, v6.2d
-	WORD $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x4e66cc09 // fmla v9.2d, v0.2d, v6.2d
-	WORD $0x4e67cc28 // fmla v8.2d, v1.2d, v7.2d
+	WORD $0x6e66dcc0 // fmul v0.2d, v6.2d, v6.2d
+	WORD $0x6e67dce1 // fmul v1.2d, v7.2d, v7.2d
+	WORD $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
+	WORD $0x4e61cd68 // fmla v8.2d, v11.2d, v1.2d
 	WORD $0x4e69d4a0 // fadd v0.2d, v5.2d, v9.2d
 	WORD $0x4e68d441 // fadd v1.2d, v2.2d, v8.2d
 	VSHL $52, V3.D2, V2.D2
@@ -5447,19 +5828,19 @@ loop2:
 	FLDPQ 0(R2), (F4, F5)
 	FMOVQ 16(R19), F6
 	FMOVQ 16(R19), F7
-	FMOVQ 800(R19), F8
+	FMOVQ 960(R19), F8
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
 	WORD $0x6e681ce4 // bsl v4.16b, v7.16b, v8.16b
 	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
 	WORD $0x6e681ce5 // bsl v5.16b, v7.16b, v8.16b
 	FLDPQ 0(R1), (F6, F7)
 	FMOVQ 16(R19), F8
-	FMOVQ 800(R19), F9
+	FMOVQ 960(R19), F9
 	WORD $0x4e68e4c6 // fcmeq v6.2d, v6.2d, v8.2d
 	WORD $0x6e691c86 // bsl v6.16b, v4.16b, v9.16b
 	WORD $0x4e68e4e4 // fcmeq v4.2d, v7.2d, v8.2d
 	WORD $0x6e691ca4 // bsl v4.16b, v5.16b, v9.16b
-	FMOVQ 480(R19), F5
+	FMOVQ 640(R19), F5
 	WORD $0x6ee2e4a2 // fcmgt v2.2d, v5.2d, v2.2d
 	WORD $0x6e601cc2 // bsl v2.16b, v6.16b, v0.16b
 	WORD $0x6ee3e4a0 // fcmgt v0.2d, v5.2d, v3.2d
@@ -5468,15 +5849,15 @@ loop2:
 	FMOVQ 32(R19), F4
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	FMOVQ 2480(R19), F4
+	FMOVQ 2464(R19), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
-	FMOVQ 528(R19), F4
-	FMOVQ 528(R19), F5
+	FMOVQ 688(R19), F4
+	FMOVQ 688(R19), F5
 	FMOVQ 0(R19), F6
 	WORD $0x4e66cc24 // fmla v4.2d, v1.2d, v6.2d
 	WORD $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
-	FMOVQ 528(R19), F1
+	FMOVQ 688(R19), F1
 	WORD $0x4ee1d483 // fsub v3.2d, v4.2d, v1.2d
 	WORD $0x4ee1d4a1 // fsub v1.2d, v5.2d, v1.2d
 	FLDPQ 0(R1), (F6, F7)
@@ -5497,7 +5878,7 @@ loop2:
 	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
 	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
 	FMOVQ 16(R19), F8
-	FMOVQ 800(R19), F9
+	FMOVQ 960(R19), F9
 	WORD $0x6ee6e506 // fcmgt v6.2d, v8.2d, v6.2d
 	WORD $0x6e621d26 // bsl v6.16b, v9.16b, v2.16b
 	WORD $0x6ee7e507 // fcmgt v7.2d, v8.2d, v7.2d
@@ -5523,20 +5904,20 @@ loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ 512(R19), F1
+	FMOVQ 672(R19), F1
 	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
 	VUSHR $52, V0.D2, V1.D2
-	FMOVQ 528(R19), F2
+	FMOVQ 688(R19), F2
 	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ 544(R19), F2
+	FMOVQ 704(R19), F2
 	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
-	FMOVQ 560(R19), F2
+	FMOVQ 720(R19), F2
 	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	FMOVQ 576(R19), F2
+	FMOVQ 736(R19), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
 	FMOVQ 0(R19), F2
 	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
-	FMOVQ 192(R19), F2
+	FMOVQ 320(R19), F2
 	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
 	FMOVQ 0(R19), F3
 	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
@@ -5552,8 +5933,8 @@ loop4:
 	WORD $0x6e65dca2 // fmul v2.2d, v5.2d, v5.2d
 	VMOV V2.B16, V3.B16
 	WORD $0x4ee5cca3 // fmls v3.2d, v5.2d, v5.2d
-	FMOVQ 2128(R19), F4
-	FMOVQ 2112(R19), F6
+	FMOVQ 2288(R19), F4
+	FMOVQ 2272(R19), F6
 	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
 	FMOVQ 0(R19), F6
 	WORD $0x4e62cc86 // fmla v6.2d, v4.2d, v2.2d
@@ -5562,28 +5943,28 @@ loop4:
 	VMOV V4.B16, V6.B16
 	WORD $0x4ee5cc46 // fmls v6.2d, v2.2d, v5.2d
 	WORD $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
-	FMOVQ 2144(R19), F3
+	FMOVQ 2304(R19), F3
 	WORD $0x4ee3ccc0 // fmls v0.2d, v6.2d, v3.2d
-	FMOVQ 2176(R19), F3
-	FMOVQ 2160(R19), F6
+	FMOVQ 2336(R19), F3
+	FMOVQ 2320(R19), F6
 	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 2192(R19), F6
+	FMOVQ 2352(R19), F6
 	WORD $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 2208(R19), F3
+	FMOVQ 2368(R19), F3
 	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 2224(R19), F6
+	FMOVQ 2384(R19), F6
 	WORD $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 2240(R19), F3
+	FMOVQ 2400(R19), F3
 	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 2256(R19), F6
+	FMOVQ 2416(R19), F6
 	WORD $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 2272(R19), F3
+	FMOVQ 2432(R19), F3
 	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
 	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
-	FMOVQ 2144(R19), F2
+	FMOVQ 2304(R19), F2
 	WORD $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
 	VMOV V2.B16, V3.B16
-	FMOVQ 2144(R19), F6
+	FMOVQ 2304(R19), F6
 	WORD $0x4ee6cc83 // fmls v3.2d, v4.2d, v6.2d
 	WORD $0x4ee3d400 // fsub v0.2d, v0.2d, v3.2d
 	FMOVQ 144(R19), F3
@@ -5614,14 +5995,14 @@ loop4:
 	WORD $0x4e63cc40 // fmla v0.2d, v2.2d, v3.2d
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	FMOVQ 2288(R19), F3
-	FMOVQ 800(R19), F4
+	FMOVQ 2448(R19), F3
+	FMOVQ 960(R19), F4
 	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
 	WORD $0x6e641c22 // bsl v2.16b, v1.16b, v4.16b
-	FMOVQ 544(R19), F1
+	FMOVQ 704(R19), F1
 	FMOVQ 112(R19), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ 544(R19), F3
+	FMOVQ 704(R19), F3
 	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
 	FMOVQ 128(R19), F4
 	WORD $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
@@ -5636,31 +6017,29 @@ loop4:
 	WORD $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
 	WORD $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
 	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
-	FMOVQ 2320(R19), F0
-	FMOVQ 2304(R19), F5
+	FMOVQ 176(R19), F0
+	FMOVQ 160(R19), F5
 	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 2336(R19), F5
+	FMOVQ 192(R19), F5
 	WORD $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 2352(R19), F0
+	FMOVQ 208(R19), F0
 	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 2368(R19), F5
+	FMOVQ 224(R19), F5
 	WORD $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 2384(R19), F0
+	FMOVQ 240(R19), F0
 	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 2400(R19), F5
+	FMOVQ 256(R19), F5
 	WORD $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 2416(R19), F0
+	FMOVQ 272(R19), F0
 	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 2432(R19), F5
+	FMOVQ 288(R19), F5
 	WORD $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 2448(R19), F0
+	FMOVQ 304(R19), F0
 	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 2464(R19), F5
+	FMOVQ 320(R19), F5
 	WORD $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 192(R19), F0
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	WORD $0x4e63cc04 // fmla v4.2d, v0.2d, v3.2d
+	WORD $0x6e63dc60 // fmul v0.2d, v3.2d, v3.2d
+	WORD $0x4e60cca4 // fmla v4.2d, v5.2d, v0.2d
 	WORD $0x4e64d440 // fadd v0.2d, v2.2d, v4.2d
 	VSHL $52, V1.D2, V1.D2
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
@@ -5670,26 +6049,26 @@ loop4:
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R19), F3
 	FMOVQ 16(R19), F4
-	FMOVQ 800(R19), F5
+	FMOVQ 960(R19), F5
 	WORD $0x6ee3e442 // fcmgt v2.2d, v2.2d, v3.2d
 	WORD $0x6e651c82 // bsl v2.16b, v4.16b, v5.16b
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R19), F4
-	FMOVQ 800(R19), F5
+	FMOVQ 960(R19), F5
 	WORD $0x4e64e463 // fcmeq v3.2d, v3.2d, v4.2d
 	WORD $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	FMOVQ 480(R19), F2
+	FMOVQ 640(R19), F2
 	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
 	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
 	FMOVQ 0(R2), F0
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	FMOVQ 2480(R19), F2
+	FMOVQ 2464(R19), F2
 	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
-	FMOVQ 528(R19), F2
+	FMOVQ 688(R19), F2
 	FMOVQ 0(R19), F3
 	WORD $0x4e63cc02 // fmla v2.2d, v0.2d, v3.2d
-	FMOVQ 528(R19), F0
+	FMOVQ 688(R19), F0
 	WORD $0x4ee0d440 // fsub v0.2d, v2.2d, v0.2d
 	FMOVQ 0(R1), F3
 	FMOVQ 48(R19), F4
@@ -5703,7 +6082,7 @@ loop4:
 	FMOVQ 0(R19), F4
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
 	FMOVQ 16(R19), F4
-	FMOVQ 800(R19), F5
+	FMOVQ 960(R19), F5
 	WORD $0x6ee3e483 // fcmgt v3.2d, v4.2d, v3.2d
 	WORD $0x6e611ca3 // bsl v3.16b, v5.16b, v1.16b
 	WORD $0x4e62e400 // fcmeq v0.2d, v0.2d, v2.2d
@@ -5723,20 +6102,20 @@ skip3:
 	FMOVD 0(R2), F1
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	FMOVQ 512(R19), F3
+	FMOVQ 672(R19), F3
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
 	VUSHR $52, V2.D2, V3.D2
-	FMOVQ 528(R19), F4
+	FMOVQ 688(R19), F4
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 544(R19), F4
+	FMOVQ 704(R19), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 560(R19), F4
+	FMOVQ 720(R19), F4
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	FMOVQ 576(R19), F4
+	FMOVQ 736(R19), F4
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 192(R19), F4
+	FMOVQ 320(R19), F4
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	FMOVQ 0(R19), F5
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
@@ -5752,8 +6131,8 @@ skip3:
 	WORD $0x6e67dce4 // fmul v4.2d, v7.2d, v7.2d
 	VMOV V4.B16, V5.B16
 	WORD $0x4ee7cce5 // fmls v5.2d, v7.2d, v7.2d
-	FMOVQ 2128(R19), F6
-	FMOVQ 2112(R19), F8
+	FMOVQ 2288(R19), F6
+	FMOVQ 2272(R19), F8
 	WORD $0x4e64cd06 // fmla v6.2d, v8.2d, v4.2d
 	FMOVQ 0(R19), F8
 	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
@@ -5762,28 +6141,28 @@ skip3:
 	VMOV V6.B16, V8.B16
 	WORD $0x4ee7cc88 // fmls v8.2d, v4.2d, v7.2d
 	WORD $0x4e67cca8 // fmla v8.2d, v5.2d, v7.2d
-	FMOVQ 2144(R19), F5
+	FMOVQ 2304(R19), F5
 	WORD $0x4ee5cd02 // fmls v2.2d, v8.2d, v5.2d
-	FMOVQ 2176(R19), F5
-	FMOVQ 2160(R19), F8
+	FMOVQ 2336(R19), F5
+	FMOVQ 2320(R19), F8
 	WORD $0x4e64cd05 // fmla v5.2d, v8.2d, v4.2d
-	FMOVQ 2192(R19), F8
+	FMOVQ 2352(R19), F8
 	WORD $0x4e64cca8 // fmla v8.2d, v5.2d, v4.2d
-	FMOVQ 2208(R19), F5
+	FMOVQ 2368(R19), F5
 	WORD $0x4e64cd05 // fmla v5.2d, v8.2d, v4.2d
-	FMOVQ 2224(R19), F8
+	FMOVQ 2384(R19), F8
 	WORD $0x4e64cca8 // fmla v8.2d, v5.2d, v4.2d
-	FMOVQ 2240(R19), F5
+	FMOVQ 2400(R19), F5
 	WORD $0x4e64cd05 // fmla v5.2d, v8.2d, v4.2d
-	FMOVQ 2256(R19), F8
+	FMOVQ 2416(R19), F8
 	WORD $0x4e64cca8 // fmla v8.2d, v5.2d, v4.2d
-	FMOVQ 2272(R19), F5
+	FMOVQ 2432(R19), F5
 	WORD $0x4e64cd05 // fmla v5.2d, v8.2d, v4.2d
 	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
-	FMOVQ 2144(R19), F4
+	FMOVQ 2304(R19), F4
 	WORD $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
 	VMOV V4.B16, V5.B16
-	FMOVQ 2144(R19), F8
+	FMOVQ 2304(R19), F8
 	WORD $0x4ee8ccc5 // fmls v5.2d, v6.2d, v8.2d
 	WORD $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
 	FMOVQ 144(R19), F5
@@ -5810,14 +6189,14 @@ skip3:
 	WORD $0x4e64cc02 // fmla v2.2d, v0.2d, v4.2d
 	FMOVQ 32(R19), F4
 	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 2288(R19), F5
-	FMOVQ 800(R19), F6
+	FMOVQ 2448(R19), F5
+	FMOVQ 960(R19), F6
 	WORD $0x6ee4e4a4 // fcmgt v4.2d, v5.2d, v4.2d
 	WORD $0x6e661c64 // bsl v4.16b, v3.16b, v6.16b
-	FMOVQ 544(R19), F3
+	FMOVQ 704(R19), F3
 	FMOVQ 112(R19), F5
 	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
-	FMOVQ 544(R19), F5
+	FMOVQ 704(R19), F5
 	WORD $0x4ee5d465 // fsub v5.2d, v3.2d, v5.2d
 	FMOVQ 128(R19), F6
 	WORD $0x4ee6cca4 // fmls v4.2d, v5.2d, v6.2d
@@ -5832,31 +6211,29 @@ skip3:
 	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
 	WORD $0x4e65d4c6 // fadd v6.2d, v6.2d, v5.2d
 	WORD $0x4e64cc46 // fmla v6.2d, v2.2d, v4.2d
-	FMOVQ 2320(R19), F2
-	FMOVQ 2304(R19), F7
+	FMOVQ 176(R19), F2
+	FMOVQ 160(R19), F7
 	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	FMOVQ 2336(R19), F7
+	FMOVQ 192(R19), F7
 	WORD $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 2352(R19), F2
+	FMOVQ 208(R19), F2
 	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	FMOVQ 2368(R19), F7
+	FMOVQ 224(R19), F7
 	WORD $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 2384(R19), F2
+	FMOVQ 240(R19), F2
 	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	FMOVQ 2400(R19), F7
+	FMOVQ 256(R19), F7
 	WORD $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 2416(R19), F2
+	FMOVQ 272(R19), F2
 	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	FMOVQ 2432(R19), F7
+	FMOVQ 288(R19), F7
 	WORD $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 2448(R19), F2
+	FMOVQ 304(R19), F2
 	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	FMOVQ 2464(R19), F7
+	FMOVQ 320(R19), F7
 	WORD $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 192(R19), F2
-	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
+	WORD $0x6e65dca2 // fmul v2.2d, v5.2d, v5.2d
+	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	WORD $0x4e66d482 // fadd v2.2d, v4.2d, v6.2d
 	VSHL $52, V3.D2, V3.D2
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
@@ -5864,24 +6241,24 @@ skip3:
 	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
 	FMOVQ 16(R19), F4
 	FMOVQ 16(R19), F5
-	FMOVQ 800(R19), F6
+	FMOVQ 960(R19), F6
 	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
 	WORD $0x6e661ca4 // bsl v4.16b, v5.16b, v6.16b
 	FMOVQ 16(R19), F5
-	FMOVQ 800(R19), F6
+	FMOVQ 960(R19), F6
 	WORD $0x4e65e405 // fcmeq v5.2d, v0.2d, v5.2d
 	WORD $0x6e661c85 // bsl v5.16b, v4.16b, v6.16b
-	FMOVQ 480(R19), F4
+	FMOVQ 640(R19), F4
 	WORD $0x6ee3e483 // fcmgt v3.2d, v4.2d, v3.2d
 	WORD $0x6e621ca3 // bsl v3.16b, v5.16b, v2.16b
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	FMOVQ 2480(R19), F4
+	FMOVQ 2464(R19), F4
 	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
-	FMOVQ 528(R19), F4
+	FMOVQ 688(R19), F4
 	FMOVQ 0(R19), F5
 	WORD $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
-	FMOVQ 528(R19), F2
+	FMOVQ 688(R19), F2
 	WORD $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
 	FMOVQ 48(R19), F5
 	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
@@ -5893,7 +6270,7 @@ skip3:
 	FMOVQ 0(R19), F4
 	WORD $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
 	FMOVQ 16(R19), F4
-	FMOVQ 800(R19), F5
+	FMOVQ 960(R19), F5
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6e631ca0 // bsl v0.16b, v5.16b, v3.16b
 	WORD $0x4e61e441 // fcmeq v1.2d, v2.2d, v1.2d
@@ -16692,7 +17069,7 @@ TEXT ·multiplyAddsNEON(SB), NOSPLIT, $0-16
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	FMOVQ 2496(R19), F12
+	FMOVQ 2480(R19), F12
 	MOVD n+0(FP), R0
 	CMP $24, R0
 	BLT skip1

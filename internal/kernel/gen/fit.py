@@ -1,6 +1,6 @@
 """Prints the coefficients in coefficients.go. It needs mpmath."""
 
-from mpmath import cos, erf, erfc, log, loggamma, lu_solve, matrix, mp, mpf, pi, polyval, sin, sqrt
+from mpmath import cos, erf, erfc, expm1, log, loggamma, lu_solve, matrix, mp, mpf, pi, polyval, sin, sqrt
 
 mp.dps = 100
 
@@ -48,3 +48,4 @@ show("logErfcSeries", fit(lambda t: log(erfc(1 + t)), 0, 5, 17, weight=lambda t:
 show("lgammaAbove lgammaBelow", fit(lambda x: (x - 1) * (x - 2) / loggamma(x) - 1.25 - x / 2, mpf(0.5), 6, 12, 10))
 show("stirlingSeries", fit(stirling, 0, mpf(1) / 36, 7, weight=sqrt))
 show("atanhSeries", fit(atanh_tail, 0, mpf(0.1178), 7, weight=lambda z: z * z))
+show("expSeries", fit(lambda r: (expm1(r) - r) / r**2, mpf(-0.3467), mpf(0.3467), 11, weight=abs))

@@ -47,19 +47,19 @@ func elementwise(width int, f formula) func(*emitter) {
 	}
 }
 
-// long is elementwise for a formula whose latency shows. It is twice as wide where there are twice as many registers.
-func long(width int, f formula) func(*emitter) {
+// long is elementwise for a formula whose latency shows. It is wider where there are more registers than AVX2's.
+func long(narrow, wide int, f formula) func(*emitter) {
 	return func(e *emitter) {
 		if e.isa == avx2 {
-			elementwise(width, f)(e)
+			elementwise(narrow, f)(e)
 		} else {
-			elementwise(2*width, f)(e)
+			elementwise(wide, f)(e)
 		}
 	}
 }
 
 func unary(f func(g group, a vec) vec) formula {
-	return func(g group, in arguments) vec { return f(g, g.operand(in["a"])) }
+	return func(g group, in arguments) vec { return f(g, in["a"]) }
 }
 
 func binary(f func(g group, a, b vec) vec) formula {

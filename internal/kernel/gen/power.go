@@ -47,12 +47,8 @@ func expExtended(g group, x extended) vec {
 	high := g.choose(g.abs(x.high), lessThan, g.constant(708), x.high, g.constant(math.NaN()))
 	n, biased := nearestInteger(g, high, math.Log2E, exponentBias)
 	r := exactSum(g, g.subMul(high, n, g.constant(ln2High)), g.subMul(x.low, n, g.constant(ln2Low)))
-	taylor := []float64{1.0 / 2} // (exp(r) − 1 − r)/r²
-	for i := 3.0; i <= 13; i++ {
-		taylor = append(taylor, taylor[len(taylor)-1]/i)
-	}
 	sum := exactSum(g, g.constant(1), r.high)
-	rest := g.addMul(g.addMul(sum.low, r.low, sum.high), g.polynomial(r.high, taylor...), g.mul(r.high, r.high))
+	rest := g.addMul(g.addMul(sum.low, r.low, sum.high), g.polynomial(r.high, expSeries...), g.mul(r.high, r.high))
 	return g.mul(g.add(sum.high, rest), powerOfTwo(g, biased))
 }
 

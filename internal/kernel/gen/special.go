@@ -45,6 +45,7 @@ func erf(g group, x vec) vec {
 // lgamma serves a positive normal x. From 6 on it is Stirling's series. Below, its roots at 1 and 2 are
 // factors, which keeps the relative accuracy near them, and below ½ it is log Γ(x + 1) − log x.
 func lgamma(g group, x vec) vec {
+	x = g.operand(x)
 	below := func(limit float64, yes, no vec) vec { return g.choose(x, lessThan, g.constant(limit), yes, no) }
 	u := below(0.5, g.add(x, g.constant(1)), x)
 	denominator := g.polynomial(u, lgammaBelow...)

@@ -50,8 +50,12 @@ func pade(g group, r vec, c float64) (even, odd vec) {
 	return even, odd
 }
 
-// expm1Reduced returns exp(r) − 1, for |r| ≤ ½ ln 2.
+// expm1Reduced returns exp(r) − 1, for |r| ≤ ½ ln 2, and may overwrite r.
+// NEON's divisions are too slow to beat a polynomial.
 func expm1Reduced(g group, r vec) vec {
+	if g.isa == neon {
+		return g.addMul(r, g.polynomial(r, expSeries...), g.mul(r, r))
+	}
 	even, odd := pade(g, r, 1)
 	denominator := g.sub(even, odd)
 	return g.div(g.add(odd, odd), denominator)
@@ -85,6 +89,7 @@ func keepTiny(g group, x, y vec) vec {
 // With h = ½(2ⁿ − 1)(even + odd) that is (h + odd)/(h + even), which does not
 // cancel near zero. The error of one rounded ln 2 fades as e grows.
 func tanh(g group, x vec) vec {
+	x = g.operand(x)
 	magnitude := g.atMost(saturation/2, g.abs(x))
 	n, biased := nearestInteger(g, magnitude, 2*math.Log2E, exponentBias-1)
 	r := g.subMul(magnitude, n, g.constant(math.Ln2/2))
