@@ -25,6 +25,11 @@ func holeShapes(adjacent edges.Adjacency, depths []int, largest int) (shapes []s
 			shapes = append(shapes, grow(adjacent, centre, 2*depths[centre], largest, taken, func(node int32) bool { return depths[node] > 0 }))
 		}
 	}
+	// A copy lands among the holes that there are. Where those are most of the graph it must be smaller, to be as deep.
+	labels := len(slices.DeleteFunc(slices.Clone(depths), func(depth int) bool { return depth != 0 }))
+	for i := 0; i < len(shapes) && labels < len(order); i++ {
+		shapes[i] = shapes[i][:max(len(shapes[i])*labels/len(order), 1)]
+	}
 	return shapes
 }
 
