@@ -18,6 +18,7 @@ type candidate struct {
 	validation *validation // without validation, of the training labels
 	unaided    *validation // for the errors with no label given: validation, or for a field on nodes, one of patches; nil if unknown
 	extended   bool        // it has its final members
+	rangeSteps int         // by which its members' range is lengthened
 }
 
 func (t *targetSearch) usualSetting() Setting {
@@ -45,7 +46,7 @@ func (t *targetSearch) choose(ctx context.Context) error {
 	}
 	if t.split.ByNode() {
 		steps = []func(context.Context) error{
-			t.begin, t.chooseScale, t.chooseForm, t.tuneField, t.tuneMeans, t.chooseInputs, t.extendField, t.extendMean, t.calibrate,
+			t.begin, t.chooseScale, t.chooseForm, t.tuneField, t.tuneMeans, t.chooseInputs, t.extendField, t.extendMean, t.chooseRange, t.calibrate,
 		}
 	}
 	for _, step := range steps {

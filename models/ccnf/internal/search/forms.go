@@ -106,13 +106,18 @@ func (t *targetSearch) addParts(ctx context.Context, best *candidate, loss func(
 			if err != nil {
 				return err
 			}
-			if loss(other) < loss(best)-max(clearGain, formEvidence/best.validation.pair.labels) {
+			if loss(other) < loss(best)-t.gainNeeded(best) {
 				accept(best, other)
 				best, improved = other, true
 			}
 		}
 	}
 	return nil
+}
+
+// gainNeeded is what a change of form must gain on a candidate, for each label.
+func (t *targetSearch) gainNeeded(c *candidate) float64 {
+	return max(clearGain, formEvidence/c.validation.pair.labels)
 }
 
 func (t *targetSearch) affords(next Setting, from *candidate, work float64) bool {

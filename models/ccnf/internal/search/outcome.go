@@ -69,7 +69,7 @@ func (t *targetSearch) outcome() Outcome {
 		}
 		// Labels that were fitted look more certain than they are, so the held-out ones set both variances.
 		held := best.validation.pair
-		o.Field = t.average(best.members).ScaledBy(1 / held.inflation())
+		o.Field = lengthened(t.average(best.members), best.rangeSteps).ScaledBy(1 / held.inflation())
 		o.Spread = math.Sqrt(cmp.Or(mean.unaided, mean.validation).pair.meanSquare() / (held.inflation() * held.variances / held.labels))
 	}
 	o.Scaling = t.scales[o.Setting.Form.Log].TargetScaling

@@ -59,6 +59,8 @@ const (
 	calibrationPrior = 10
 	// A part of the form must gain clearGain, and formEvidence nats over all the held-out labels, which a needless one seldom does.
 	formEvidence = 1
+	// Dividing Σ α by rangeStep doubles the range. After mostRangeSteps it is past the depth of any hole that it was near before.
+	rangeStep, mostRangeSteps = 4, 4
 	// falloffRadius is the share of the median knn edge inside which a weight stops growing: at 17 times the median's.
 	falloffRadius = 0.25
 	// The log scale is tried for labels of at least this skewness, if it leaves no more than logSkewLeft of that.

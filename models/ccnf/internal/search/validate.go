@@ -157,33 +157,44 @@ func (t *targetSearch) try(ctx context.Context, setting Setting, from *candidate
 
 // validate fits a setting to each of the first few folds, with what it can use of a candidate that may be nil.
 func (t *targetSearch) validate(ctx context.Context, setting Setting, from *candidate) (*candidate, error) {
-	c := &candidate{Setting: setting, validation: &validation{}, members: t.judgedFits(setting)}
+	c := &candidate{Setting: setting, members: t.judgedFits(setting)}
 	if from != nil {
 		t.startFrom(from, c.members)
 	}
 	if err := t.trainAll(ctx, c.members); err != nil {
 		return nil, err
 	}
+	var err error
+	c.validation, err = t.assess(ctx, setting, 0)
+	c.unaided = c.validation
+	return c, err
+}
+
+// assess measures a setting's judged fits, with their range lengthened by so many steps.
+func (t *targetSearch) assess(ctx context.Context, setting Setting, steps int) (*validation, error) {
 	// For each fold: each fit alone, and then, of two, their average.
 	var groups [][]Key
-	for fold := range slices.Chunk(c.members, t.starts) {
+	for fold := range slices.Chunk(t.judgedFits(setting), t.starts) {
 		if groups = slices.AppendSeq(groups, slices.Chunk(fold, 1)); len(fold) > 1 {
 			groups = append(groups, fold)
 		}
 	}
 	sums, err := fit.Map(ctx, t.run.Cores, len(groups), func(_ context.Context, i int) (errorSums, error) {
-		return t.measure(t.averageOf(groups[i]), t.split.HeldOut(groups[i][0].fold(), t.scales[setting.Form.Log].y), setting.Mean)
+		return t.measure(lengthened(t.averageOf(groups[i]), steps), t.split.HeldOut(groups[i][0].fold(), t.scales[setting.Form.Log].y), setting.Mean)
 	})
+	if err != nil {
+		return nil, err
+	}
+	v := &validation{}
 	for i, group := range groups {
 		if len(group) == 1 {
-			c.validation.single.merge(sums[i])
+			v.single.merge(sums[i])
 		}
 		if len(group) == t.starts {
-			c.validation.pair.merge(sums[i])
+			v.pair.merge(sums[i])
 		}
 	}
-	c.unaided = c.validation
-	return c, err
+	return v, nil
 }
 
 func (t *targetSearch) judgedFits(setting Setting) (keys []Key) {
@@ -208,7 +219,8 @@ func (t *targetSearch) calibrate(ctx context.Context) error {
 		if len(fits) == 0 {
 			continue
 		}
-		target := &field.Target{Name: t.name, Scaling: scale.TargetScaling, Field: t.averageOf(fits).ScaledBy(1 / best.validation.pair.inflation())}
+		w := lengthened(t.averageOf(fits), best.rangeSteps).ScaledBy(1 / best.validation.pair.inflation())
+		target := &field.Target{Name: t.name, Scaling: scale.TargetScaling, Field: w}
 		for _, test := range t.split.InGaps(fits[0].fold(), scale.y) {
 			mean, variance, err := test.Conditional(target, test.Given)
 			if err = errors.Join(err, ctx.Err()); err != nil {
