@@ -1,0 +1,97 @@
+package nssm
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/seawhip/seawhip/models/internal/expect"
+)
+
+// drawn returns one output, made from the step and a standard normal number.
+func drawn(steps int, seed uint64, value func(t, noise float64) float64) *mat.Dense {
+	random, x := rand.New(rand.NewPCG(seed, 7)), mat.NewDense(steps, 1, nil)
+	x.Apply(func(t, _ int, _ float64) float64 { return value(float64(t), random.NormFloat64()) }, x)
+	return x
+}
+
+func noisySine(t, noise float64) float64 { return math.Sin(t/2.3) + 0.2*noise }
+
+func TestARandomWalkIsForecastAsOne(t *testing.T) {
+	level := 0.0
+	x := drawn(300, 1, func(_, noise float64) float64 { level += noise; return level })
+	m, _ := fitOne(t, x, Config{Quick: true, Iterations: 100})
+	f := onward(t, m, 16)
+	t.Log(m.Inspect(), m.trained.Spread, m.report)
+	expect.Between(t, "the drift in 16 steps", f.Mean.At(15, 0)-level, -2, 2)
+	expect.Between(t, "the first sd", f.SD.At(0, 0), 0.8, 1.3)
+	expect.Between(t, "the last sd", f.SD.At(15, 0), 3, 6) // √16
+}
+
+func TestQuickLearnsFromLittle(t *testing.T) {
+	for name, c := range map[string]struct {
+		steps int
+		kept  func(t int) bool
+	}{
+		"60 steps":         {60, func(int) bool { return true }},
+		"50 leading gaps":  {150, func(t int) bool { return t >= 50 }},
+		"one value in ten": {900, func(t int) bool { return t*t*7919%97 < 10 || t == 899 }},
+	} {
+		for seed := range uint64(2) {
+			x := drawn(c.steps+12, seed, noisySine)
+			past := rowsOf(x, 0, c.steps)
+			for step := range c.steps {
+				if !c.kept(step) {
+					hide(past, step, step+1)
+				}
+			}
+			m, _ := fitOne(t, past, Config{Quick: true, Seed: seed, Iterations: 150})
+			var errors tally
+			errors.add(onward(t, m, 12).Estimate, rowsOf(x, c.steps, c.steps+12), 0, 12, 1)
+			expect.Between(t, "the error after "+name, errors.rmse(), 0.1, 0.45) // the mean has 0.73
+		}
+	}
+}
+
+func TestAWildValueDoesLittleHarm(t *testing.T) {
+	x := drawn(132, 2, func(t, noise float64) float64 { return 20 + 3*math.Sin(2*math.Pi*t/12) + 0.3*noise })
+	past := rowsOf(x, 0, 120)
+	for _, step := range []int{50, 119} {
+		past.Set(step, 0, 10*past.At(step, 0))
+	}
+	m, result := fitOne(t, past, Config{Quick: true, Iterations: 50})
+	if !strings.Contains(result.String(), "output 1 at step 51 of sequence 1; output 1 at step 120") {
+		t.Errorf("the places are not reported:\n%v", result)
+	}
+	var ahead, around tally
+	ahead.add(onward(t, m, 12).Estimate, rowsOf(x, 120, 132), 0, 12, 1)
+	around.add(must(m.Smooth(t.Context(), Sequence{Outputs: past}, 0)).Estimate, x, 45, 55, 1)
+	expect.Between(t, "the forecast's error", ahead.rmse(), 0.1, 0.6)
+	expect.Between(t, "the smoother's error", around.rmse(), 0, 0.6)
+	expect.Between(t, "the surprise", must(m.Score(t.Context(), Sequence{Outputs: past})).Surprise[50], 50, math.MaxFloat64)
+}
+
+func TestEachSequenceOfAPanelHasItsOwnScale(t *testing.T) {
+	var panel []Sequence
+	for i := range 6 {
+		size := math.Pow(10, float64(i))
+		panel = append(panel, Sequence{Outputs: drawn(40, uint64(i), func(_, noise float64) float64 { return size * (1 + 0.05*noise) })})
+	}
+	m, _, err := Fit(t.Context(), panel, Config{Quick: true, Iterations: 50, Log: Off})
+	expect.NoError(t, err)
+	for i := range panel {
+		f, size := must(m.Continue(t.Context(), i, Horizon{Steps: 4})), math.Pow(10, float64(i))
+		expect.Between(t, "the lower bound", f.Lo.At(3, 0)/size, 0.8, 0.97)
+		expect.Between(t, "the upper bound", f.Hi.At(3, 0)/size, 1.03, 1.2)
+	}
+}
+
+func TestALogScaleIsChosenForMultiplicativeNoise(t *testing.T) {
+	m, result := fitOne(t, drawn(200, 3, func(t, noise float64) float64 { return math.Exp(1.5*math.Sin(t/4) + 0.5*noise) }), Config{Quick: true, Iterations: 50})
+	if lowest := mat.Min(onward(t, m, 30).Lo); lowest <= 0 || !strings.Contains(result.String(), "log scale") {
+		t.Errorf("the lowest bound is %g, after\n%v", lowest, result)
+	}
+}
