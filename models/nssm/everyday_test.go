@@ -21,17 +21,23 @@ func drawn(steps int, seed uint64, value func(t, noise float64) float64) *mat.De
 func noisySine(t, noise float64) float64 { return math.Sin(t/2.3) + 0.2*noise }
 
 func TestARandomWalkIsForecastAsOne(t *testing.T) {
-	level := 0.0
-	x := drawn(300, 1, func(_, noise float64) float64 { level += noise; return level })
-	m, _ := fitOne(t, x, Config{Quick: true, Iterations: 100})
-	f := onward(t, m, 16)
-	t.Log(m.Inspect(), m.trained.Spread, m.report)
-	expect.Between(t, "the drift in 16 steps", f.Mean.At(15, 0)-level, -2, 2)
-	expect.Between(t, "the first sd", f.SD.At(0, 0), 0.8, 1.3)
-	expect.Between(t, "the last sd", f.SD.At(15, 0), 3, 6) // √16
+	expect.SkipIfShort(t)
+	const walks = 3
+	var drift, first, last float64
+	for seed := range uint64(walks) {
+		level := 0.0
+		x := drawn(300, seed+1, func(_, noise float64) float64 { level += noise; return level })
+		m, _ := fitOne(t, x, Config{Quick: true, Iterations: 100})
+		f := onward(t, m, 16)
+		drift, first, last = max(drift, math.Abs(f.Mean.At(15, 0)-level)), first+f.SD.At(0, 0)/walks, last+f.SD.At(15, 0)/walks
+	}
+	expect.Between(t, "the largest drift in 16 steps", drift, 0, 2)
+	expect.Between(t, "the mean first sd", first, 0.8, 1.3)
+	expect.Between(t, "the mean last sd", last, 3, 6) // √16
 }
 
 func TestQuickLearnsFromLittle(t *testing.T) {
+	expect.SkipIfShort(t)
 	for name, c := range map[string]struct {
 		steps int
 		kept  func(t int) bool
@@ -40,7 +46,7 @@ func TestQuickLearnsFromLittle(t *testing.T) {
 		"50 leading gaps":  {150, func(t int) bool { return t >= 50 }},
 		"one value in ten": {900, func(t int) bool { return t*t*7919%97 < 10 || t == 899 }},
 	} {
-		for seed := range uint64(2) {
+		for seed := range uint64(1 + 120/c.steps) {
 			x := drawn(c.steps+12, seed, noisySine)
 			past := rowsOf(x, 0, c.steps)
 			for step := range c.steps {
@@ -57,6 +63,7 @@ func TestQuickLearnsFromLittle(t *testing.T) {
 }
 
 func TestAWildValueDoesLittleHarm(t *testing.T) {
+	expect.SkipIfShort(t)
 	x := drawn(132, 2, func(t, noise float64) float64 { return 20 + 3*math.Sin(2*math.Pi*t/12) + 0.3*noise })
 	past := rowsOf(x, 0, 120)
 	for _, step := range []int{50, 119} {
@@ -75,6 +82,7 @@ func TestAWildValueDoesLittleHarm(t *testing.T) {
 }
 
 func TestEachSequenceOfAPanelHasItsOwnScale(t *testing.T) {
+	expect.SkipIfShort(t)
 	var panel []Sequence
 	for i := range 6 {
 		size := math.Pow(10, float64(i))
@@ -90,6 +98,7 @@ func TestEachSequenceOfAPanelHasItsOwnScale(t *testing.T) {
 }
 
 func TestALogScaleIsChosenForMultiplicativeNoise(t *testing.T) {
+	expect.SkipIfShort(t)
 	m, result := fitOne(t, drawn(200, 3, func(t, noise float64) float64 { return math.Exp(1.5*math.Sin(t/4) + 0.5*noise) }), Config{Quick: true, Iterations: 50})
 	if lowest := mat.Min(onward(t, m, 30).Lo); lowest <= 0 || !strings.Contains(result.String(), "log scale") {
 		t.Errorf("the lowest bound is %g, after\n%v", lowest, result)

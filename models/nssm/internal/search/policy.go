@@ -224,8 +224,8 @@ const (
 // The members.
 const (
 	usualMembers, usualNetworks = 8, 6
-	// The held-out errors count as stackingTrust · n^¼ independent ones, for n values: neighbouring forecasts err alike,
-	// and the future differs from the end of the past however long that is.
+	// The held-out errors count as stackingTrust · n^¼ independent ones at most, for n values:
+	// the future differs from the end of the past however long that is.
 	stackingTrust = 1.5
 	leastWeight   = 0.03 // a lighter member only costs time
 	// A network or an autoregression has half a structural fit's prior weight at this many values.
@@ -244,8 +244,8 @@ const (
 	// No fit counts the doubt about its own form, so with no evidence intervals are widened by priorSpread.
 	// That prior is worth priorMisses independent errors.
 	priorSpread, priorMisses = 1.15, 10
-	leastSpread, mostSpread  = 0.5, 5
-	pooledLeads              = 2 // on each side
+	leastSpread, mostSpread  = 0.85, 5 // a fit that was too vague on the held-out steps may be less so once it has learned them
+	pooledLeads              = 2       // on each side
 )
 
 // The long-run distribution.

@@ -15,11 +15,12 @@ import (
 
 // stack returns the weights under which the finalists' average has the lowest held-out error, held near a prior by their
 // relative entropy. Each lead counts by its relative error, so that the far ones, where all fits err alike, do not drown the
-// near ones. The more values are held out, the further the weights may move.
+// near ones. The more independent errors a lead has, the further it may move the weights.
 func (v *validation) stack(list []*finalist, prior []float64) []float64 {
 	n, cells := len(list), len(v.origins)*v.X.Cols
 	// For each lead, the products of the finalists' errors, and the number of its values.
 	products, counts := make([]dense.Matrix, len(v.leads)), make([]float64, len(v.leads))
+	evidence := make([]float64, len(v.leads))
 	for l := range v.leads {
 		r := regression.New(n, 0)
 		for i := l * cells; i < (l+1)*cells; i++ {
@@ -31,8 +32,9 @@ func (v *validation) stack(list []*finalist, prior []float64) []float64 {
 			}
 		}
 		products[l], counts[l] = r.Moments(), float64(r.Rows())
+		evidence[l] = counts[l] * min(v.independent(list, l, counts[l]), stackingTrust*math.Pow(float64(v.held), 0.25))
 	}
-	evidence := stackingTrust * math.Pow(float64(v.held), 0.25) / floats.Sum(counts)
+	floats.Scale(1/floats.Sum(counts), evidence)
 
 	// Each sweep moves the log weights a little towards log prior − the loss's gradient, which is where the two balance.
 	const sweeps, rate, steepest = 2000, 0.01, 50
@@ -43,7 +45,7 @@ func (v *validation) stack(list []*finalist, prior []float64) []float64 {
 		for l, product := range products {
 			product.Apply(pull, weights)
 			if loss := dense.Dot(weights, pull); loss > 0 {
-				dense.AddScaled(slope, evidence*counts[l]/loss, pull)
+				dense.AddScaled(slope, evidence[l]/loss, pull)
 			}
 		}
 		for j := range logs {
@@ -53,6 +55,26 @@ func (v *validation) stack(list []*finalist, prior []float64) []float64 {
 		floats.Scale(1/floats.Sum(weights), weights)
 	}
 	return weights
+}
+
+// independent is the number of independent errors that a lead's are worth, by their correlation from one origin to the next.
+// Far ahead on a short series that is about one: any fit may be right there by luck.
+func (v *validation) independent(list []*finalist, l int, count float64) float64 {
+	width := v.X.Cols
+	cells := len(v.origins) * width
+	var squares, changes float64
+	for _, f := range list {
+		miss := func(i int) float64 { return v.truth.Data[i] - f.forecasts.mean.Data[i] }
+		for i := l*cells + width; i < (l+1)*cells; i++ {
+			if now, before := miss(i), miss(i-width); !math.IsNaN(now + before) {
+				squares, changes = squares+square((now+before)/f.error), changes+square((now-before)/f.error)
+			}
+		}
+	}
+	if !(changes < squares) {
+		return count
+	}
+	return max(count*changes/squares, 1) // the ratio is (1 − ρ) / (1 + ρ)
 }
 
 // weigh returns at most so many of the finalists, heaviest first, with their weights set. It drops the lightest until all count.

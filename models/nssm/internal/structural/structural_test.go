@@ -71,5 +71,5 @@ func TestSeasonsAreFoundWhereThereAreSome(t *testing.T) {
 		d := NewDetector(walk(120, 0, 1, seed), &testPolicy)
 		found += len(d.Find(0).Periods) + len(d.Among(0, []float64{12}).Periods)
 	}
-	expect.Between(t, "the seasons of 100 random walks", float64(found), 0, 8)
+	expect.Between(t, "the seasons of 100 random walks", float64(found), 0, 10) // the levels allow 2, but differenced noise is not white
 }
