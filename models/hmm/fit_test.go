@@ -16,6 +16,7 @@ import (
 )
 
 func TestSearchFindsTheTrueModel(t *testing.T) {
+	expect.SkipIfShort(t)
 	for name, c := range map[string]struct {
 		emit          emission
 		regimes, lags int

@@ -42,6 +42,8 @@ type Search struct {
 	run   *fit.Run
 	save  Saver
 	state State
+	// progress holds the stage, which changes only while no fit is running.
+	progress fit.Progress
 	// interrupted is the fit that was being trained when the context ended, which is ahead of the state.
 	interrupted *State
 }
@@ -242,10 +244,12 @@ func (s *Search) contest(lane, repairs int) cdhmm.Contest {
 }
 
 func (s *Search) stage(name string, done float64) {
-	s.run.Report(func(p *fit.Progress) { p.Stage, p.Done = name, max(p.Done, done) })
+	s.progress.Stage, s.progress.Done = name, max(s.progress.Done, done)
 }
 
-func (s *Search) iterated(cost float64) { s.run.Iterated(func(p *fit.Progress) { p.Cost = cost }) }
+func (s *Search) iterated(cost float64) {
+	s.run.Iterated(func(p *fit.Progress) { p.Stage, p.Done, p.Cost = s.progress.Stage, s.progress.Done, cost })
+}
 
 func (s *Search) checkpoint(path string) error {
 	status := fit.Cancelled
