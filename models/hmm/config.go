@@ -70,7 +70,7 @@ func (c *Config) searchSettings(labels []string) (search.Settings, error) {
 		{"Dwell", s.Dwell, series.MaxSteps}, {"Iterations", s.Iterations, maxIterations},
 	} {
 		if size.value < 0 || size.value > size.most {
-			return s, fmt.Errorf("Config.%s is %d, but must be at most %d, and not negative", size.field, size.value, size.most)
+			return s, fmt.Errorf("%s is %d, but must be at most %d, and not negative", "Config."+size.field, size.value, size.most)
 		}
 	}
 	if c.Lags == nil {
