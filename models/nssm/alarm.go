@@ -14,7 +14,7 @@ import (
 )
 
 // NewAlarmFilter is [Model.NewFilter] with [Score.Strength] set, so that a share of normal steps, above 0 and below 0.5,
-// raise an alarm. The threshold comes from the steps that were held out in training. A step takes about four times as long.
+// raise an alarm. The threshold comes from the steps that were held out in training.
 func (m *Model) NewAlarmFilter(rate float64) (*Filter, error) {
 	if err := errors.Join(m.checkSingle(), alarm.CheckRate(rate)); err != nil {
 		return nil, err

@@ -104,6 +104,8 @@ func (c *Config) check() error {
 		}
 	}
 	switch {
+	case c.Each && (c.Regimes > 0 || c.From != nil && c.From.Regimes() > 0):
+		return errors.New("a model with Config.Regimes shares them among its sequences, so it takes no Config.Each")
 	case c.Regimes < 0 || c.Regimes > regimes.Max:
 		return fmt.Errorf("Config.Regimes is %d, but must be at most %d, and not negative", c.Regimes, regimes.Max)
 	case c.Linear < Auto || c.Linear > Off:

@@ -115,8 +115,17 @@ func (o *outlook) advance(inputs []float64) {
 	for _, linear := range o.linear {
 		linear.advance(inputs)
 	}
-	if o.kalman != nil {
-		o.kalman.advance(&o.belief, o.belief, inputs)
+	if s := o.kalman; s != nil && s.Switching == nil {
+		s.advance(&o.belief, o.belief, inputs)
+	} else if s != nil { // The forecast is the merger of every regime's.
+		parts := make([]Belief, len(o.belief.ahead))
+		for s.regime = 0; s.regime < len(parts); s.regime++ {
+			part := o.belief.Clone()
+			s.advance(&part, part, inputs)
+			part.ahead = s.Switching.Next.Row(s.regime)
+			parts[s.regime] = part
+		}
+		o.belief = blend(parts, o.belief.ahead)
 	}
 }
 
