@@ -175,11 +175,12 @@ func (in *Inspection) String() string {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\noutput\tnoise sd\tdata sd")
 	for _, channel := range in.Outputs {
-		if channel.Constant {
+		switch {
+		case channel.Constant:
 			fmt.Fprintf(table, "%s\t0\tconstant\n", channel.Name)
-		} else if channel.Log {
+		case channel.Log:
 			fmt.Fprintf(table, "log of %s\t%.4g\t%.4g\n", channel.Name, channel.Noise, channel.Spread)
-		} else {
+		default:
 			fmt.Fprintf(table, "%s\t%.4g\t%.4g\n", channel.Name, channel.Noise, channel.Spread)
 		}
 	}
