@@ -44,14 +44,15 @@ func smallTables(t *testing.T) folder {
 }
 
 const (
-	searchChains = "ccnf train chains.csv --target y,b --sequence run --time step --similarity lag:1 --iterations 15 --gates 4"
-	searchWaves  = trainWaves + " --iterations 30"
+	searchChains = "ccnf train chains.csv --target y,b --sequence run --time step --similarity lag:1 --iterations 12 --gates 4 --penalty-theta 1"
+	searchWaves  = trainWaves + " --iterations 20 --fits 4"
 )
 
 // sharedJobs write the file "out".
 var sharedJobs = map[string]string{
 	"ccnf": searchChains,
 	"nssm": searchWaves,
+	"hmm":  "hmm train waves.csv --time year --iterations 10 --lags 0",
 	"cv":   "ccnf cv chains.csv --target y --sequence run --time step --similarity lag:1 --quick --folds 3",
 }
 
@@ -88,7 +89,7 @@ func (f folder) disturb(words string, rank int, signal syscall.Signal) ending {
 }
 
 func TestMPILosesNothingToAFault(t *testing.T) {
-	for name, words := range map[string]string{"ccnf": searchChains, "nssm": trainWaves + " --iterations 100"} {
+	for name, words := range map[string]string{"ccnf": searchChains, "nssm": trainWaves + " --iterations 60 --fits 4"} {
 		t.Run(name, func(t *testing.T) {
 			f := smallTables(t)
 			f.run(words + " -o want")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/seawhip/seawhip/internal/atomicfile"
 	"github.com/seawhip/seawhip/internal/mpi"
 	"github.com/seawhip/seawhip/optim/cluster"
 )
@@ -75,7 +76,7 @@ func (c *console) checkSameFile(path string) error {
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot read %s: %w", path, atomicfile.Cause(err))
 	}
 	defer file.Close() //nolint:errcheck // only read
 	digest := sha256.New()

@@ -4,6 +4,7 @@ package mpi
 
 /*
 #cgo LDFLAGS: -lmpi
+#cgo linux LDFLAGS: -ldl
 #include <mpi.h>
 #include <sched.h>
 #include <signal.h>
@@ -12,6 +13,8 @@ package mpi
 
 // Handles are integers in MPICH and pointers in Open MPI, and constants are macros, so all stay on this side.
 // MPI's default on an error is to end the job with a message.
+
+void seawhip_run_mpi_exit_handlers(void);
 
 typedef struct { MPI_Request request; void *data; } transfer;
 
@@ -153,6 +156,7 @@ func (l *link) close() {
 	l.sending = append(l.sending, C.barrier())
 	drain()
 	C.MPI_Finalize()
+	C.seawhip_run_mpi_exit_handlers()
 }
 
 // Pause waits a moment. Go's own timers round it up to a millisecond.
