@@ -60,6 +60,7 @@ type report struct {
 	job       int
 	result    []byte
 	fault     *fault
+	stop      *fault // why the sender has stopped, which may have cut the job short
 }
 
 // An offer answers a report that asks. When the jobs run out, every rank is told so unasked.
@@ -137,7 +138,7 @@ func (d *deal[T]) do(ctx context.Context, i int) {
 		d.fail(err)
 	}
 	if d.keep(i, result, encoded); d.node.rank != 0 {
-		d.tell(report{job: i, result: encoded, fault: faultOf(d.node.rank, err)})
+		d.tell(report{job: i, result: encoded, fault: faultOf(d.node.rank, err), stop: faultOf(d.node.rank, context.Cause(d.session.ctx))})
 	}
 }
 

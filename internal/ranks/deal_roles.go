@@ -81,6 +81,9 @@ func (d *deal[T]) hear(ctx context.Context) (r report, from int, ok bool) {
 	case r.last:
 		d.gone[m.from] = true
 	default:
+		if r.stop != nil {
+			d.session.cancel(r.stop)
+		}
 		if r.fault != nil {
 			d.fail(r.fault)
 		}

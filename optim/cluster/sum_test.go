@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -177,20 +178,21 @@ func TestRanksAgreeOnWhatOneOfThemDecides(t *testing.T) {
 			return nil
 		}
 	}
-	for want, set := range map[optim.Status]func(s *optim.Settings, interrupt func()){
+	decisions := map[optim.Status]func(s *optim.Settings, interrupt func()){
 		optim.TimeLimit: func(s *optim.Settings, _ func()) { s.TimeLimit = time.Nanosecond },
 		optim.Cancelled: func(s *optim.Settings, interrupt func()) {
 			s.Callback = at(3, func() error { interrupt(); return nil })
 		},
 		optim.Stopped: func(s *optim.Settings, _ func()) { s.Callback = at(3, func() error { return optim.ErrStop }) },
 		optim.Failed:  func(s *optim.Settings, _ func()) { s.Callback = at(3, func() error { return os.ErrClosed }) },
-	} {
+	}
+	for _, want := range slices.Sorted(maps.Keys(decisions)) { // in one order on all ranks
 		onRanks(t, func(w *World) error {
 			ctx, interrupt := context.WithCancel(t.Context())
 			defer interrupt()
 			settings := &optim.Settings{Iterations: 100}
 			if last(w) {
-				set(settings, interrupt)
+				decisions[want](settings, interrupt)
 			}
 			o, err := Sum(w, valley(w, math.Inf(1)), nil)
 			if err != nil {
