@@ -50,10 +50,12 @@ const (
 
 // sharedJobs write the file "out".
 var sharedJobs = map[string]string{
-	"ccnf": searchChains,
-	"nssm": searchWaves,
-	"hmm":  "hmm train waves.csv --time year --iterations 10 --lags 0",
-	"cv":   "ccnf cv chains.csv --target y --sequence run --time step --similarity lag:1 --quick --folds 3",
+	"ccnf":     searchChains,
+	"nssm":     searchWaves,
+	"each":     "nssm train chains.csv --outputs y --sequence run --time step --each --quick --iterations 5",
+	"backtest": "nssm backtest waves.csv --time year --steps 4 --origins 3 --quick --iterations 5",
+	"hmm":      "hmm train waves.csv --time year --iterations 10 --lags 0",
+	"cv":       "ccnf cv chains.csv --target y --sequence run --time step --similarity lag:1 --quick --folds 3",
 }
 
 func TestMPIGivesTheBytesOfOneProcess(t *testing.T) {
