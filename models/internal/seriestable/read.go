@@ -84,7 +84,7 @@ func (s *Schema) read(split *dataset.Series, withOutputs bool) (*Table, error) {
 		return nil, err
 	}
 	t, u, from := &Table{Series: split, schema: s}, dense.Of(inputs, len(rows)), 0
-	t.Filled = append(unknown, s.missingInputs(split.Table, u, rows)...)
+	t.Filled = slices.Concat(unknown, s.missingInputs(split.Table, u, rows))
 	for _, sequence := range split.Sequences {
 		to := from + sequence.Len()
 		t.Sequences = append(t.Sequences, Sequence{sequence, x.Span(from, to), u.Span(from, to)})

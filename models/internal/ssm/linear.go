@@ -104,7 +104,7 @@ func (l *Linear) TypicalVariance(x dense.Matrix, k int) float64 {
 		}
 		f.advance(inputs)
 	}
-	later := append(variances[len(variances)/2:], f.variance)
+	later := slices.Concat(variances[len(variances)/2:], []float64{f.variance})
 	slices.Sort(later)
 	return later[(len(later)-1)/2]
 }

@@ -20,7 +20,7 @@ type plan struct {
 	sideBySide int
 	// fits is the most that the model averages, of which at most networks are networks.
 	fits, networks int
-	// refit is the iterations of a chosen network on all the data.
+	// refit is the iterations on all the data, which the chosen networks share by their weights.
 	refit int
 }
 
@@ -77,7 +77,7 @@ func (t *task) newPlan() plan {
 	p.designs = designs[:min(max(trials, t.Fits), len(designs))]
 	n := cmp.Or(t.Iterations, max(int(iterations), leastIterations))
 	p.schedule(t, n)
-	p.refit = max(n/refitShare, min(n, 2*weightsHeld))
+	p.refit = n
 	return p
 }
 

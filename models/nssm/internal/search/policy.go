@@ -153,7 +153,6 @@ const (
 	// A short series can tell little: shortValues get shortBudget, and more values more by the power shortGrowth.
 	// With fewer steps than leastForNetworks, a network is trained only on request.
 	shortValues, shortBudget, shortGrowth, leastForNetworks = 120, 0.8, 1.6, 40
-	refitShare                                              = 5 // a chosen network has one in so many iterations again, on all the data
 	// One fit may take 1/longestFit of that, and less by fitShrinkage as the data grow.
 	longestFit, fitShrinkage = 2.4, 0.35
 	// Dynamics take leastIterations to appear at all, and gain little after iterationsPerState, within the other two.

@@ -71,7 +71,8 @@ func (s *Search) refit(ctx context.Context, outcome *Outcome, chosen []*finalist
 // within the data have got clearly worse is kept as it was.
 func (s *Search) trainOnAll(ctx context.Context, t *task, f *finalist, threads int) (*Snapshot, error) {
 	before, r := f.trial.Best, trainer{task: t, threads: threads}
-	until, err := before.Iterations, error(nil)
+	until := before.Iterations
+	var err error
 	if f.trial.from == nil && until <= openingIterations {
 		// It is hardly more than its start, which is a regression, so that is made anew.
 		r.phases = s.plan.phases
@@ -81,9 +82,9 @@ func (s *Search) trainOnAll(ctx context.Context, t *task, f *finalist, threads i
 		if last.hold == variational.AllGroups { // more training was best as it began
 			last.hold = 0
 		}
-		settling := min(weightsHeld, s.plan.refit/2)
+		until = max(int(f.member.Weight*float64(s.plan.refit)), min(s.plan.refit, 2*weightsHeld))
+		settling := min(weightsHeld, until/2)
 		r.phases = phases{{to: settling, hold: variational.AllGroups, floor: last.floor}, {from: settling, to: math.MaxInt, hold: last.hold, floor: last.floor}}
-		until = s.plan.refit
 		r.trial, err = t.resume(f.trial.Design, before.Posterior, f.member)
 	}
 	for err == nil && r.trial.Iterations < until {

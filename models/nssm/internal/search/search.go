@@ -234,7 +234,7 @@ func (s *Search) report(stage string, cost float64, work int) {
 			p.Stage, p.Cost = stage, cost
 		}
 		s.worked += work
-		total := s.plan.iterations() + min(len(s.plan.designs), s.plan.networks)*s.plan.refit
+		total := s.plan.iterations() + s.plan.refit
 		p.Cost, p.Done = min(p.Cost, cost), min(float64(s.worked)/float64(max(total, 1)), 1)
 	})
 }

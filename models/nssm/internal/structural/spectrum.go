@@ -133,7 +133,7 @@ func likeliestLags(sequences [][]float64, most int, level float64) []int {
 
 // refine finds the period near a lag whose first harmonics hold most power. A whole number wins if it comes close.
 func (s spectrum) refine(lag int) float64 {
-	const harmonics, points, zooms, close = 4, 10, 3, 0.9
+	const harmonics, points, zooms, nearly = 4, 10, 3, 0.9
 	held := func(period float64) (sum float64) {
 		for j := 1.0; j <= harmonics && 2*j <= period; j++ {
 			for _, steps := range s.steps {
@@ -152,7 +152,7 @@ func (s spectrum) refine(lag int) float64 {
 		}
 		reach /= points
 	}
-	if held(math.Round(best)) >= close*most {
+	if held(math.Round(best)) >= nearly*most {
 		return math.Round(best)
 	}
 	return best
