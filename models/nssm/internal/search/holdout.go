@@ -22,9 +22,10 @@ func newHoldout(data series.Series, byTime bool) holdout {
 		}
 		return h
 	}
+	oneIn := min(max(tabular.CountPresent(data.X.Data)/enoughHeld, oneHeldIn), 2*oneHeldIn)
 	for i, rows := range data.Spans() {
 		observed := data.Part(rows).ObservedSteps()
-		for held := (observed + oneHeldIn - 2) / oneHeldIn; held > 0; h[i]-- {
+		for held := (observed + oneIn - 2) / oneIn; held > 0; h[i]-- {
 			if tabular.AnyPresent(data.X.Row(rows.From + h[i] - 1)) {
 				held--
 			}

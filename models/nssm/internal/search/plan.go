@@ -56,6 +56,9 @@ func (t *task) newPlan() plan {
 	first := designs[0].Architecture
 	effort := effort(first, steps)
 	afforded, longest := budget(effort, tabular.CountPresent(t.all.X.Data)+len(t.all.U.Data))
+	if t.model.Scaling.Local() {
+		afforded, longest = afforded/panelShare, longest/panelShare
+	}
 	p.restart, p.sideBySide = min(max(int(restartEffort/effort), leastRestart), mostRestart), sharedCells/(steps*first.States)
 	useful := min(max(iterationsPerState*first.States, usualIterations), mostIterations)
 	iterations := min(max(longest, leastIterations), float64(useful))

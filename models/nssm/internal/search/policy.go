@@ -25,6 +25,8 @@ const (
 // What is held out, and what is set aside.
 const (
 	oneHeldIn = 5 // sequences, or steps at the end of each: enough to judge by, and little enough to catch up on afterwards
+	// Once enoughHeld values are held out, more would teach more than they judge, and the share falls, to half at most.
+	enoughHeld = 1000
 	// Sequences have their own level if a typical one has under ownLevel of the spread of all, and their own scale
 	// if the spreads of the widest and the narrowest tenth are ownScale apart. Runs of one system stay within both.
 	ownLevel, ownScale = 0.33, 6
@@ -153,6 +155,8 @@ const (
 	// A short series can tell little: shortValues get shortBudget, and more values more by the power shortGrowth.
 	// With fewer steps than leastForNetworks, a network is trained only on request.
 	shortValues, shortBudget, shortGrowth, leastForNetworks = 120, 0.8, 1.6, 40
+	// Sequences with scales of their own are not runs of one system, and share less for a network to learn.
+	panelShare = 4
 	// One fit may take 1/longestFit of that, and less by fitShrinkage as the data grow.
 	longestFit, fitShrinkage = 2.4, 0.35
 	// Dynamics take leastIterations to appear at all, and gain little after iterationsPerState, within the other two.
