@@ -84,13 +84,13 @@ func (c *Column) decimalMark() (rune, error) {
 }
 
 // assumedPoint returns a cell such as 1.234 that is read as a fraction with no
-// evidence, in a file whose semicolons suggest that it might be thousands.
+// evidence, where semicolons, or tabs and whole numbers beside it, suggest that it might be thousands.
 func (o *origin) assumedPoint() (text string, assumed bool) {
-	if o.separator != ';' || o.options.Decimal != 0 || o.allMarks() != (markCount{}) {
+	if o.separator != ';' && o.separator != '\t' || o.options.Decimal != 0 || o.allMarks() != (markCount{}) {
 		return "", false
 	}
 	for _, s := range o.texts {
-		if own := s.marks(); own.ambiguous >= 0 && !own.unmarked && strings.Contains(s.text(own.ambiguous), ".") {
+		if own := s.marks(); own.ambiguous >= 0 && own.unmarked == (o.separator == '\t') && strings.Contains(s.text(own.ambiguous), ".") {
 			return s.text(own.ambiguous), true
 		}
 	}

@@ -111,8 +111,14 @@ func TestMarksGetANote(t *testing.T) {
 		wantText(t, notesOf(t, column(more), nil), "")
 	}
 	wantText(t, notesOf(t, "y\n0\n1\n1\n0\n100\n100\n", nil), "")
+	wantError(t, notesOf(t, "y\n0\n1\n-9999\n0\n1\n", nil), `Options.Missing = "-9999"`)
 	wantText(t, notesOf(t, column("-9999 -9999"), &Options{Missing: "-9999"}), "")
 	wantError(t, notesOf(t, column("? -9999 -9999"), &Options{Missing: "?"}), `"?,-9999"`)
+}
+
+func TestAPointAmongWholeNumbersInATabbedFileGetsANote(t *testing.T) {
+	wantError(t, notesOf(t, "t\ty\n1\t998\n2\t1.000\n3\t1.002\n", nil), "Options.Decimal")
+	wantText(t, notesOf(t, "t\ty\n1\t0.998\n2\t1.000\n", nil), "")
 }
 
 func TestColumnsByNumber(t *testing.T) {

@@ -1,6 +1,7 @@
 package layers
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/seawhip/seawhip/graph"
@@ -29,10 +30,11 @@ func NewGRU(name string, inputs, states int, seed uint64) *GRU {
 // state after each step, and after the last step of each sequence. lengths is as in
 // [graph.Loop]: if it is nil there is one sequence, and last has no row axis.
 func (u *GRU) Apply(x, lengths *graph.Node) (states, last *graph.Node) {
-	g, drive := x.Graph(), u.Input.Apply(x)
-	if u.State.err != nil {
-		return g.Fail(u.State.err), g.Fail(u.State.err)
+	g := x.Graph()
+	if err := u.check(); err != nil {
+		return g.Fail(err), g.Fail(err)
 	}
+	drive := u.Input.Apply(x)
 	zeros := g.Const(graph.NewArray(nil, u.states()))
 	run := graph.Scan(graph.Loop{Start: []*graph.Node{zeros}, Inputs: []*graph.Node{drive}, Lengths: lengths},
 		func(h, drive []*graph.Node) (next, _ []*graph.Node) {
@@ -44,10 +46,17 @@ func (u *GRU) Apply(x, lengths *graph.Node) (states, last *graph.Node) {
 // Step returns the state after one input, for a [graph.Scan] of your own: one that runs
 // backwards, starts elsewhere, or feeds its outputs back.
 func (u *GRU) Step(state, x *graph.Node) *graph.Node {
-	if u.State.err != nil {
-		return x.Graph().Fail(u.State.err)
+	if err := u.check(); err != nil {
+		return x.Graph().Fail(err)
 	}
 	return u.update(state, u.Input.Apply(x))
+}
+
+func (u *GRU) check() error {
+	if u.Input == nil || u.State == nil || u.State.err == nil && u.State.Bias == nil {
+		return errors.New("a GRU needs Input and State: make one with NewGRU")
+	}
+	return u.State.err
 }
 
 func (u *GRU) update(h, drive *graph.Node) *graph.Node {

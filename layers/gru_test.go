@@ -73,6 +73,7 @@ func TestGRUAgainstAPlainLoop(t *testing.T) {
 func TestGRUMistakes(t *testing.T) {
 	for want, unit := range map[string]*layers.GRU{
 		"cannot have 2 inputs and 0 states": layers.NewGRU("gru", 2, 0, 1),
+		"make one with NewGRU":              {},
 		"inner lengths 2 and 3":             layers.NewGRU("gru", 3, 1, 1),
 	} {
 		states, _ := unit.Apply(graph.New().Data("x", graph.NewArray(nil, 4, 2)), nil)

@@ -76,5 +76,5 @@ func TestScoringGivenTheOthers(t *testing.T) {
 	_, err = model.PredictTable(t.Context(), table, PredictOptions{Known: csvTable(t, "day,x", "2024-04-01,1")})
 	expect.Error(t, err, "has no known labels")
 	p := expect.Must(model.PredictTable(t.Context(), table, PredictOptions{Known: csvTable(t, "day,x,y", "2024-02-29,1,3")}))(t)
-	expect.Notes(t, p.Notes, "29 predictions lie further from any label than was validated, up to 30 edges away")
+	expect.Notes(t, p.Notes, "29 row(s) lie further from any label than was validated, up to 30 edges away")
 }

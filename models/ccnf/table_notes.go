@@ -60,7 +60,7 @@ func (t *target) noteDepths(b *field.Batch, given []float64, rows []int) (notes 
 		if t.Gaps.Reach == 0 {
 			seen = "this model was not validated in gaps"
 		}
-		notes = append(notes, fmt.Sprintf("%s: %d predictions lie further from any label than was validated, up to %d edges away; %s. "+
+		notes = append(notes, fmt.Sprintf("%s: the predictions of %d row(s) lie further from any label than was validated, up to %d edges away; %s. "+
 			"Their intervals may be too narrow. Training with these rows in the table, unlabelled, validates on gaps like them.", t.Name, beyond, deepest, seen))
 	}
 	if unreached > 0 {

@@ -188,3 +188,11 @@ func TestMistakesAreNamed(t *testing.T) {
 	_, err := new(hmm.Model).Score(t.Context(), hmm.Sequence{Outputs: x})
 	expect.Error(t, err, "empty")
 }
+
+func TestAWildValueDoesNotHideTheRegimes(t *testing.T) {
+	x, _ := simulate(1, 150, 2, levels)
+	x.Set(70, 1, 100)
+	if model, _ := fit(t, hmm.Config{}, hmm.Sequence{Outputs: x}); model.Regimes() < 2 {
+		t.Errorf("found %d regime", model.Regimes())
+	}
+}

@@ -89,6 +89,13 @@ func (e *Extremes) marks() (marks []Tally, low, high float64) {
 			return marks, low, high
 		}
 	}
+	// A flag or a small count has too few values to judge by, but is never far below zero.
+	const highestCode = -99
+	if len(e.low) > 1 && e.low[0].Value <= highestCode && e.low[0].isCode() {
+		if low, high = e.low[1].Value, -e.high[0].Value; low >= 0 && low-e.low[0].Value > high-low {
+			return e.low[:1], low, high
+		}
+	}
 	return nil, 0, 0
 }
 

@@ -17,8 +17,8 @@ type Watch struct {
 	filter     *EnsembleFilter
 	lag, steps int
 	// Each is a forecast of every member: next from the last step, and earlier from the last three multiples of lag, latest first.
-	next    []*outlook
-	earlier [3][]*outlook
+	next    []*projection
+	earlier [3][]*projection
 	terms   []float64 // of the mixture
 }
 
@@ -26,10 +26,10 @@ type Watch struct {
 func (f *EnsembleFilter) NewWatch(lag int) *Watch {
 	w := &Watch{filter: f, lag: lag, terms: make([]float64, len(f.filters))}
 	for _, filter := range f.filters {
-		w.next = append(w.next, newOutlook(filter.member, true))
+		w.next = append(w.next, newProjection(filter.member, true))
 		for age := range w.earlier {
 			// A network on a base has learned what the base leaves one step ahead, and no further.
-			w.earlier[age] = append(w.earlier[age], newOutlook(filter.member, filter.linear == nil))
+			w.earlier[age] = append(w.earlier[age], newProjection(filter.member, filter.linear == nil))
 		}
 	}
 	return w
@@ -41,7 +41,7 @@ func (f *EnsembleFilter) NewWatch(lag int) *Watch {
 func (w *Watch) Look(outputs, inputs []float64) (sudden, lasting float64) {
 	steps := w.steps
 	if w.steps++; steps%w.lag == 0 {
-		w.earlier = [3][]*outlook{w.earlier[2], w.earlier[0], w.earlier[1]}
+		w.earlier = [3][]*projection{w.earlier[2], w.earlier[0], w.earlier[1]}
 	}
 	for i, filter := range w.filter.filters {
 		if w.next[i].start(filter); steps%w.lag == 0 {
@@ -63,7 +63,7 @@ func (w *Watch) Look(outputs, inputs []float64) (sudden, lasting float64) {
 // distance is a soft minimum of the members' Mahalanobis distances: as in the mixture's density, a step that one of them
 // expects is ordinary, however lost another is. The root of a χ² with d degrees of freedom is about √(d − ½) ± √½,
 // so one shift makes a step that lacks some outputs comparable with the others.
-func (w *Watch) distance(forecasts []*outlook, outputs, inputs []float64) float64 {
+func (w *Watch) distance(forecasts []*projection, outputs, inputs []float64) float64 {
 	present := 0.0
 	for _, x := range outputs {
 		if !math.IsNaN(x) {
@@ -79,8 +79,8 @@ func (w *Watch) distance(forecasts []*outlook, outputs, inputs []float64) float6
 	return math.Sqrt(max(-2*floats.LogSumExp(w.terms), 0)) + (math.Sqrt(float64(len(outputs))-0.5) - math.Sqrt(present-0.5))
 }
 
-// An outlook is a member's belief, carried on without observations.
-type outlook struct {
+// A projection is a member's belief, carried on without observations.
+type projection struct {
 	member *Member
 	linear []*linearFilter
 
@@ -89,60 +89,60 @@ type outlook struct {
 	rest            []float64
 }
 
-func newOutlook(m *Member, withNetwork bool) *outlook {
-	o := &outlook{member: m, rest: make([]float64, m.outputs())}
+func newProjection(m *Member, withNetwork bool) *projection {
+	p := &projection{member: m, rest: make([]float64, m.outputs())}
 	for k := range m.Linear {
-		o.linear = append(o.linear, m.Linear[k].newFilter())
+		p.linear = append(p.linear, m.Linear[k].newFilter())
 	}
 	if withNetwork && m.Network != nil {
-		o.kalman, o.scratch = newKalman(m.Network), newBelief(m.Network.width())
+		p.kalman, p.scratch = newKalman(m.Network), newBelief(m.Network.width())
 	}
-	return o
+	return p
 }
 
-func (o *outlook) start(from *Filter) {
-	for k, own := range o.linear {
+func (p *projection) start(from *Filter) {
+	for k, own := range p.linear {
 		copy(own.mean, from.linear[k].mean)
 		copy(own.cov.Data, from.linear[k].cov.Data)
 		own.squares, own.errors = from.linear[k].squares, from.linear[k].errors
 	}
-	if o.kalman != nil {
-		o.belief = from.network.belief()
+	if p.kalman != nil {
+		p.belief = from.network.belief()
 	}
 }
 
-func (o *outlook) advance(inputs []float64) {
-	for _, linear := range o.linear {
+func (p *projection) advance(inputs []float64) {
+	for _, linear := range p.linear {
 		linear.advance(inputs)
 	}
-	if s := o.kalman; s != nil && s.Switching == nil {
-		s.advance(&o.belief, o.belief, inputs)
+	if s := p.kalman; s != nil && s.Switching == nil {
+		s.advance(&p.belief, p.belief, inputs)
 	} else if s != nil { // The forecast is the merger of every regime's.
-		parts := make([]Belief, len(o.belief.ahead))
+		parts := make([]Belief, len(p.belief.ahead))
 		for s.regime = 0; s.regime < len(parts); s.regime++ {
-			part := o.belief.Clone()
+			part := p.belief.Clone()
 			s.advance(&part, part, inputs)
 			part.ahead = s.Switching.Next.Row(s.regime)
 			parts[s.regime] = part
 		}
-		o.belief = blend(parts, o.belief.ahead)
+		p.belief = blend(parts, p.belief.ahead)
 	}
 }
 
 // misfit is eᵀ S⁻¹ e, for the errors e of the outputs that are present and their covariance S.
-func (o *outlook) misfit(outputs, inputs []float64) (sum float64) {
-	copy(o.rest, outputs)
-	for k, linear := range o.linear {
-		if x := outputs[k]; o.kalman != nil && linear.settled() {
-			o.rest[k] = (x - linear.slow(inputs)) / o.member.RestSD[k]
-		} else if o.rest[k] = math.NaN(); !math.IsNaN(x) {
+func (p *projection) misfit(outputs, inputs []float64) (sum float64) {
+	copy(p.rest, outputs)
+	for k, linear := range p.linear {
+		if x := outputs[k]; p.kalman != nil && linear.settled() {
+			p.rest[k] = (x - linear.slow(inputs)) / p.member.RestSD[k]
+		} else if p.rest[k] = math.NaN(); !math.IsNaN(x) {
 			sum += square(x-linear.expected(inputs)) / (linear.factor() * linear.variance)
 		}
 	}
-	if s := o.kalman; s != nil {
-		o.scratch.set(o.belief)
-		s.look(o.scratch, o.scratch, inputs)
-		s.absorb(&o.scratch, o.rest)
+	if s := p.kalman; s != nil {
+		p.scratch.set(p.belief)
+		s.look(p.scratch, p.scratch, inputs)
+		s.absorb(&p.scratch, p.rest)
 		for k, e := range s.residual {
 			sum += e * (e - kernel.Dot(s.gain.Row(k), s.offset))
 		}

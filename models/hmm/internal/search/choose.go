@@ -73,6 +73,9 @@ func (s *Search) judge(ctx context.Context, c Choice, threads int) (Trial, error
 		if err != nil {
 			return trial, err
 		}
+		for step, surprise := range surprises {
+			surprises[step] = min(surprise, mostSurprise*float64(s.sample.X.Cols))
+		}
 		for _, rows := range spans {
 			trial.Surprises = append(trial.Surprises, floats.Sum(surprises[rows.From:rows.To])+s.logScales(rows))
 		}

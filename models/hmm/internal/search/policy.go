@@ -35,6 +35,8 @@ const (
 	// A larger model must gain this many standard errors, and this many nats. Among several that are no better,
 	// one would often gain a single standard error by luck.
 	standardErrors, leastGain = 1.5, 2
+	// A held-out step counts for at most this many nats an output, or one wild value would drown all other evidence.
+	mostSurprise = 10
 	// A scan upwards ends once this many choices in a row have gained nothing. They are fitted side by side.
 	patience = 2
 	// The parts of a choice are scanned in turn until it stays as it is, and at most this often.

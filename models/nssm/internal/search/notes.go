@@ -62,8 +62,10 @@ func (r *Report) verdict() []string {
 	switch {
 	case r.Error > clearlyBetter*r.MeanError:
 		return []string{"The model forecasts no better than the mean. It may still denoise and fill short gaps."}
+	case r.LinearError > 0 && r.Error > clearlyWorse*r.LinearError:
+		return []string{"The model forecasts worse than a linear autoregression, as it may where settings fix its form."}
 	case r.Error > clearlyBetter*r.NaiveError:
-		return []string{"The model forecasts no better than the last value, as is right for a random walk."}
+		return []string{"The model forecasts no better than the last value. Nothing does, if the series is a random walk."}
 	case r.Season > 0 && r.Error > clearlyBetter*r.SeasonalNaiveError:
 		return []string{"The model forecasts no better than the last season's values."}
 	}
