@@ -23,7 +23,7 @@ func (t *task) describeChannels(m *trained.Model) (notes []string) {
 			logged = append(logged, name)
 		}
 		switch i := slices.Index(s.Active, k); {
-		case slices.Contains(m.Trend.Outputs(), i) && m.Members[0].Kind == trained.Network:
+		case slices.Contains(m.Trend.Outputs(), i) && slices.ContainsFunc(m.Members, func(f *trained.Member) bool { return f.Kind == trained.Network }):
 			trending = append(trending, name)
 		case i >= 0:
 		case t.From == nil && len(values) == 1:

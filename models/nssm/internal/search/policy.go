@@ -230,6 +230,7 @@ const (
 	// The held-out errors count as stackingTrust · n^¼ independent ones at most, for n values:
 	// the future differs from the end of the past however long that is.
 	stackingTrust = 1.5
+	outclassed    = 2    // nats behind the best fit, by that count
 	leastWeight   = 0.03 // a lighter member only costs time
 	// A network or an autoregression has half a structural fit's prior weight at this many values.
 	flexibleValues = 200

@@ -35,6 +35,7 @@ func (v *validation) stack(list []*finalist, prior []float64) []float64 {
 		evidence[l] = counts[l] * min(v.independent(list, l, counts[l]), stackingTrust*math.Pow(float64(v.held), 0.25))
 	}
 	floats.Scale(1/floats.Sum(counts), evidence)
+	prior = withoutOutclassed(prior, products, evidence)
 
 	// Each sweep moves the log weights a little towards log prior − the loss's gradient, which is where the two balance.
 	const sweeps, rate, steepest = 2000, 0.01, 50
@@ -55,6 +56,23 @@ func (v *validation) stack(list []*finalist, prior []float64) []float64 {
 		floats.Scale(1/floats.Sum(weights), weights)
 	}
 	return weights
+}
+
+// withoutOutclassed gives no prior weight to a fit that is far less likely than the best. A little of a poor fit hardly raises
+// the average's error, so the prior alone would keep some of each, and together they would blur a good one.
+func withoutOutclassed(prior []float64, products []dense.Matrix, evidence []float64) []float64 {
+	prior, costs := slices.Clone(prior), make([]float64, len(prior))
+	for l, product := range products {
+		for j := 0; j < len(costs) && evidence[l] > 0; j++ {
+			costs[j] += evidence[l] * math.Log(max(product.At(j, j), math.SmallestNonzeroFloat64)) / 2
+		}
+	}
+	for j, cost := range costs {
+		if cost > floats.Min(costs)+outclassed {
+			prior[j] = 0
+		}
+	}
+	return prior
 }
 
 // independent is the number of independent errors that a lead's are worth, by their correlation from one origin to the next.
