@@ -55,6 +55,11 @@ func TestKnownRowsGiveWhatOneTableGives(t *testing.T) {
 		expect.Near(t, spec+": the log-likelihood", []float64{total(asked, ScoreOptions{Known: known})},
 			[]float64{total(csvTable(t, surveyLines(all, false)...), ScoreOptions{}) - total(whole, ScoreOptions{})}, 1e-8)
 
+		for table, twins := range map[*dataset.Table]bool{known: false, asked: spec == "knn:3:east"} {
+			if notes := fmt.Sprint(expect.Must(model.PredictTable(t.Context(), asked, PredictOptions{Known: table}))(t).Notes); strings.Contains(notes, "its own label") != twins {
+				t.Errorf("%s: the notes are %s", spec, notes)
+			}
+		}
 		notes := fmt.Sprint(expect.Must(model.PredictTable(t.Context(), asked, PredictOptions{}))(t).Notes)
 		if strings.Contains(notes, "PredictOptions.Known") == (spec == "lag:1") {
 			t.Errorf("%s: without known rows the notes are %s", spec, notes)

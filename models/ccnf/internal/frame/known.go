@@ -37,6 +37,7 @@ func (f *Frame) Join(table *dataset.Table, types edges.Types, targets []string) 
 	f.known, f.Filled, f.Notes = known, f.Filled || known.Filled, append(f.Notes, known.Notes...)
 	theirs, ours, joined := known.nodesBySequence(), f.nodesBySequence(), 0
 	var rows []int
+	twins := 0
 	for i, s := range f.Sequences {
 		group := theirs[s.Name]
 		if joined += len(group.nodes); group.nodes != nil {
@@ -44,7 +45,11 @@ func (f *Frame) Join(table *dataset.Table, types edges.Types, targets []string) 
 				return err
 			}
 		}
-		nodes := f.merge(ours[s.Name].nodes, slices.DeleteFunc(group.nodes, func(n node) bool { return !wanted[n.own] }))
+		group.nodes = slices.DeleteFunc(group.nodes, func(n node) bool { return !wanted[n.own] })
+		if !f.keyed() && s.Coordinates != nil {
+			twins += countTwins(ours[s.Name], group)
+		}
+		nodes := f.merge(ours[s.Name].nodes, group.nodes)
 		f.Sequences[i] = f.assemble(ours[s.Name], group, nodes)
 		for _, n := range nodes {
 			if f.knownRows = append(f.knownRows, n.known); n.own >= 0 {
@@ -53,11 +58,32 @@ func (f *Frame) Join(table *dataset.Table, types edges.Types, targets []string) 
 			rows = append(rows, n.own)
 		}
 	}
+	if twins > 0 {
+		f.Notes = append(f.Notes, fmt.Sprintf("%d row(s) of %s have the coordinates and features of a known row. If those are the same sites, each is predicted from its own label.",
+			twins, f.Table.Source()))
+	}
 	if f.Rows = rows; joined < len(known.Rows) {
 		f.Notes = append(f.Notes, fmt.Sprintf("%d of the %d rows of %s are in sequences that %s lacks, and were not used.",
 			len(known.Rows)-joined, len(known.Rows), table.Source(), f.Table.Source()))
 	}
 	return nil
+}
+
+// countTwins counts our nodes that nothing but a key could tell from one of theirs.
+func countTwins(ours, theirs run) (twins int) {
+	describe := func(r run, n node) string {
+		return fmt.Sprint(mat.Row(nil, n.own-r.start, r.Coordinates), mat.Row(nil, n.own-r.start, r.X))
+	}
+	known := map[string]bool{}
+	for _, n := range theirs.nodes {
+		known[describe(theirs, n)] = true
+	}
+	for _, n := range ours.nodes {
+		if known[describe(ours, n)] {
+			twins++
+		}
+	}
+	return twins
 }
 
 // keyed reports whether anything but their order tells the nodes apart.
