@@ -104,3 +104,15 @@ func TestALogScaleIsChosenForMultiplicativeNoise(t *testing.T) {
 		t.Errorf("the lowest bound is %g, after\n%v", lowest, result)
 	}
 }
+
+func TestTheMeanOnALogScaleFollowsTheData(t *testing.T) {
+	expect.SkipIfShort(t)
+	for name, value := range map[string]func(t, noise float64) float64{
+		"log-normal":    func(_, noise float64) float64 { return math.Exp(0.7 * noise) },
+		"no upper tail": func(_, noise float64) float64 { return math.Exp(-1.2 * noise * noise) },
+	} {
+		x := drawn(1000, 4, value)
+		m, _ := fitOne(t, x, Config{Quick: true, Iterations: 20, Log: On})
+		expect.Between(t, name+": the mean, as a share of the data's", onward(t, m, 10).Mean.At(9, 0)/(mat.Sum(x)/1000), 0.8, 1.25)
+	}
+}

@@ -23,6 +23,8 @@ type Scaling struct {
 	InputScale  []float64
 	// Log is nil, or each output's scale, on which Centre and Scale are measured.
 	Log []tabular.Log
+	// TowardsMedian is nil, or for each output on a log scale how far its mean lies from a log-normal's, at 0, to the median, at 1.
+	TowardsMedian []float64
 	// Relative is nil unless each sequence has its own level and scale; see [Scaling.For]. It is then each
 	// output's typical ratio of a sequence's spread to its level, and Scale the typical spread.
 	Relative []float64
@@ -131,6 +133,9 @@ func (s *Scaling) RestoreMoments(mean, sd, means, variances []float64) {
 		sd[k] = s.Scale[k] * math.Sqrt(max(variances[i], 0))
 	}
 	for k := range s.Log {
+		if s.TowardsMedian != nil && s.Log[k].On() {
+			mean[k] -= s.TowardsMedian[k] * sd[k] * sd[k] / 2
+		}
 		mean[k], sd[k] = s.Log[k].Moments(mean[k], sd[k])
 	}
 }
@@ -165,6 +170,7 @@ func (s *Scaling) Check() error {
 		}
 	}
 	if len(active) == 0 || !slices.Equal(active, slices.Sorted(slices.Values(s.Active))) || len(s.Centre) != len(s.Scale) ||
+		s.TowardsMedian != nil && len(s.TowardsMedian) != len(s.Scale) ||
 		s.Log != nil && len(s.Log) != len(s.Scale) || s.Relative != nil && len(s.Relative) != len(s.Scale) ||
 		len(s.InputCentre) != len(s.InputScale) || slices.ContainsFunc(s.InputScale, func(v float64) bool { return !(v > 0) }) {
 		return errors.New("the scaling of the channels is inconsistent")

@@ -121,6 +121,7 @@ func (s *Search) assemble(trials []Trial, networks int, status fit.Status) (*Out
 	out := v.average(chosen)
 	if !t.Plain {
 		m.Spread = v.spread(out)
+		m.Scaling.TowardsMedian = v.towardsMedian(out, m.Spread, &m.Scaling)
 	}
 	if m.LongRun, err = s.longRun(); err != nil {
 		return nil, nil, err

@@ -7,11 +7,13 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/ssm"
 	"github.com/seawhip/seawhip/models/internal/tabular"
+	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 )
 
 // askedLogs returns the scales that the user has asked for, or nil.
@@ -116,4 +118,27 @@ func (t *task) scaleLosses(m *ssm.Member) []scaleLoss {
 		}
 	}
 	return losses
+}
+
+// towardsMedian finds where the held-out means of the outputs on a log scale lay. A log-normal's mean rests on its far
+// upper tail, which real errors often lack: it is then much too high.
+func (v *validation) towardsMedian(out forecasts, spread trained.Spread, s *series.Scaling) (shares []float64) {
+	for i, k := range s.Active {
+		if s.Log == nil || !s.Log[k].On() {
+			continue
+		}
+		losses, scale := make([]float64, medianSteps+1), s.Scale[k]
+		for cell := range v.truth.Rows {
+			x, mean := v.truth.At(cell, i), out.mean.At(cell, i)
+			variance := out.variance.At(cell, i) * square(scale*spread.At(v.leads[cell/len(v.origins)]))
+			for step := 0; step <= medianSteps && !math.IsNaN(x); step++ {
+				losses[step] += square(math.Exp(scale*x) - math.Exp(scale*mean+(1-float64(step)/medianSteps)*variance/2))
+			}
+		}
+		if shares == nil {
+			shares = make([]float64, len(s.Scale))
+		}
+		shares[k] = float64(floats.MinIdx(losses)) / medianSteps
+	}
+	return shares
 }

@@ -35,6 +35,7 @@ const (
 	// A logarithm is tried if the largest value is leastLogRange times the smallest. It is kept if it makes the
 	// steps likelier, and has at most logTolerance times the held-out error, which is the noisier evidence.
 	leastLogRange, logTolerance = 1.3, 1.1
+	medianSteps                 = 4 // between a log-normal's mean and its median; held-out values can tell no more apart
 )
 
 // structuralForms are tried in this order. The first fewestForms cover the others, and serve where fits are dear;
