@@ -50,7 +50,7 @@ func newSample(data series.Series, outputs []int, seasons, removed []Harmonic, m
 	}
 	s.u, s.spread = dense.View(inputs, len(s.y), data.U.Cols), cmp.Or(s.spread, 1)
 	if len(s.scales) > 0 {
-		s.step = stat.Quantile(0.5, stat.Empirical, slices.Sorted(slices.Values(s.scales)), nil)
+		s.step = series.Median(s.scales)
 	}
 	return s
 }
