@@ -28,6 +28,8 @@ type target struct {
 	NonNegative bool // no training label was below 0
 	Importance  []float64
 	Training    TargetResult
+
+	server field.Server
 }
 
 var errNotFitted = errors.New("the model is empty: fit one, or load one")

@@ -34,6 +34,7 @@ func (p *Prediction) Interval(level float64) (lo, hi []float64, err error) {
 }
 
 // Predict returns the prediction for each node from the features alone. It ignores s.Y.
+// The model keeps what it has built for small graphs, so further calls on an equal graph are quick.
 func (m *Model) Predict(s Sequence) (*Prediction, error) {
 	s.Y = nil
 	q, _, err := m.single(s)
@@ -99,7 +100,7 @@ func (m *Model) query(sequences []sequence.Sequence) (*field.Batch, error) {
 
 func (m *Model) predict(b *field.Batch, given []float64) (*Prediction, error) {
 	t := m.targets[0]
-	p, err := b.Whole().PredictEither(&t.Target, given)
+	p, err := t.server.PredictEither(b, &t.Target, given)
 	if err != nil {
 		return nil, err
 	}

@@ -183,7 +183,7 @@ func (m *Model) PredictTable(ctx context.Context, table *dataset.Table, options 
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		p, err := q.batch.Whole().PredictEither(&target.Target, y)
+		p, err := target.server.PredictEither(q.batch, &target.Target, y)
 		if err != nil {
 			return nil, err
 		}

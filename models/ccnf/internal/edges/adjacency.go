@@ -12,23 +12,36 @@ type Adjacency [][]int32
 
 // NewAdjacency leaves out the edges that join nothing: those of weight 0, and those from a node to itself.
 func NewAdjacency(topologies []*layers.Topology) Adjacency {
-	var all Adjacency
+	nodes, ends := 0, 0
 	for _, t := range topologies {
-		start := len(all)
-		all = append(all, make(Adjacency, t.Nodes)...)
-		for _, list := range listsOf(t) {
-			for _, e := range list {
-				if from, to := start+e.From, start+e.To; from != to && e.Weight > 0 {
-					all[from], all[to] = append(all[from], int32(to)), append(all[to], int32(from))
-				}
-			}
-		}
+		nodes += t.Nodes
 	}
+	all, counts := make(Adjacency, nodes), make([]int32, nodes)
+	eachPair(topologies, func(from, to int) { counts[from]++; counts[to]++; ends += 2 })
+	room := make([]int32, ends)
+	for i, count := range counts {
+		all[i], room = room[:0:count], room[count:]
+	}
+	eachPair(topologies, func(from, to int) { all[from], all[to] = append(all[from], int32(to)), append(all[to], int32(from)) })
 	for i, neighbours := range all {
 		slices.Sort(neighbours)
 		all[i] = slices.Compact(neighbours)
 	}
 	return all
+}
+
+func eachPair(topologies []*layers.Topology, visit func(from, to int)) {
+	start := 0
+	for _, t := range topologies {
+		for _, list := range listsOf(t) {
+			for _, e := range list {
+				if e.From != e.To && e.Weight > 0 {
+					visit(start+e.From, start+e.To)
+				}
+			}
+		}
+		start += t.Nodes
+	}
 }
 
 // Unreached is the depth of a node that no path joins to a label.

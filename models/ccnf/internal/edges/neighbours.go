@@ -33,8 +33,8 @@ type neighbour struct {
 	node   int
 }
 
-func (a neighbour) compare(b neighbour) int {
-	return cmp.Or(cmp.Compare(a.square, b.square), cmp.Compare(a.node, b.node))
+func (a neighbour) nearer(b neighbour) bool {
+	return a.square < b.square || a.square == b.square && a.node < b.node
 }
 
 func newTree(coordinates mat.Matrix, columns []int) (*tree, error) {
@@ -89,7 +89,7 @@ func (t *tree) build(from, to int) {
 // visit may tighten. No node of the subtree from..to is nearer than √least.
 func (t *tree) search(centre, from, to int, least float64, bound *neighbour, visit func(neighbour)) {
 	root := (from + to) / 2
-	if from >= to || (neighbour{least, t.earliest[root]}).compare(*bound) >= 0 {
+	if from >= to || !(neighbour{least, t.earliest[root]}).nearer(*bound) {
 		return
 	}
 	here := neighbour{node: t.order[root]}
@@ -97,7 +97,7 @@ func (t *tree) search(centre, from, to int, least float64, bound *neighbour, vis
 		d := t.at(centre, a) - t.at(here.node, a)
 		here.square += d * d
 	}
-	if here.node != centre && here.compare(*bound) < 0 {
+	if here.node != centre && here.nearer(*bound) {
 		visit(here)
 	}
 	gap := t.at(centre, t.axis[root]) - t.at(here.node, t.axis[root])
@@ -118,8 +118,11 @@ func (t *tree) knnEdges(k int) []layers.Edge {
 		bound := neighbour{math.Inf(1), n}
 		nearest = nearest[:0]
 		t.search(centre, 0, n, 0, &bound, func(found neighbour) {
-			place, _ := slices.BinarySearchFunc(nearest, found, neighbour.compare)
-			if nearest = slices.Insert(nearest, place, found); len(nearest) >= k {
+			nearest = append(nearest, found)
+			for i := len(nearest) - 1; i > 0 && found.nearer(nearest[i-1]); i-- {
+				nearest[i], nearest[i-1] = nearest[i-1], found
+			}
+			if len(nearest) >= k {
 				nearest, bound = nearest[:k], nearest[k-1]
 			}
 		})

@@ -1,7 +1,6 @@
 package edges
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -152,7 +151,12 @@ func distinct(edges []layers.Edge) []layers.Edge {
 	for i, e := range edges {
 		edges[i].From, edges[i].To = min(e.From, e.To), max(e.From, e.To)
 	}
-	slices.SortFunc(edges, func(a, b layers.Edge) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
+	slices.SortFunc(edges, func(a, b layers.Edge) int {
+		if a.From != b.From {
+			return a.From - b.From
+		}
+		return a.To - b.To
+	})
 	return slices.Compact(edges)
 }
 

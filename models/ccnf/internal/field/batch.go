@@ -25,7 +25,7 @@ type Batch struct {
 
 	sequences  []sequence.Sequence
 	indicators [][]float64 // for each of Features.Flagged: 1 where its cell was filled
-	degrees    []float64   // in training
+	features   *Features   // that prepared it
 	whole      *Part
 	weighed    memo[bool, []*layers.Topology]
 	inputs     memo[Form, *graph.Array]

@@ -31,18 +31,29 @@ type Penalty struct{ Alpha, Beta, Theta float64 }
 
 // Density returns p(y | x), with h_ik = sigmoid(θ_k · x_i + b_k), or x_ik in the CCRF.
 func (n *Network) Density(g *graph.Graph, p Problem) *layers.FieldDensity {
+	return n.densityGiven(g.Data("x", n.input(p.X)), p.Layout)
+}
+
+// input puts the CCRF's features on the target's log scale, if it has one.
+func (n *Network) input(x *graph.Array) *graph.Array {
 	if n.gates == nil && n.scaling.Log.On() {
-		return n.field.Density(g.Data("x", graph.NewArray(n.scaling.Scaled(p.X.Data()), p.X.Shape()...)), p.Layout)
+		return graph.NewArray(n.scaling.Scaled(x.Data()), x.Shape()...)
 	}
-	x := g.Data("x", p.X)
+	return x
+}
+
+func (n *Network) densityGiven(x *graph.Node, layout *layers.FieldLayout) *layers.FieldDensity {
+	if n.gates == nil && n.scaling.Log.On() {
+		return n.field.Density(x, layout)
+	}
 	if n.gates == nil {
-		return n.field.Density(x.AddConst(-n.scaling.Origin).Scale(1/n.scaling.Width), p.Layout)
+		return n.field.Density(x.AddConst(-n.scaling.Origin).Scale(1/n.scaling.Width), layout)
 	}
 	h := n.gates.Apply(x).Sigmoid()
 	if n.scaling.Floor != 0 {
 		h = h.AddConst(n.scaling.Floor)
 	}
-	return n.field.Density(h, p.Layout)
+	return n.field.Density(h, layout)
 }
 
 // Cost returns −log p(y | x) + λα/2 |α|² + λβ/2 |(β, γ, δ)|² + λθ/2 |(θ, b)|².

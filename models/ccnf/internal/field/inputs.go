@@ -57,7 +57,7 @@ func (f *Features) Prepare(b *Batch) {
 }
 
 func (f *Features) fill(b *Batch) {
-	b.degrees = f.Degrees
+	b.features = f
 	for _, j := range f.Flagged {
 		indicator := make([]float64, b.Rows())
 		for i := range indicator {
@@ -106,10 +106,11 @@ func (b *Batch) Inputs(form Form) *graph.Array {
 		return b.X
 	}
 	return b.inputs.must(form, func() *graph.Array {
-		var values []float64
+		values := make([]float64, 0, b.Rows()*b.features.Width(form))
 		var degrees [][]float64
+		var adjacent edges.Adjacency
 		if form.Neighbourhood {
-			degrees = b.relativeDegrees()
+			degrees, adjacent = b.relativeDegrees(), b.whole.Adjacency()
 		}
 		for i := range b.Rows() {
 			values = append(values, b.row(i)...)
@@ -117,7 +118,7 @@ func (b *Batch) Inputs(form Form) *graph.Array {
 				values = append(values, b.indicators[j][i])
 			}
 			if form.Neighbourhood {
-				values = b.appendNeighbourhood(values, i)
+				values = b.appendNeighbourhood(values, i, adjacent[i])
 			}
 			for _, degree := range degrees {
 				values = append(values, degree[i])
@@ -130,8 +131,7 @@ func (b *Batch) Inputs(form Form) *graph.Array {
 func (b *Batch) row(i int) []float64 { return b.X.Data()[i*b.Features():][:b.Features()] }
 
 // appendNeighbourhood appends the mean features of a node's neighbours, or its own if it has none.
-func (b *Batch) appendNeighbourhood(values []float64, node int) []float64 {
-	neighbours := b.whole.Adjacency()[node]
+func (b *Batch) appendNeighbourhood(values []float64, node int, neighbours []int32) []float64 {
 	if len(neighbours) == 0 {
 		return append(values, b.row(node)...)
 	}
@@ -145,8 +145,8 @@ func (b *Batch) appendNeighbourhood(values []float64, node int) []float64 {
 // relativeDegrees returns, by type and node, the degree's difference from
 // the mean degree in training, over the average of the two. It lies within ±2.
 func (b *Batch) relativeDegrees() [][]float64 {
-	all := make([][]float64, len(b.degrees))
-	for k, usual := range b.degrees {
+	all := make([][]float64, len(b.features.Degrees))
+	for k, usual := range b.features.Degrees {
 		all[k] = make([]float64, b.Rows())
 		if usual == 0 {
 			continue

@@ -87,7 +87,7 @@ func NewFeatureSample(b *Batch, form Form, options MetricOptions) *FeatureSample
 	x := b.sample(b.Inputs(form))
 	n, width := x.Dims()
 	s := &FeatureSample{basis: newBasis(x.Data(), width, 0, options.WidestBasis), rows: x.Data(), width: width, options: options}
-	s.varying, s.degrees, s.roughness = make([]bool, width), b.degrees, Common(b, b.roughness(b.Inputs(form)))
+	s.varying, s.degrees, s.roughness = make([]bool, width), b.features.Degrees, Common(b, b.roughness(b.Inputs(form)))
 	for row := range slices.Chunk(x.Data(), width) {
 		for j, v := range row {
 			s.varying[j] = s.varying[j] || v != x.Data()[j]

@@ -26,7 +26,7 @@ func (b *Batch) roughness(x *graph.Array) []roughness {
 		v[i] = floats.Dot(x.Data()[i*width:][:width], direction)
 	}
 	floats.AddConst(-floats.Sum(v)/float64(rows), v)
-	all, length := make([]roughness, len(b.degrees)), floats.Norm(v, 2)
+	all, length := make([]roughness, len(b.features.Degrees)), floats.Norm(v, 2)
 	if length < 1e-300 {
 		return all
 	}

@@ -72,13 +72,18 @@ func (t *Target) checkFinite(results ...[]float64) error {
 	return nil
 }
 
-// evaluate computes some nodes of the density that the weights give, and refuses a result that is not finite.
-func (p *Part) evaluate(t *Target, w *Weights, nodes func(*layers.FieldDensity) []*graph.Node) ([][]float64, error) {
-	problem, err := p.Problem(w)
+// evaluate computes some nodes of the density that the target's field gives.
+func (p *Part) evaluate(t *Target, nodes func(*layers.FieldDensity) []*graph.Node) ([][]float64, error) {
+	problem, err := p.Problem(t.Field)
 	if err != nil {
 		return nil, err
 	}
-	arrays, err := graph.Eval(nil, nodes(w.Network(t.Scaling).Density(graph.New(), problem))...)
+	return t.evaluate(nil, nodes(t.Field.Network(t.Scaling).Density(graph.New(), problem))...)
+}
+
+// evaluate refuses a result that is not finite.
+func (t *Target) evaluate(feed graph.Feed, nodes ...*graph.Node) ([][]float64, error) {
+	arrays, err := graph.Eval(feed, nodes...)
 	if err != nil {
 		return nil, fmt.Errorf("predicting %q: %w", t.Name, err)
 	}
@@ -89,25 +94,6 @@ func (p *Part) evaluate(t *Target, w *Weights, nodes func(*layers.FieldDensity) 
 	return values, t.checkFinite(values...)
 }
 
-// Predict predicts from the features alone.
-func (p *Part) Predict(t *Target) (*Prediction, error) {
-	values, err := p.evaluate(t, t.Field, func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Mean(), d.Variance()} })
-	if err != nil {
-		return nil, err
-	}
-	centre, width := values[0], values[1]
-	if t.Mean != nil {
-		if values, err = p.evaluate(t, t.Mean, func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Mean()} }); err != nil {
-			return nil, err
-		}
-		centre = values[0]
-	}
-	for i, variance := range width {
-		width[i] = math.Sqrt(variance) * t.Spread
-	}
-	return t.restore(centre, width, tabular.Missing(len(centre)))
-}
-
 // Conditional returns the field's own mean and variance for each node, given labels in the model's units.
 func (p *Part) Conditional(t *Target, given []float64) (mean, variance []float64, err error) {
 	mean, variance = slices.Clone(given), make([]float64, len(given))
@@ -115,7 +101,7 @@ func (p *Part) Conditional(t *Target, given []float64) (mean, variance []float64
 	if len(missing) == 0 {
 		return mean, variance, nil
 	}
-	values, err := p.evaluate(t, t.Field, func(d *layers.FieldDensity) []*graph.Node {
+	values, err := p.evaluate(t, func(d *layers.FieldDensity) []*graph.Node {
 		rest := d.Given(given)
 		return []*graph.Node{rest.Mean(), rest.Variance()}
 	})
@@ -186,7 +172,7 @@ func (p *Part) Sample(t *Target, y []float64, samples int, seed uint64) (*mat.De
 	if len(missing) == 0 {
 		return draws, nil
 	}
-	values, err := p.evaluate(t, t.Field, func(d *layers.FieldDensity) []*graph.Node {
+	values, err := p.evaluate(t, func(d *layers.FieldDensity) []*graph.Node {
 		rest := d.Given(t.Scaling.Scaled(y))
 		return []*graph.Node{rest.Sample(samples, seed), rest.Mean()}
 	})
@@ -227,7 +213,7 @@ func (p *Part) LogLikelihood(t *Target, y, given []float64) (float64, error) {
 	if !tabular.AnyPresent(scored) {
 		return 0, nil
 	}
-	values, err := p.evaluate(t, t.Field, func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Given(known).NLL(scored)} })
+	values, err := p.evaluate(t, func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Given(known).NLL(scored)} })
 	if err != nil {
 		return 0, err
 	}
