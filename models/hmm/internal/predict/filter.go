@@ -71,7 +71,7 @@ func (f *Filter) Step(outputs, inputs []float64) (surprise float64) {
 				miss = dense.Dot(f.misses[:k+1], f.unmix.Row(i*f.outputs+k))
 			}
 			if !math.IsNaN(x) {
-				f.Costs[i] += (miss*miss/variances[k] + math.Log(variances[k]) + log2Pi) / 2
+				f.Costs[i] += f.tails[i*f.outputs+k].cost(miss, variances[k])
 			}
 		}
 	}

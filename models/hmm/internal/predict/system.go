@@ -12,7 +12,7 @@ import (
 	"github.com/seawhip/seawhip/models/internal/regimes"
 )
 
-// A System is a posterior's predictive density, as plain arrays. In regime i, given the lags, output k is Gaussian with
+// A System is a posterior's predictive density, as plain arrays. In regime i, given the lags, output k has
 // the mean x_k(t−1) + b̄ + L̄ w, whose first term needs lags, and the variance exp(2v̄n + 2ṽn) + b̃ + L̃ w².
 // With correlated noise that variance is of the part that the earlier outputs' noise does not explain.
 type System struct {
@@ -22,6 +22,7 @@ type System struct {
 
 	// These have a row for each regime and output.
 	bias, variance     []float64
+	tails              []tail
 	weights, weightVar dense.Matrix
 	onLags             dense.Matrix // the slope of the mean in the window
 	// With correlated noise, unmix is I − T̄, and mix its inverse.
@@ -34,7 +35,9 @@ func New(p *cdhmm.Posterior, design *cdhmm.Design) *System {
 	noise := p.NoiseLogSD.Variances()
 	for i, logSD := range p.NoiseLogSD.Means() {
 		// A regime with no data has a vague noise level, whose mean would be far above its median.
-		noise[i] = math.Exp(2*logSD + 2*min(noise[i], 1))
+		doubt := min(noise[i], 1)
+		noise[i] = math.Exp(2*logSD + 2*doubt)
+		s.tails = append(s.tails, newTail(logSD, doubt, noise[i]))
 	}
 	rows := len(s.bias)
 	s.onLags, s.weightVar = dense.New(rows, s.lagged()), dense.New(rows, 0)
