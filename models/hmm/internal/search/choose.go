@@ -58,6 +58,10 @@ func (s *Search) judge(ctx context.Context, c Choice, threads int) (Trial, error
 	if err != nil {
 		return trial, err
 	}
+	contest := s.contest(c, 0)
+	if !s.scarce() {
+		contest.Repairs = 0
+	}
 	for _, spans := range s.folds {
 		counts := data.Counts.Clone()
 		for _, rows := range spans {
@@ -66,7 +70,7 @@ func (s *Search) judge(ctx context.Context, c Choice, threads int) (Trial, error
 		if err := trainer.Count(counts); err != nil {
 			return trial, err
 		}
-		if _, err := trainer.Best(ctx, s.contest(0, 0), s.iterated); err != nil {
+		if _, err := trainer.Best(ctx, contest, s.iterated); err != nil {
 			return trial, err
 		}
 		surprises, _, err := predict.New(trainer.Posterior, design).NewFilter().Run(ctx, s.sample.Series)
@@ -101,14 +105,17 @@ func (a Trial) clearlyBeats(b Trial) bool {
 	return floats.Sum(gains) > max(standardErrors*doubt, leastGain)
 }
 
-// preferred returns the smallest choice that no trial clearly beats.
-func (t *task) preferred(trials []Trial) Choice {
+// unbeaten returns the choices that no trial clearly beats, the smallest first.
+func (t *task) unbeaten(trials []Trial) (choices []Choice) {
 	bySize := slices.SortedFunc(slices.Values(trials), func(a, b Trial) int {
 		return cmp.Or(cmp.Compare(t.weights(a.Choice)+a.Regimes, t.weights(b.Choice)+b.Regimes), cmp.Compare(a.Regimes, b.Regimes))
 	})
-	return bySize[slices.IndexFunc(bySize, func(trial Trial) bool {
-		return !slices.ContainsFunc(trials, func(other Trial) bool { return other.clearlyBeats(trial) })
-	})].Choice
+	for _, trial := range bySize {
+		if !slices.ContainsFunc(trials, func(other Trial) bool { return other.clearlyBeats(trial) }) {
+			choices = append(choices, trial.Choice)
+		}
+	}
+	return slices.Compact(choices)
 }
 
 // opening is the choice with which the search begins, and that of a quick run.
@@ -141,25 +148,33 @@ func (t *task) neighbours(c Choice, scan int) (line []Choice) {
 const scans = 3
 
 // choose changes one part of the choice at a time. A trial that has been made, or that a checkpoint holds, is not made again.
-func (s *Search) choose(ctx context.Context) (best Choice, err error) {
-	best = s.opening()
+// It returns the smallest unbeaten choice and, where the data are scarce, those that differ from it only in their regimes.
+func (s *Search) choose(ctx context.Context) (finalists []Choice, err error) {
+	finalists = []Choice{s.opening()}
 	var met []Trial
 	for scan := 0; scan < scans*rounds && !s.Quick; scan++ {
+		best := finalists[0]
 		line := s.neighbours(best, (scan+1)%scans)
 		if line = slices.DeleteFunc(line, func(c Choice) bool { return c != best && !s.affords(c) }); len(line) < 2 {
 			continue
 		}
 		var onLine []Trial
-		for last := 0; len(onLine) < min(last+1+patience, len(line)); last = slices.Index(line, s.preferred(onLine)) {
+		for last := 0; len(onLine) < min(last+1+patience, len(line)); last = slices.Index(line, s.unbeaten(onLine)[0]) {
 			if onLine, err = s.judgeAll(ctx, line[:min(last+1+patience, len(line))]); err != nil {
-				return best, err
+				return nil, err
 			}
 		}
 		met = append(met, onLine...)
-		best = s.preferred(met)
+		finalists = s.unbeaten(met)
 	}
-	return best, nil
+	best := finalists[0]
+	return slices.DeleteFunc(finalists, func(c Choice) bool {
+		return c != best && (!s.scarce() || c.Lags != best.Lags || c.Correlated != best.Correlated)
+	}), nil
 }
+
+// scarce reports whether the data are too few for a sure choice, even with every fold held out. Fits are then cheap.
+func (s *Search) scarce() bool { return s.heldOutSteps < enoughHeldOut }
 
 // judgeAll returns a trial of each choice.
 func (s *Search) judgeAll(ctx context.Context, choices []Choice) ([]Trial, error) {

@@ -98,12 +98,12 @@ func (s *Search) Run(ctx context.Context, run *fit.Run, save Saver) (*Outcome, e
 func (s *Search) search(ctx context.Context) error {
 	if !s.state.Chosen {
 		s.stage("choosing regimes and lags", 0)
-		choice, err := s.choose(ctx)
+		finalists, err := s.choose(ctx)
 		if err != nil {
 			return err
 		}
 		s.stage("comparing starts", 0.7)
-		best, err := s.bestStart(ctx, choice)
+		best, err := s.bestStart(ctx, finalists)
 		if err == nil {
 			best.Posterior, err = s.tidy(best)
 		}
@@ -140,23 +140,25 @@ func (s *Search) objectiveToCheck() (*graph.Objective, error) {
 	return trainer.Objective, nil
 }
 
-// bestStart returns the start of a choice that costs least after some training on the sample.
-func (s *Search) bestStart(ctx context.Context, c Choice) (Fit, error) {
-	n := lanes
-	if s.Quick || c.Regimes == 1 {
+// bestStart returns the start that costs least after some training on the sample. The cost bounds the evidence, so
+// it also decides among numbers of regimes that held-out data could not tell apart.
+func (s *Search) bestStart(ctx context.Context, finalists []Choice) (Fit, error) {
+	n := lanes * len(finalists)
+	if s.Quick || finalists[len(finalists)-1].Regimes == 1 {
 		n = 1
 	}
-	design, data := s.layOut(c.Lags)
+	design, data := s.layOut(finalists[0].Lags)
 	type winner struct {
 		posterior *cdhmm.Posterior
 		cost      float64
 	}
-	winners, err := fit.Map(ctx, s.run.Cores, n, func(ctx context.Context, lane int) (winner, error) {
+	winners, err := fit.Map(ctx, s.run.Cores, n, func(ctx context.Context, i int) (winner, error) {
+		c := finalists[i/lanes]
 		trainer, err := s.newTrainer(c, data, s.run.Cores.Threads(n))
 		if err != nil {
 			return winner{}, err
 		}
-		cost, err := trainer.Best(ctx, s.contest(lane, min(c.Regimes/2+1, mostRepairs)), s.iterated)
+		cost, err := trainer.Best(ctx, s.contest(c, i%lanes), s.iterated)
 		return winner{trainer.Posterior, cost}, err
 	})
 	if err != nil {
@@ -236,9 +238,9 @@ func (s *Search) train(ctx context.Context) error {
 	return nil
 }
 
-func (s *Search) contest(lane, repairs int) cdhmm.Contest {
+func (s *Search) contest(c Choice, lane int) cdhmm.Contest {
 	return cdhmm.Contest{
-		Seed: s.Seed, First: lane * starts, Starts: starts, Repairs: repairs,
+		Seed: s.Seed, First: lane * starts, Starts: starts, Repairs: min(c.Regimes/2+1, mostRepairs),
 		Iterations: min(startIterations, cmp.Or(s.Iterations, startIterations)), Nats: startTolerance,
 	}
 }
