@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"math"
 
 	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/internal/report"
@@ -100,20 +99,11 @@ func (cmd hmmScore) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	return cmd.deliver(c, results, func() (*report.Figure, error) {
-		_, line, channels, err := view.observed()
+		line, m, err := view.monitoring(results, "surprise")
 		if err != nil {
 			return nil, err
 		}
-		scores, err := curves(results, []string{"surprise"}, "")
-		if err != nil {
-			return nil, err
-		}
-		for row := range line.Times {
-			if !hasObservation(channels, row) { // Its score is 0, which would look like a dip.
-				scores[0].Values[row] = math.NaN()
-			}
-		}
-		return report.Scores("Surprise in "+view.source, line, scores, nil), nil
+		return report.Monitor("Surprise in "+view.source, line, m), nil
 	})
 }
 

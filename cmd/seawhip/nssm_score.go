@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -114,26 +113,16 @@ func (s alarmSummary) String() string {
 }
 
 func (v nssmView) scoresFigure(results *dataset.Table, options nssm.ScoreOptions) (*report.Figure, error) {
-	_, line, channels, err := v.observed()
-	if err != nil {
-		return nil, err
-	}
 	names := []string{"surprise", "novelty"}
 	if options.Strength {
 		names = append(names, strengthColumn)
 	}
-	scores, err := curves(results, names, "")
+	line, m, err := v.monitoring(results, names...)
 	if err != nil {
 		return nil, err
 	}
-	for row := range line.Times {
-		for i := 0; i < len(scores) && !hasObservation(channels, row); i++ {
-			scores[i].Values[row] = math.NaN() // It is 0, which would look like a dip.
-		}
-	}
-	m := report.Monitoring{Channels: channels, Scores: scores[:2]}
 	if options.Strength {
-		m.Strength = scores[2].Values
+		m.Scores, m.Strength = m.Scores[:2], m.Scores[2].Values
 	}
 	if options.Shares {
 		if m.Shares, err = curves(results, v.outputs, "_surprise"); err != nil {

@@ -70,6 +70,19 @@ func (v seriesView) observed() (*dataset.Series, report.Timeline, []report.Chann
 	return series, timeline(cmp.Or(series.Layout.Time, "step"), series.Sequences, series.Table.Len()), channels, nil
 }
 
+// monitoring returns the table's outputs, with some columns of its scores.
+func (v seriesView) monitoring(results *dataset.Table, names ...string) (line report.Timeline, m report.Monitoring, err error) {
+	if _, line, m.Channels, err = v.observed(); err == nil {
+		m.Scores, err = curves(results, names, "")
+	}
+	for row := range line.Times {
+		for i := 0; i < len(m.Scores) && !hasObservation(m.Channels, row); i++ {
+			m.Scores[i].Values[row] = math.NaN() // It is 0, which would look like a dip.
+		}
+	}
+	return line, m, err
+}
+
 // addEstimates gives the channels the means and intervals of a table of results, after some rows that have none.
 func (v seriesView) addEstimates(channels []report.Channel, results *dataset.Table, level float64, after int) error {
 	names := v.outputs

@@ -98,7 +98,7 @@ func gallery() map[string]func() *Figure {
 	}
 	score := func(channels, rows int) *Figure {
 		scores, shares := faults(channels, rows)
-		return Scores("Scores", timeline(1, rows), scores, shares)
+		return Monitor("Scores", timeline(1, rows), Monitoring{Scores: scores, Shares: shares})
 	}
 	return map[string]func() *Figure{
 		"training": func() *Figure { return Training("Training", "cost", []Curve{{"y", descent}}) },

@@ -119,7 +119,7 @@ func TestSharesDoNotDependOnUnits(t *testing.T) {
 	draw := func(offset float64) []byte {
 		calm := Curve{"calm", []float64{1 + offset, 2 + offset, 0, 1 + offset, 1 + offset}}
 		faulty := Curve{"faulty", []float64{1, 1, 1, 9, 1}}
-		return render(t, Scores("", timeline(1, 5), []Curve{faulty}, []Curve{calm, faulty}), SVG)
+		return render(t, Monitor("", timeline(1, 5), Monitoring{Scores: []Curve{faulty}, Shares: []Curve{calm, faulty}}), SVG)
 	}
 	if want := draw(0); !bytes.Equal(draw(16), want) || !bytes.Equal(draw(-16), want) {
 		t.Error("a channel's unit changed the picture")
@@ -151,7 +151,7 @@ func TestDegenerateValues(t *testing.T) {
 		for _, f := range []*Figure{
 			Predictions("", line, channels), Smoothed("", line, channels), Forecast("", line, channels),
 			Maps("", Places{X: values, Y: values, Sequences: line.Sequences}, channels),
-			Scores("", line, curves, curves), Training("", "", curves), Training("", "", nil),
+			Monitor("", line, Monitoring{Scores: curves, Shares: curves}), Training("", "", curves), Training("", "", nil),
 		} {
 			texts(t, render(t, f, SVG))
 		}

@@ -15,11 +15,6 @@ type Curve struct {
 	Values []float64
 }
 
-// Scores is [Monitor] with only scores and shares.
-func Scores(title string, t Timeline, scores, shares []Curve) *Figure {
-	return Monitor(title, t, Monitoring{Scores: scores, Shares: shares})
-}
-
 // heavyTailed returns an axis for the values. If a few huge ones would flatten
 // the rest, it moves them all to a scale that is logarithmic beyond their usual range.
 func heavyTailed(label string, values []float64) axis {
