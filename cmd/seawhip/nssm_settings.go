@@ -17,6 +17,7 @@ type nssmSettings struct {
 	Hidden  count       `group:"model" placeholder:"N" help:"The number of hidden units in each network."`
 	Linear  nssm.Choice `group:"model" placeholder:"WHEN" help:"A linear term beside each network: auto, on or off."`
 	Regimes count       `group:"model" placeholder:"N" help:"Let the dynamics switch among this many regimes. By default there are none."`
+	Dwell   count       `group:"model" placeholder:"STEPS" help:"About how long a regime lasts. It keeps the regimes from flickering."`
 	Fits    count       `group:"model" placeholder:"N" help:"The most fits to average."`
 	Horizon count       `group:"model" placeholder:"H" help:"Judge fits by their error this many steps ahead."`
 	Noise   []float64   `group:"model" placeholder:"SD" help:"The known sd of each output's noise, in order; 0 to learn it."`
@@ -45,7 +46,8 @@ func (s nssmSettings) validate(fit fitFlags) error {
 func (s nssmSettings) config(fit fitFlags) nssm.Config {
 	return nssm.Config{
 		States: int(s.States), Hidden: int(s.Hidden), Linear: s.Linear, Fits: int(s.Fits), Horizon: int(s.Horizon),
-		Regimes: int(s.Regimes), Noise: s.Noise, Plain: s.Plain, Taylor: s.Taylor, Seasons: s.Season.periods, NoSeasons: s.Season.none, Each: s.Each,
+		Regimes: int(s.Regimes), Dwell: int(s.Dwell),
+		Noise: s.Noise, Plain: s.Plain, Taylor: s.Taylor, Seasons: s.Season.periods, NoSeasons: s.Season.none, Each: s.Each,
 		Seed: fit.Seed, Quick: fit.Quick, Iterations: int(fit.Iterations), TimeLimit: time.Duration(fit.TimeLimit),
 	}
 }

@@ -56,7 +56,7 @@ const maxIterations = 100_000
 
 func (c *Config) searchSettings(labels []string) (search.Settings, error) {
 	s := search.Settings{
-		Regimes: c.Regimes, Correlated: c.Correlated, Dwell: c.Dwell, LeftToRight: c.LeftToRight,
+		Regimes: c.Regimes, Correlated: c.Correlated, Dwell: regimes.Dwell(c.Dwell), LeftToRight: c.LeftToRight,
 		Quick: c.Quick, Iterations: c.Iterations, Seed: c.Seed, Names: labels,
 	}
 	if c.Lags != nil {
@@ -67,7 +67,7 @@ func (c *Config) searchSettings(labels []string) (search.Settings, error) {
 		value, most int
 	}{
 		{"Regimes", s.Regimes, regimes.Max}, {"Lags", s.Lags, search.MostRegressors},
-		{"Dwell", s.Dwell, series.MaxSteps}, {"Iterations", s.Iterations, maxIterations},
+		{"Dwell", c.Dwell, series.MaxSteps}, {"Iterations", s.Iterations, maxIterations},
 	} {
 		if size.value < 0 || size.value > size.most {
 			return s, fmt.Errorf("%s is %d, but must be at most %d, and not negative", "Config."+size.field, size.value, size.most)

@@ -11,6 +11,7 @@ import (
 	"github.com/seawhip/seawhip/internal/enum"
 	"github.com/seawhip/seawhip/models/internal/fit"
 	"github.com/seawhip/seawhip/models/internal/regimes"
+	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/nssm/internal/search"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
 )
@@ -25,6 +26,8 @@ type Config struct {
 	// Regimes, if not 0, makes the dynamics switch among so many regimes, each with its own drift, process noise and
 	// linear term. It asks for networks, and for seasons or a log scale only if those are given.
 	Regimes int
+	// Dwell is about how many steps a regime lasts, and keeps the regimes from changing much more often. 0: not known.
+	Dwell int
 	// Fits is the most fits that the model may average. 0: chosen.
 	Fits int
 	// Plain fits the model of Honkela's thesis: one fit, with no linear term, no trend and no calibration.
@@ -108,6 +111,10 @@ func (c *Config) check() error {
 		return errors.New("a model with Config.Regimes shares them among its sequences, so it takes no Config.Each")
 	case c.Regimes < 0 || c.Regimes > regimes.Max:
 		return fmt.Errorf("Config.Regimes is %d, but must be at most %d, and not negative", c.Regimes, regimes.Max)
+	case c.Dwell < 0 || c.Dwell > series.MaxSteps:
+		return fmt.Errorf("Config.Dwell is %d, but must be at most %d, and not negative", c.Dwell, series.MaxSteps)
+	case c.Dwell > 0 && c.Regimes == 0 && (c.From == nil || c.From.Regimes() == 0):
+		return errors.New("Config.Dwell says how long a regime lasts, so it needs Config.Regimes")
 	case c.Linear < Auto || c.Linear > Off:
 		return fmt.Errorf("the linear term must be auto, on or off, not %d", c.Linear)
 	case c.Log < Auto || c.Log > Off:
@@ -145,7 +152,7 @@ func (c *Config) searchSettings() search.Settings {
 	s := search.Settings{
 		States: c.States, Hidden: c.Hidden, Fits: c.Fits, Horizon: c.Horizon, Iterations: c.Iterations,
 		Linear: c.Linear == On, NoLinear: c.Linear == Off, Plain: c.Plain, Taylor: c.Taylor, Quick: c.Quick,
-		Noise: c.Noise, Hold: variational.Group(c.Hold), Seed: c.Seed, Regimes: c.Regimes,
+		Noise: c.Noise, Hold: variational.Group(c.Hold), Seed: c.Seed, Regimes: c.Regimes, Dwell: regimes.Dwell(c.Dwell),
 	}
 	if len(c.Seasons) > 0 || c.NoSeasons || c.Regimes > 0 {
 		s.Seasons = append([]float64{}, c.Seasons...)

@@ -85,7 +85,7 @@ func (j *job) identify() (fit.Identity, error) {
 	var settings fit.Fingerprint
 	c := &j.config
 	settings.Text(fmt.Sprint(c.States, c.Hidden, c.Linear, c.Fits, c.Plain, c.Taylor, c.Horizon, c.Noise, c.Hold, c.Seed, c.Quick, c.Iterations))
-	settings.Text(fmt.Sprint(c.Seasons, c.NoSeasons, c.Log, j.logs, c.Regimes))
+	settings.Text(fmt.Sprint(c.Seasons, c.NoSeasons, c.Log, j.logs, c.Regimes, c.Dwell))
 	if c.From != nil {
 		content, _ := c.From.pack()
 		if err := settings.JSON(content); err != nil {

@@ -1,6 +1,7 @@
 package nssm_test
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
@@ -75,4 +76,48 @@ func TestRegimesServeEveryUse(t *testing.T) {
 	}
 	_, err = new(nssm.Model).Segment(ctx, data)
 	expect.Error(t, err, "Config.Regimes")
+}
+
+func TestSwitchingSearchResumesAndKeepsItsDwell(t *testing.T) {
+	x, _, _ := reversingWheel(3, 320)
+	data, iterations := []nssm.Sequence{{Outputs: x}}, 0
+	config := nssm.Config{Regimes: 2, Dwell: 200, Hidden: 3, Iterations: 100, Progress: func(p nssm.Progress) { iterations = p.Iteration }}
+	whole, _, err := nssm.Fit(t.Context(), data, config)
+	expect.NoError(t, err)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	config.Checkpoint, config.Resume = filepath.Join(t.TempDir(), "run.npz"), true
+	config.Progress = func(p nssm.Progress) {
+		if p.Iteration == iterations/2 {
+			cancel()
+		}
+	}
+	if _, result, err := nssm.Fit(ctx, data, config); err != nil || result.Status != nssm.Cancelled {
+		t.Fatal(result, err)
+	}
+	_, _, err = nssm.Fit(t.Context(), data, config)
+	expect.NoError(t, err)
+	resumed := expect.Must(nssm.Load(config.Checkpoint))(t)
+	probabilities := func(m *nssm.Model, x mat.Matrix) []float64 {
+		return expect.Must(m.Segment(t.Context(), nssm.Sequence{Outputs: x}))(t).Probabilities.RawMatrix().Data
+	}
+	expect.Near(t, "probabilities", probabilities(resumed, x), probabilities(whole, x), 0)
+
+	// Two steps backwards are too brief for regimes that are said to last so long.
+	blip := mat.NewDense(30, 2, nil)
+	for step, angle := 0, 0.0; step < 30; step++ {
+		if angle += 0.4; step == 15 || step == 16 {
+			angle -= 0.8
+		}
+		blip.SetRow(step, []float64{math.Cos(angle), math.Sin(angle)})
+	}
+	p := probabilities(resumed, blip)
+	expect.Near(t, "probabilities in a blip", p[2*16:][:2], p[2*8:][:2], 0.01)
+
+	config.Dwell++
+	_, _, err = nssm.Fit(t.Context(), data, config)
+	expect.Error(t, err, "other settings")
+	_, _, err = nssm.Fit(t.Context(), data, nssm.Config{Dwell: 5})
+	expect.Error(t, err, "needs Config.Regimes")
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/models/internal/regimes"
 	"github.com/seawhip/seawhip/optim"
 )
 
@@ -61,6 +62,18 @@ func (p *Posterior) StepCosts(data *Data) (dense.Matrix, error) {
 		return dense.Matrix{}, err
 	}
 	return dense.View(costs.Data(), data.Y.Rows, p.Regimes), nil
+}
+
+// PriceChanges raises the price of a change until regimes last about as long as they were said to.
+func (p *Posterior) PriceChanges(dwell regimes.Dwell, data *Data) error {
+	if dwell == 0 || p.LeftToRight {
+		return nil
+	}
+	costs, err := p.StepCosts(data)
+	if err == nil {
+		p.Chain.Price, err = dwell.Price(p.Chain.Markov(), costs, data.Lengths, p.Outputs)
+	}
+	return err
 }
 
 const (

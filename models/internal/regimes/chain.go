@@ -188,8 +188,10 @@ type Markov struct {
 	Price float64
 }
 
-// Valid reports whether every probability is a positive number, as it is in a chain that allows every move.
-func (m Markov) Valid() bool { return slices.Min(m.First) > 0 && slices.Min(m.Next.Data) > 0 }
+// Valid reports whether every probability is a positive number, as it is in a chain that allows every move, and the price in range.
+func (m Markov) Valid() bool {
+	return slices.Min(m.First) > 0 && slices.Min(m.Next.Data) > 0 && m.Price >= 0 && m.Price <= MaxPrice
+}
 
 func (m Markov) connected() bool {
 	const tiny = 1e-30

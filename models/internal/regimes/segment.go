@@ -78,25 +78,6 @@ func Runs(path, lengths []int) (runs []Run) {
 	return runs
 }
 
-// MaxPrice is the most that a change of regime may be made to cost, which keeps its probability far from underflow.
-const MaxPrice = 200
-
-// PriceFor returns the least price of a change, to half a nat and up to a limit, at which the likeliest path stays so many steps on average.
-func (m Markov) PriceFor(stay float64, most int, costs dense.Matrix, lengths []int) (price float64, err error) {
-	low, high := 0, 2*min(most, MaxPrice)
-	for low < high && err == nil {
-		middle := (low + high) / 2
-		m.Price = float64(middle) / 2
-		var path []int
-		if path, err = m.Path(costs, lengths); err == nil && stay*float64(len(Runs(path, lengths))) > float64(len(path)) {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return float64(low) / 2, err
-}
-
 // ByAppearance orders the n regimes by where a path first enters them. Those that it never does come last.
 func ByAppearance(path []int, n int) []int {
 	order, entered := make([]int, n), make([]uint, n)

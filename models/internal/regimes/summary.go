@@ -107,9 +107,8 @@ func Print(w io.Writer, described []Regime, outputs []string) {
 // A path flickers if most of its stays are no longer than this.
 const flickerSteps = 3
 
-// Notes says what the user should know of a segmentation of the training data. dwell is 0 if it was not given,
-// and remedy says what to do about flicker.
-func Notes(s Segmentation, lengths []int, described []Regime, dwell int, remedy string) (notes []string) {
+// Notes says what the user should know of a segmentation of the training data.
+func Notes(s Segmentation, lengths []int, described []Regime, dwell Dwell) (notes []string) {
 	runs, brief := Runs(s.Path, lengths), 0
 	for _, run := range runs {
 		if run.Steps <= flickerSteps {
@@ -121,7 +120,7 @@ func Notes(s Segmentation, lengths []int, described []Regime, dwell int, remedy 
 	case changes < len(lengths):
 	case dwell == 0 && 2*brief > len(runs):
 		notes = append(notes, fmt.Sprintf("The regimes flicker: they change %d times in %d steps, and most last %d steps or fewer. "+
-			"If they should last longer, %s.", changes, len(s.Path), flickerSteps, remedy))
+			"If they should last longer, give about how many steps in Config.Dwell.", changes, len(s.Path), flickerSteps))
 	case 2*stay < float64(dwell):
 		notes = append(notes, fmt.Sprintf("Regimes last %.1f steps on average, far fewer than Config.Dwell says: "+
 			"the evidence for the changes is too strong to pass over.", stay))

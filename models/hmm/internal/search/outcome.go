@@ -72,7 +72,7 @@ func (s *Search) outcome(state State, status fit.Status) (*Outcome, error) {
 		o.Report.Candidates = append(o.Report.Candidates, Candidate{t.Regimes, t.Lags, t.Correlated, floats.Sum(t.Surprises) / float64(s.heldOutSteps)})
 	}
 	slices.SortStableFunc(o.Report.Candidates, func(a, b Candidate) int { return cmp.Compare(a.Surprise, b.Surprise) })
-	o.Report.Notes = append(regimes.Notes(found, s.all.Lengths, o.Described, s.Dwell, "give about how many steps in Config.Dwell"), s.notes(state, found.Path)...)
+	o.Report.Notes = append(regimes.Notes(found, s.all.Lengths, o.Described, s.Dwell), s.notes(state, found.Path)...)
 	return o, nil
 }
 

@@ -61,15 +61,5 @@ const (
 	emptySteps = 1
 )
 
-// Dwell.
-const (
-	// While starts compete, a regime holds for blocks of this share of the dwell. Flicker then has no way to cost least.
-	blockShare = 1.0 / 7
-	// A change is priced so that the mean stay is at least this share of the dwell, which is only a rough figure.
-	leastStayShare = 0.8
-	// It is at most this many nats for each output, and never less than twice that. A change with more evidence is kept,
-	// however long regimes were said to last.
-	mostPrice = 10
-	// Labels give the dwell if they show this many changes, and cover half of the steps.
-	leastLabelledChanges = 5
-)
+// Labels give the dwell if they show this many changes, and cover half of the steps.
+const leastLabelledChanges = 5

@@ -174,7 +174,7 @@ func (s *Search) tidy(f Fit) (*cdhmm.Posterior, error) {
 		return nil, err
 	}
 	data := f.Design.Data(s.all.Series, s.floor, nil)
-	if err := s.price(f.Posterior, data); err != nil || s.LeftToRight || s.all.labels != nil {
+	if err := f.PriceChanges(s.Dwell, data); err != nil || s.LeftToRight || s.all.labels != nil {
 		return f.Posterior, err
 	}
 	costs, err := f.StepCosts(data)
@@ -188,18 +188,6 @@ func (s *Search) tidy(f Fit) (*cdhmm.Posterior, error) {
 	return f.Select(slices.DeleteFunc(regimes.ByAppearance(found.Path, f.Regimes), func(i int) bool {
 		return s.Regimes == 0 && floats.Sum(series.Present(found.Probabilities, i)) < emptySteps
 	}))
-}
-
-// price raises the price of a change until regimes last about as long as they were said to.
-func (s *Search) price(p *cdhmm.Posterior, data *cdhmm.Data) error {
-	if s.Dwell == 0 || s.LeftToRight {
-		return nil
-	}
-	costs, err := p.StepCosts(data)
-	if err == nil {
-		p.Chain.Price, err = p.Chain.Markov().PriceFor(leastStayShare*float64(s.Dwell), mostPrice*max(p.Outputs, 2), costs, data.Lengths)
-	}
-	return err
 }
 
 // train carries the best fit on, with all the data.
@@ -227,7 +215,7 @@ func (s *Search) train(ctx context.Context) error {
 			return err
 		}
 		before := p.Chain.Price
-		if err := s.price(p, data); err != nil {
+		if err := p.PriceChanges(s.Dwell, data); err != nil {
 			return err
 		}
 		// A price that only rises cannot go round in circles.

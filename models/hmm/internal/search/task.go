@@ -3,7 +3,6 @@ package search
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -19,7 +18,7 @@ type Settings struct {
 	Regimes     int   // 0: chosen
 	Lags        int   // −1: chosen
 	Correlated  *bool // nil: chosen
-	Dwell       int
+	Dwell       regimes.Dwell
 	LeftToRight bool
 	Quick       bool
 	Iterations  int
@@ -112,12 +111,6 @@ func (t *task) usableSteps(lags int) float64 {
 	return floats.Sum(cdhmm.Countable(t.sample.Series, lags).Data) / float64(t.sample.X.Cols)
 }
 
-// block is the number of steps that share a regime while starts compete.
-func (t *task) block() int {
-	stay := min(t.Dwell, t.all.TypicalLength()/max(t.Regimes, 1))
-	return int(math.Round(blockShare * float64(stay)))
-}
-
 // takeSample spreads some pieces over the data. Labels may be few, so with them it takes all.
 func (t *task) takeSample() labelled {
 	if t.all.X.Rows <= sampleSteps || t.all.labels != nil {
@@ -142,7 +135,7 @@ func (t *task) takeSample() labelled {
 }
 
 // labelledDwell is the mean stay that the labels show, or 0 if they show too little.
-func (s labelled) labelledDwell() int {
+func (s labelled) labelledDwell() regimes.Dwell {
 	pairs, changes := 0, 0
 	for _, rows := range s.Spans() {
 		for t := rows.From + 1; t < rows.To; t++ {
@@ -156,7 +149,7 @@ func (s labelled) labelledDwell() int {
 	if changes < leastLabelledChanges || 2*pairs < s.X.Rows {
 		return 0
 	}
-	return max(pairs/(changes+len(s.Lengths)), 1)
+	return regimes.Dwell(max(pairs/(changes+len(s.Lengths)), 1))
 }
 
 // A Choice is the form of a model.
@@ -187,7 +180,7 @@ func (t *task) newTrainer(c Choice, data *cdhmm.Data, threads int) (*cdhmm.Train
 	if err != nil {
 		return nil, err
 	}
-	p.Chain.Block = t.block()
+	p.Chain.Block = t.Dwell.Block(t.all.TypicalLength(), t.Regimes)
 	return cdhmm.NewTrainer(p, data, threads)
 }
 

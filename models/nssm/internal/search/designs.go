@@ -52,6 +52,9 @@ func (t *task) designs(n int) []Design {
 	usual, memory := usualStates(t.sketch.Spectrum), t.sketch.Memory(min(length/4, mostMemory))
 	for i := range n {
 		recipe := recipes[i%len(recipes)]
+		if t.Regimes > 0 {
+			recipe.size, recipe.wide = max(switchingSizes[i%len(switchingSizes)], leastSwitchingStates/float64(usual)), false
+		}
 		if i >= len(recipes) && recipe.form == linearOnly {
 			recipe.form = bothTerms // a linear fit draws nothing at random, so it would only repeat itself
 		}

@@ -78,7 +78,7 @@ func (s *Search) finalists(trials []Trial, most int) ([]*finalist, error) {
 			judged = append(judged, &trials[i])
 		}
 	}
-	slices.SortStableFunc(judged, func(a, b *Trial) int { return cmp.Compare(a.Best.Error, b.Best.Error) })
+	slices.SortStableFunc(judged, func(a, b *Trial) int { return s.task.compare(a.Best, b.Best) })
 	networks := make([]*finalist, min(len(judged), most))
 	err := fit.NewCores().Each(context.Background(), len(networks), func(_ context.Context, i int) (err error) {
 		networks[i], err = s.task.calibrate(judged[i])

@@ -105,7 +105,7 @@ func (p *plan) schedule(t *task, n int) {
 		}
 		// Even numbers keep two cores busy.
 		fits := min(max(2*int(math.Round(stage.running*float64(len(p.designs))/2)), 2), len(p.designs))
-		if done == 0 || t.From != nil {
+		if done == 0 || t.From != nil || t.Regimes > 0 && stage.end <= switchingHeat {
 			fits = len(p.designs)
 		}
 		if tighten && stage.tighten > 0 && done > 0 {

@@ -108,6 +108,12 @@ var startPolicy = start.Policy{
 // With regimes an iteration is about twice as dear. The regimes' linear terms carry most of the dynamics, and settle soon.
 const switchingIterations, switchingTrials, switchingFits = 500, 4, 2
 
+// A state that only carries noise lets regimes follow that noise, so switching fits have these shares of the usual number.
+var switchingSizes = []float64{0.5, 0.35, 0.7, 1}
+
+// Small fits learn soonest, so all run for switchingHeat of the iterations.
+const leastSwitchingStates, switchingHeat = 3, 0.4
+
 // The sizes of a fit.
 const (
 	// The usual number of states is a third more than the directions that hold explainedVariance of the outputs,

@@ -246,7 +246,8 @@ func (s *Search) nextRound() {
 	if r.Round++; r.Round == len(s.plan.rounds) {
 		return
 	}
-	slices.SortFunc(r.Running, func(i, j int) int { return cmp.Or(cmp.Compare(r.Trials[i].Error, r.Trials[j].Error), i-j) })
+	demerit := func(i int) float64 { return s.task.demerit(r.Trials[i].Error, r.Trials[i].Cost) }
+	slices.SortFunc(r.Running, func(i, j int) int { return cmp.Or(cmp.Compare(demerit(i), demerit(j)), i-j) })
 	keep, linear := s.plan.rounds[r.Round].fits, 0
 	var ahead, behind []int
 	for _, i := range r.Running {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/seawhip/seawhip/models/internal/regimes"
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/ssm"
 	"github.com/seawhip/seawhip/models/internal/tabular"
@@ -28,6 +29,7 @@ type Settings struct {
 	From                 *trained.Model
 	Hold                 variational.Group
 	Seed                 uint64
+	Dwell                regimes.Dwell
 	// Log says for each output whether to take its logarithm; nil leaves that to the search.
 	Log []bool
 	// Seasons are the periods that the user gives; nil has them found, and an empty list rules them out.
@@ -161,6 +163,7 @@ func (t *task) readyNetworks() (err error) {
 	}
 	if err == nil {
 		t.sketch = start.NewSketch(t.level, startPolicy)
+		t.sketch.Dwell = t.Dwell
 	}
 	return err
 }

@@ -90,7 +90,7 @@ func (t *task) clone(trial Trial) (Trial, error) {
 func (t *task) judge(trial *Trial) error {
 	now, err := t.snapshot(trial)
 	if err == nil {
-		if trial.Error = now.Error; trial.Best == nil || now.Error <= trial.Best.Error {
+		if trial.Error = now.Error; trial.Best == nil || t.compare(now, trial.Best) <= 0 {
 			trial.Best = now
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/regression"
 	"github.com/seawhip/seawhip/models/internal/cdhmm"
+	"github.com/seawhip/seawhip/models/internal/regimes"
 	"github.com/seawhip/seawhip/models/internal/series"
 )
 
@@ -32,6 +33,7 @@ func (p Penalty) on(rows int) float64 { return p.PerRow * float64(rows+p.Rows) }
 
 // A Sketch is the training data as the starts see it: complete, and with a bounded number of channels.
 type Sketch struct {
+	Dwell regimes.Dwell // for a fit with regimes
 	series.Series
 	// Spectrum holds the variances of the outputs' principal components, largest first.
 	Spectrum []float64

@@ -24,7 +24,7 @@ func (s *Sketch) segment(states dense.Matrix, n int, seed uint64) (dense.Matrix,
 	if err != nil {
 		return dense.Matrix{}, err
 	}
-	p.Chain.Block = s.policy.RegimeBlock
+	p.Chain.Block = max(s.policy.RegimeBlock, s.Dwell.Block(guessed.TypicalLength(), n))
 	trainer, err := cdhmm.NewTrainer(p, data, 1)
 	if err != nil {
 		return dense.Matrix{}, err

@@ -15,7 +15,12 @@ import (
 // Store adds the posterior to the arrays of a file.
 func (p *Posterior) Store(arrays *archive.Arrays, prefix string) {
 	saved.StoreParams(arrays, prefix, p.Params())
+	if p.Switching != nil {
+		arrays.PutFloats(prefix+priceName, []float64{p.Switching.Chain.Price})
+	}
 }
+
+const priceName = "regimes/price"
 
 // Load reads what Store wrote.
 func Load(file *archive.File, prefix string, a Architecture) (*Posterior, error) {
@@ -40,8 +45,15 @@ func Load(file *archive.File, prefix string, a Architecture) (*Posterior, error)
 	if !kernel.AllFinite(p.NoiseSD()) || !kernel.AllFinite(p.ProcessSD()) {
 		return nil, file.Damaged("a noise level under %q is not finite", prefix)
 	}
-	if p.Switching != nil && !p.Switching.Chain.Markov().Valid() {
-		return nil, file.Damaged("the probabilities of the regimes under %q are not positive and finite", prefix)
+	if p.Switching == nil {
+		return p, nil
+	}
+	price, err := file.Floats(prefix+priceName, 1)
+	if err != nil {
+		return nil, err
+	}
+	if p.Switching.Chain.Price = price[0]; !p.Switching.Chain.Markov().Valid() {
+		return nil, file.Damaged("the chain of regimes under %q has a probability or a price that cannot be", prefix)
 	}
 	return p, nil
 }

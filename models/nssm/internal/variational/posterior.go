@@ -113,6 +113,9 @@ func (p *Posterior) Clone() *Posterior {
 	for i, param := range twin.Params() {
 		mustHold(param.Set(from[i].Value()))
 	}
+	if p.Switching != nil {
+		twin.Switching.Chain.Price = p.Switching.Chain.Price
+	}
 	return twin
 }
 
