@@ -13,7 +13,7 @@ import (
 // A Builder makes the nodes of one graph. It keeps the first mistake, and what is
 // built on a mistake is invalid.
 type Builder struct {
-	applied map[string]*Node
+	applied map[key]*Node
 	leaves  map[*Source]*Node
 	scalars map[uint64]*Node
 	count   int
@@ -22,8 +22,8 @@ type Builder struct {
 	err     error
 
 	keepsMacros, hasMacros bool
-	gradients              map[string][]*Node // the expansions of each Gradient
-	deriving               bool               // a rule is running
+	gradients              map[key][]*Node // the expansions of each Gradient
+	deriving               bool            // a rule is running
 
 	exprs       *gorgonia.ExprGraph
 	byExpr      map[*gorgonia.Node]*Node
@@ -36,10 +36,10 @@ func NewBuilder(exprs *gorgonia.ExprGraph) *Builder {
 	b := &Builder{
 		exprs:       exprs,
 		byExpr:      map[*gorgonia.Node]*Node{},
-		applied:     map[string]*Node{},
+		applied:     map[key]*Node{},
 		leaves:      map[*Source]*Node{},
 		keepsMacros: exprs != nil,
-		gradients:   map[string][]*Node{},
+		gradients:   map[key][]*Node{},
 		scalars:     map[uint64]*Node{},
 	}
 	b.invalid = &Node{builder: b}
@@ -97,16 +97,9 @@ func (b *Builder) Apply(p Primitive, in ...*Node) *Node {
 		return macro.Expand(b, in)
 	}
 	b.hasMacros = b.hasMacros || isMacro
-	b.applied[key] = b.add(&Node{Prim: p, In: slices.Clone(in), Shape: shape})
-	return b.applied[key]
-}
-
-func keyOf(p Primitive, in []*Node) string {
-	key := fmt.Appendf(nil, "%T%#v", p, p)
-	for _, n := range in {
-		key = strconv.AppendInt(append(key, ' '), int64(n.ID), 10)
-	}
-	return string(key)
+	n := b.add(&Node{Prim: p, In: slices.Clone(in), Shape: shape})
+	b.applied[key] = n
+	return n
 }
 
 // At makes the nodes built from now on inherit a site.
