@@ -83,7 +83,7 @@ func randomGraphCount() uint64 {
 
 func TestRandomGraphs(t *testing.T) {
 	for seed := range randomGraphCount() {
-		o, x := mustCompile(t, randomCost(seed, smallGraphs))
+		o, x := mustCompile(t, randomCost(seed, []family{smallGraphs, smallGraphs, smallGraphs, strippedGraphs}[seed%4]))
 		got := costAndGradient(t, o, x)
 		want := walkDo(t, o.programs[0].roots)
 		scale := 1 + floats.Norm(want, math.Inf(1))

@@ -33,6 +33,8 @@ var (
 	smallGraphs = family{[]int{1, 2, 7, 39, 40, 63, 64, 65, 127, 128, 129, 330}, shortAxes, 25}
 	// Stretches have several shards, and repeat work rather than store it.
 	longGraphs = family{[]int{7001, 12345, 33000}, shortAxes, 25}
+	// Runs of ops go a strip at a time.
+	strippedGraphs = family{[]int{41, 130}, []int{1, 7, 15, 15, 21}, 450}
 	// Stretches run on panels, and products in blocks.
 	wideGraphs = family{[]int{41, 67}, []int{1, 25, 32, 32, 135}, 4400}
 )

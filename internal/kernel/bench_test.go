@@ -68,16 +68,16 @@ func BenchmarkElementwise(b *testing.B) {
 func BenchmarkLanes(b *testing.B) {
 	const n = 10
 	dst := aligned(n * Lanes)
-	x, y := Operand{Data: aligned(n * Lanes), Step: Lanes}, Operand{Data: aligned(n * Lanes), Step: Lanes}
-	s := Operand{Data: aligned(n), Step: 1, Scalar: true}
+	x, y := &Operand{Data: aligned(n * Lanes), Step: Lanes}, &Operand{Data: aligned(n * Lanes), Step: Lanes}
+	s := &Operand{Data: aligned(n), Step: 1, Scalar: true}
 	atEachLevel(b, func(b *testing.B) {
-		perElement(b, "Rows/bias", n*Lanes, func() { Rows(dst, n, x, Operand{}, s, 1, 1) })
-		perElement(b, "Rows/scale", n*Lanes, func() { Rows(dst, n, x, s, Operand{}, 1, 0) })
-		perElement(b, "Rows/vectors", n*Lanes, func() { Rows(dst, n, x, y, x, 1, 1) })
-		perElement(b, "RowsDot/sum", n*Lanes, func() { RowsDot(dst, n, x, Operand{}, 1, 0) })
-		perElement(b, "RowsDot/vectors", n*Lanes, func() { RowsDot(dst, n, x, y, 1, 0) })
-		perElement(b, "LaneDots/sum", n*Lanes, func() { LaneDots(dst, n, x, Operand{}, 1) })
-		perElement(b, "LaneDots/vectors", n*Lanes, func() { LaneDots(dst, n, x, y, 1) })
+		perElement(b, "Rows/bias", n*Lanes, func() { Rows(dst, n, Lanes, x, nil, s, 1, 1) })
+		perElement(b, "Rows/scale", n*Lanes, func() { Rows(dst, n, Lanes, x, s, nil, 1, 0) })
+		perElement(b, "Rows/vectors", n*Lanes, func() { Rows(dst, n, Lanes, x, y, x, 1, 1) })
+		perElement(b, "RowsDot/sum", n*Lanes, func() { RowsDot(dst, n, Lanes, x, nil, 1, 0) })
+		perElement(b, "RowsDot/vectors", n*Lanes, func() { RowsDot(dst, n, Lanes, x, y, 1, 0) })
+		perElement(b, "LaneDots/sum", n*Lanes, func() { LaneDots(dst, n, Lanes, x, nil, 1) })
+		perElement(b, "LaneDots/vectors", n*Lanes, func() { LaneDots(dst, n, Lanes, x, y, 1) })
 	})
 }
 
@@ -86,7 +86,7 @@ func BenchmarkEveryKernel(b *testing.B) {
 	const rows = 10
 	dst, x, y := aligned(rows*Lanes), aligned(rows*Lanes), aligned(rows*Lanes)
 	absGo(x, x)
-	left, right := Operand{Data: x, Step: Lanes}, Operand{Data: y, Step: Lanes}
+	left, right := &Operand{Data: x, Step: Lanes}, &Operand{Data: y, Step: Lanes}
 	atEachLevel(b, func(b *testing.B) {
 		for b.Loop() {
 			for _, c := range elementwiseCases {
@@ -98,9 +98,9 @@ func BenchmarkEveryKernel(b *testing.B) {
 			pow(dst, x, y)
 			Sum(x)
 			Dot(x, y)
-			Rows(dst, rows, left, right, left, 1, 1)
-			RowsDot(dst, rows, left, right, 1, 0)
-			LaneDots(dst, rows, left, right, 1)
+			Rows(dst, rows, Lanes, left, right, left, 1, 1)
+			RowsDot(dst, rows, Lanes, left, right, 1, 0)
+			LaneDots(dst, rows, Lanes, left, right, 1)
 			Transpose(dst, 32, x, 20, 32, 20)
 			AllFinite(x)
 		}

@@ -531,56 +531,56 @@ func sumOfZeroedAVX2(a []float64) float64
 //go:noescape
 func sumOfZeroedAVX512(a []float64) float64
 
-func rows(dst []float64, n int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64) {
+func rows(dst []float64, n int, length int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64) {
 	switch active {
 	case levelAVX2:
-		rowsAVX2(dst, n, a, b, c, alpha, beta)
+		rowsAVX2(dst, n, length, a, b, c, alpha, beta)
 	case levelAVX512:
-		rowsAVX512(dst, n, a, b, c, alpha, beta)
+		rowsAVX512(dst, n, length, a, b, c, alpha, beta)
 	default:
-		rowsGo(dst, n, a, b, c, alpha, beta)
+		rowsGo(dst, n, length, a, b, c, alpha, beta)
 	}
 }
 
 //go:noescape
-func rowsAVX2(dst []float64, n int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64)
+func rowsAVX2(dst []float64, n int, length int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64)
 
 //go:noescape
-func rowsAVX512(dst []float64, n int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64)
+func rowsAVX512(dst []float64, n int, length int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64)
 
-func rowsDot(dst []float64, n int, a *Operand, b *Operand, alpha float64, beta float64) {
+func rowsDot(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64, beta float64) {
 	switch active {
 	case levelAVX2:
-		rowsDotAVX2(dst, n, a, b, alpha, beta)
+		rowsDotAVX2(dst, n, length, a, b, alpha, beta)
 	case levelAVX512:
-		rowsDotAVX512(dst, n, a, b, alpha, beta)
+		rowsDotAVX512(dst, n, length, a, b, alpha, beta)
 	default:
-		rowsDotGo(dst, n, a, b, alpha, beta)
+		rowsDotGo(dst, n, length, a, b, alpha, beta)
 	}
 }
 
 //go:noescape
-func rowsDotAVX2(dst []float64, n int, a *Operand, b *Operand, alpha float64, beta float64)
+func rowsDotAVX2(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64, beta float64)
 
 //go:noescape
-func rowsDotAVX512(dst []float64, n int, a *Operand, b *Operand, alpha float64, beta float64)
+func rowsDotAVX512(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64, beta float64)
 
-func laneDots(dst []float64, n int, a *Operand, b *Operand, alpha float64) {
+func laneDots(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64) {
 	switch active {
 	case levelAVX2:
-		laneDotsAVX2(dst, n, a, b, alpha)
+		laneDotsAVX2(dst, n, length, a, b, alpha)
 	case levelAVX512:
-		laneDotsAVX512(dst, n, a, b, alpha)
+		laneDotsAVX512(dst, n, length, a, b, alpha)
 	default:
-		laneDotsGo(dst, n, a, b, alpha)
+		laneDotsGo(dst, n, length, a, b, alpha)
 	}
 }
 
 //go:noescape
-func laneDotsAVX2(dst []float64, n int, a *Operand, b *Operand, alpha float64)
+func laneDotsAVX2(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64)
 
 //go:noescape
-func laneDotsAVX512(dst []float64, n int, a *Operand, b *Operand, alpha float64)
+func laneDotsAVX512(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64)
 
 func gemm(p *gemmProblem) {
 	switch active {
@@ -666,6 +666,40 @@ func transposeTilesAVX2(dst []float64, ldd int, src []float64, lds int, rows int
 
 //go:noescape
 func transposeTilesAVX512(dst []float64, ldd int, src []float64, lds int, rows int, cols int)
+
+func gatherTiles(vectors []float64, table []float64, offsets []int, width int) {
+	switch active {
+	case levelAVX2:
+		gatherTilesAVX2(vectors, table, offsets, width)
+	case levelAVX512:
+		gatherTilesAVX512(vectors, table, offsets, width)
+	default:
+		gatherTilesGo(vectors, table, offsets, width)
+	}
+}
+
+//go:noescape
+func gatherTilesAVX2(vectors []float64, table []float64, offsets []int, width int)
+
+//go:noescape
+func gatherTilesAVX512(vectors []float64, table []float64, offsets []int, width int)
+
+func scatterTiles(vectors []float64, table []float64, offsets []int, width int) {
+	switch active {
+	case levelAVX2:
+		scatterTilesAVX2(vectors, table, offsets, width)
+	case levelAVX512:
+		scatterTilesAVX512(vectors, table, offsets, width)
+	default:
+		scatterTilesGo(vectors, table, offsets, width)
+	}
+}
+
+//go:noescape
+func scatterTilesAVX2(vectors []float64, table []float64, offsets []int, width int)
+
+//go:noescape
+func scatterTilesAVX512(vectors []float64, table []float64, offsets []int, width int)
 
 func multiplyAdds(n int) float64 {
 	switch active {

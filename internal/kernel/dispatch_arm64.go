@@ -376,41 +376,41 @@ func sumOfZeroed(a []float64) float64 {
 //go:noescape
 func sumOfZeroedNEON(a []float64) float64
 
-func rows(dst []float64, n int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64) {
+func rows(dst []float64, n int, length int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64) {
 	switch active {
 	case levelNEON:
-		rowsNEON(dst, n, a, b, c, alpha, beta)
+		rowsNEON(dst, n, length, a, b, c, alpha, beta)
 	default:
-		rowsGo(dst, n, a, b, c, alpha, beta)
+		rowsGo(dst, n, length, a, b, c, alpha, beta)
 	}
 }
 
 //go:noescape
-func rowsNEON(dst []float64, n int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64)
+func rowsNEON(dst []float64, n int, length int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64)
 
-func rowsDot(dst []float64, n int, a *Operand, b *Operand, alpha float64, beta float64) {
+func rowsDot(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64, beta float64) {
 	switch active {
 	case levelNEON:
-		rowsDotNEON(dst, n, a, b, alpha, beta)
+		rowsDotNEON(dst, n, length, a, b, alpha, beta)
 	default:
-		rowsDotGo(dst, n, a, b, alpha, beta)
+		rowsDotGo(dst, n, length, a, b, alpha, beta)
 	}
 }
 
 //go:noescape
-func rowsDotNEON(dst []float64, n int, a *Operand, b *Operand, alpha float64, beta float64)
+func rowsDotNEON(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64, beta float64)
 
-func laneDots(dst []float64, n int, a *Operand, b *Operand, alpha float64) {
+func laneDots(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64) {
 	switch active {
 	case levelNEON:
-		laneDotsNEON(dst, n, a, b, alpha)
+		laneDotsNEON(dst, n, length, a, b, alpha)
 	default:
-		laneDotsGo(dst, n, a, b, alpha)
+		laneDotsGo(dst, n, length, a, b, alpha)
 	}
 }
 
 //go:noescape
-func laneDotsNEON(dst []float64, n int, a *Operand, b *Operand, alpha float64)
+func laneDotsNEON(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64)
 
 func gemm(p *gemmProblem) {
 	switch active {
@@ -471,6 +471,30 @@ func transposeTiles(dst []float64, ldd int, src []float64, lds int, rows int, co
 
 //go:noescape
 func transposeTilesNEON(dst []float64, ldd int, src []float64, lds int, rows int, cols int)
+
+func gatherTiles(vectors []float64, table []float64, offsets []int, width int) {
+	switch active {
+	case levelNEON:
+		gatherTilesNEON(vectors, table, offsets, width)
+	default:
+		gatherTilesGo(vectors, table, offsets, width)
+	}
+}
+
+//go:noescape
+func gatherTilesNEON(vectors []float64, table []float64, offsets []int, width int)
+
+func scatterTiles(vectors []float64, table []float64, offsets []int, width int) {
+	switch active {
+	case levelNEON:
+		scatterTilesNEON(vectors, table, offsets, width)
+	default:
+		scatterTilesGo(vectors, table, offsets, width)
+	}
+}
+
+//go:noescape
+func scatterTilesNEON(vectors []float64, table []float64, offsets []int, width int)
 
 func multiplyAdds(n int) float64 {
 	switch active {

@@ -128,16 +128,16 @@ func sumOfZeroed(a []float64) float64 {
 	return sumOfZeroedGo(a)
 }
 
-func rows(dst []float64, n int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64) {
-	rowsGo(dst, n, a, b, c, alpha, beta)
+func rows(dst []float64, n int, length int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64) {
+	rowsGo(dst, n, length, a, b, c, alpha, beta)
 }
 
-func rowsDot(dst []float64, n int, a *Operand, b *Operand, alpha float64, beta float64) {
-	rowsDotGo(dst, n, a, b, alpha, beta)
+func rowsDot(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64, beta float64) {
+	rowsDotGo(dst, n, length, a, b, alpha, beta)
 }
 
-func laneDots(dst []float64, n int, a *Operand, b *Operand, alpha float64) {
-	laneDotsGo(dst, n, a, b, alpha)
+func laneDots(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64) {
+	laneDotsGo(dst, n, length, a, b, alpha)
 }
 
 func gemm(p *gemmProblem) {
@@ -158,6 +158,14 @@ func gemmDots(p *gemmProblem) {
 
 func transposeTiles(dst []float64, ldd int, src []float64, lds int, rows int, cols int) {
 	transposeTilesGo(dst, ldd, src, lds, rows, cols)
+}
+
+func gatherTiles(vectors []float64, table []float64, offsets []int, width int) {
+	gatherTilesGo(vectors, table, offsets, width)
+}
+
+func scatterTiles(vectors []float64, table []float64, offsets []int, width int) {
+	scatterTilesGo(vectors, table, offsets, width)
 }
 
 func multiplyAdds(n int) float64 {

@@ -14,7 +14,7 @@ const (
 
 	// smallBlock is the size of the buffer for a small B. Go clears a buffer
 	// on entry, which would cost more than a small product.
-	smallBlock = 512
+	smallBlock = 1024
 
 	// Copying a block of B pays once packHeight rows of A use it.
 	packHeight = 48
@@ -49,7 +49,7 @@ func Gemm(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int,
 
 // GemmAhead is Gemm, but while it computes it also fetches ahead into the cache.
 // That hides the wait for an operand that a later call will need from main memory.
-// It is only a hint, and works best if ahead is no larger than B.
+// It is only a hint.
 func GemmAhead(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int, ahead []float64) {
 	if m <= 0 || n <= 0 {
 		return
@@ -58,6 +58,9 @@ func GemmAhead(transA, transB bool, m, n, k int, alpha float64, a []float64, lda
 	if k <= 0 {
 		scaleRows(m, n, beta, c, ldc)
 		return
+	}
+	if n == 1 && ldc == 1 && transB && !transA { // a row of inner products shares its horizontal sums
+		m, n, a, lda, b, ldb, ldc = 1, m, b, ldb, a, lda, m
 	}
 	var p gemmProblem // set in place, since copying a literal shows in small products
 	p.m, p.n, p.k, p.alpha, p.beta = m, n, k, alpha, beta

@@ -8,32 +8,32 @@ import (
 
 // A layout is an Operand without its data.
 type layout struct {
-	step           int
+	rows, extra    int // its step is so many rows, and so many elements more
 	scalar, absent bool
 }
 
 var (
-	vectorLayouts  = []layout{{step: Lanes}, {step: 0}, {step: 2*Lanes + 1}}
-	presentLayouts = slices.Concat(vectorLayouts, []layout{{step: 0, scalar: true}, {step: 1, scalar: true}, {step: 3, scalar: true}})
+	vectorLayouts  = []layout{{rows: 1}, {}, {rows: 2, extra: 1}}
+	presentLayouts = slices.Concat(vectorLayouts, []layout{{scalar: true}, {extra: 1, scalar: true}, {extra: 3, scalar: true}})
 	allLayouts     = slices.Concat(presentLayouts, []layout{{absent: true}})
 )
 
-func (l layout) operand(t *testing.T, rng *rand.Rand, n int) Operand {
+func (l layout) operand(t *testing.T, rng *rand.Rand, n, length int) *Operand {
 	if l.absent {
-		return Operand{}
+		return nil
 	}
-	width := Lanes
+	width, step := length, l.rows*length+l.extra
 	if l.scalar {
 		width = 1
 	}
-	data, _ := guarded(t, integerMatrix(rng, n, width, l.step))
-	return Operand{Data: data, Step: l.step, Scalar: l.scalar}
+	data, _ := guarded(t, integerMatrix(rng, n, width, step))
+	return &Operand{Data: data, Step: step, Scalar: l.scalar}
 }
 
-func element(o Operand, r, lane int, ifAbsent float64) float64 {
+func element(o *Operand, r, lane int) float64 {
 	switch {
-	case o.Data == nil:
-		return ifAbsent
+	case o == nil:
+		return 1
 	case o.Scalar:
 		return o.Data[r*o.Step]
 	default:
@@ -41,16 +41,17 @@ func element(o Operand, r, lane int, ifAbsent float64) float64 {
 	}
 }
 
-// eachFactorPair runs test on several numbers of rows, with every layout of b.
-func eachFactorPair(t *testing.T, aLayouts []layout, test func(t *testing.T, rng *rand.Rand, n int, a, b Operand)) {
+// eachFactorPair runs test on several numbers and lengths of rows, with every layout of b.
+func eachFactorPair(t *testing.T, aLayouts []layout, test func(t *testing.T, rng *rand.Rand, n, length int, a, b *Operand)) {
 	atEachLevel(t, func(t *testing.T) {
 		rng := newRand()
-		for _, n := range []int{0, 1, 2, 7} {
+		for _, size := range [][2]int{{0, Lanes}, {1, Lanes}, {2, Lanes}, {7, Lanes}, {3, 1}, {2, 7}, {5, 32}, {3, 43}, {2, 109}} {
+			n, length := size[0], size[1]
 			for _, a := range aLayouts {
 				for _, b := range allLayouts {
-					test(t, rng, n, a.operand(t, rng, n), b.operand(t, rng, n))
+					test(t, rng, n, length, a.operand(t, rng, n, length), b.operand(t, rng, n, length))
 					if t.Failed() {
-						t.Fatalf("with %d rows, a %+v and b %+v", n, a, b)
+						t.Fatalf("with %d rows of %d, a %+v and b %+v", n, length, a, b)
 					}
 				}
 			}
@@ -70,21 +71,23 @@ func checkOutput(t *testing.T, before, want []float64, run func(dst []float64)) 
 }
 
 func TestRows(t *testing.T) {
-	eachFactorPair(t, presentLayouts, func(t *testing.T, rng *rand.Rand, n int, a, b Operand) {
+	eachFactorPair(t, presentLayouts, func(t *testing.T, rng *rand.Rand, n, length int, a, b *Operand) {
 		for _, l := range allLayouts {
-			c := l.operand(t, rng, n)
-			want := make([]float64, n*Lanes)
-			for i := range want {
-				r, lane := i/Lanes, i%Lanes
-				want[i] = testAlpha*element(a, r, lane, 1)*element(b, r, lane, 1) + testBeta*element(c, r, lane, 0)
-			}
-			checkOutput(t, nans(len(want)), want, func(dst []float64) { Rows(dst, n, a, b, c, testAlpha, testBeta) })
-			for alias := range 3 {
-				if in := [3]Operand{a, b, c}; in[alias].Step == Lanes {
-					checkOutput(t, in[alias].Data, want, func(dst []float64) {
-						in[alias].Data = dst
-						Rows(dst, n, in[0], in[1], in[2], testAlpha, testBeta)
-					})
+			c := l.operand(t, rng, n, length)
+			for _, scalars := range [][2]float64{{testAlpha, testBeta}, {1, -1}, {-1, 1}, {1, testBeta}, {1, 1}} {
+				alpha, beta, want := scalars[0], scalars[1], make([]float64, n*length)
+				for i := range want {
+					r, lane := i/length, i%length
+					want[i] = alpha*element(a, r, lane)*element(b, r, lane) + beta*element(c, r, lane)
+				}
+				checkOutput(t, nans(len(want)), want, func(dst []float64) { Rows(dst, n, length, a, b, c, alpha, beta) })
+				for alias := range 3 {
+					if in := [3]*Operand{a, b, c}; in[alias] != nil && !in[alias].Scalar && in[alias].Step == length {
+						checkOutput(t, in[alias].Data, want, func(dst []float64) {
+							in[alias] = &Operand{Data: dst, Step: length}
+							Rows(dst, n, length, in[0], in[1], in[2], alpha, beta)
+						})
+					}
 				}
 			}
 		}
@@ -92,34 +95,34 @@ func TestRows(t *testing.T) {
 }
 
 func TestRowsDot(t *testing.T) {
-	eachFactorPair(t, vectorLayouts, func(t *testing.T, rng *rand.Rand, n int, a, b Operand) {
+	eachFactorPair(t, vectorLayouts, func(t *testing.T, rng *rand.Rand, n, length int, a, b *Operand) {
 		for _, scalars := range [][2]float64{{1, 0}, {1, 1}, {testAlpha, 0}, {testAlpha, testBeta}} {
 			alpha, beta := scalars[0], scalars[1]
-			before, want := integers(rng, Lanes), make([]float64, Lanes)
+			before, want := integers(rng, length), make([]float64, length)
 			for lane := range want {
 				want[lane] = beta * before[lane]
 				for r := range n {
-					want[lane] += alpha * element(a, r, lane, 1) * element(b, r, lane, 1)
+					want[lane] += alpha * element(a, r, lane) * element(b, r, lane)
 				}
 			}
 			if beta == 0 {
-				before = nans(Lanes)
+				before = nans(length)
 			}
-			checkOutput(t, before, want, func(dst []float64) { RowsDot(dst, n, a, b, alpha, beta) })
+			checkOutput(t, before, want, func(dst []float64) { RowsDot(dst, n, length, a, b, alpha, beta) })
 		}
 	})
 }
 
 func TestLaneDots(t *testing.T) {
-	eachFactorPair(t, vectorLayouts, func(t *testing.T, rng *rand.Rand, n int, a, b Operand) {
+	eachFactorPair(t, vectorLayouts, func(t *testing.T, rng *rand.Rand, n, length int, a, b *Operand) {
 		before := integers(rng, n)
 		want := slices.Clone(before)
 		for r := range want {
-			for lane := range Lanes {
-				want[r] += testAlpha * element(a, r, lane, 1) * element(b, r, lane, 1)
+			for lane := range length {
+				want[r] += testAlpha * element(a, r, lane) * element(b, r, lane)
 			}
 		}
-		checkOutput(t, before, want, func(dst []float64) { LaneDots(dst, n, a, b, testAlpha) })
+		checkOutput(t, before, want, func(dst []float64) { LaneDots(dst, n, length, a, b, testAlpha) })
 	})
 }
 
@@ -137,10 +140,11 @@ func TestProductsAreRoundedBeforeTheyAreAdded(t *testing.T) {
 			run(func(dst []float64) { Product(dst, row(x), row(y), alpha, -p) })
 			run(func(dst []float64) { ProductAdd(dst, row(x), row(y), row(x*y), alpha, -alpha) })
 			for kinds := range 8 {
-				operand := func(v float64, bit int) Operand { return Operand{Data: row(v), Scalar: kinds>>bit&1 == 1} }
-				run(func(dst []float64) { Rows(dst, 1, operand(x, 0), operand(y, 1), operand(x*y, 2), alpha, -alpha) })
-				opposite := Operand{Data: slices.Concat(row(y), row(-y)), Step: Lanes, Scalar: kinds&1 == 1}
-				run(func(dst []float64) { RowsDot(dst, 2, Operand{Data: row(x)}, opposite, 1, 0) })
+				operand := func(v float64, bit int) *Operand { return &Operand{Data: row(v), Scalar: kinds>>bit&1 == 1} }
+				run(func(dst []float64) { Rows(dst, 1, Lanes, operand(x, 0), operand(y, 1), operand(x*y, 2), alpha, -alpha) })
+				run(func(dst []float64) { Rows(dst, 1, Lanes, operand(x, 0), operand(y, 1), operand(x*y, 2), 1, -1) })
+				opposite := &Operand{Data: slices.Concat(row(y), row(-y)), Step: Lanes, Scalar: kinds&1 == 1}
+				run(func(dst []float64) { RowsDot(dst, 2, Lanes, &Operand{Data: row(x)}, opposite, 1, 0) })
 			}
 			a, b := make([]float64, 2*Lanes), make([]float64, 2*Lanes)
 			a[0], a[Lanes], b[0], b[Lanes] = x, x, y, -y

@@ -12,311 +12,317 @@ DATA constants<>+32(SB)/8, $0x7fffffffffffffff
 DATA constants<>+40(SB)/8, $0x7fffffffffffffff
 DATA constants<>+48(SB)/8, $0x8000000000000000
 DATA constants<>+56(SB)/8, $0x8000000000000000
-DATA constants<>+64(SB)/8, $0xc087700000000000
-DATA constants<>+72(SB)/8, $0xc087700000000000
-DATA constants<>+80(SB)/8, $0x4086300000000000
-DATA constants<>+88(SB)/8, $0x4086300000000000
-DATA constants<>+96(SB)/8, $0x43380000000007fe
-DATA constants<>+104(SB)/8, $0x43380000000007fe
-DATA constants<>+112(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+120(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+128(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+136(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+144(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+152(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+160(SB)/8, $0x3e21f8b61d28de8c
-DATA constants<>+168(SB)/8, $0x3e21f8b61d28de8c
-DATA constants<>+176(SB)/8, $0x3e5af5f6fb2debbc
-DATA constants<>+184(SB)/8, $0x3e5af5f6fb2debbc
-DATA constants<>+192(SB)/8, $0x3e927e4cc064ec9b
-DATA constants<>+200(SB)/8, $0x3e927e4cc064ec9b
-DATA constants<>+208(SB)/8, $0x3ec71ddf7e8b2378
-DATA constants<>+216(SB)/8, $0x3ec71ddf7e8b2378
-DATA constants<>+224(SB)/8, $0x3efa01a01adca477
-DATA constants<>+232(SB)/8, $0x3efa01a01adca477
-DATA constants<>+240(SB)/8, $0x3f2a01a01b012b44
-DATA constants<>+248(SB)/8, $0x3f2a01a01b012b44
-DATA constants<>+256(SB)/8, $0x3f56c16c16c14d5f
-DATA constants<>+264(SB)/8, $0x3f56c16c16c14d5f
-DATA constants<>+272(SB)/8, $0x3f8111111110f630
-DATA constants<>+280(SB)/8, $0x3f8111111110f630
-DATA constants<>+288(SB)/8, $0x3fa5555555555559
-DATA constants<>+296(SB)/8, $0x3fa5555555555559
-DATA constants<>+304(SB)/8, $0x3fc5555555555559
-DATA constants<>+312(SB)/8, $0x3fc5555555555559
-DATA constants<>+320(SB)/8, $0x3fe0000000000000
-DATA constants<>+328(SB)/8, $0x3fe0000000000000
-DATA constants<>+336(SB)/8, $0xc044000000000000
-DATA constants<>+344(SB)/8, $0xc044000000000000
-DATA constants<>+352(SB)/8, $0x43380000000003fe
-DATA constants<>+360(SB)/8, $0x43380000000003fe
-DATA constants<>+368(SB)/8, $0x3c90000000000000
-DATA constants<>+376(SB)/8, $0x3c90000000000000
-DATA constants<>+384(SB)/8, $0x4034000000000000
-DATA constants<>+392(SB)/8, $0x4034000000000000
-DATA constants<>+400(SB)/8, $0x40071547652b82fe
-DATA constants<>+408(SB)/8, $0x40071547652b82fe
-DATA constants<>+416(SB)/8, $0x3fd62e42fefa39ef
-DATA constants<>+424(SB)/8, $0x3fd62e42fefa39ef
-DATA constants<>+432(SB)/8, $0x3f608cabb37565e2
-DATA constants<>+440(SB)/8, $0x3f608cabb37565e2
-DATA constants<>+448(SB)/8, $0x3fbf07c1f07c1f08
-DATA constants<>+456(SB)/8, $0x3fbf07c1f07c1f08
-DATA constants<>+464(SB)/8, $0x3f1937e11175f095
-DATA constants<>+472(SB)/8, $0x3f1937e11175f095
-DATA constants<>+480(SB)/8, $0x3f94afd6a052bf5b
-DATA constants<>+488(SB)/8, $0x3f94afd6a052bf5b
-DATA constants<>+496(SB)/8, $0x3fdd1745d1745d17
-DATA constants<>+504(SB)/8, $0x3fdd1745d1745d17
-DATA constants<>+512(SB)/8, $0x4044000000000000
-DATA constants<>+520(SB)/8, $0x4044000000000000
-DATA constants<>+528(SB)/8, $0x4338000000000463
-DATA constants<>+536(SB)/8, $0x4338000000000463
-DATA constants<>+544(SB)/8, $0x3f108cabb37565e2
-DATA constants<>+552(SB)/8, $0x3f108cabb37565e2
-DATA constants<>+560(SB)/8, $0x3f8f07c1f07c1f08
-DATA constants<>+568(SB)/8, $0x3f8f07c1f07c1f08
-DATA constants<>+576(SB)/8, $0x3eb937e11175f095
-DATA constants<>+584(SB)/8, $0x3eb937e11175f095
-DATA constants<>+592(SB)/8, $0x3f54afd6a052bf5b
-DATA constants<>+600(SB)/8, $0x3f54afd6a052bf5b
-DATA constants<>+608(SB)/8, $0x3fbd1745d1745d17
-DATA constants<>+616(SB)/8, $0x3fbd1745d1745d17
-DATA constants<>+624(SB)/8, $0x4630000000000000
-DATA constants<>+632(SB)/8, $0x4630000000000000
-DATA constants<>+640(SB)/8, $0x0010000000000000
-DATA constants<>+648(SB)/8, $0x0010000000000000
-DATA constants<>+656(SB)/8, $0x4350000000000000
-DATA constants<>+664(SB)/8, $0x4350000000000000
-DATA constants<>+672(SB)/8, $0x00095f619980c433
-DATA constants<>+680(SB)/8, $0x00095f619980c433
-DATA constants<>+688(SB)/8, $0x4338000000000000
-DATA constants<>+696(SB)/8, $0x4338000000000000
-DATA constants<>+704(SB)/8, $0x43380000000003ff
-DATA constants<>+712(SB)/8, $0x43380000000003ff
-DATA constants<>+720(SB)/8, $0x000fffffffffffff
-DATA constants<>+728(SB)/8, $0x000fffffffffffff
-DATA constants<>+736(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+744(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+752(SB)/8, $0x4000000000000000
-DATA constants<>+760(SB)/8, $0x4000000000000000
-DATA constants<>+768(SB)/8, $0x3fb8618618618618
-DATA constants<>+776(SB)/8, $0x3fb8618618618618
-DATA constants<>+784(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+792(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+800(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+808(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+816(SB)/8, $0x3fc1111111111111
-DATA constants<>+824(SB)/8, $0x3fc1111111111111
-DATA constants<>+832(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+840(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+848(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+856(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+864(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+872(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+880(SB)/8, $0x3fd2492492492492
-DATA constants<>+888(SB)/8, $0x3fd2492492492492
-DATA constants<>+896(SB)/8, $0x3fd999999999999a
-DATA constants<>+904(SB)/8, $0x3fd999999999999a
-DATA constants<>+912(SB)/8, $0x3fe5555555555555
-DATA constants<>+920(SB)/8, $0x3fe5555555555555
-DATA constants<>+928(SB)/8, $0x4042b708872320e2
-DATA constants<>+936(SB)/8, $0x4042b708872320e2
-DATA constants<>+944(SB)/8, $0x7ff0000000000000
-DATA constants<>+952(SB)/8, $0x7ff0000000000000
-DATA constants<>+960(SB)/8, $0x7ff8000000000001
-DATA constants<>+968(SB)/8, $0x7ff8000000000001
-DATA constants<>+976(SB)/8, $0xfff0000000000000
-DATA constants<>+984(SB)/8, $0xfff0000000000000
-DATA constants<>+992(SB)/8, $0x41f0000000000000
-DATA constants<>+1000(SB)/8, $0x41f0000000000000
-DATA constants<>+1008(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+1016(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+1024(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+1032(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+1040(SB)/8, $0x3c91a62633145c07
-DATA constants<>+1048(SB)/8, $0x3c91a62633145c07
-DATA constants<>+1056(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+1064(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+1072(SB)/8, $0x3de5d918dc3f0778
-DATA constants<>+1080(SB)/8, $0x3de5d918dc3f0778
-DATA constants<>+1088(SB)/8, $0xbe5ae5e6092a6493
-DATA constants<>+1096(SB)/8, $0xbe5ae5e6092a6493
-DATA constants<>+1104(SB)/8, $0x3ec71de356f60c99
-DATA constants<>+1112(SB)/8, $0x3ec71de356f60c99
-DATA constants<>+1120(SB)/8, $0xbf2a01a019c062e1
-DATA constants<>+1128(SB)/8, $0xbf2a01a019c062e1
-DATA constants<>+1136(SB)/8, $0x3f8111111110f809
-DATA constants<>+1144(SB)/8, $0x3f8111111110f809
-DATA constants<>+1152(SB)/8, $0xbfc5555555555548
-DATA constants<>+1160(SB)/8, $0xbfc5555555555548
-DATA constants<>+1168(SB)/8, $0xbda8f7eef7993820
-DATA constants<>+1176(SB)/8, $0xbda8f7eef7993820
-DATA constants<>+1184(SB)/8, $0x3e21ee981537e87c
-DATA constants<>+1192(SB)/8, $0x3e21ee981537e87c
-DATA constants<>+1200(SB)/8, $0xbe927e4f74d8ccc4
-DATA constants<>+1208(SB)/8, $0xbe927e4f74d8ccc4
-DATA constants<>+1216(SB)/8, $0x3efa01a019b6508f
-DATA constants<>+1224(SB)/8, $0x3efa01a019b6508f
-DATA constants<>+1232(SB)/8, $0xbf56c16c16c13e7e
-DATA constants<>+1240(SB)/8, $0xbf56c16c16c13e7e
-DATA constants<>+1248(SB)/8, $0x3fa555555555553b
-DATA constants<>+1256(SB)/8, $0x3fa555555555553b
-DATA constants<>+1264(SB)/8, $0xbfe0000000000000
-DATA constants<>+1272(SB)/8, $0xbfe0000000000000
-DATA constants<>+1280(SB)/8, $0x4338000000000001
-DATA constants<>+1288(SB)/8, $0x4338000000000001
-DATA constants<>+1296(SB)/8, $0x4018000000000000
-DATA constants<>+1304(SB)/8, $0x4018000000000000
-DATA constants<>+1312(SB)/8, $0x3db285896b1f3df7
-DATA constants<>+1320(SB)/8, $0x3db285896b1f3df7
-DATA constants<>+1328(SB)/8, $0xbdf82b5a6ba49ab4
-DATA constants<>+1336(SB)/8, $0xbdf82b5a6ba49ab4
-DATA constants<>+1344(SB)/8, $0x3e2aa982dd80718a
-DATA constants<>+1352(SB)/8, $0x3e2aa982dd80718a
-DATA constants<>+1360(SB)/8, $0xbe4caa72194ec2b4
-DATA constants<>+1368(SB)/8, $0xbe4caa72194ec2b4
-DATA constants<>+1376(SB)/8, $0x3e3aac07983e4050
-DATA constants<>+1384(SB)/8, $0x3e3aac07983e4050
-DATA constants<>+1392(SB)/8, $0x3e943403142fd462
-DATA constants<>+1400(SB)/8, $0x3e943403142fd462
-DATA constants<>+1408(SB)/8, $0xbec2fa4110fc71ff
-DATA constants<>+1416(SB)/8, $0xbec2fa4110fc71ff
-DATA constants<>+1424(SB)/8, $0x3ee48daafecea795
-DATA constants<>+1432(SB)/8, $0x3ee48daafecea795
-DATA constants<>+1440(SB)/8, $0xbefc9e397761fd33
-DATA constants<>+1448(SB)/8, $0xbefc9e397761fd33
-DATA constants<>+1456(SB)/8, $0x3efb9fe029c3aedf
-DATA constants<>+1464(SB)/8, $0x3efb9fe029c3aedf
-DATA constants<>+1472(SB)/8, $0x3f2f1a6cc4b80a21
-DATA constants<>+1480(SB)/8, $0x3f2f1a6cc4b80a21
-DATA constants<>+1488(SB)/8, $0xbf6033f347c5b06e
-DATA constants<>+1496(SB)/8, $0xbf6033f347c5b06e
-DATA constants<>+1504(SB)/8, $0x3f848c9d2011bb55
-DATA constants<>+1512(SB)/8, $0x3f848c9d2011bb55
-DATA constants<>+1520(SB)/8, $0xbfa5477f090b9a8e
-DATA constants<>+1528(SB)/8, $0xbfa5477f090b9a8e
-DATA constants<>+1536(SB)/8, $0xbfeafabc11a31e86
-DATA constants<>+1544(SB)/8, $0xbfeafabc11a31e86
-DATA constants<>+1552(SB)/8, $0xc0051c9b0006c197
-DATA constants<>+1560(SB)/8, $0xc0051c9b0006c197
-DATA constants<>+1568(SB)/8, $0xbffd97fbf27aa2a2
-DATA constants<>+1576(SB)/8, $0xbffd97fbf27aa2a2
-DATA constants<>+1584(SB)/8, $0xbe0acbabf57ef501
-DATA constants<>+1592(SB)/8, $0xbe0acbabf57ef501
-DATA constants<>+1600(SB)/8, $0x3e4d777c51831224
-DATA constants<>+1608(SB)/8, $0x3e4d777c51831224
-DATA constants<>+1616(SB)/8, $0xbe85c14fc0842667
-DATA constants<>+1624(SB)/8, $0xbe85c14fc0842667
-DATA constants<>+1632(SB)/8, $0x3ebb982295083cfc
-DATA constants<>+1640(SB)/8, $0x3ebb982295083cfc
-DATA constants<>+1648(SB)/8, $0xbeef4ca8c11f4161
-DATA constants<>+1656(SB)/8, $0xbeef4ca8c11f4161
-DATA constants<>+1664(SB)/8, $0x3f1f9a2bee1b1f05
-DATA constants<>+1672(SB)/8, $0x3f1f9a2bee1b1f05
-DATA constants<>+1680(SB)/8, $0xbf4c02db06ca928f
-DATA constants<>+1688(SB)/8, $0xbf4c02db06ca928f
-DATA constants<>+1696(SB)/8, $0x3f7565bccfa6f4be
-DATA constants<>+1704(SB)/8, $0x3f7565bccfa6f4be
-DATA constants<>+1712(SB)/8, $0xbf9b82ce31204d17
-DATA constants<>+1720(SB)/8, $0xbf9b82ce31204d17
-DATA constants<>+1728(SB)/8, $0x3fbce2f21a040fbf
-DATA constants<>+1736(SB)/8, $0x3fbce2f21a040fbf
-DATA constants<>+1744(SB)/8, $0xbfd812746b0379c1
-DATA constants<>+1752(SB)/8, $0xbfd812746b0379c1
-DATA constants<>+1760(SB)/8, $0x3fc06eba8214db68
-DATA constants<>+1768(SB)/8, $0x3fc06eba8214db68
-DATA constants<>+1776(SB)/8, $0x3f6a887699390f67
-DATA constants<>+1784(SB)/8, $0x3f6a887699390f67
-DATA constants<>+1792(SB)/8, $0x3fe0d9cac611ea68
-DATA constants<>+1800(SB)/8, $0x3fe0d9cac611ea68
-DATA constants<>+1808(SB)/8, $0x40330a38173516d8
-DATA constants<>+1816(SB)/8, $0x40330a38173516d8
-DATA constants<>+1824(SB)/8, $0x406eb7131fe2e3f1
-DATA constants<>+1832(SB)/8, $0x406eb7131fe2e3f1
-DATA constants<>+1840(SB)/8, $0x40953be27d53e297
-DATA constants<>+1848(SB)/8, $0x40953be27d53e297
-DATA constants<>+1856(SB)/8, $0x40ab42945e422105
-DATA constants<>+1864(SB)/8, $0x40ab42945e422105
-DATA constants<>+1872(SB)/8, $0x40b0a0a7056d3b0a
-DATA constants<>+1880(SB)/8, $0x40b0a0a7056d3b0a
-DATA constants<>+1888(SB)/8, $0x40a2d3f5e871d2c1
-DATA constants<>+1896(SB)/8, $0x40a2d3f5e871d2c1
-DATA constants<>+1904(SB)/8, $0x408253fcb4d13e26
-DATA constants<>+1912(SB)/8, $0x408253fcb4d13e26
-DATA constants<>+1920(SB)/8, $0x404999ce4207965c
-DATA constants<>+1928(SB)/8, $0x404999ce4207965c
-DATA constants<>+1936(SB)/8, $0xbf516764cb6428cd
-DATA constants<>+1944(SB)/8, $0xbf516764cb6428cd
-DATA constants<>+1952(SB)/8, $0xbfbf992a26fb13ca
-DATA constants<>+1960(SB)/8, $0xbfbf992a26fb13ca
-DATA constants<>+1968(SB)/8, $0xc005d046b89d17b3
-DATA constants<>+1976(SB)/8, $0xc005d046b89d17b3
-DATA constants<>+1984(SB)/8, $0xc027f905a9bd8326
-DATA constants<>+1992(SB)/8, $0xc027f905a9bd8326
-DATA constants<>+2000(SB)/8, $0x404eb392a34de76f
-DATA constants<>+2008(SB)/8, $0x404eb392a34de76f
-DATA constants<>+2016(SB)/8, $0x407a850e4be9eaf7
-DATA constants<>+2024(SB)/8, $0x407a850e4be9eaf7
-DATA constants<>+2032(SB)/8, $0x40810c7fe4c6abdd
-DATA constants<>+2040(SB)/8, $0x40810c7fe4c6abdd
-DATA constants<>+2048(SB)/8, $0xc06ddadf46544465
-DATA constants<>+2056(SB)/8, $0xc06ddadf46544465
-DATA constants<>+2064(SB)/8, $0xc084f00fe3b4fed4
-DATA constants<>+2072(SB)/8, $0xc084f00fe3b4fed4
-DATA constants<>+2080(SB)/8, $0xc0720fa62557bb01
-DATA constants<>+2088(SB)/8, $0xc0720fa62557bb01
-DATA constants<>+2096(SB)/8, $0xc041ce96448fdfba
-DATA constants<>+2104(SB)/8, $0xc041ce96448fdfba
-DATA constants<>+2112(SB)/8, $0xbfecb53eac6a6f3a
-DATA constants<>+2120(SB)/8, $0xbfecb53eac6a6f3a
-DATA constants<>+2128(SB)/8, $0x3ff4000000000000
-DATA constants<>+2136(SB)/8, $0x3ff4000000000000
-DATA constants<>+2144(SB)/8, $0x3f7127447b3e1e7d
-DATA constants<>+2152(SB)/8, $0x3f7127447b3e1e7d
-DATA constants<>+2160(SB)/8, $0xbf5e108500a011c2
-DATA constants<>+2168(SB)/8, $0xbf5e108500a011c2
-DATA constants<>+2176(SB)/8, $0x3f4b873d026b907e
-DATA constants<>+2184(SB)/8, $0x3f4b873d026b907e
-DATA constants<>+2192(SB)/8, $0xbf43811106be2271
-DATA constants<>+2200(SB)/8, $0xbf43811106be2271
-DATA constants<>+2208(SB)/8, $0x3f4a019fe0f43187
-DATA constants<>+2216(SB)/8, $0x3f4a019fe0f43187
-DATA constants<>+2224(SB)/8, $0xbf66c16c16b82ca0
-DATA constants<>+2232(SB)/8, $0xbf66c16c16b82ca0
-DATA constants<>+2240(SB)/8, $0x3fb5555555555547
-DATA constants<>+2248(SB)/8, $0x3fb5555555555547
-DATA constants<>+2256(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+2264(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+2272(SB)/8, $0x3fb0000000000000
-DATA constants<>+2280(SB)/8, $0x3fb0000000000000
-DATA constants<>+2288(SB)/8, $0x3fd0000000000000
-DATA constants<>+2296(SB)/8, $0x3fd0000000000000
-DATA constants<>+2304(SB)/8, $0x3fb5555555555555
-DATA constants<>+2312(SB)/8, $0x3fb5555555555555
-DATA constants<>+2320(SB)/8, $0x3eb0e5d0a27947ae
-DATA constants<>+2328(SB)/8, $0x3eb0e5d0a27947ae
-DATA constants<>+2336(SB)/8, $0x3ed0f7ce0c5c8f44
-DATA constants<>+2344(SB)/8, $0x3ed0f7ce0c5c8f44
-DATA constants<>+2352(SB)/8, $0x3ef3b1f100360ec9
-DATA constants<>+2360(SB)/8, $0x3ef3b1f100360ec9
-DATA constants<>+2368(SB)/8, $0x3f1745ce90935af6
-DATA constants<>+2376(SB)/8, $0x3f1745ce90935af6
-DATA constants<>+2384(SB)/8, $0x3f3c71c72302a213
-DATA constants<>+2392(SB)/8, $0x3f3c71c72302a213
-DATA constants<>+2400(SB)/8, $0x3f62492492455964
-DATA constants<>+2408(SB)/8, $0x3f62492492455964
-DATA constants<>+2416(SB)/8, $0x3f89999999999b47
-DATA constants<>+2424(SB)/8, $0x3f89999999999b47
-DATA constants<>+2432(SB)/8, $0x3c55555555555555
-DATA constants<>+2440(SB)/8, $0x3c55555555555555
-DATA constants<>+2448(SB)/8, $0x4086200000000000
-DATA constants<>+2456(SB)/8, $0x4086200000000000
-DATA constants<>+2464(SB)/8, $0x4310000000000000
-DATA constants<>+2472(SB)/8, $0x4310000000000000
-DATA constants<>+2480(SB)/8, $0x400921fb54442d18
-DATA constants<>+2488(SB)/8, $0x400921fb54442d18
-GLOBL constants<>(SB), RODATA|NOPTR, $2496
+DATA constants<>+64(SB)/8, $0x4085e00000000000
+DATA constants<>+72(SB)/8, $0x4085e00000000000
+DATA constants<>+80(SB)/8, $0xc087700000000000
+DATA constants<>+88(SB)/8, $0xc087700000000000
+DATA constants<>+96(SB)/8, $0x4086300000000000
+DATA constants<>+104(SB)/8, $0x4086300000000000
+DATA constants<>+112(SB)/8, $0x43380000000007fe
+DATA constants<>+120(SB)/8, $0x43380000000007fe
+DATA constants<>+128(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+136(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+144(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+152(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+160(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+168(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+176(SB)/8, $0x3e21f8b61d28de8c
+DATA constants<>+184(SB)/8, $0x3e21f8b61d28de8c
+DATA constants<>+192(SB)/8, $0x3e5af5f6fb2debbc
+DATA constants<>+200(SB)/8, $0x3e5af5f6fb2debbc
+DATA constants<>+208(SB)/8, $0x3e927e4cc064ec9b
+DATA constants<>+216(SB)/8, $0x3e927e4cc064ec9b
+DATA constants<>+224(SB)/8, $0x3ec71ddf7e8b2378
+DATA constants<>+232(SB)/8, $0x3ec71ddf7e8b2378
+DATA constants<>+240(SB)/8, $0x3efa01a01adca477
+DATA constants<>+248(SB)/8, $0x3efa01a01adca477
+DATA constants<>+256(SB)/8, $0x3f2a01a01b012b44
+DATA constants<>+264(SB)/8, $0x3f2a01a01b012b44
+DATA constants<>+272(SB)/8, $0x3f56c16c16c14d5f
+DATA constants<>+280(SB)/8, $0x3f56c16c16c14d5f
+DATA constants<>+288(SB)/8, $0x3f8111111110f630
+DATA constants<>+296(SB)/8, $0x3f8111111110f630
+DATA constants<>+304(SB)/8, $0x3fa5555555555559
+DATA constants<>+312(SB)/8, $0x3fa5555555555559
+DATA constants<>+320(SB)/8, $0x3fc5555555555559
+DATA constants<>+328(SB)/8, $0x3fc5555555555559
+DATA constants<>+336(SB)/8, $0x3fe0000000000000
+DATA constants<>+344(SB)/8, $0x3fe0000000000000
+DATA constants<>+352(SB)/8, $0x43380000000003ff
+DATA constants<>+360(SB)/8, $0x43380000000003ff
+DATA constants<>+368(SB)/8, $0xc044000000000000
+DATA constants<>+376(SB)/8, $0xc044000000000000
+DATA constants<>+384(SB)/8, $0x43380000000003fe
+DATA constants<>+392(SB)/8, $0x43380000000003fe
+DATA constants<>+400(SB)/8, $0x3c90000000000000
+DATA constants<>+408(SB)/8, $0x3c90000000000000
+DATA constants<>+416(SB)/8, $0x4034000000000000
+DATA constants<>+424(SB)/8, $0x4034000000000000
+DATA constants<>+432(SB)/8, $0x40071547652b82fe
+DATA constants<>+440(SB)/8, $0x40071547652b82fe
+DATA constants<>+448(SB)/8, $0x3fd62e42fefa39ef
+DATA constants<>+456(SB)/8, $0x3fd62e42fefa39ef
+DATA constants<>+464(SB)/8, $0x3f608cabb37565e2
+DATA constants<>+472(SB)/8, $0x3f608cabb37565e2
+DATA constants<>+480(SB)/8, $0x3fbf07c1f07c1f08
+DATA constants<>+488(SB)/8, $0x3fbf07c1f07c1f08
+DATA constants<>+496(SB)/8, $0x3f1937e11175f095
+DATA constants<>+504(SB)/8, $0x3f1937e11175f095
+DATA constants<>+512(SB)/8, $0x3f94afd6a052bf5b
+DATA constants<>+520(SB)/8, $0x3f94afd6a052bf5b
+DATA constants<>+528(SB)/8, $0x3fdd1745d1745d17
+DATA constants<>+536(SB)/8, $0x3fdd1745d1745d17
+DATA constants<>+544(SB)/8, $0x4044000000000000
+DATA constants<>+552(SB)/8, $0x4044000000000000
+DATA constants<>+560(SB)/8, $0x4338000000000463
+DATA constants<>+568(SB)/8, $0x4338000000000463
+DATA constants<>+576(SB)/8, $0x3f108cabb37565e2
+DATA constants<>+584(SB)/8, $0x3f108cabb37565e2
+DATA constants<>+592(SB)/8, $0x3f8f07c1f07c1f08
+DATA constants<>+600(SB)/8, $0x3f8f07c1f07c1f08
+DATA constants<>+608(SB)/8, $0x3eb937e11175f095
+DATA constants<>+616(SB)/8, $0x3eb937e11175f095
+DATA constants<>+624(SB)/8, $0x3f54afd6a052bf5b
+DATA constants<>+632(SB)/8, $0x3f54afd6a052bf5b
+DATA constants<>+640(SB)/8, $0x3fbd1745d1745d17
+DATA constants<>+648(SB)/8, $0x3fbd1745d1745d17
+DATA constants<>+656(SB)/8, $0x4630000000000000
+DATA constants<>+664(SB)/8, $0x4630000000000000
+DATA constants<>+672(SB)/8, $0x0010000000000000
+DATA constants<>+680(SB)/8, $0x0010000000000000
+DATA constants<>+688(SB)/8, $0x7fefffffffffffff
+DATA constants<>+696(SB)/8, $0x7fefffffffffffff
+DATA constants<>+704(SB)/8, $0x4350000000000000
+DATA constants<>+712(SB)/8, $0x4350000000000000
+DATA constants<>+720(SB)/8, $0x00095f619980c433
+DATA constants<>+728(SB)/8, $0x00095f619980c433
+DATA constants<>+736(SB)/8, $0x4338000000000000
+DATA constants<>+744(SB)/8, $0x4338000000000000
+DATA constants<>+752(SB)/8, $0x000fffffffffffff
+DATA constants<>+760(SB)/8, $0x000fffffffffffff
+DATA constants<>+768(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+776(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+784(SB)/8, $0x4000000000000000
+DATA constants<>+792(SB)/8, $0x4000000000000000
+DATA constants<>+800(SB)/8, $0x3fc2f10b7787894e
+DATA constants<>+808(SB)/8, $0x3fc2f10b7787894e
+DATA constants<>+816(SB)/8, $0x3fc39a08ad46fb80
+DATA constants<>+824(SB)/8, $0x3fc39a08ad46fb80
+DATA constants<>+832(SB)/8, $0x3fc74664b89ae71b
+DATA constants<>+840(SB)/8, $0x3fc74664b89ae71b
+DATA constants<>+848(SB)/8, $0x3fcc71c51c5e9652
+DATA constants<>+856(SB)/8, $0x3fcc71c51c5e9652
+DATA constants<>+864(SB)/8, $0x3fd249249424efad
+DATA constants<>+872(SB)/8, $0x3fd249249424efad
+DATA constants<>+880(SB)/8, $0x3fd999999997f5d9
+DATA constants<>+888(SB)/8, $0x3fd999999997f5d9
+DATA constants<>+896(SB)/8, $0x3fe5555555555594
+DATA constants<>+904(SB)/8, $0x3fe5555555555594
+DATA constants<>+912(SB)/8, $0x4042b708872320e2
+DATA constants<>+920(SB)/8, $0x4042b708872320e2
+DATA constants<>+928(SB)/8, $0x7ff0000000000000
+DATA constants<>+936(SB)/8, $0x7ff0000000000000
+DATA constants<>+944(SB)/8, $0x7ff8000000000001
+DATA constants<>+952(SB)/8, $0x7ff8000000000001
+DATA constants<>+960(SB)/8, $0xfff0000000000000
+DATA constants<>+968(SB)/8, $0xfff0000000000000
+DATA constants<>+976(SB)/8, $0x7e60000000000000
+DATA constants<>+984(SB)/8, $0x7e60000000000000
+DATA constants<>+992(SB)/8, $0x7e70000000000000
+DATA constants<>+1000(SB)/8, $0x7e70000000000000
+DATA constants<>+1008(SB)/8, $0x7fe0000000000000
+DATA constants<>+1016(SB)/8, $0x7fe0000000000000
+DATA constants<>+1024(SB)/8, $0x3fda827999fcef32
+DATA constants<>+1032(SB)/8, $0x3fda827999fcef32
+DATA constants<>+1040(SB)/8, $0xbfe0000000000000
+DATA constants<>+1048(SB)/8, $0xbfe0000000000000
+DATA constants<>+1056(SB)/8, $0x41f0000000000000
+DATA constants<>+1064(SB)/8, $0x41f0000000000000
+DATA constants<>+1072(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+1080(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+1088(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+1096(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+1104(SB)/8, $0x3c91a62633145c07
+DATA constants<>+1112(SB)/8, $0x3c91a62633145c07
+DATA constants<>+1120(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+1128(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+1136(SB)/8, $0x3de5d918dc3f0778
+DATA constants<>+1144(SB)/8, $0x3de5d918dc3f0778
+DATA constants<>+1152(SB)/8, $0xbe5ae5e6092a6493
+DATA constants<>+1160(SB)/8, $0xbe5ae5e6092a6493
+DATA constants<>+1168(SB)/8, $0x3ec71de356f60c99
+DATA constants<>+1176(SB)/8, $0x3ec71de356f60c99
+DATA constants<>+1184(SB)/8, $0xbf2a01a019c062e1
+DATA constants<>+1192(SB)/8, $0xbf2a01a019c062e1
+DATA constants<>+1200(SB)/8, $0x3f8111111110f809
+DATA constants<>+1208(SB)/8, $0x3f8111111110f809
+DATA constants<>+1216(SB)/8, $0xbfc5555555555548
+DATA constants<>+1224(SB)/8, $0xbfc5555555555548
+DATA constants<>+1232(SB)/8, $0xbda8f7eef7993820
+DATA constants<>+1240(SB)/8, $0xbda8f7eef7993820
+DATA constants<>+1248(SB)/8, $0x3e21ee981537e87c
+DATA constants<>+1256(SB)/8, $0x3e21ee981537e87c
+DATA constants<>+1264(SB)/8, $0xbe927e4f74d8ccc4
+DATA constants<>+1272(SB)/8, $0xbe927e4f74d8ccc4
+DATA constants<>+1280(SB)/8, $0x3efa01a019b6508f
+DATA constants<>+1288(SB)/8, $0x3efa01a019b6508f
+DATA constants<>+1296(SB)/8, $0xbf56c16c16c13e7e
+DATA constants<>+1304(SB)/8, $0xbf56c16c16c13e7e
+DATA constants<>+1312(SB)/8, $0x3fa555555555553b
+DATA constants<>+1320(SB)/8, $0x3fa555555555553b
+DATA constants<>+1328(SB)/8, $0x4338000000000001
+DATA constants<>+1336(SB)/8, $0x4338000000000001
+DATA constants<>+1344(SB)/8, $0x4018000000000000
+DATA constants<>+1352(SB)/8, $0x4018000000000000
+DATA constants<>+1360(SB)/8, $0x3db285896b1f3df7
+DATA constants<>+1368(SB)/8, $0x3db285896b1f3df7
+DATA constants<>+1376(SB)/8, $0xbdf82b5a6ba49ab4
+DATA constants<>+1384(SB)/8, $0xbdf82b5a6ba49ab4
+DATA constants<>+1392(SB)/8, $0x3e2aa982dd80718a
+DATA constants<>+1400(SB)/8, $0x3e2aa982dd80718a
+DATA constants<>+1408(SB)/8, $0xbe4caa72194ec2b4
+DATA constants<>+1416(SB)/8, $0xbe4caa72194ec2b4
+DATA constants<>+1424(SB)/8, $0x3e3aac07983e4050
+DATA constants<>+1432(SB)/8, $0x3e3aac07983e4050
+DATA constants<>+1440(SB)/8, $0x3e943403142fd462
+DATA constants<>+1448(SB)/8, $0x3e943403142fd462
+DATA constants<>+1456(SB)/8, $0xbec2fa4110fc71ff
+DATA constants<>+1464(SB)/8, $0xbec2fa4110fc71ff
+DATA constants<>+1472(SB)/8, $0x3ee48daafecea795
+DATA constants<>+1480(SB)/8, $0x3ee48daafecea795
+DATA constants<>+1488(SB)/8, $0xbefc9e397761fd33
+DATA constants<>+1496(SB)/8, $0xbefc9e397761fd33
+DATA constants<>+1504(SB)/8, $0x3efb9fe029c3aedf
+DATA constants<>+1512(SB)/8, $0x3efb9fe029c3aedf
+DATA constants<>+1520(SB)/8, $0x3f2f1a6cc4b80a21
+DATA constants<>+1528(SB)/8, $0x3f2f1a6cc4b80a21
+DATA constants<>+1536(SB)/8, $0xbf6033f347c5b06e
+DATA constants<>+1544(SB)/8, $0xbf6033f347c5b06e
+DATA constants<>+1552(SB)/8, $0x3f848c9d2011bb55
+DATA constants<>+1560(SB)/8, $0x3f848c9d2011bb55
+DATA constants<>+1568(SB)/8, $0xbfa5477f090b9a8e
+DATA constants<>+1576(SB)/8, $0xbfa5477f090b9a8e
+DATA constants<>+1584(SB)/8, $0xbfeafabc11a31e86
+DATA constants<>+1592(SB)/8, $0xbfeafabc11a31e86
+DATA constants<>+1600(SB)/8, $0xc0051c9b0006c197
+DATA constants<>+1608(SB)/8, $0xc0051c9b0006c197
+DATA constants<>+1616(SB)/8, $0xbffd97fbf27aa2a2
+DATA constants<>+1624(SB)/8, $0xbffd97fbf27aa2a2
+DATA constants<>+1632(SB)/8, $0xbe0acbabf57ef501
+DATA constants<>+1640(SB)/8, $0xbe0acbabf57ef501
+DATA constants<>+1648(SB)/8, $0x3e4d777c51831224
+DATA constants<>+1656(SB)/8, $0x3e4d777c51831224
+DATA constants<>+1664(SB)/8, $0xbe85c14fc0842667
+DATA constants<>+1672(SB)/8, $0xbe85c14fc0842667
+DATA constants<>+1680(SB)/8, $0x3ebb982295083cfc
+DATA constants<>+1688(SB)/8, $0x3ebb982295083cfc
+DATA constants<>+1696(SB)/8, $0xbeef4ca8c11f4161
+DATA constants<>+1704(SB)/8, $0xbeef4ca8c11f4161
+DATA constants<>+1712(SB)/8, $0x3f1f9a2bee1b1f05
+DATA constants<>+1720(SB)/8, $0x3f1f9a2bee1b1f05
+DATA constants<>+1728(SB)/8, $0xbf4c02db06ca928f
+DATA constants<>+1736(SB)/8, $0xbf4c02db06ca928f
+DATA constants<>+1744(SB)/8, $0x3f7565bccfa6f4be
+DATA constants<>+1752(SB)/8, $0x3f7565bccfa6f4be
+DATA constants<>+1760(SB)/8, $0xbf9b82ce31204d17
+DATA constants<>+1768(SB)/8, $0xbf9b82ce31204d17
+DATA constants<>+1776(SB)/8, $0x3fbce2f21a040fbf
+DATA constants<>+1784(SB)/8, $0x3fbce2f21a040fbf
+DATA constants<>+1792(SB)/8, $0xbfd812746b0379c1
+DATA constants<>+1800(SB)/8, $0xbfd812746b0379c1
+DATA constants<>+1808(SB)/8, $0x3fc06eba8214db68
+DATA constants<>+1816(SB)/8, $0x3fc06eba8214db68
+DATA constants<>+1824(SB)/8, $0x3f6a887699390f67
+DATA constants<>+1832(SB)/8, $0x3f6a887699390f67
+DATA constants<>+1840(SB)/8, $0x3fe0d9cac611ea68
+DATA constants<>+1848(SB)/8, $0x3fe0d9cac611ea68
+DATA constants<>+1856(SB)/8, $0x40330a38173516d8
+DATA constants<>+1864(SB)/8, $0x40330a38173516d8
+DATA constants<>+1872(SB)/8, $0x406eb7131fe2e3f1
+DATA constants<>+1880(SB)/8, $0x406eb7131fe2e3f1
+DATA constants<>+1888(SB)/8, $0x40953be27d53e297
+DATA constants<>+1896(SB)/8, $0x40953be27d53e297
+DATA constants<>+1904(SB)/8, $0x40ab42945e422105
+DATA constants<>+1912(SB)/8, $0x40ab42945e422105
+DATA constants<>+1920(SB)/8, $0x40b0a0a7056d3b0a
+DATA constants<>+1928(SB)/8, $0x40b0a0a7056d3b0a
+DATA constants<>+1936(SB)/8, $0x40a2d3f5e871d2c1
+DATA constants<>+1944(SB)/8, $0x40a2d3f5e871d2c1
+DATA constants<>+1952(SB)/8, $0x408253fcb4d13e26
+DATA constants<>+1960(SB)/8, $0x408253fcb4d13e26
+DATA constants<>+1968(SB)/8, $0x404999ce4207965c
+DATA constants<>+1976(SB)/8, $0x404999ce4207965c
+DATA constants<>+1984(SB)/8, $0xbf516764cb6428cd
+DATA constants<>+1992(SB)/8, $0xbf516764cb6428cd
+DATA constants<>+2000(SB)/8, $0xbfbf992a26fb13ca
+DATA constants<>+2008(SB)/8, $0xbfbf992a26fb13ca
+DATA constants<>+2016(SB)/8, $0xc005d046b89d17b3
+DATA constants<>+2024(SB)/8, $0xc005d046b89d17b3
+DATA constants<>+2032(SB)/8, $0xc027f905a9bd8326
+DATA constants<>+2040(SB)/8, $0xc027f905a9bd8326
+DATA constants<>+2048(SB)/8, $0x404eb392a34de76f
+DATA constants<>+2056(SB)/8, $0x404eb392a34de76f
+DATA constants<>+2064(SB)/8, $0x407a850e4be9eaf7
+DATA constants<>+2072(SB)/8, $0x407a850e4be9eaf7
+DATA constants<>+2080(SB)/8, $0x40810c7fe4c6abdd
+DATA constants<>+2088(SB)/8, $0x40810c7fe4c6abdd
+DATA constants<>+2096(SB)/8, $0xc06ddadf46544465
+DATA constants<>+2104(SB)/8, $0xc06ddadf46544465
+DATA constants<>+2112(SB)/8, $0xc084f00fe3b4fed4
+DATA constants<>+2120(SB)/8, $0xc084f00fe3b4fed4
+DATA constants<>+2128(SB)/8, $0xc0720fa62557bb01
+DATA constants<>+2136(SB)/8, $0xc0720fa62557bb01
+DATA constants<>+2144(SB)/8, $0xc041ce96448fdfba
+DATA constants<>+2152(SB)/8, $0xc041ce96448fdfba
+DATA constants<>+2160(SB)/8, $0xbfecb53eac6a6f3a
+DATA constants<>+2168(SB)/8, $0xbfecb53eac6a6f3a
+DATA constants<>+2176(SB)/8, $0x3ff4000000000000
+DATA constants<>+2184(SB)/8, $0x3ff4000000000000
+DATA constants<>+2192(SB)/8, $0x3f7127447b3e1e7d
+DATA constants<>+2200(SB)/8, $0x3f7127447b3e1e7d
+DATA constants<>+2208(SB)/8, $0xbf5e108500a011c2
+DATA constants<>+2216(SB)/8, $0xbf5e108500a011c2
+DATA constants<>+2224(SB)/8, $0x3f4b873d026b907e
+DATA constants<>+2232(SB)/8, $0x3f4b873d026b907e
+DATA constants<>+2240(SB)/8, $0xbf43811106be2271
+DATA constants<>+2248(SB)/8, $0xbf43811106be2271
+DATA constants<>+2256(SB)/8, $0x3f4a019fe0f43187
+DATA constants<>+2264(SB)/8, $0x3f4a019fe0f43187
+DATA constants<>+2272(SB)/8, $0xbf66c16c16b82ca0
+DATA constants<>+2280(SB)/8, $0xbf66c16c16b82ca0
+DATA constants<>+2288(SB)/8, $0x3fb5555555555547
+DATA constants<>+2296(SB)/8, $0x3fb5555555555547
+DATA constants<>+2304(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+2312(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+2320(SB)/8, $0x3fb0000000000000
+DATA constants<>+2328(SB)/8, $0x3fb0000000000000
+DATA constants<>+2336(SB)/8, $0x3fd0000000000000
+DATA constants<>+2344(SB)/8, $0x3fd0000000000000
+DATA constants<>+2352(SB)/8, $0x3fb5555555555555
+DATA constants<>+2360(SB)/8, $0x3fb5555555555555
+DATA constants<>+2368(SB)/8, $0x3eb0e5d0a27947ae
+DATA constants<>+2376(SB)/8, $0x3eb0e5d0a27947ae
+DATA constants<>+2384(SB)/8, $0x3ed0f7ce0c5c8f44
+DATA constants<>+2392(SB)/8, $0x3ed0f7ce0c5c8f44
+DATA constants<>+2400(SB)/8, $0x3ef3b1f100360ec9
+DATA constants<>+2408(SB)/8, $0x3ef3b1f100360ec9
+DATA constants<>+2416(SB)/8, $0x3f1745ce90935af6
+DATA constants<>+2424(SB)/8, $0x3f1745ce90935af6
+DATA constants<>+2432(SB)/8, $0x3f3c71c72302a213
+DATA constants<>+2440(SB)/8, $0x3f3c71c72302a213
+DATA constants<>+2448(SB)/8, $0x3f62492492455964
+DATA constants<>+2456(SB)/8, $0x3f62492492455964
+DATA constants<>+2464(SB)/8, $0x3f89999999999b47
+DATA constants<>+2472(SB)/8, $0x3f89999999999b47
+DATA constants<>+2480(SB)/8, $0x3c55555555555555
+DATA constants<>+2488(SB)/8, $0x3c55555555555555
+DATA constants<>+2496(SB)/8, $0x4086200000000000
+DATA constants<>+2504(SB)/8, $0x4086200000000000
+DATA constants<>+2512(SB)/8, $0x4310000000000000
+DATA constants<>+2520(SB)/8, $0x4310000000000000
+DATA constants<>+2528(SB)/8, $0x400921fb54442d18
+DATA constants<>+2536(SB)/8, $0x400921fb54442d18
+GLOBL constants<>(SB), RODATA|NOPTR, $2544
 
 // func fillNEON(dst []float64, v float64)
 TEXT ·fillNEON(SB), NOSPLIT, $0-32
@@ -1323,161 +1329,326 @@ TEXT ·expNEON(SB), NOSPLIT, $0-48
 	PCALIGN $32
 
 loop2:
-	FMOVQ 64(R19), F0
-	FLDPQ 0(R1), (F1, F2)
-	FLDPQ 32(R1), (F3, F4)
-	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
-	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
-	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
-	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	FLDPQ 0(R1), (F0, F1)
+	FLDPQ 32(R1), (F2, F3)
+	FMOVQ 32(R19), F4
+	WORD $0x4e241c05 // and v5.16b, v0.16b, v4.16b
+	WORD $0x4e241c26 // and v6.16b, v1.16b, v4.16b
+	WORD $0x4e241c47 // and v7.16b, v2.16b, v4.16b
+	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
+	FMOVQ 64(R19), F8
+	WORD $0x6ee58505 // sub v5.2d, v8.2d, v5.2d
+	WORD $0x6ee68506 // sub v6.2d, v8.2d, v6.2d
+	WORD $0x6ee78507 // sub v7.2d, v8.2d, v7.2d
+	WORD $0x6ee48504 // sub v4.2d, v8.2d, v4.2d
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+	VMOV V4.D[0], R16
+	VMOV V4.D[1], R17
+	ORR R16, R17
+	TST $0x8000000000000000, R17
+	BEQ skip4
 	FMOVQ 80(R19), F4
-	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
-	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
-	WORD $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
-	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	FMOVQ 96(R19), F4
-	FMOVQ 96(R19), F5
-	FMOVQ 96(R19), F6
-	FMOVQ 96(R19), F7
-	FMOVQ 112(R19), F8
-	WORD $0x4e68cc24 // fmla v4.2d, v1.2d, v8.2d
-	WORD $0x4e68cc45 // fmla v5.2d, v2.2d, v8.2d
-	WORD $0x4e68cc66 // fmla v6.2d, v3.2d, v8.2d
+	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
+	FMOVQ 112(R19), F4
+	FMOVQ 128(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	FMOVQ 112(R19), F5
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	FMOVQ 144(R19), F6
+	WORD $0x4ee6cca0 // fmls v0.2d, v5.2d, v6.2d
+	FMOVQ 160(R19), F6
+	WORD $0x4ee6cca0 // fmls v0.2d, v5.2d, v6.2d
+	WORD $0x6e60dc05 // fmul v5.2d, v0.2d, v0.2d
+	FMOVQ 208(R19), F6
+	FMOVQ 192(R19), F7
+	WORD $0x4e67cc06 // fmla v6.2d, v0.2d, v7.2d
+	FMOVQ 176(R19), F7
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 240(R19), F7
+	FMOVQ 224(R19), F8
 	WORD $0x4e68cc07 // fmla v7.2d, v0.2d, v8.2d
-	FMOVQ 96(R19), F8
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 272(R19), F6
+	FMOVQ 256(R19), F8
+	WORD $0x4e68cc06 // fmla v6.2d, v0.2d, v8.2d
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 304(R19), F7
+	FMOVQ 288(R19), F8
+	WORD $0x4e68cc07 // fmla v7.2d, v0.2d, v8.2d
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 320(R19), F5
+	WORD $0x4e60cce5 // fmla v5.2d, v7.2d, v0.2d
+	FMOVQ 336(R19), F6
+	WORD $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
+	WORD $0x6e60dc05 // fmul v5.2d, v0.2d, v0.2d
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	VUSHR $1, V4.D2, V5.D2
+	VSHL $52, V5.D2, V5.D2
+	VSHL $52, V4.D2, V4.D2
+	WORD $0x6ee58484 // sub v4.2d, v4.2d, v5.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
+	WORD $0x6e64dcc0 // fmul v0.2d, v6.2d, v4.2d
+	FMOVQ F0, 0(R0)
+	FMOVQ 80(R19), F0
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	FMOVQ 96(R19), F1
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ 112(R19), F1
+	FMOVQ 128(R19), F4
+	WORD $0x4e64cc01 // fmla v1.2d, v0.2d, v4.2d
+	FMOVQ 112(R19), F4
+	WORD $0x4ee4d424 // fsub v4.2d, v1.2d, v4.2d
+	FMOVQ 144(R19), F5
+	WORD $0x4ee5cc80 // fmls v0.2d, v4.2d, v5.2d
+	FMOVQ 160(R19), F5
+	WORD $0x4ee5cc80 // fmls v0.2d, v4.2d, v5.2d
+	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
+	FMOVQ 208(R19), F5
+	FMOVQ 192(R19), F6
+	WORD $0x4e66cc05 // fmla v5.2d, v0.2d, v6.2d
+	FMOVQ 176(R19), F6
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 240(R19), F6
+	FMOVQ 224(R19), F7
+	WORD $0x4e67cc06 // fmla v6.2d, v0.2d, v7.2d
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 272(R19), F5
+	FMOVQ 256(R19), F7
+	WORD $0x4e67cc05 // fmla v5.2d, v0.2d, v7.2d
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 304(R19), F6
+	FMOVQ 288(R19), F7
+	WORD $0x4e67cc06 // fmla v6.2d, v0.2d, v7.2d
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 320(R19), F4
+	WORD $0x4e60ccc4 // fmla v4.2d, v6.2d, v0.2d
+	FMOVQ 336(R19), F5
+	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
+	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	VUSHR $1, V1.D2, V4.D2
+	VSHL $52, V4.D2, V4.D2
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x6ee48421 // sub v1.2d, v1.2d, v4.2d
+	VMOV V4.B16, V5.B16
+	WORD $0x4e64cc05 // fmla v5.2d, v0.2d, v4.2d
+	WORD $0x6e61dca0 // fmul v0.2d, v5.2d, v1.2d
+	FMOVQ F0, 16(R0)
+	FMOVQ 80(R19), F0
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	FMOVQ 96(R19), F1
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ 112(R19), F1
+	FMOVQ 128(R19), F2
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	FMOVQ 112(R19), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 144(R19), F4
+	WORD $0x4ee4cc40 // fmls v0.2d, v2.2d, v4.2d
+	FMOVQ 160(R19), F4
+	WORD $0x4ee4cc40 // fmls v0.2d, v2.2d, v4.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	FMOVQ 208(R19), F4
+	FMOVQ 192(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	FMOVQ 176(R19), F5
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ 240(R19), F5
+	FMOVQ 224(R19), F6
+	WORD $0x4e66cc05 // fmla v5.2d, v0.2d, v6.2d
+	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	FMOVQ 272(R19), F4
+	FMOVQ 256(R19), F6
+	WORD $0x4e66cc04 // fmla v4.2d, v0.2d, v6.2d
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ 304(R19), F5
+	FMOVQ 288(R19), F6
+	WORD $0x4e66cc05 // fmla v5.2d, v0.2d, v6.2d
+	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	FMOVQ 320(R19), F2
+	WORD $0x4e60cca2 // fmla v2.2d, v5.2d, v0.2d
+	FMOVQ 336(R19), F4
+	WORD $0x4e60cc44 // fmla v4.2d, v2.2d, v0.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
+	VUSHR $1, V1.D2, V2.D2
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x6ee28421 // sub v1.2d, v1.2d, v2.2d
+	VMOV V2.B16, V4.B16
+	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
+	WORD $0x6e61dc80 // fmul v0.2d, v4.2d, v1.2d
+	FMOVQ F0, 32(R0)
+	FMOVQ 80(R19), F0
+	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
+	FMOVQ 96(R19), F1
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ 112(R19), F1
+	FMOVQ 128(R19), F2
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	FMOVQ 112(R19), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 144(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	FMOVQ 160(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	FMOVQ 208(R19), F3
+	FMOVQ 192(R19), F4
+	WORD $0x4e64cc03 // fmla v3.2d, v0.2d, v4.2d
+	FMOVQ 176(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 240(R19), F4
+	FMOVQ 224(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 272(R19), F3
+	FMOVQ 256(R19), F5
+	WORD $0x4e65cc03 // fmla v3.2d, v0.2d, v5.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 304(R19), F4
+	FMOVQ 288(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 320(R19), F2
+	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
+	FMOVQ 336(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+	VUSHR $1, V1.D2, V2.D2
+	VSHL $52, V2.D2, V2.D2
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x6ee28421 // sub v1.2d, v1.2d, v2.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x4e62cc03 // fmla v3.2d, v0.2d, v2.2d
+	WORD $0x6e61dc60 // fmul v0.2d, v3.2d, v1.2d
+	FMOVQ F0, 48(R0)
+	B done3
+
+skip4:
+	FMOVQ 352(R19), F4
+	FMOVQ 352(R19), F5
+	FMOVQ 352(R19), F6
+	FMOVQ 352(R19), F7
+	FMOVQ 128(R19), F8
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	WORD $0x4e68cc25 // fmla v5.2d, v1.2d, v8.2d
+	WORD $0x4e68cc46 // fmla v6.2d, v2.2d, v8.2d
+	WORD $0x4e68cc67 // fmla v7.2d, v3.2d, v8.2d
+	FMOVQ 352(R19), F8
 	WORD $0x4ee8d489 // fsub v9.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4aa // fsub v10.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4cb // fsub v11.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
-	FMOVQ 128(R19), F12
-	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
-	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
-	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
-	WORD $0x4eeccd00 // fmls v0.2d, v8.2d, v12.2d
 	FMOVQ 144(R19), F12
-	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
-	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
-	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
-	WORD $0x4eeccd00 // fmls v0.2d, v8.2d, v12.2d
-	FMOVQ 176(R19), F8
-	FMOVQ 176(R19), F9
-	FMOVQ 176(R19), F10
-	FMOVQ 176(R19), F11
+	WORD $0x4eeccd20 // fmls v0.2d, v9.2d, v12.2d
+	WORD $0x4eeccd41 // fmls v1.2d, v10.2d, v12.2d
+	WORD $0x4eeccd62 // fmls v2.2d, v11.2d, v12.2d
+	WORD $0x4eeccd03 // fmls v3.2d, v8.2d, v12.2d
 	FMOVQ 160(R19), F12
-	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
-	WORD $0x4e62cd89 // fmla v9.2d, v12.2d, v2.2d
-	WORD $0x4e63cd8a // fmla v10.2d, v12.2d, v3.2d
-	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
-	FMOVQ 192(R19), F12
-	FMOVQ 192(R19), F13
-	FMOVQ 192(R19), F14
-	FMOVQ 192(R19), F15
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
-	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
-	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
-	FMOVQ 208(R19), F8
-	FMOVQ 208(R19), F9
-	FMOVQ 208(R19), F10
-	FMOVQ 208(R19), F11
-	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
-	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
-	FMOVQ 224(R19), F12
-	FMOVQ 224(R19), F13
-	FMOVQ 224(R19), F14
-	FMOVQ 224(R19), F15
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
-	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
-	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
-	FMOVQ 240(R19), F8
-	FMOVQ 240(R19), F9
-	FMOVQ 240(R19), F10
-	FMOVQ 240(R19), F11
-	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
-	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
-	FMOVQ 256(R19), F12
-	FMOVQ 256(R19), F13
-	FMOVQ 256(R19), F14
-	FMOVQ 256(R19), F15
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
-	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
-	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
-	FMOVQ 272(R19), F8
-	FMOVQ 272(R19), F9
-	FMOVQ 272(R19), F10
-	FMOVQ 272(R19), F11
-	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
-	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
-	FMOVQ 288(R19), F12
-	FMOVQ 288(R19), F13
-	FMOVQ 288(R19), F14
-	FMOVQ 288(R19), F15
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
-	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
-	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
-	FMOVQ 304(R19), F8
-	FMOVQ 304(R19), F9
-	FMOVQ 304(R19), F10
-	FMOVQ 304(R19), F11
-	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
-	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
-	FMOVQ 320(R19), F12
-	FMOVQ 320(R19), F13
-	FMOVQ 320(R19), F14
-	FMOVQ 320(R19), F15
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
-	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
-	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
-	WORD $0x6e61dc28 // fmul v8.2d, v1.2d, v1.2d
-	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
-	WORD $0x6e63dc6a // fmul v10.2d, v3.2d, v3.2d
-	WORD $0x6e60dc0b // fmul v11.2d, v0.2d, v0.2d
-	WORD $0x4e68cd81 // fmla v1.2d, v12.2d, v8.2d
-	WORD $0x4e69cda2 // fmla v2.2d, v13.2d, v9.2d
-	WORD $0x4e6acdc3 // fmla v3.2d, v14.2d, v10.2d
-	WORD $0x4e6bcde0 // fmla v0.2d, v15.2d, v11.2d
-	VUSHR $1, V4.D2, V8.D2
-	VUSHR $1, V5.D2, V9.D2
-	VUSHR $1, V6.D2, V10.D2
-	VUSHR $1, V7.D2, V11.D2
-	VSHL $52, V8.D2, V8.D2
-	VSHL $52, V9.D2, V9.D2
-	VSHL $52, V10.D2, V10.D2
-	VSHL $52, V11.D2, V11.D2
+	WORD $0x4eeccd20 // fmls v0.2d, v9.2d, v12.2d
+	WORD $0x4eeccd41 // fmls v1.2d, v10.2d, v12.2d
+	WORD $0x4eeccd62 // fmls v2.2d, v11.2d, v12.2d
+	WORD $0x4eeccd03 // fmls v3.2d, v8.2d, v12.2d
+	WORD $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
+	WORD $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
+	WORD $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
+	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
+	FMOVQ 208(R19), F12
+	FMOVQ 208(R19), F13
+	FMOVQ 208(R19), F14
+	FMOVQ 208(R19), F15
+	FMOVQ 192(R19), F16
+	WORD $0x4e70cc0c // fmla v12.2d, v0.2d, v16.2d
+	WORD $0x4e70cc2d // fmla v13.2d, v1.2d, v16.2d
+	WORD $0x4e70cc4e // fmla v14.2d, v2.2d, v16.2d
+	WORD $0x4e70cc6f // fmla v15.2d, v3.2d, v16.2d
+	FMOVQ 176(R19), F16
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FMOVQ 240(R19), F16
+	FMOVQ 240(R19), F17
+	FMOVQ 240(R19), F18
+	FMOVQ 240(R19), F19
+	FMOVQ 224(R19), F20
+	WORD $0x4e74cc10 // fmla v16.2d, v0.2d, v20.2d
+	WORD $0x4e74cc31 // fmla v17.2d, v1.2d, v20.2d
+	WORD $0x4e74cc52 // fmla v18.2d, v2.2d, v20.2d
+	WORD $0x4e74cc73 // fmla v19.2d, v3.2d, v20.2d
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 272(R19), F12
+	FMOVQ 272(R19), F13
+	FMOVQ 272(R19), F14
+	FMOVQ 272(R19), F15
+	FMOVQ 256(R19), F20
+	WORD $0x4e74cc0c // fmla v12.2d, v0.2d, v20.2d
+	WORD $0x4e74cc2d // fmla v13.2d, v1.2d, v20.2d
+	WORD $0x4e74cc4e // fmla v14.2d, v2.2d, v20.2d
+	WORD $0x4e74cc6f // fmla v15.2d, v3.2d, v20.2d
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
+	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
+	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
+	FMOVQ 304(R19), F16
+	FMOVQ 304(R19), F17
+	FMOVQ 304(R19), F18
+	FMOVQ 304(R19), F19
+	FMOVQ 288(R19), F20
+	WORD $0x4e74cc10 // fmla v16.2d, v0.2d, v20.2d
+	WORD $0x4e74cc31 // fmla v17.2d, v1.2d, v20.2d
+	WORD $0x4e74cc52 // fmla v18.2d, v2.2d, v20.2d
+	WORD $0x4e74cc73 // fmla v19.2d, v3.2d, v20.2d
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 320(R19), F8
+	FMOVQ 320(R19), F9
+	FMOVQ 320(R19), F10
+	FMOVQ 320(R19), F11
+	WORD $0x4e60ce08 // fmla v8.2d, v16.2d, v0.2d
+	WORD $0x4e61ce29 // fmla v9.2d, v17.2d, v1.2d
+	WORD $0x4e62ce4a // fmla v10.2d, v18.2d, v2.2d
+	WORD $0x4e63ce6b // fmla v11.2d, v19.2d, v3.2d
+	FMOVQ 336(R19), F12
+	FMOVQ 336(R19), F13
+	FMOVQ 336(R19), F14
+	FMOVQ 336(R19), F15
+	WORD $0x4e60cd0c // fmla v12.2d, v8.2d, v0.2d
+	WORD $0x4e61cd2d // fmla v13.2d, v9.2d, v1.2d
+	WORD $0x4e62cd4e // fmla v14.2d, v10.2d, v2.2d
+	WORD $0x4e63cd6f // fmla v15.2d, v11.2d, v3.2d
+	WORD $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
+	WORD $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
+	WORD $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
+	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
+	WORD $0x4e6acdc2 // fmla v2.2d, v14.2d, v10.2d
+	WORD $0x4e6bcde3 // fmla v3.2d, v15.2d, v11.2d
 	VSHL $52, V4.D2, V4.D2
 	VSHL $52, V5.D2, V5.D2
 	VSHL $52, V6.D2, V6.D2
 	VSHL $52, V7.D2, V7.D2
-	WORD $0x6ee88484 // sub v4.2d, v4.2d, v8.2d
-	WORD $0x6ee984a5 // sub v5.2d, v5.2d, v9.2d
-	WORD $0x6eea84c6 // sub v6.2d, v6.2d, v10.2d
-	WORD $0x6eeb84e7 // sub v7.2d, v7.2d, v11.2d
-	VMOV V8.B16, V12.B16
-	VMOV V9.B16, V13.B16
-	VMOV V10.B16, V14.B16
-	VMOV V11.B16, V15.B16
-	WORD $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
-	WORD $0x4e69cc4d // fmla v13.2d, v2.2d, v9.2d
-	WORD $0x4e6acc6e // fmla v14.2d, v3.2d, v10.2d
-	WORD $0x4e6bcc0f // fmla v15.2d, v0.2d, v11.2d
-	WORD $0x6e64dd80 // fmul v0.2d, v12.2d, v4.2d
-	WORD $0x6e65dda1 // fmul v1.2d, v13.2d, v5.2d
-	WORD $0x6e66ddc2 // fmul v2.2d, v14.2d, v6.2d
-	WORD $0x6e67dde3 // fmul v3.2d, v15.2d, v7.2d
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 32(R0)
+	WORD $0x4e64cc04 // fmla v4.2d, v0.2d, v4.2d
+	WORD $0x4e65cc25 // fmla v5.2d, v1.2d, v5.2d
+	WORD $0x4e66cc46 // fmla v6.2d, v2.2d, v6.2d
+	WORD $0x4e67cc67 // fmla v7.2d, v3.2d, v7.2d
+	FSTPQ (F4, F5), 0(R0)
+	FSTPQ (F6, F7), 32(R0)
+
+done3:
 	ADD $64, R0
 	ADD $64, R1
 	SUB $8, R2
@@ -1486,44 +1657,54 @@ loop2:
 
 skip1:
 	CMP $2, R2
-	BLT skip3
+	BLT skip5
 	PCALIGN $32
 
-loop4:
-	FMOVQ 64(R19), F0
-	FMOVQ 0(R1), F1
-	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+loop6:
+	FMOVQ 0(R1), F0
+	FMOVQ 32(R19), F1
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	FMOVQ 64(R19), F2
+	WORD $0x6ee18441 // sub v1.2d, v2.2d, v1.2d
+	VMOV V1.D[0], R16
+	VMOV V1.D[1], R17
+	ORR R16, R17
+	TST $0x8000000000000000, R17
+	BEQ skip8
 	FMOVQ 80(R19), F1
-	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	WORD $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
 	FMOVQ 96(R19), F1
-	FMOVQ 112(R19), F2
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ 112(R19), F1
+	FMOVQ 128(R19), F2
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	FMOVQ 96(R19), F2
+	FMOVQ 112(R19), F2
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 128(R19), F3
-	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
 	FMOVQ 144(R19), F3
 	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
-	FMOVQ 176(R19), F2
 	FMOVQ 160(R19), F3
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 192(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 208(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 224(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 240(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 256(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 272(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 288(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 304(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 320(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	FMOVQ 208(R19), F3
+	FMOVQ 192(R19), F4
+	WORD $0x4e64cc03 // fmla v3.2d, v0.2d, v4.2d
+	FMOVQ 176(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 240(R19), F4
+	FMOVQ 224(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 272(R19), F3
+	FMOVQ 256(R19), F5
+	WORD $0x4e65cc03 // fmla v3.2d, v0.2d, v5.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 304(R19), F4
+	FMOVQ 288(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 320(R19), F2
+	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
+	FMOVQ 336(R19), F3
 	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
 	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
 	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
@@ -1535,49 +1716,100 @@ loop4:
 	WORD $0x4e62cc03 // fmla v3.2d, v0.2d, v2.2d
 	WORD $0x6e61dc60 // fmul v0.2d, v3.2d, v1.2d
 	FMOVQ F0, 0(R0)
+	B done7
+
+skip8:
+	FMOVQ 352(R19), F1
+	FMOVQ 128(R19), F2
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	FMOVQ 352(R19), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 144(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	FMOVQ 160(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	FMOVQ 208(R19), F3
+	FMOVQ 192(R19), F4
+	WORD $0x4e64cc03 // fmla v3.2d, v0.2d, v4.2d
+	FMOVQ 176(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 240(R19), F4
+	FMOVQ 224(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 272(R19), F3
+	FMOVQ 256(R19), F5
+	WORD $0x4e65cc03 // fmla v3.2d, v0.2d, v5.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 304(R19), F4
+	FMOVQ 288(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 320(R19), F2
+	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
+	FMOVQ 336(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x4e61cc01 // fmla v1.2d, v0.2d, v1.2d
+	FMOVQ F1, 0(R0)
+
+done7:
 	ADD $16, R0
 	ADD $16, R1
 	SUB $2, R2
 	CMP $2, R2
-	BGE loop4
+	BGE loop6
 
-skip3:
+skip5:
 	TST R2, R2
-	BEQ skip5
+	BEQ skip9
 	FMOVD 0(R1), F0
-	FMOVQ 64(R19), F1
-	WORD $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
+	FMOVQ 32(R19), F1
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	FMOVQ 64(R19), F2
+	WORD $0x6ee18441 // sub v1.2d, v2.2d, v1.2d
+	VMOV V1.D[0], R16
+	VMOV V1.D[1], R17
+	ORR R16, R17
+	TST $0x8000000000000000, R17
+	BEQ skip11
 	FMOVQ 80(R19), F1
-	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	WORD $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
 	FMOVQ 96(R19), F1
-	FMOVQ 112(R19), F2
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ 112(R19), F1
+	FMOVQ 128(R19), F2
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	FMOVQ 96(R19), F2
+	FMOVQ 112(R19), F2
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 128(R19), F3
-	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
 	FMOVQ 144(R19), F3
 	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
-	FMOVQ 176(R19), F2
 	FMOVQ 160(R19), F3
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 192(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 208(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 224(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 240(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 256(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 272(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 288(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 304(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 320(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	FMOVQ 208(R19), F3
+	FMOVQ 192(R19), F4
+	WORD $0x4e64cc03 // fmla v3.2d, v0.2d, v4.2d
+	FMOVQ 176(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 240(R19), F4
+	FMOVQ 224(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 272(R19), F3
+	FMOVQ 256(R19), F5
+	WORD $0x4e65cc03 // fmla v3.2d, v0.2d, v5.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 304(R19), F4
+	FMOVQ 288(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 320(R19), F2
+	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
+	FMOVQ 336(R19), F3
 	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
 	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
 	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
@@ -1589,8 +1821,49 @@ skip3:
 	WORD $0x4e62cc03 // fmla v3.2d, v0.2d, v2.2d
 	WORD $0x6e61dc60 // fmul v0.2d, v3.2d, v1.2d
 	FMOVD F0, 0(R0)
+	B done10
 
-skip5:
+skip11:
+	FMOVQ 352(R19), F1
+	FMOVQ 128(R19), F2
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	FMOVQ 352(R19), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 144(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	FMOVQ 160(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	FMOVQ 208(R19), F3
+	FMOVQ 192(R19), F4
+	WORD $0x4e64cc03 // fmla v3.2d, v0.2d, v4.2d
+	FMOVQ 176(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 240(R19), F4
+	FMOVQ 224(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 272(R19), F3
+	FMOVQ 256(R19), F5
+	WORD $0x4e65cc03 // fmla v3.2d, v0.2d, v5.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 304(R19), F4
+	FMOVQ 288(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 320(R19), F2
+	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
+	FMOVQ 336(R19), F3
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+	VSHL $52, V1.D2, V1.D2
+	WORD $0x4e61cc01 // fmla v1.2d, v0.2d, v1.2d
+	FMOVD F1, 0(R0)
+
+done10:
+
+skip9:
 	RET
 
 // func expm1NEON(dst []float64, a []float64)
@@ -1604,119 +1877,111 @@ TEXT ·expm1NEON(SB), NOSPLIT, $0-48
 	PCALIGN $32
 
 loop2:
-	FMOVQ 336(R19), F0
+	FMOVQ 368(R19), F0
 	FLDPQ 0(R1), (F1, F2)
 	FLDPQ 32(R1), (F3, F4)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
 	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
 	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
 	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
-	FMOVQ 80(R19), F4
+	FMOVQ 96(R19), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
 	WORD $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
 	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
-	FMOVQ 352(R19), F4
-	FMOVQ 352(R19), F5
-	FMOVQ 352(R19), F6
-	FMOVQ 352(R19), F7
-	FMOVQ 112(R19), F8
+	FMOVQ 384(R19), F4
+	FMOVQ 384(R19), F5
+	FMOVQ 384(R19), F6
+	FMOVQ 384(R19), F7
+	FMOVQ 128(R19), F8
 	WORD $0x4e68cc24 // fmla v4.2d, v1.2d, v8.2d
 	WORD $0x4e68cc45 // fmla v5.2d, v2.2d, v8.2d
 	WORD $0x4e68cc66 // fmla v6.2d, v3.2d, v8.2d
 	WORD $0x4e68cc07 // fmla v7.2d, v0.2d, v8.2d
-	FMOVQ 352(R19), F8
+	FMOVQ 384(R19), F8
 	WORD $0x4ee8d489 // fsub v9.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4aa // fsub v10.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4cb // fsub v11.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
-	FMOVQ 128(R19), F12
-	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
-	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
-	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
-	WORD $0x4eeccd00 // fmls v0.2d, v8.2d, v12.2d
 	FMOVQ 144(R19), F12
 	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
 	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
 	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
 	WORD $0x4eeccd00 // fmls v0.2d, v8.2d, v12.2d
-	FMOVQ 176(R19), F8
-	FMOVQ 176(R19), F9
-	FMOVQ 176(R19), F10
-	FMOVQ 176(R19), F11
 	FMOVQ 160(R19), F12
-	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
-	WORD $0x4e62cd89 // fmla v9.2d, v12.2d, v2.2d
-	WORD $0x4e63cd8a // fmla v10.2d, v12.2d, v3.2d
-	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
-	FMOVQ 192(R19), F12
-	FMOVQ 192(R19), F13
-	FMOVQ 192(R19), F14
-	FMOVQ 192(R19), F15
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
-	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
-	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
-	FMOVQ 208(R19), F8
-	FMOVQ 208(R19), F9
-	FMOVQ 208(R19), F10
-	FMOVQ 208(R19), F11
-	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
-	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
-	FMOVQ 224(R19), F12
-	FMOVQ 224(R19), F13
-	FMOVQ 224(R19), F14
-	FMOVQ 224(R19), F15
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
-	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
-	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
-	FMOVQ 240(R19), F8
-	FMOVQ 240(R19), F9
-	FMOVQ 240(R19), F10
-	FMOVQ 240(R19), F11
-	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
-	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
-	FMOVQ 256(R19), F12
-	FMOVQ 256(R19), F13
-	FMOVQ 256(R19), F14
-	FMOVQ 256(R19), F15
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
-	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
-	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
-	FMOVQ 272(R19), F8
-	FMOVQ 272(R19), F9
-	FMOVQ 272(R19), F10
-	FMOVQ 272(R19), F11
-	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
-	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
-	FMOVQ 288(R19), F12
-	FMOVQ 288(R19), F13
-	FMOVQ 288(R19), F14
-	FMOVQ 288(R19), F15
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
-	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
-	WORD $0x4e60cd6f // fmla v15.2d, v11.2d, v0.2d
-	FMOVQ 304(R19), F8
-	FMOVQ 304(R19), F9
-	FMOVQ 304(R19), F10
-	FMOVQ 304(R19), F11
-	WORD $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e63cdca // fmla v10.2d, v14.2d, v3.2d
-	WORD $0x4e60cdeb // fmla v11.2d, v15.2d, v0.2d
-	FMOVQ 320(R19), F12
-	FMOVQ 320(R19), F13
-	FMOVQ 320(R19), F14
-	FMOVQ 320(R19), F15
+	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
+	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
+	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
+	WORD $0x4eeccd00 // fmls v0.2d, v8.2d, v12.2d
+	WORD $0x6e61dc28 // fmul v8.2d, v1.2d, v1.2d
+	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
+	WORD $0x6e63dc6a // fmul v10.2d, v3.2d, v3.2d
+	WORD $0x6e60dc0b // fmul v11.2d, v0.2d, v0.2d
+	FMOVQ 208(R19), F12
+	FMOVQ 208(R19), F13
+	FMOVQ 208(R19), F14
+	FMOVQ 208(R19), F15
+	FMOVQ 192(R19), F16
+	WORD $0x4e70cc2c // fmla v12.2d, v1.2d, v16.2d
+	WORD $0x4e70cc4d // fmla v13.2d, v2.2d, v16.2d
+	WORD $0x4e70cc6e // fmla v14.2d, v3.2d, v16.2d
+	WORD $0x4e70cc0f // fmla v15.2d, v0.2d, v16.2d
+	FMOVQ 176(R19), F16
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FMOVQ 240(R19), F16
+	FMOVQ 240(R19), F17
+	FMOVQ 240(R19), F18
+	FMOVQ 240(R19), F19
+	FMOVQ 224(R19), F20
+	WORD $0x4e74cc30 // fmla v16.2d, v1.2d, v20.2d
+	WORD $0x4e74cc51 // fmla v17.2d, v2.2d, v20.2d
+	WORD $0x4e74cc72 // fmla v18.2d, v3.2d, v20.2d
+	WORD $0x4e74cc13 // fmla v19.2d, v0.2d, v20.2d
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 272(R19), F12
+	FMOVQ 272(R19), F13
+	FMOVQ 272(R19), F14
+	FMOVQ 272(R19), F15
+	FMOVQ 256(R19), F20
+	WORD $0x4e74cc2c // fmla v12.2d, v1.2d, v20.2d
+	WORD $0x4e74cc4d // fmla v13.2d, v2.2d, v20.2d
+	WORD $0x4e74cc6e // fmla v14.2d, v3.2d, v20.2d
+	WORD $0x4e74cc0f // fmla v15.2d, v0.2d, v20.2d
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
+	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
+	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
+	FMOVQ 304(R19), F16
+	FMOVQ 304(R19), F17
+	FMOVQ 304(R19), F18
+	FMOVQ 304(R19), F19
+	FMOVQ 288(R19), F20
+	WORD $0x4e74cc30 // fmla v16.2d, v1.2d, v20.2d
+	WORD $0x4e74cc51 // fmla v17.2d, v2.2d, v20.2d
+	WORD $0x4e74cc72 // fmla v18.2d, v3.2d, v20.2d
+	WORD $0x4e74cc13 // fmla v19.2d, v0.2d, v20.2d
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 320(R19), F8
+	FMOVQ 320(R19), F9
+	FMOVQ 320(R19), F10
+	FMOVQ 320(R19), F11
+	WORD $0x4e61ce08 // fmla v8.2d, v16.2d, v1.2d
+	WORD $0x4e62ce29 // fmla v9.2d, v17.2d, v2.2d
+	WORD $0x4e63ce4a // fmla v10.2d, v18.2d, v3.2d
+	WORD $0x4e60ce6b // fmla v11.2d, v19.2d, v0.2d
+	FMOVQ 336(R19), F12
+	FMOVQ 336(R19), F13
+	FMOVQ 336(R19), F14
+	FMOVQ 336(R19), F15
 	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
 	WORD $0x4e62cd2d // fmla v13.2d, v9.2d, v2.2d
 	WORD $0x4e63cd4e // fmla v14.2d, v10.2d, v3.2d
@@ -1733,7 +1998,7 @@ loop2:
 	VSHL $52, V5.D2, V5.D2
 	VSHL $52, V6.D2, V6.D2
 	VSHL $52, V7.D2, V7.D2
-	FMOVQ 320(R19), F8
+	FMOVQ 336(R19), F8
 	WORD $0x4ee8d489 // fsub v9.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4aa // fsub v10.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4cb // fsub v11.2d, v6.2d, v8.2d
@@ -1753,7 +2018,7 @@ loop2:
 	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
 	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	FMOVQ 368(R19), F8
+	FMOVQ 400(R19), F8
 	FLDPQ 0(R1), (F9, F10)
 	FLDPQ 32(R1), (F11, F12)
 	WORD $0x6ee4e504 // fcmgt v4.2d, v8.2d, v4.2d
@@ -1778,52 +2043,53 @@ skip1:
 	PCALIGN $32
 
 loop4:
-	FMOVQ 336(R19), F0
+	FMOVQ 368(R19), F0
 	FMOVQ 0(R1), F1
 	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
-	FMOVQ 80(R19), F1
+	FMOVQ 96(R19), F1
 	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
-	FMOVQ 352(R19), F1
-	FMOVQ 112(R19), F2
+	FMOVQ 384(R19), F1
+	FMOVQ 128(R19), F2
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	FMOVQ 352(R19), F2
+	FMOVQ 384(R19), F2
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 128(R19), F3
-	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
 	FMOVQ 144(R19), F3
 	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
-	FMOVQ 176(R19), F2
 	FMOVQ 160(R19), F3
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 192(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 208(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 224(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 240(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 256(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 272(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 288(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 304(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 320(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	FMOVQ 208(R19), F3
+	FMOVQ 192(R19), F4
+	WORD $0x4e64cc03 // fmla v3.2d, v0.2d, v4.2d
+	FMOVQ 176(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 240(R19), F4
+	FMOVQ 224(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 272(R19), F3
+	FMOVQ 256(R19), F5
+	WORD $0x4e65cc03 // fmla v3.2d, v0.2d, v5.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 304(R19), F4
+	FMOVQ 288(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 320(R19), F2
+	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
+	FMOVQ 336(R19), F3
 	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
 	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
 	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
 	VSHL $52, V1.D2, V1.D2
-	FMOVQ 320(R19), F2
+	FMOVQ 336(R19), F2
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
 	WORD $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
 	WORD $0x4e62d440 // fadd v0.2d, v2.2d, v2.2d
 	FMOVQ 0(R1), F1
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	FMOVQ 368(R19), F2
+	FMOVQ 400(R19), F2
 	FMOVQ 0(R1), F3
 	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
 	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
@@ -1838,50 +2104,51 @@ skip3:
 	TST R2, R2
 	BEQ skip5
 	FMOVD 0(R1), F0
-	FMOVQ 336(R19), F1
+	FMOVQ 368(R19), F1
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
-	FMOVQ 80(R19), F2
+	FMOVQ 96(R19), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	FMOVQ 352(R19), F2
-	FMOVQ 112(R19), F3
+	FMOVQ 384(R19), F2
+	FMOVQ 128(R19), F3
 	WORD $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	FMOVQ 352(R19), F3
+	FMOVQ 384(R19), F3
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	FMOVQ 128(R19), F4
-	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
 	FMOVQ 144(R19), F4
 	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
-	FMOVQ 176(R19), F3
 	FMOVQ 160(R19), F4
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 192(R19), F4
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 208(R19), F3
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 224(R19), F4
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 240(R19), F3
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 256(R19), F4
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 272(R19), F3
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 288(R19), F4
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 304(R19), F3
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 320(R19), F4
+	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
+	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
+	FMOVQ 208(R19), F4
+	FMOVQ 192(R19), F5
+	WORD $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
+	FMOVQ 176(R19), F5
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 240(R19), F5
+	FMOVQ 224(R19), F6
+	WORD $0x4e66cc25 // fmla v5.2d, v1.2d, v6.2d
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 272(R19), F4
+	FMOVQ 256(R19), F6
+	WORD $0x4e66cc24 // fmla v4.2d, v1.2d, v6.2d
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 304(R19), F5
+	FMOVQ 288(R19), F6
+	WORD $0x4e66cc25 // fmla v5.2d, v1.2d, v6.2d
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 320(R19), F3
+	WORD $0x4e61cca3 // fmla v3.2d, v5.2d, v1.2d
+	FMOVQ 336(R19), F4
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
 	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
 	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
 	VSHL $52, V2.D2, V2.D2
-	FMOVQ 320(R19), F3
+	FMOVQ 336(R19), F3
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	WORD $0x4e63d461 // fadd v1.2d, v3.2d, v3.2d
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	FMOVQ 368(R19), F3
+	FMOVQ 400(R19), F3
 	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
 	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
 	FMOVD F2, 0(R0)
@@ -1907,26 +2174,26 @@ loop2:
 	WORD $0x4e241c26 // and v6.16b, v1.16b, v4.16b
 	WORD $0x4e241c47 // and v7.16b, v2.16b, v4.16b
 	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 384(R19), F8
+	FMOVQ 416(R19), F8
 	WORD $0x4ee5f505 // fmin v5.2d, v8.2d, v5.2d
 	WORD $0x4ee6f506 // fmin v6.2d, v8.2d, v6.2d
 	WORD $0x4ee7f507 // fmin v7.2d, v8.2d, v7.2d
 	WORD $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
-	FMOVQ 352(R19), F8
-	FMOVQ 352(R19), F9
-	FMOVQ 352(R19), F10
-	FMOVQ 352(R19), F11
-	FMOVQ 400(R19), F12
+	FMOVQ 384(R19), F8
+	FMOVQ 384(R19), F9
+	FMOVQ 384(R19), F10
+	FMOVQ 384(R19), F11
+	FMOVQ 432(R19), F12
 	WORD $0x4e6ccca8 // fmla v8.2d, v5.2d, v12.2d
 	WORD $0x4e6cccc9 // fmla v9.2d, v6.2d, v12.2d
 	WORD $0x4e6cccea // fmla v10.2d, v7.2d, v12.2d
 	WORD $0x4e6ccc8b // fmla v11.2d, v4.2d, v12.2d
-	FMOVQ 352(R19), F12
+	FMOVQ 384(R19), F12
 	WORD $0x4eecd50d // fsub v13.2d, v8.2d, v12.2d
 	WORD $0x4eecd52e // fsub v14.2d, v9.2d, v12.2d
 	WORD $0x4eecd54f // fsub v15.2d, v10.2d, v12.2d
 	WORD $0x4eecd56c // fsub v12.2d, v11.2d, v12.2d
-	FMOVQ 416(R19), F16
+	FMOVQ 448(R19), F16
 	WORD $0x4ef0cda5 // fmls v5.2d, v13.2d, v16.2d
 	WORD $0x4ef0cdc6 // fmls v6.2d, v14.2d, v16.2d
 	WORD $0x4ef0cde7 // fmls v7.2d, v15.2d, v16.2d
@@ -1935,7 +2202,7 @@ loop2:
 	VSHL $52, V9.D2, V9.D2
 	VSHL $52, V10.D2, V10.D2
 	VSHL $52, V11.D2, V11.D2
-	FMOVQ 320(R19), F12
+	FMOVQ 336(R19), F12
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
@@ -1944,11 +2211,11 @@ loop2:
 	WORD $0x6e66dccd // fmul v13.2d, v6.2d, v6.2d
 	WORD $0x6e67dcee // fmul v14.2d, v7.2d, v7.2d
 	WORD $0x6e64dc8f // fmul v15.2d, v4.2d, v4.2d
-	FMOVQ 448(R19), F16
-	FMOVQ 448(R19), F17
-	FMOVQ 448(R19), F18
-	FMOVQ 448(R19), F19
-	FMOVQ 432(R19), F20
+	FMOVQ 480(R19), F16
+	FMOVQ 480(R19), F17
+	FMOVQ 480(R19), F18
+	FMOVQ 480(R19), F19
+	FMOVQ 464(R19), F20
 	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
 	WORD $0x4e6dce91 // fmla v17.2d, v20.2d, v13.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
@@ -1965,19 +2232,19 @@ loop2:
 	WORD $0x6e66dea6 // fmul v6.2d, v21.2d, v6.2d
 	WORD $0x6e67dec7 // fmul v7.2d, v22.2d, v7.2d
 	WORD $0x6e64dee4 // fmul v4.2d, v23.2d, v4.2d
-	FMOVQ 480(R19), F16
-	FMOVQ 480(R19), F17
-	FMOVQ 480(R19), F18
-	FMOVQ 480(R19), F19
-	FMOVQ 464(R19), F20
+	FMOVQ 512(R19), F16
+	FMOVQ 512(R19), F17
+	FMOVQ 512(R19), F18
+	FMOVQ 512(R19), F19
+	FMOVQ 496(R19), F20
 	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
 	WORD $0x4e6dce91 // fmla v17.2d, v20.2d, v13.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FMOVQ 496(R19), F20
-	FMOVQ 496(R19), F21
-	FMOVQ 496(R19), F22
-	FMOVQ 496(R19), F23
+	FMOVQ 528(R19), F20
+	FMOVQ 528(R19), F21
+	FMOVQ 528(R19), F22
+	FMOVQ 528(R19), F23
 	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
 	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
 	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
@@ -2032,29 +2299,29 @@ loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	FMOVQ 384(R19), F2
+	FMOVQ 416(R19), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	FMOVQ 352(R19), F2
-	FMOVQ 400(R19), F3
+	FMOVQ 384(R19), F2
+	FMOVQ 432(R19), F3
 	WORD $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	FMOVQ 352(R19), F3
+	FMOVQ 384(R19), F3
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	FMOVQ 416(R19), F4
+	FMOVQ 448(R19), F4
 	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
 	VSHL $52, V2.D2, V2.D2
-	FMOVQ 320(R19), F3
+	FMOVQ 336(R19), F3
 	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
 	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
-	FMOVQ 448(R19), F4
-	FMOVQ 432(R19), F5
+	FMOVQ 480(R19), F4
+	FMOVQ 464(R19), F5
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
 	FMOVQ 0(R19), F5
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	WORD $0x6e61dca1 // fmul v1.2d, v5.2d, v1.2d
-	FMOVQ 480(R19), F4
-	FMOVQ 464(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 512(R19), F4
 	FMOVQ 496(R19), F5
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 528(R19), F5
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
@@ -2078,29 +2345,29 @@ skip3:
 	FMOVD 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	FMOVQ 384(R19), F2
+	FMOVQ 416(R19), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	FMOVQ 352(R19), F2
-	FMOVQ 400(R19), F3
+	FMOVQ 384(R19), F2
+	FMOVQ 432(R19), F3
 	WORD $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	FMOVQ 352(R19), F3
+	FMOVQ 384(R19), F3
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	FMOVQ 416(R19), F4
+	FMOVQ 448(R19), F4
 	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
 	VSHL $52, V2.D2, V2.D2
-	FMOVQ 320(R19), F3
+	FMOVQ 336(R19), F3
 	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
 	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
-	FMOVQ 448(R19), F4
-	FMOVQ 432(R19), F5
+	FMOVQ 480(R19), F4
+	FMOVQ 464(R19), F5
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
 	FMOVQ 0(R19), F5
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	WORD $0x6e61dca1 // fmul v1.2d, v5.2d, v1.2d
-	FMOVQ 480(R19), F4
-	FMOVQ 464(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 512(R19), F4
 	FMOVQ 496(R19), F5
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 528(R19), F5
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
@@ -2127,38 +2394,38 @@ TEXT ·sigmoidNEON(SB), NOSPLIT, $0-48
 	PCALIGN $32
 
 loop2:
-	FMOVQ 64(R19), F0
+	FMOVQ 80(R19), F0
 	FLDPQ 0(R1), (F1, F2)
 	FLDPQ 32(R1), (F3, F4)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
 	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
 	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
 	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
-	FMOVQ 512(R19), F4
+	FMOVQ 544(R19), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
 	WORD $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
 	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
-	FMOVQ 528(R19), F4
-	FMOVQ 528(R19), F5
-	FMOVQ 528(R19), F6
-	FMOVQ 528(R19), F7
-	FMOVQ 112(R19), F8
+	FMOVQ 560(R19), F4
+	FMOVQ 560(R19), F5
+	FMOVQ 560(R19), F6
+	FMOVQ 560(R19), F7
+	FMOVQ 128(R19), F8
 	WORD $0x4e68cc24 // fmla v4.2d, v1.2d, v8.2d
 	WORD $0x4e68cc45 // fmla v5.2d, v2.2d, v8.2d
 	WORD $0x4e68cc66 // fmla v6.2d, v3.2d, v8.2d
 	WORD $0x4e68cc07 // fmla v7.2d, v0.2d, v8.2d
-	FMOVQ 528(R19), F8
+	FMOVQ 560(R19), F8
 	WORD $0x4ee8d489 // fsub v9.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4aa // fsub v10.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4cb // fsub v11.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
-	FMOVQ 128(R19), F12
+	FMOVQ 144(R19), F12
 	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
 	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
 	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
 	WORD $0x4eeccd00 // fmls v0.2d, v8.2d, v12.2d
-	FMOVQ 144(R19), F12
+	FMOVQ 160(R19), F12
 	WORD $0x4eeccd21 // fmls v1.2d, v9.2d, v12.2d
 	WORD $0x4eeccd42 // fmls v2.2d, v10.2d, v12.2d
 	WORD $0x4eeccd63 // fmls v3.2d, v11.2d, v12.2d
@@ -2167,27 +2434,6 @@ loop2:
 	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
 	WORD $0x6e63dc6a // fmul v10.2d, v3.2d, v3.2d
 	WORD $0x6e60dc0b // fmul v11.2d, v0.2d, v0.2d
-	FMOVQ 560(R19), F12
-	FMOVQ 560(R19), F13
-	FMOVQ 560(R19), F14
-	FMOVQ 560(R19), F15
-	FMOVQ 544(R19), F16
-	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
-	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
-	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FMOVQ 320(R19), F16
-	FMOVQ 320(R19), F17
-	FMOVQ 320(R19), F18
-	FMOVQ 320(R19), F19
-	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
-	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
-	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
-	WORD $0x6e61de01 // fmul v1.2d, v16.2d, v1.2d
-	WORD $0x6e62de22 // fmul v2.2d, v17.2d, v2.2d
-	WORD $0x6e63de43 // fmul v3.2d, v18.2d, v3.2d
-	WORD $0x6e60de60 // fmul v0.2d, v19.2d, v0.2d
 	FMOVQ 592(R19), F12
 	FMOVQ 592(R19), F13
 	FMOVQ 592(R19), F14
@@ -2197,10 +2443,31 @@ loop2:
 	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FMOVQ 336(R19), F16
+	FMOVQ 336(R19), F17
+	FMOVQ 336(R19), F18
+	FMOVQ 336(R19), F19
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	WORD $0x6e61de01 // fmul v1.2d, v16.2d, v1.2d
+	WORD $0x6e62de22 // fmul v2.2d, v17.2d, v2.2d
+	WORD $0x6e63de43 // fmul v3.2d, v18.2d, v3.2d
+	WORD $0x6e60de60 // fmul v0.2d, v19.2d, v0.2d
+	FMOVQ 624(R19), F12
+	FMOVQ 624(R19), F13
+	FMOVQ 624(R19), F14
+	FMOVQ 624(R19), F15
 	FMOVQ 608(R19), F16
-	FMOVQ 608(R19), F17
-	FMOVQ 608(R19), F18
-	FMOVQ 608(R19), F19
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FMOVQ 640(R19), F16
+	FMOVQ 640(R19), F17
+	FMOVQ 640(R19), F18
+	FMOVQ 640(R19), F19
 	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
 	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
 	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
@@ -2233,7 +2500,7 @@ loop2:
 	VMOV V2.B16, V5.B16
 	VMOV V3.B16, V6.B16
 	VMOV V0.B16, V7.B16
-	FMOVQ 624(R19), F12
+	FMOVQ 656(R19), F12
 	WORD $0x4e6ccd04 // fmla v4.2d, v8.2d, v12.2d
 	WORD $0x4e6ccd25 // fmla v5.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
@@ -2256,31 +2523,31 @@ skip1:
 	PCALIGN $32
 
 loop4:
-	FMOVQ 64(R19), F0
+	FMOVQ 80(R19), F0
 	FMOVQ 0(R1), F1
 	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
-	FMOVQ 512(R19), F1
+	FMOVQ 544(R19), F1
 	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
-	FMOVQ 528(R19), F1
-	FMOVQ 112(R19), F2
+	FMOVQ 560(R19), F1
+	FMOVQ 128(R19), F2
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	FMOVQ 528(R19), F2
+	FMOVQ 560(R19), F2
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 128(R19), F3
-	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
 	FMOVQ 144(R19), F3
 	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	FMOVQ 160(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
 	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
-	FMOVQ 560(R19), F3
-	FMOVQ 544(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 320(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
 	FMOVQ 592(R19), F3
 	FMOVQ 576(R19), F4
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 336(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	FMOVQ 624(R19), F3
 	FMOVQ 608(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 640(R19), F4
 	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
 	FMOVQ 0(R19), F3
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
@@ -2289,7 +2556,7 @@ loop4:
 	VSHL $52, V1.D2, V1.D2
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 	VMOV V0.B16, V1.B16
-	FMOVQ 624(R19), F3
+	FMOVQ 656(R19), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	FMOVQ F0, 0(R0)
@@ -2303,30 +2570,30 @@ skip3:
 	TST R2, R2
 	BEQ skip5
 	FMOVD 0(R1), F0
-	FMOVQ 64(R19), F1
+	FMOVQ 80(R19), F1
 	WORD $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
-	FMOVQ 512(R19), F1
+	FMOVQ 544(R19), F1
 	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
-	FMOVQ 528(R19), F1
-	FMOVQ 112(R19), F2
+	FMOVQ 560(R19), F1
+	FMOVQ 128(R19), F2
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	FMOVQ 528(R19), F2
+	FMOVQ 560(R19), F2
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 128(R19), F3
-	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
 	FMOVQ 144(R19), F3
 	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	FMOVQ 160(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
 	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
-	FMOVQ 560(R19), F3
-	FMOVQ 544(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 320(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
 	FMOVQ 592(R19), F3
 	FMOVQ 576(R19), F4
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 336(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	FMOVQ 624(R19), F3
 	FMOVQ 608(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 640(R19), F4
 	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
 	FMOVQ 0(R19), F3
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
@@ -2335,7 +2602,7 @@ skip3:
 	VSHL $52, V1.D2, V1.D2
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 	VMOV V0.B16, V1.B16
-	FMOVQ 624(R19), F3
+	FMOVQ 656(R19), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	FMOVD F0, 0(R0)
@@ -2356,128 +2623,357 @@ TEXT ·logNEON(SB), NOSPLIT, $0-48
 loop2:
 	FLDPQ 0(R1), (F0, F1)
 	FLDPQ 32(R1), (F2, F3)
-	FMOVQ 656(R19), F4
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
-	FLDPQ 0(R1), (F4, F5)
-	FLDPQ 32(R1), (F6, F7)
-	FMOVQ 640(R19), F8
-	FLDPQ 0(R1), (F9, F10)
-	FLDPQ 32(R1), (F11, F12)
-	WORD $0x6ee4e504 // fcmgt v4.2d, v8.2d, v4.2d
-	WORD $0x6e691c04 // bsl v4.16b, v0.16b, v9.16b
-	WORD $0x6ee5e500 // fcmgt v0.2d, v8.2d, v5.2d
-	WORD $0x6e6a1c20 // bsl v0.16b, v1.16b, v10.16b
-	WORD $0x6ee6e501 // fcmgt v1.2d, v8.2d, v6.2d
-	WORD $0x6e6b1c41 // bsl v1.16b, v2.16b, v11.16b
-	WORD $0x6ee7e502 // fcmgt v2.2d, v8.2d, v7.2d
-	WORD $0x6e6c1c62 // bsl v2.16b, v3.16b, v12.16b
-	FMOVQ 672(R19), F3
-	WORD $0x4ee38484 // add v4.2d, v4.2d, v3.2d
-	WORD $0x4ee38400 // add v0.2d, v0.2d, v3.2d
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
-	VUSHR $52, V4.D2, V3.D2
-	VUSHR $52, V0.D2, V5.D2
-	VUSHR $52, V1.D2, V6.D2
-	VUSHR $52, V2.D2, V7.D2
+	FMOVQ 672(R19), F4
+	WORD $0x6ee48405 // sub v5.2d, v0.2d, v4.2d
+	WORD $0x6ee48426 // sub v6.2d, v1.2d, v4.2d
+	WORD $0x6ee48447 // sub v7.2d, v2.2d, v4.2d
+	WORD $0x6ee48464 // sub v4.2d, v3.2d, v4.2d
 	FMOVQ 688(R19), F8
-	WORD $0x4ea81c63 // orr v3.16b, v3.16b, v8.16b
+	WORD $0x6ee08509 // sub v9.2d, v8.2d, v0.2d
+	WORD $0x6ee1850a // sub v10.2d, v8.2d, v1.2d
+	WORD $0x6ee2850b // sub v11.2d, v8.2d, v2.2d
+	WORD $0x6ee38508 // sub v8.2d, v8.2d, v3.2d
+	WORD $0x4ea91ca5 // orr v5.16b, v5.16b, v9.16b
+	WORD $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
+	WORD $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+	VMOV V4.D[0], R16
+	VMOV V4.D[1], R17
+	ORR R16, R17
+	TST $0x8000000000000000, R17
+	BEQ skip4
+	FMOVQ 704(R19), F4
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	FMOVQ 672(R19), F5
+	WORD $0x6ee0e4a5 // fcmgt v5.2d, v5.2d, v0.2d
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	FMOVQ 720(R19), F4
+	WORD $0x4ee484a4 // add v4.2d, v5.2d, v4.2d
+	VUSHR $52, V4.D2, V5.D2
+	FMOVQ 736(R19), F6
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	FMOVQ 352(R19), F6
+	WORD $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
+	FMOVQ 752(R19), F6
+	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	FMOVQ 768(R19), F6
+	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
+	FMOVQ 0(R19), F6
+	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 784(R19), F6
+	WORD $0x4e66d486 // fadd v6.2d, v4.2d, v6.2d
+	WORD $0x6e66fc86 // fdiv v6.2d, v4.2d, v6.2d
+	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
+	WORD $0x6e67dce8 // fmul v8.2d, v7.2d, v7.2d
+	FMOVQ 832(R19), F9
+	FMOVQ 816(R19), F10
+	WORD $0x4e6acce9 // fmla v9.2d, v7.2d, v10.2d
+	FMOVQ 800(R19), F10
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	FMOVQ 864(R19), F10
+	FMOVQ 848(R19), F11
+	WORD $0x4e6bccea // fmla v10.2d, v7.2d, v11.2d
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	FMOVQ 880(R19), F8
+	WORD $0x4e67cd48 // fmla v8.2d, v10.2d, v7.2d
+	FMOVQ 896(R19), F9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOV V4.B16, V8.B16
+	WORD $0x4ee7cd28 // fmls v8.2d, v9.2d, v7.2d
+	WORD $0x4ee8ccc4 // fmls v4.2d, v6.2d, v8.2d
+	FMOVQ 160(R19), F6
+	WORD $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
+	FMOVQ 144(R19), F6
+	WORD $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
+	FMOVQ 912(R19), F5
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	FMOVQ 672(R19), F6
+	WORD $0x6ee0e4c6 // fcmgt v6.2d, v6.2d, v0.2d
+	WORD $0x6e641ca6 // bsl v6.16b, v5.16b, v4.16b
+	FMOVQ 928(R19), F4
+	WORD $0x6ee0e484 // fcmgt v4.2d, v4.2d, v0.2d
+	WORD $0x6e601cc4 // bsl v4.16b, v6.16b, v0.16b
+	FMOVQ 16(R19), F5
+	FMOVQ 944(R19), F6
+	WORD $0x6ee0e4a5 // fcmgt v5.2d, v5.2d, v0.2d
+	WORD $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
+	FMOVQ 16(R19), F4
+	FMOVQ 960(R19), F6
+	WORD $0x4e64e400 // fcmeq v0.2d, v0.2d, v4.2d
+	WORD $0x6e651cc0 // bsl v0.16b, v6.16b, v5.16b
+	FMOVQ F0, 0(R0)
+	FMOVQ 704(R19), F0
+	WORD $0x6e60dc20 // fmul v0.2d, v1.2d, v0.2d
+	FMOVQ 672(R19), F4
+	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
+	WORD $0x6e611c04 // bsl v4.16b, v0.16b, v1.16b
+	FMOVQ 720(R19), F0
+	WORD $0x4ee08480 // add v0.2d, v4.2d, v0.2d
+	VUSHR $52, V0.D2, V4.D2
+	FMOVQ 736(R19), F5
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	FMOVQ 352(R19), F5
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	FMOVQ 752(R19), F5
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	FMOVQ 768(R19), F5
+	WORD $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d400 // fsub v0.2d, v0.2d, v5.2d
+	FMOVQ 784(R19), F5
+	WORD $0x4e65d405 // fadd v5.2d, v0.2d, v5.2d
+	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
+	FMOVQ 832(R19), F8
+	FMOVQ 816(R19), F9
+	WORD $0x4e69ccc8 // fmla v8.2d, v6.2d, v9.2d
+	FMOVQ 800(R19), F9
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	FMOVQ 864(R19), F9
+	FMOVQ 848(R19), F10
+	WORD $0x4e6accc9 // fmla v9.2d, v6.2d, v10.2d
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	FMOVQ 880(R19), F7
+	WORD $0x4e66cd27 // fmla v7.2d, v9.2d, v6.2d
+	FMOVQ 896(R19), F8
+	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	VMOV V0.B16, V7.B16
+	WORD $0x4ee6cd07 // fmls v7.2d, v8.2d, v6.2d
+	WORD $0x4ee7cca0 // fmls v0.2d, v5.2d, v7.2d
+	FMOVQ 160(R19), F5
+	WORD $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
+	FMOVQ 144(R19), F5
+	WORD $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
+	FMOVQ 912(R19), F4
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	FMOVQ 672(R19), F5
+	WORD $0x6ee1e4a5 // fcmgt v5.2d, v5.2d, v1.2d
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	FMOVQ 928(R19), F0
+	WORD $0x6ee1e400 // fcmgt v0.2d, v0.2d, v1.2d
+	WORD $0x6e611ca0 // bsl v0.16b, v5.16b, v1.16b
+	FMOVQ 16(R19), F4
+	FMOVQ 944(R19), F5
+	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
+	WORD $0x6e601ca4 // bsl v4.16b, v5.16b, v0.16b
+	FMOVQ 16(R19), F0
+	FMOVQ 960(R19), F5
+	WORD $0x4e60e420 // fcmeq v0.2d, v1.2d, v0.2d
+	WORD $0x6e641ca0 // bsl v0.16b, v5.16b, v4.16b
+	FMOVQ F0, 16(R0)
+	FMOVQ 704(R19), F0
+	WORD $0x6e60dc40 // fmul v0.2d, v2.2d, v0.2d
+	FMOVQ 672(R19), F1
+	WORD $0x6ee2e421 // fcmgt v1.2d, v1.2d, v2.2d
+	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
+	FMOVQ 720(R19), F0
+	WORD $0x4ee08420 // add v0.2d, v1.2d, v0.2d
+	VUSHR $52, V0.D2, V1.D2
+	FMOVQ 736(R19), F4
+	WORD $0x4ea41c21 // orr v1.16b, v1.16b, v4.16b
+	FMOVQ 352(R19), F4
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	FMOVQ 752(R19), F4
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	FMOVQ 768(R19), F4
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R19), F4
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	FMOVQ 784(R19), F4
+	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
+	WORD $0x6e64fc04 // fdiv v4.2d, v0.2d, v4.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	FMOVQ 832(R19), F7
+	FMOVQ 816(R19), F8
+	WORD $0x4e68cca7 // fmla v7.2d, v5.2d, v8.2d
+	FMOVQ 800(R19), F8
+	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ 864(R19), F8
+	FMOVQ 848(R19), F9
+	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
+	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ 880(R19), F6
+	WORD $0x4e65cd06 // fmla v6.2d, v8.2d, v5.2d
+	FMOVQ 896(R19), F7
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	VMOV V0.B16, V6.B16
+	WORD $0x4ee5cce6 // fmls v6.2d, v7.2d, v5.2d
+	WORD $0x4ee6cc80 // fmls v0.2d, v4.2d, v6.2d
+	FMOVQ 160(R19), F4
+	WORD $0x4e64cc20 // fmla v0.2d, v1.2d, v4.2d
+	FMOVQ 144(R19), F4
+	WORD $0x4e64cc20 // fmla v0.2d, v1.2d, v4.2d
+	FMOVQ 912(R19), F1
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	FMOVQ 672(R19), F4
+	WORD $0x6ee2e484 // fcmgt v4.2d, v4.2d, v2.2d
+	WORD $0x6e601c24 // bsl v4.16b, v1.16b, v0.16b
+	FMOVQ 928(R19), F0
+	WORD $0x6ee2e400 // fcmgt v0.2d, v0.2d, v2.2d
+	WORD $0x6e621c80 // bsl v0.16b, v4.16b, v2.16b
+	FMOVQ 16(R19), F1
+	FMOVQ 944(R19), F4
+	WORD $0x6ee2e421 // fcmgt v1.2d, v1.2d, v2.2d
+	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
+	FMOVQ 16(R19), F0
+	FMOVQ 960(R19), F4
+	WORD $0x4e60e440 // fcmeq v0.2d, v2.2d, v0.2d
+	WORD $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
+	FMOVQ F0, 32(R0)
+	FMOVQ 704(R19), F0
+	WORD $0x6e60dc60 // fmul v0.2d, v3.2d, v0.2d
+	FMOVQ 672(R19), F1
+	WORD $0x6ee3e421 // fcmgt v1.2d, v1.2d, v3.2d
+	WORD $0x6e631c01 // bsl v1.16b, v0.16b, v3.16b
+	FMOVQ 720(R19), F0
+	WORD $0x4ee08420 // add v0.2d, v1.2d, v0.2d
+	VUSHR $52, V0.D2, V1.D2
+	FMOVQ 736(R19), F2
+	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	FMOVQ 352(R19), F2
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	FMOVQ 752(R19), F2
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	FMOVQ 768(R19), F2
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	FMOVQ 0(R19), F2
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	FMOVQ 784(R19), F2
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x6e62fc02 // fdiv v2.2d, v0.2d, v2.2d
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	FMOVQ 832(R19), F6
+	FMOVQ 816(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
+	FMOVQ 800(R19), F7
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 864(R19), F7
+	FMOVQ 848(R19), F8
+	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 880(R19), F5
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	FMOVQ 896(R19), F6
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VMOV V0.B16, V5.B16
+	WORD $0x4ee4ccc5 // fmls v5.2d, v6.2d, v4.2d
+	WORD $0x4ee5cc40 // fmls v0.2d, v2.2d, v5.2d
+	FMOVQ 160(R19), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVQ 144(R19), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVQ 912(R19), F1
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	FMOVQ 672(R19), F2
+	WORD $0x6ee3e442 // fcmgt v2.2d, v2.2d, v3.2d
+	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ 928(R19), F0
+	WORD $0x6ee3e400 // fcmgt v0.2d, v0.2d, v3.2d
+	WORD $0x6e631c40 // bsl v0.16b, v2.16b, v3.16b
+	FMOVQ 16(R19), F1
+	FMOVQ 944(R19), F2
+	WORD $0x6ee3e421 // fcmgt v1.2d, v1.2d, v3.2d
+	WORD $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	FMOVQ 16(R19), F0
+	FMOVQ 960(R19), F2
+	WORD $0x4e60e460 // fcmeq v0.2d, v3.2d, v0.2d
+	WORD $0x6e611c40 // bsl v0.16b, v2.16b, v1.16b
+	FMOVQ F0, 48(R0)
+	B done3
+
+skip4:
+	FMOVQ 720(R19), F4
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	VUSHR $52, V0.D2, V4.D2
+	VUSHR $52, V1.D2, V5.D2
+	VUSHR $52, V2.D2, V6.D2
+	VUSHR $52, V3.D2, V7.D2
+	FMOVQ 736(R19), F8
+	WORD $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
 	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
 	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
 	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	FMOVQ 704(R19), F8
-	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
+	FMOVQ 352(R19), F8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 720(R19), F8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	FMOVQ 752(R19), F8
 	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
 	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
 	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
-	FMOVQ 736(R19), F8
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
+	FMOVQ 768(R19), F8
 	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
 	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
 	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
+	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
 	FMOVQ 0(R19), F8
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
 	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
 	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
-	FMOVQ 752(R19), F8
-	WORD $0x4e68d489 // fadd v9.2d, v4.2d, v8.2d
-	WORD $0x4e68d40a // fadd v10.2d, v0.2d, v8.2d
-	WORD $0x4e68d42b // fadd v11.2d, v1.2d, v8.2d
-	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
-	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
-	WORD $0x6e6afc0a // fdiv v10.2d, v0.2d, v10.2d
-	WORD $0x6e6bfc2b // fdiv v11.2d, v1.2d, v11.2d
-	WORD $0x6e68fc48 // fdiv v8.2d, v2.2d, v8.2d
+	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
+	FMOVQ 784(R19), F8
+	WORD $0x4e68d409 // fadd v9.2d, v0.2d, v8.2d
+	WORD $0x4e68d42a // fadd v10.2d, v1.2d, v8.2d
+	WORD $0x4e68d44b // fadd v11.2d, v2.2d, v8.2d
+	WORD $0x4e68d468 // fadd v8.2d, v3.2d, v8.2d
+	WORD $0x6e69fc09 // fdiv v9.2d, v0.2d, v9.2d
+	WORD $0x6e6afc2a // fdiv v10.2d, v1.2d, v10.2d
+	WORD $0x6e6bfc4b // fdiv v11.2d, v2.2d, v11.2d
+	WORD $0x6e68fc68 // fdiv v8.2d, v3.2d, v8.2d
 	WORD $0x6e69dd2c // fmul v12.2d, v9.2d, v9.2d
 	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6e // fmul v14.2d, v11.2d, v11.2d
 	WORD $0x6e68dd0f // fmul v15.2d, v8.2d, v8.2d
-	FMOVQ 784(R19), F16
-	FMOVQ 784(R19), F17
-	FMOVQ 784(R19), F18
-	FMOVQ 784(R19), F19
-	FMOVQ 768(R19), F20
-	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
-	WORD $0x4e6dce91 // fmla v17.2d, v20.2d, v13.2d
-	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
-	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FMOVQ 800(R19), F20
-	FMOVQ 800(R19), F21
-	FMOVQ 800(R19), F22
-	FMOVQ 800(R19), F23
-	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
-	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
-	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
-	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
-	FMOVQ 816(R19), F16
-	FMOVQ 816(R19), F17
-	FMOVQ 816(R19), F18
-	FMOVQ 816(R19), F19
-	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
-	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
-	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
-	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
+	WORD $0x6e6cdd90 // fmul v16.2d, v12.2d, v12.2d
+	WORD $0x6e6dddb1 // fmul v17.2d, v13.2d, v13.2d
+	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
 	FMOVQ 832(R19), F20
 	FMOVQ 832(R19), F21
 	FMOVQ 832(R19), F22
 	FMOVQ 832(R19), F23
-	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
-	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
-	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
-	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
-	FMOVQ 848(R19), F16
-	FMOVQ 848(R19), F17
-	FMOVQ 848(R19), F18
-	FMOVQ 848(R19), F19
-	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
-	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
-	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
-	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
-	FMOVQ 864(R19), F20
-	FMOVQ 864(R19), F21
-	FMOVQ 864(R19), F22
-	FMOVQ 864(R19), F23
-	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
-	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
-	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
-	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
+	FMOVQ 816(R19), F24
+	WORD $0x4e78cd94 // fmla v20.2d, v12.2d, v24.2d
+	WORD $0x4e78cdb5 // fmla v21.2d, v13.2d, v24.2d
+	WORD $0x4e78cdd6 // fmla v22.2d, v14.2d, v24.2d
+	WORD $0x4e78cdf7 // fmla v23.2d, v15.2d, v24.2d
+	FMOVQ 800(R19), F24
+	WORD $0x4e70cf14 // fmla v20.2d, v24.2d, v16.2d
+	WORD $0x4e71cf15 // fmla v21.2d, v24.2d, v17.2d
+	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
+	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	FMOVQ 864(R19), F24
+	FMOVQ 864(R19), F25
+	FMOVQ 864(R19), F26
+	FMOVQ 864(R19), F27
+	FMOVQ 848(R19), F28
+	WORD $0x4e7ccd98 // fmla v24.2d, v12.2d, v28.2d
+	WORD $0x4e7ccdb9 // fmla v25.2d, v13.2d, v28.2d
+	WORD $0x4e7ccdda // fmla v26.2d, v14.2d, v28.2d
+	WORD $0x4e7ccdfb // fmla v27.2d, v15.2d, v28.2d
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
+	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
+	WORD $0x4e73cefb // fmla v27.2d, v23.2d, v19.2d
 	FMOVQ 880(R19), F16
 	FMOVQ 880(R19), F17
 	FMOVQ 880(R19), F18
 	FMOVQ 880(R19), F19
-	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
-	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
-	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
-	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
+	WORD $0x4e6ccf10 // fmla v16.2d, v24.2d, v12.2d
+	WORD $0x4e6dcf31 // fmla v17.2d, v25.2d, v13.2d
+	WORD $0x4e6ecf52 // fmla v18.2d, v26.2d, v14.2d
+	WORD $0x4e6fcf73 // fmla v19.2d, v27.2d, v15.2d
 	FMOVQ 896(R19), F20
 	FMOVQ 896(R19), F21
 	FMOVQ 896(R19), F22
@@ -2486,91 +2982,32 @@ loop2:
 	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
 	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
 	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
-	FMOVQ 912(R19), F16
-	FMOVQ 912(R19), F17
-	FMOVQ 912(R19), F18
-	FMOVQ 912(R19), F19
-	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
-	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
-	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
-	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
-	VMOV V4.B16, V20.B16
-	VMOV V0.B16, V21.B16
-	VMOV V1.B16, V22.B16
-	VMOV V2.B16, V23.B16
-	WORD $0x4eecce14 // fmls v20.2d, v16.2d, v12.2d
-	WORD $0x4eedce35 // fmls v21.2d, v17.2d, v13.2d
-	WORD $0x4eeece56 // fmls v22.2d, v18.2d, v14.2d
-	WORD $0x4eefce77 // fmls v23.2d, v19.2d, v15.2d
-	WORD $0x4ef4cd24 // fmls v4.2d, v9.2d, v20.2d
-	WORD $0x4ef5cd40 // fmls v0.2d, v10.2d, v21.2d
-	WORD $0x4ef6cd61 // fmls v1.2d, v11.2d, v22.2d
-	WORD $0x4ef7cd02 // fmls v2.2d, v8.2d, v23.2d
+	VMOV V0.B16, V16.B16
+	VMOV V1.B16, V17.B16
+	VMOV V2.B16, V18.B16
+	VMOV V3.B16, V19.B16
+	WORD $0x4eecce90 // fmls v16.2d, v20.2d, v12.2d
+	WORD $0x4eedceb1 // fmls v17.2d, v21.2d, v13.2d
+	WORD $0x4eeeced2 // fmls v18.2d, v22.2d, v14.2d
+	WORD $0x4eefcef3 // fmls v19.2d, v23.2d, v15.2d
+	WORD $0x4ef0cd20 // fmls v0.2d, v9.2d, v16.2d
+	WORD $0x4ef1cd41 // fmls v1.2d, v10.2d, v17.2d
+	WORD $0x4ef2cd62 // fmls v2.2d, v11.2d, v18.2d
+	WORD $0x4ef3cd03 // fmls v3.2d, v8.2d, v19.2d
+	FMOVQ 160(R19), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
 	FMOVQ 144(R19), F8
-	WORD $0x4e68cc64 // fmla v4.2d, v3.2d, v8.2d
-	WORD $0x4e68cca0 // fmla v0.2d, v5.2d, v8.2d
-	WORD $0x4e68ccc1 // fmla v1.2d, v6.2d, v8.2d
-	WORD $0x4e68cce2 // fmla v2.2d, v7.2d, v8.2d
-	FMOVQ 128(R19), F8
-	WORD $0x4e68cc64 // fmla v4.2d, v3.2d, v8.2d
-	WORD $0x4e68cca0 // fmla v0.2d, v5.2d, v8.2d
-	WORD $0x4e68ccc1 // fmla v1.2d, v6.2d, v8.2d
-	WORD $0x4e68cce2 // fmla v2.2d, v7.2d, v8.2d
-	FMOVQ 928(R19), F3
-	WORD $0x4ee3d485 // fsub v5.2d, v4.2d, v3.2d
-	WORD $0x4ee3d406 // fsub v6.2d, v0.2d, v3.2d
-	WORD $0x4ee3d427 // fsub v7.2d, v1.2d, v3.2d
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	FLDPQ 0(R1), (F8, F9)
-	FLDPQ 32(R1), (F10, F11)
-	FMOVQ 640(R19), F12
-	WORD $0x6ee8e588 // fcmgt v8.2d, v12.2d, v8.2d
-	WORD $0x6e641ca8 // bsl v8.16b, v5.16b, v4.16b
-	WORD $0x6ee9e584 // fcmgt v4.2d, v12.2d, v9.2d
-	WORD $0x6e601cc4 // bsl v4.16b, v6.16b, v0.16b
-	WORD $0x6eeae580 // fcmgt v0.2d, v12.2d, v10.2d
-	WORD $0x6e611ce0 // bsl v0.16b, v7.16b, v1.16b
-	WORD $0x6eebe581 // fcmgt v1.2d, v12.2d, v11.2d
-	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
-	FLDPQ 0(R1), (F2, F3)
-	FLDPQ 32(R1), (F5, F6)
-	FMOVQ 944(R19), F7
-	FLDPQ 0(R1), (F9, F10)
-	FLDPQ 32(R1), (F11, F12)
-	WORD $0x6ee2e4e2 // fcmgt v2.2d, v7.2d, v2.2d
-	WORD $0x6e691d02 // bsl v2.16b, v8.16b, v9.16b
-	WORD $0x6ee3e4e3 // fcmgt v3.2d, v7.2d, v3.2d
-	WORD $0x6e6a1c83 // bsl v3.16b, v4.16b, v10.16b
-	WORD $0x6ee5e4e4 // fcmgt v4.2d, v7.2d, v5.2d
-	WORD $0x6e6b1c04 // bsl v4.16b, v0.16b, v11.16b
-	WORD $0x6ee6e4e0 // fcmgt v0.2d, v7.2d, v6.2d
-	WORD $0x6e6c1c20 // bsl v0.16b, v1.16b, v12.16b
-	FLDPQ 0(R1), (F1, F5)
-	FLDPQ 32(R1), (F6, F7)
-	FMOVQ 16(R19), F8
-	FMOVQ 960(R19), F9
-	WORD $0x6ee1e501 // fcmgt v1.2d, v8.2d, v1.2d
-	WORD $0x6e621d21 // bsl v1.16b, v9.16b, v2.16b
-	WORD $0x6ee5e502 // fcmgt v2.2d, v8.2d, v5.2d
-	WORD $0x6e631d22 // bsl v2.16b, v9.16b, v3.16b
-	WORD $0x6ee6e503 // fcmgt v3.2d, v8.2d, v6.2d
-	WORD $0x6e641d23 // bsl v3.16b, v9.16b, v4.16b
-	WORD $0x6ee7e504 // fcmgt v4.2d, v8.2d, v7.2d
-	WORD $0x6e601d24 // bsl v4.16b, v9.16b, v0.16b
-	FLDPQ 0(R1), (F0, F5)
-	FLDPQ 32(R1), (F6, F7)
-	FMOVQ 16(R19), F8
-	FMOVQ 976(R19), F9
-	WORD $0x4e68e400 // fcmeq v0.2d, v0.2d, v8.2d
-	WORD $0x6e611d20 // bsl v0.16b, v9.16b, v1.16b
-	WORD $0x4e68e4a1 // fcmeq v1.2d, v5.2d, v8.2d
-	WORD $0x6e621d21 // bsl v1.16b, v9.16b, v2.16b
-	WORD $0x4e68e4c2 // fcmeq v2.2d, v6.2d, v8.2d
-	WORD $0x6e631d22 // bsl v2.16b, v9.16b, v3.16b
-	WORD $0x4e68e4e3 // fcmeq v3.2d, v7.2d, v8.2d
-	WORD $0x6e641d23 // bsl v3.16b, v9.16b, v4.16b
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
+
+done3:
 	ADD $64, R0
 	ADD $64, R1
 	SUB $8, R2
@@ -2579,160 +3016,251 @@ loop2:
 
 skip1:
 	CMP $2, R2
-	BLT skip3
+	BLT skip5
 	PCALIGN $32
 
-loop4:
+loop6:
 	FMOVQ 0(R1), F0
-	FMOVQ 656(R19), F1
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	FMOVQ 0(R1), F1
-	FMOVQ 640(R19), F2
-	FMOVQ 0(R1), F3
-	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
-	WORD $0x6e631c01 // bsl v1.16b, v0.16b, v3.16b
-	FMOVQ 672(R19), F0
-	WORD $0x4ee08420 // add v0.2d, v1.2d, v0.2d
-	VUSHR $52, V0.D2, V1.D2
+	FMOVQ 672(R19), F1
+	WORD $0x6ee18401 // sub v1.2d, v0.2d, v1.2d
 	FMOVQ 688(R19), F2
+	WORD $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
 	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ 704(R19), F2
-	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
-	FMOVQ 720(R19), F2
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	VMOV V1.D[0], R16
+	VMOV V1.D[1], R17
+	ORR R16, R17
+	TST $0x8000000000000000, R17
+	BEQ skip8
+	FMOVQ 704(R19), F1
+	WORD $0x6e61dc01 // fmul v1.2d, v0.2d, v1.2d
+	FMOVQ 672(R19), F2
+	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
+	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	FMOVQ 720(R19), F1
+	WORD $0x4ee18441 // add v1.2d, v2.2d, v1.2d
+	VUSHR $52, V1.D2, V2.D2
+	FMOVQ 736(R19), F3
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ 352(R19), F3
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVQ 752(R19), F3
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	FMOVQ 768(R19), F3
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	FMOVQ 0(R19), F3
+	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
+	FMOVQ 784(R19), F3
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0x6e63fc23 // fdiv v3.2d, v1.2d, v3.2d
+	WORD $0x6e63dc64 // fmul v4.2d, v3.2d, v3.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	FMOVQ 832(R19), F6
+	FMOVQ 816(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
+	FMOVQ 800(R19), F7
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 864(R19), F7
+	FMOVQ 848(R19), F8
+	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 880(R19), F5
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	FMOVQ 896(R19), F6
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VMOV V1.B16, V5.B16
+	WORD $0x4ee4ccc5 // fmls v5.2d, v6.2d, v4.2d
+	WORD $0x4ee5cc61 // fmls v1.2d, v3.2d, v5.2d
+	FMOVQ 160(R19), F3
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	FMOVQ 144(R19), F3
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	FMOVQ 912(R19), F2
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 672(R19), F3
+	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
+	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
+	FMOVQ 928(R19), F1
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
+	FMOVQ 16(R19), F2
+	FMOVQ 944(R19), F3
+	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
+	WORD $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
+	FMOVQ 16(R19), F1
+	FMOVQ 960(R19), F3
+	WORD $0x4e61e400 // fcmeq v0.2d, v0.2d, v1.2d
+	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
+	FMOVQ F0, 0(R0)
+	B done7
+
+skip8:
+	FMOVQ 720(R19), F1
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	VUSHR $52, V0.D2, V1.D2
 	FMOVQ 736(R19), F2
+	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	FMOVQ 352(R19), F2
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	FMOVQ 752(R19), F2
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	FMOVQ 768(R19), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
 	FMOVQ 0(R19), F2
 	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
-	FMOVQ 752(R19), F2
+	FMOVQ 784(R19), F2
 	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
 	WORD $0x6e62fc02 // fdiv v2.2d, v0.2d, v2.2d
 	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
-	FMOVQ 784(R19), F4
-	FMOVQ 768(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 800(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	FMOVQ 816(R19), F4
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	WORD $0x6e63dc64 // fmul v4.2d, v3.2d, v3.2d
 	FMOVQ 832(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	FMOVQ 848(R19), F4
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 864(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 816(R19), F6
+	WORD $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ 800(R19), F6
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 864(R19), F6
+	FMOVQ 848(R19), F7
+	WORD $0x4e67cc66 // fmla v6.2d, v3.2d, v7.2d
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 880(R19), F4
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	WORD $0x4e63ccc4 // fmla v4.2d, v6.2d, v3.2d
 	FMOVQ 896(R19), F5
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	FMOVQ 912(R19), F4
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	VMOV V0.B16, V5.B16
-	WORD $0x4ee3cc85 // fmls v5.2d, v4.2d, v3.2d
-	WORD $0x4ee5cc40 // fmls v0.2d, v2.2d, v5.2d
+	VMOV V0.B16, V4.B16
+	WORD $0x4ee3cca4 // fmls v4.2d, v5.2d, v3.2d
+	WORD $0x4ee4cc40 // fmls v0.2d, v2.2d, v4.2d
+	FMOVQ 160(R19), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	FMOVQ 144(R19), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
-	FMOVQ 128(R19), F2
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
-	FMOVQ 928(R19), F1
-	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
-	FMOVQ 0(R1), F2
-	FMOVQ 640(R19), F3
-	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	FMOVQ 0(R1), F0
-	FMOVQ 944(R19), F1
-	FMOVQ 0(R1), F3
-	WORD $0x6ee0e420 // fcmgt v0.2d, v1.2d, v0.2d
-	WORD $0x6e631c40 // bsl v0.16b, v2.16b, v3.16b
-	FMOVQ 0(R1), F1
-	FMOVQ 16(R19), F2
-	FMOVQ 960(R19), F3
-	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
-	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R19), F2
-	FMOVQ 976(R19), F3
-	WORD $0x4e62e400 // fcmeq v0.2d, v0.2d, v2.2d
-	WORD $0x6e611c60 // bsl v0.16b, v3.16b, v1.16b
 	FMOVQ F0, 0(R0)
+
+done7:
 	ADD $16, R0
 	ADD $16, R1
 	SUB $2, R2
 	CMP $2, R2
-	BGE loop4
+	BGE loop6
 
-skip3:
+skip5:
 	TST R2, R2
-	BEQ skip5
+	BEQ skip9
 	FMOVD 0(R1), F0
-	FMOVQ 656(R19), F1
+	FMOVQ 672(R19), F1
+	WORD $0x6ee18401 // sub v1.2d, v0.2d, v1.2d
+	FMOVQ 688(R19), F2
+	WORD $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
+	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	VMOV V1.D[0], R16
+	VMOV V1.D[1], R17
+	ORR R16, R17
+	TST $0x8000000000000000, R17
+	BEQ skip11
+	FMOVQ 704(R19), F1
 	WORD $0x6e61dc01 // fmul v1.2d, v0.2d, v1.2d
-	FMOVQ 640(R19), F2
+	FMOVQ 672(R19), F2
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	FMOVQ 672(R19), F1
+	FMOVQ 720(R19), F1
 	WORD $0x4ee18441 // add v1.2d, v2.2d, v1.2d
 	VUSHR $52, V1.D2, V2.D2
-	FMOVQ 688(R19), F3
-	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
-	FMOVQ 704(R19), F3
-	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
-	FMOVQ 720(R19), F3
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	FMOVQ 736(R19), F3
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ 352(R19), F3
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVQ 752(R19), F3
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	FMOVQ 768(R19), F3
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
 	FMOVQ 0(R19), F3
 	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
-	FMOVQ 752(R19), F3
+	FMOVQ 784(R19), F3
 	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
 	WORD $0x6e63fc23 // fdiv v3.2d, v1.2d, v3.2d
 	WORD $0x6e63dc64 // fmul v4.2d, v3.2d, v3.2d
-	FMOVQ 784(R19), F5
-	FMOVQ 768(R19), F6
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 800(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 816(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
 	FMOVQ 832(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 848(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 864(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 816(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
+	FMOVQ 800(R19), F7
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 864(R19), F7
+	FMOVQ 848(R19), F8
+	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
 	FMOVQ 880(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
 	FMOVQ 896(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 912(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	VMOV V1.B16, V6.B16
-	WORD $0x4ee4cca6 // fmls v6.2d, v5.2d, v4.2d
-	WORD $0x4ee6cc61 // fmls v1.2d, v3.2d, v6.2d
+	VMOV V1.B16, V5.B16
+	WORD $0x4ee4ccc5 // fmls v5.2d, v6.2d, v4.2d
+	WORD $0x4ee5cc61 // fmls v1.2d, v3.2d, v5.2d
+	FMOVQ 160(R19), F3
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 	FMOVQ 144(R19), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ 128(R19), F3
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ 928(R19), F2
+	FMOVQ 912(R19), F2
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 640(R19), F3
+	FMOVQ 672(R19), F3
 	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
 	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
-	FMOVQ 944(R19), F1
+	FMOVQ 928(R19), F1
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
 	FMOVQ 16(R19), F2
-	FMOVQ 960(R19), F3
+	FMOVQ 944(R19), F3
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
 	WORD $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
 	FMOVQ 16(R19), F1
-	FMOVQ 976(R19), F3
+	FMOVQ 960(R19), F3
 	WORD $0x4e61e400 // fcmeq v0.2d, v0.2d, v1.2d
 	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
 	FMOVD F0, 0(R0)
+	B done10
 
-skip5:
+skip11:
+	FMOVQ 720(R19), F1
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	VUSHR $52, V0.D2, V1.D2
+	FMOVQ 736(R19), F2
+	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	FMOVQ 352(R19), F2
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	FMOVQ 752(R19), F2
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	FMOVQ 768(R19), F2
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	FMOVQ 0(R19), F2
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	FMOVQ 784(R19), F2
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x6e62fc02 // fdiv v2.2d, v0.2d, v2.2d
+	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
+	WORD $0x6e63dc64 // fmul v4.2d, v3.2d, v3.2d
+	FMOVQ 832(R19), F5
+	FMOVQ 816(R19), F6
+	WORD $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ 800(R19), F6
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 864(R19), F6
+	FMOVQ 848(R19), F7
+	WORD $0x4e67cc66 // fmla v6.2d, v3.2d, v7.2d
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 880(R19), F4
+	WORD $0x4e63ccc4 // fmla v4.2d, v6.2d, v3.2d
+	FMOVQ 896(R19), F5
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	VMOV V0.B16, V4.B16
+	WORD $0x4ee3cca4 // fmls v4.2d, v5.2d, v3.2d
+	WORD $0x4ee4cc40 // fmls v0.2d, v2.2d, v4.2d
+	FMOVQ 160(R19), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVQ 144(R19), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVD F0, 0(R0)
+
+done10:
+
+skip9:
 	RET
 
 // func log1pNEON(dst []float64, a []float64)
@@ -2748,122 +3276,307 @@ TEXT ·log1pNEON(SB), NOSPLIT, $0-48
 loop2:
 	FLDPQ 0(R1), (F0, F1)
 	FMOVQ 0(R19), F2
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	FMOVQ 0(R19), F2
-	WORD $0x4ee2d403 // fsub v3.2d, v0.2d, v2.2d
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FLDPQ 0(R1), (F4, F5)
-	WORD $0x4ee3d483 // fsub v3.2d, v4.2d, v3.2d
-	WORD $0x4ee2d4a2 // fsub v2.2d, v5.2d, v2.2d
-	WORD $0x6e60fc63 // fdiv v3.2d, v3.2d, v0.2d
-	WORD $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
+	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
+	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
 	FMOVQ 672(R19), F4
-	WORD $0x4ee48405 // add v5.2d, v0.2d, v4.2d
-	WORD $0x4ee48424 // add v4.2d, v1.2d, v4.2d
-	VUSHR $52, V5.D2, V6.D2
-	VUSHR $52, V4.D2, V7.D2
-	FMOVQ 688(R19), F8
-	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
-	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	FMOVQ 704(R19), F8
-	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 720(R19), F8
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	FMOVQ 736(R19), F8
-	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	FMOVQ 0(R19), F8
-	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	FMOVQ 752(R19), F8
-	WORD $0x4e68d4a9 // fadd v9.2d, v5.2d, v8.2d
-	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
-	WORD $0x6e69fca9 // fdiv v9.2d, v5.2d, v9.2d
-	WORD $0x6e68fc88 // fdiv v8.2d, v4.2d, v8.2d
-	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
-	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
-	FMOVQ 784(R19), F12
-	FMOVQ 784(R19), F13
-	FMOVQ 768(R19), F14
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
-	FMOVQ 800(R19), F14
-	FMOVQ 800(R19), F15
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 816(R19), F12
-	FMOVQ 816(R19), F13
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	FMOVQ 832(R19), F14
-	FMOVQ 832(R19), F15
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 848(R19), F12
-	FMOVQ 848(R19), F13
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	FMOVQ 864(R19), F14
-	FMOVQ 864(R19), F15
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 880(R19), F12
-	FMOVQ 880(R19), F13
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	FMOVQ 896(R19), F14
-	FMOVQ 896(R19), F15
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 912(R19), F12
-	FMOVQ 912(R19), F13
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	VMOV V5.B16, V14.B16
-	VMOV V4.B16, V15.B16
-	WORD $0x4eeacd8e // fmls v14.2d, v12.2d, v10.2d
-	WORD $0x4eebcdaf // fmls v15.2d, v13.2d, v11.2d
-	WORD $0x4eeecd25 // fmls v5.2d, v9.2d, v14.2d
-	WORD $0x4eefcd04 // fmls v4.2d, v8.2d, v15.2d
-	FMOVQ 144(R19), F8
-	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
-	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	FMOVQ 128(R19), F8
-	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
-	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	WORD $0x4e63d4a3 // fadd v3.2d, v5.2d, v3.2d
+	WORD $0x6ee48465 // sub v5.2d, v3.2d, v4.2d
+	WORD $0x6ee48444 // sub v4.2d, v2.2d, v4.2d
+	FMOVQ 976(R19), F6
+	WORD $0x6ee384c3 // sub v3.2d, v6.2d, v3.2d
+	WORD $0x6ee284c2 // sub v2.2d, v6.2d, v2.2d
+	WORD $0x4ea31ca3 // orr v3.16b, v5.16b, v3.16b
+	WORD $0x4ea21c82 // orr v2.16b, v4.16b, v2.16b
+	WORD $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+	VMOV V2.D[0], R16
+	VMOV V2.D[1], R17
+	ORR R16, R17
+	TST $0x8000000000000000, R17
+	BEQ skip4
+	FMOVQ 0(R19), F2
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	FMOVQ 720(R19), F3
+	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	VUSHR $52, V2.D2, V3.D2
+	FMOVQ 736(R19), F4
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	FMOVQ 352(R19), F4
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 928(R19), F4
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	FMOVQ 1008(R19), F4
+	WORD $0x6ee28482 // sub v2.2d, v4.2d, v2.2d
+	FMOVQ 0(R19), F4
+	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
+	WORD $0x4e60cc44 // fmla v4.2d, v2.2d, v0.2d
+	FMOVQ 784(R19), F2
 	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	WORD $0x6e62fc82 // fdiv v2.2d, v4.2d, v2.2d
+	WORD $0x6e62dc45 // fmul v5.2d, v2.2d, v2.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	FMOVQ 832(R19), F7
+	FMOVQ 816(R19), F8
+	WORD $0x4e68cca7 // fmla v7.2d, v5.2d, v8.2d
+	FMOVQ 800(R19), F8
+	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ 864(R19), F8
+	FMOVQ 848(R19), F9
+	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
+	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ 880(R19), F6
+	WORD $0x4e65cd06 // fmla v6.2d, v8.2d, v5.2d
+	FMOVQ 896(R19), F7
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	VMOV V4.B16, V6.B16
+	WORD $0x4ee5cce6 // fmls v6.2d, v7.2d, v5.2d
+	WORD $0x4ee6cc44 // fmls v4.2d, v2.2d, v6.2d
+	FMOVQ 160(R19), F2
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 144(R19), F2
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 32(R19), F2
+	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	FMOVQ 400(R19), F3
+	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
+	WORD $0x6e641c02 // bsl v2.16b, v0.16b, v4.16b
+	FMOVQ 720(R19), F3
+	WORD $0x4ee38403 // add v3.2d, v0.2d, v3.2d
+	VUSHR $52, V3.D2, V4.D2
+	FMOVQ 736(R19), F5
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	FMOVQ 352(R19), F5
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	FMOVQ 752(R19), F5
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	FMOVQ 768(R19), F5
+	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d463 // fsub v3.2d, v3.2d, v5.2d
+	FMOVQ 784(R19), F5
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0x6e65fc65 // fdiv v5.2d, v3.2d, v5.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
+	FMOVQ 832(R19), F8
+	FMOVQ 816(R19), F9
+	WORD $0x4e69ccc8 // fmla v8.2d, v6.2d, v9.2d
+	FMOVQ 800(R19), F9
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	FMOVQ 864(R19), F9
+	FMOVQ 848(R19), F10
+	WORD $0x4e6accc9 // fmla v9.2d, v6.2d, v10.2d
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	FMOVQ 880(R19), F7
+	WORD $0x4e66cd27 // fmla v7.2d, v9.2d, v6.2d
+	FMOVQ 896(R19), F8
+	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	VMOV V3.B16, V7.B16
+	WORD $0x4ee6cd07 // fmls v7.2d, v8.2d, v6.2d
+	WORD $0x4ee7cca3 // fmls v3.2d, v5.2d, v7.2d
+	FMOVQ 160(R19), F5
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	FMOVQ 144(R19), F5
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	FMOVQ 992(R19), F4
+	WORD $0x6ee0e484 // fcmgt v4.2d, v4.2d, v0.2d
+	WORD $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	FMOVQ 0(R19), F2
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	FMOVQ 928(R19), F2
+	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
+	WORD $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	FMOVQ 16(R19), F3
 	FMOVQ 944(R19), F4
-	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
-	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
-	WORD $0x6ee1e483 // fcmgt v3.2d, v4.2d, v1.2d
-	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
+	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
+	WORD $0x6e621c83 // bsl v3.16b, v4.16b, v2.16b
 	FMOVQ 16(R19), F2
 	FMOVQ 960(R19), F4
-	WORD $0x6ee0e446 // fcmgt v6.2d, v2.2d, v0.2d
-	WORD $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
-	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
-	FMOVQ 16(R19), F3
-	FMOVQ 976(R19), F4
-	WORD $0x4e63e400 // fcmeq v0.2d, v0.2d, v3.2d
-	WORD $0x6e661c80 // bsl v0.16b, v4.16b, v6.16b
-	WORD $0x4e63e421 // fcmeq v1.2d, v1.2d, v3.2d
-	WORD $0x6e621c81 // bsl v1.16b, v4.16b, v2.16b
-	FLDPQ 0(R1), (F2, F3)
-	FMOVQ 32(R19), F4
+	WORD $0x4e62e400 // fcmeq v0.2d, v0.2d, v2.2d
+	WORD $0x6e631c80 // bsl v0.16b, v4.16b, v3.16b
+	FMOVQ F0, 0(R0)
+	FMOVQ 0(R19), F0
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	FMOVQ 720(R19), F2
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	VUSHR $52, V0.D2, V2.D2
+	FMOVQ 736(R19), F3
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ 352(R19), F3
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVQ 928(R19), F3
+	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	FMOVQ 1008(R19), F3
+	WORD $0x6ee08460 // sub v0.2d, v3.2d, v0.2d
+	FMOVQ 0(R19), F3
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
+	FMOVQ 784(R19), F0
+	WORD $0x4e60d460 // fadd v0.2d, v3.2d, v0.2d
+	WORD $0x6e60fc60 // fdiv v0.2d, v3.2d, v0.2d
+	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	FMOVQ 832(R19), F6
+	FMOVQ 816(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
+	FMOVQ 800(R19), F7
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 864(R19), F7
+	FMOVQ 848(R19), F8
+	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 880(R19), F5
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	FMOVQ 896(R19), F6
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VMOV V3.B16, V5.B16
+	WORD $0x4ee4ccc5 // fmls v5.2d, v6.2d, v4.2d
+	WORD $0x4ee5cc03 // fmls v3.2d, v0.2d, v5.2d
+	FMOVQ 160(R19), F0
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 144(R19), F0
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVQ 32(R19), F0
+	WORD $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	FMOVQ 400(R19), F2
+	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
+	WORD $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	FMOVQ 720(R19), F2
+	WORD $0x4ee28422 // add v2.2d, v1.2d, v2.2d
+	VUSHR $52, V2.D2, V3.D2
+	FMOVQ 736(R19), F4
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	FMOVQ 352(R19), F4
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 752(R19), F4
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	FMOVQ 368(R19), F4
-	FLDPQ 0(R1), (F5, F6)
-	WORD $0x6ee2e482 // fcmgt v2.2d, v4.2d, v2.2d
-	WORD $0x6e601ca2 // bsl v2.16b, v5.16b, v0.16b
-	WORD $0x6ee3e480 // fcmgt v0.2d, v4.2d, v3.2d
-	WORD $0x6e611cc0 // bsl v0.16b, v6.16b, v1.16b
-	FSTPQ (F2, F0), 0(R0)
+	FMOVQ 768(R19), F4
+	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+	FMOVQ 0(R19), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	FMOVQ 784(R19), F4
+	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
+	WORD $0x6e64fc44 // fdiv v4.2d, v2.2d, v4.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	FMOVQ 832(R19), F7
+	FMOVQ 816(R19), F8
+	WORD $0x4e68cca7 // fmla v7.2d, v5.2d, v8.2d
+	FMOVQ 800(R19), F8
+	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ 864(R19), F8
+	FMOVQ 848(R19), F9
+	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
+	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ 880(R19), F6
+	WORD $0x4e65cd06 // fmla v6.2d, v8.2d, v5.2d
+	FMOVQ 896(R19), F7
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	VMOV V2.B16, V6.B16
+	WORD $0x4ee5cce6 // fmls v6.2d, v7.2d, v5.2d
+	WORD $0x4ee6cc82 // fmls v2.2d, v4.2d, v6.2d
+	FMOVQ 160(R19), F4
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	FMOVQ 144(R19), F4
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	FMOVQ 992(R19), F3
+	WORD $0x6ee1e463 // fcmgt v3.2d, v3.2d, v1.2d
+	WORD $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
+	FMOVQ 0(R19), F0
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	FMOVQ 928(R19), F1
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
+	FMOVQ 16(R19), F2
+	FMOVQ 944(R19), F3
+	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
+	WORD $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
+	FMOVQ 16(R19), F1
+	FMOVQ 960(R19), F3
+	WORD $0x4e61e400 // fcmeq v0.2d, v0.2d, v1.2d
+	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
+	FMOVQ F0, 16(R0)
+	B done3
+
+skip4:
+	FMOVQ 0(R19), F2
+	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
+	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
+	FMOVQ 720(R19), F4
+	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+	VUSHR $52, V3.D2, V4.D2
+	VUSHR $52, V2.D2, V5.D2
+	FMOVQ 736(R19), F6
+	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	FMOVQ 352(R19), F6
+	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	WORD $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
+	FMOVQ 928(R19), F6
+	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	FMOVQ 1008(R19), F6
+	WORD $0x6ee384c3 // sub v3.2d, v6.2d, v3.2d
+	WORD $0x6ee284c2 // sub v2.2d, v6.2d, v2.2d
+	FMOVQ 0(R19), F6
+	WORD $0x4ee6d467 // fsub v7.2d, v3.2d, v6.2d
+	WORD $0x4ee6d446 // fsub v6.2d, v2.2d, v6.2d
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	WORD $0x4e61cc46 // fmla v6.2d, v2.2d, v1.2d
+	FMOVQ 784(R19), F2
+	WORD $0x4e62d4e3 // fadd v3.2d, v7.2d, v2.2d
+	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
+	WORD $0x6e63fce3 // fdiv v3.2d, v7.2d, v3.2d
+	WORD $0x6e62fcc2 // fdiv v2.2d, v6.2d, v2.2d
+	WORD $0x6e63dc68 // fmul v8.2d, v3.2d, v3.2d
+	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
+	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
+	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
+	FMOVQ 832(R19), F12
+	FMOVQ 832(R19), F13
+	FMOVQ 816(R19), F14
+	WORD $0x4e6ecd0c // fmla v12.2d, v8.2d, v14.2d
+	WORD $0x4e6ecd2d // fmla v13.2d, v9.2d, v14.2d
+	FMOVQ 800(R19), F14
+	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
+	FMOVQ 864(R19), F14
+	FMOVQ 864(R19), F15
+	FMOVQ 848(R19), F16
+	WORD $0x4e70cd0e // fmla v14.2d, v8.2d, v16.2d
+	WORD $0x4e70cd2f // fmla v15.2d, v9.2d, v16.2d
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
+	FMOVQ 880(R19), F10
+	FMOVQ 880(R19), F11
+	WORD $0x4e68cdca // fmla v10.2d, v14.2d, v8.2d
+	WORD $0x4e69cdeb // fmla v11.2d, v15.2d, v9.2d
+	FMOVQ 896(R19), F12
+	FMOVQ 896(R19), F13
+	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
+	WORD $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	VMOV V7.B16, V10.B16
+	VMOV V6.B16, V11.B16
+	WORD $0x4ee8cd8a // fmls v10.2d, v12.2d, v8.2d
+	WORD $0x4ee9cdab // fmls v11.2d, v13.2d, v9.2d
+	WORD $0x4eeacc67 // fmls v7.2d, v3.2d, v10.2d
+	WORD $0x4eebcc46 // fmls v6.2d, v2.2d, v11.2d
+	FMOVQ 160(R19), F2
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
+	FMOVQ 144(R19), F2
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
+	FMOVQ 32(R19), F2
+	WORD $0x4e221c03 // and v3.16b, v0.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	FMOVQ 400(R19), F4
+	WORD $0x6ee3e483 // fcmgt v3.2d, v4.2d, v3.2d
+	WORD $0x6e671c03 // bsl v3.16b, v0.16b, v7.16b
+	WORD $0x6ee2e480 // fcmgt v0.2d, v4.2d, v2.2d
+	WORD $0x6e661c20 // bsl v0.16b, v1.16b, v6.16b
+	FSTPQ (F3, F0), 0(R0)
+
+done3:
 	ADD $32, R0
 	ADD $32, R1
 	SUB $4, R2
@@ -2872,160 +3585,353 @@ loop2:
 
 skip1:
 	CMP $2, R2
-	BLT skip3
+	BLT skip5
 	PCALIGN $32
 
-loop4:
+loop6:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R19), F1
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	FMOVQ 0(R19), F1
-	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
-	FMOVQ 0(R1), F2
-	WORD $0x4ee1d441 // fsub v1.2d, v2.2d, v1.2d
-	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
 	FMOVQ 672(R19), F2
+	WORD $0x6ee28422 // sub v2.2d, v1.2d, v2.2d
+	FMOVQ 976(R19), F3
+	WORD $0x6ee18461 // sub v1.2d, v3.2d, v1.2d
+	WORD $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	VMOV V1.D[0], R16
+	VMOV V1.D[1], R17
+	ORR R16, R17
+	TST $0x8000000000000000, R17
+	BEQ skip8
+	FMOVQ 0(R19), F1
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	FMOVQ 720(R19), F2
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VUSHR $52, V1.D2, V2.D2
+	FMOVQ 736(R19), F3
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ 352(R19), F3
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVQ 928(R19), F3
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	FMOVQ 1008(R19), F3
+	WORD $0x6ee18461 // sub v1.2d, v3.2d, v1.2d
+	FMOVQ 0(R19), F3
+	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
+	WORD $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	FMOVQ 784(R19), F1
+	WORD $0x4e61d461 // fadd v1.2d, v3.2d, v1.2d
+	WORD $0x6e61fc61 // fdiv v1.2d, v3.2d, v1.2d
+	WORD $0x6e61dc24 // fmul v4.2d, v1.2d, v1.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	FMOVQ 832(R19), F6
+	FMOVQ 816(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
+	FMOVQ 800(R19), F7
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 864(R19), F7
+	FMOVQ 848(R19), F8
+	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 880(R19), F5
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	FMOVQ 896(R19), F6
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VMOV V3.B16, V5.B16
+	WORD $0x4ee4ccc5 // fmls v5.2d, v6.2d, v4.2d
+	WORD $0x4ee5cc23 // fmls v3.2d, v1.2d, v5.2d
+	FMOVQ 160(R19), F1
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 144(R19), F1
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 32(R19), F1
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	FMOVQ 400(R19), F2
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	WORD $0x6e631c01 // bsl v1.16b, v0.16b, v3.16b
+	FMOVQ 720(R19), F2
 	WORD $0x4ee28402 // add v2.2d, v0.2d, v2.2d
 	VUSHR $52, V2.D2, V3.D2
-	FMOVQ 688(R19), F4
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 704(R19), F4
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 720(R19), F4
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
 	FMOVQ 736(R19), F4
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	FMOVQ 352(R19), F4
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 752(R19), F4
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	FMOVQ 768(R19), F4
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 752(R19), F4
+	FMOVQ 784(R19), F4
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
 	WORD $0x6e64fc44 // fdiv v4.2d, v2.2d, v4.2d
 	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
-	FMOVQ 784(R19), F6
-	FMOVQ 768(R19), F7
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 800(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 816(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
 	FMOVQ 832(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 848(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 864(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 816(R19), F8
+	WORD $0x4e68cca7 // fmla v7.2d, v5.2d, v8.2d
+	FMOVQ 800(R19), F8
+	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ 864(R19), F8
+	FMOVQ 848(R19), F9
+	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
+	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
 	FMOVQ 880(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD $0x4e65cd06 // fmla v6.2d, v8.2d, v5.2d
 	FMOVQ 896(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 912(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	VMOV V2.B16, V7.B16
-	WORD $0x4ee5ccc7 // fmls v7.2d, v6.2d, v5.2d
-	WORD $0x4ee7cc82 // fmls v2.2d, v4.2d, v7.2d
+	VMOV V2.B16, V6.B16
+	WORD $0x4ee5cce6 // fmls v6.2d, v7.2d, v5.2d
+	WORD $0x4ee6cc82 // fmls v2.2d, v4.2d, v6.2d
+	FMOVQ 160(R19), F4
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 	FMOVQ 144(R19), F4
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ 128(R19), F4
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
-	FMOVQ 944(R19), F2
+	FMOVQ 992(R19), F3
+	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVQ 0(R19), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ 928(R19), F1
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
+	FMOVQ 16(R19), F2
+	FMOVQ 944(R19), F3
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	WORD $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
 	FMOVQ 16(R19), F1
 	FMOVQ 960(R19), F3
-	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
-	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
-	FMOVQ 16(R19), F2
-	FMOVQ 976(R19), F3
-	WORD $0x4e62e400 // fcmeq v0.2d, v0.2d, v2.2d
-	WORD $0x6e611c60 // bsl v0.16b, v3.16b, v1.16b
-	FMOVQ 0(R1), F1
-	FMOVQ 32(R19), F2
-	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	FMOVQ 368(R19), F2
-	FMOVQ 0(R1), F3
+	WORD $0x4e61e400 // fcmeq v0.2d, v0.2d, v1.2d
+	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
+	FMOVQ F0, 0(R0)
+	B done7
+
+skip8:
+	FMOVQ 0(R19), F1
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	FMOVQ 720(R19), F2
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VUSHR $52, V1.D2, V2.D2
+	FMOVQ 736(R19), F3
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ 352(R19), F3
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVQ 928(R19), F3
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	FMOVQ 1008(R19), F3
+	WORD $0x6ee18461 // sub v1.2d, v3.2d, v1.2d
+	FMOVQ 0(R19), F3
+	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
+	WORD $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	FMOVQ 784(R19), F1
+	WORD $0x4e61d461 // fadd v1.2d, v3.2d, v1.2d
+	WORD $0x6e61fc61 // fdiv v1.2d, v3.2d, v1.2d
+	WORD $0x6e61dc24 // fmul v4.2d, v1.2d, v1.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	FMOVQ 832(R19), F6
+	FMOVQ 816(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
+	FMOVQ 800(R19), F7
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 864(R19), F7
+	FMOVQ 848(R19), F8
+	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 880(R19), F5
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	FMOVQ 896(R19), F6
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VMOV V3.B16, V5.B16
+	WORD $0x4ee4ccc5 // fmls v5.2d, v6.2d, v4.2d
+	WORD $0x4ee5cc23 // fmls v3.2d, v1.2d, v5.2d
+	FMOVQ 160(R19), F1
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 144(R19), F1
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 32(R19), F1
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	FMOVQ 400(R19), F2
 	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
-	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
+	WORD $0x6e631c01 // bsl v1.16b, v0.16b, v3.16b
 	FMOVQ F1, 0(R0)
+
+done7:
 	ADD $16, R0
 	ADD $16, R1
 	SUB $2, R2
 	CMP $2, R2
-	BGE loop4
+	BGE loop6
 
-skip3:
+skip5:
 	TST R2, R2
-	BEQ skip5
+	BEQ skip9
 	FMOVD 0(R1), F0
 	FMOVQ 0(R19), F1
 	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
-	FMOVQ 0(R19), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	WORD $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
-	FMOVQ 672(R19), F3
-	WORD $0x4ee38423 // add v3.2d, v1.2d, v3.2d
-	VUSHR $52, V3.D2, V4.D2
-	FMOVQ 688(R19), F5
-	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	FMOVQ 704(R19), F5
-	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	FMOVQ 720(R19), F5
-	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-	FMOVQ 736(R19), F5
-	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5d463 // fsub v3.2d, v3.2d, v5.2d
-	FMOVQ 752(R19), F5
-	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
-	WORD $0x6e65fc65 // fdiv v5.2d, v3.2d, v5.2d
-	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
-	FMOVQ 784(R19), F7
-	FMOVQ 768(R19), F8
-	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	FMOVQ 800(R19), F8
-	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	FMOVQ 672(R19), F2
+	WORD $0x6ee28422 // sub v2.2d, v1.2d, v2.2d
+	FMOVQ 976(R19), F3
+	WORD $0x6ee18461 // sub v1.2d, v3.2d, v1.2d
+	WORD $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	VMOV V1.D[0], R16
+	VMOV V1.D[1], R17
+	ORR R16, R17
+	TST $0x8000000000000000, R17
+	BEQ skip11
+	FMOVQ 0(R19), F1
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	FMOVQ 720(R19), F2
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VUSHR $52, V1.D2, V2.D2
+	FMOVQ 736(R19), F3
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ 352(R19), F3
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVQ 928(R19), F3
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	FMOVQ 1008(R19), F3
+	WORD $0x6ee18461 // sub v1.2d, v3.2d, v1.2d
+	FMOVQ 0(R19), F3
+	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
+	WORD $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	FMOVQ 784(R19), F1
+	WORD $0x4e61d461 // fadd v1.2d, v3.2d, v1.2d
+	WORD $0x6e61fc61 // fdiv v1.2d, v3.2d, v1.2d
+	WORD $0x6e61dc24 // fmul v4.2d, v1.2d, v1.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	FMOVQ 832(R19), F6
 	FMOVQ 816(R19), F7
-	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	FMOVQ 832(R19), F8
-	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	FMOVQ 848(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
+	FMOVQ 800(R19), F7
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 864(R19), F7
+	FMOVQ 848(R19), F8
+	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 880(R19), F5
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	FMOVQ 896(R19), F6
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VMOV V3.B16, V5.B16
+	WORD $0x4ee4ccc5 // fmls v5.2d, v6.2d, v4.2d
+	WORD $0x4ee5cc23 // fmls v3.2d, v1.2d, v5.2d
+	FMOVQ 160(R19), F1
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 144(R19), F1
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 32(R19), F1
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	FMOVQ 400(R19), F2
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	WORD $0x6e631c01 // bsl v1.16b, v0.16b, v3.16b
+	FMOVQ 720(R19), F2
+	WORD $0x4ee28402 // add v2.2d, v0.2d, v2.2d
+	VUSHR $52, V2.D2, V3.D2
+	FMOVQ 736(R19), F4
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	FMOVQ 352(R19), F4
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 752(R19), F4
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	FMOVQ 768(R19), F4
+	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+	FMOVQ 0(R19), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	FMOVQ 784(R19), F4
+	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
+	WORD $0x6e64fc44 // fdiv v4.2d, v2.2d, v4.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	FMOVQ 832(R19), F7
+	FMOVQ 816(R19), F8
+	WORD $0x4e68cca7 // fmla v7.2d, v5.2d, v8.2d
+	FMOVQ 800(R19), F8
 	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
 	FMOVQ 864(R19), F8
+	FMOVQ 848(R19), F9
+	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
 	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	FMOVQ 880(R19), F7
-	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	FMOVQ 896(R19), F8
-	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	FMOVQ 912(R19), F7
-	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	VMOV V3.B16, V8.B16
-	WORD $0x4ee6cce8 // fmls v8.2d, v7.2d, v6.2d
-	WORD $0x4ee8cca3 // fmls v3.2d, v5.2d, v8.2d
-	FMOVQ 144(R19), F5
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
-	FMOVQ 128(R19), F5
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
-	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
-	FMOVQ 944(R19), F3
-	WORD $0x6ee1e463 // fcmgt v3.2d, v3.2d, v1.2d
-	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
+	FMOVQ 880(R19), F6
+	WORD $0x4e65cd06 // fmla v6.2d, v8.2d, v5.2d
+	FMOVQ 896(R19), F7
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	VMOV V2.B16, V6.B16
+	WORD $0x4ee5cce6 // fmls v6.2d, v7.2d, v5.2d
+	WORD $0x4ee6cc82 // fmls v2.2d, v4.2d, v6.2d
+	FMOVQ 160(R19), F4
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	FMOVQ 144(R19), F4
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	FMOVQ 992(R19), F3
+	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVQ 0(R19), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVQ 928(R19), F1
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
 	FMOVQ 16(R19), F2
-	FMOVQ 960(R19), F4
-	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
-	FMOVQ 16(R19), F3
-	FMOVQ 976(R19), F4
-	WORD $0x4e63e421 // fcmeq v1.2d, v1.2d, v3.2d
-	WORD $0x6e621c81 // bsl v1.16b, v4.16b, v2.16b
-	FMOVQ 32(R19), F2
-	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	FMOVQ 368(R19), F3
-	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
-	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
-	FMOVD F2, 0(R0)
+	FMOVQ 944(R19), F3
+	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
+	WORD $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
+	FMOVQ 16(R19), F1
+	FMOVQ 960(R19), F3
+	WORD $0x4e61e400 // fcmeq v0.2d, v0.2d, v1.2d
+	WORD $0x6e621c60 // bsl v0.16b, v3.16b, v2.16b
+	FMOVD F0, 0(R0)
+	B done10
 
-skip5:
+skip11:
+	FMOVQ 0(R19), F1
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	FMOVQ 720(R19), F2
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VUSHR $52, V1.D2, V2.D2
+	FMOVQ 736(R19), F3
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ 352(R19), F3
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVQ 928(R19), F3
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	FMOVQ 1008(R19), F3
+	WORD $0x6ee18461 // sub v1.2d, v3.2d, v1.2d
+	FMOVQ 0(R19), F3
+	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
+	WORD $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	FMOVQ 784(R19), F1
+	WORD $0x4e61d461 // fadd v1.2d, v3.2d, v1.2d
+	WORD $0x6e61fc61 // fdiv v1.2d, v3.2d, v1.2d
+	WORD $0x6e61dc24 // fmul v4.2d, v1.2d, v1.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	FMOVQ 832(R19), F6
+	FMOVQ 816(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
+	FMOVQ 800(R19), F7
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 864(R19), F7
+	FMOVQ 848(R19), F8
+	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 880(R19), F5
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	FMOVQ 896(R19), F6
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VMOV V3.B16, V5.B16
+	WORD $0x4ee4ccc5 // fmls v5.2d, v6.2d, v4.2d
+	WORD $0x4ee5cc23 // fmls v3.2d, v1.2d, v5.2d
+	FMOVQ 160(R19), F1
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 144(R19), F1
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	FMOVQ 32(R19), F1
+	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
+	FMOVQ 400(R19), F2
+	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
+	WORD $0x6e631c01 // bsl v1.16b, v0.16b, v3.16b
+	FMOVD F1, 0(R0)
+
+done10:
+
+skip9:
 	RET
 
 // func softplusNEON(dst []float64, a []float64)
@@ -3046,117 +3952,109 @@ loop2:
 	WORD $0x4ea41c21 // orr v1.16b, v1.16b, v4.16b
 	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 64(R19), F4
+	FMOVQ 80(R19), F4
 	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
 	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
 	WORD $0x4e63f483 // fmax v3.2d, v4.2d, v3.2d
-	FMOVQ 80(R19), F4
+	FMOVQ 96(R19), F4
 	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
 	WORD $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
-	FMOVQ 96(R19), F4
-	FMOVQ 96(R19), F5
-	FMOVQ 96(R19), F6
-	FMOVQ 96(R19), F7
-	FMOVQ 112(R19), F8
+	FMOVQ 112(R19), F4
+	FMOVQ 112(R19), F5
+	FMOVQ 112(R19), F6
+	FMOVQ 112(R19), F7
+	FMOVQ 128(R19), F8
 	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
 	WORD $0x4e68cc25 // fmla v5.2d, v1.2d, v8.2d
 	WORD $0x4e68cc46 // fmla v6.2d, v2.2d, v8.2d
 	WORD $0x4e68cc67 // fmla v7.2d, v3.2d, v8.2d
-	FMOVQ 96(R19), F8
+	FMOVQ 112(R19), F8
 	WORD $0x4ee8d489 // fsub v9.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4aa // fsub v10.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4cb // fsub v11.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
-	FMOVQ 128(R19), F12
-	WORD $0x4eeccd20 // fmls v0.2d, v9.2d, v12.2d
-	WORD $0x4eeccd41 // fmls v1.2d, v10.2d, v12.2d
-	WORD $0x4eeccd62 // fmls v2.2d, v11.2d, v12.2d
-	WORD $0x4eeccd03 // fmls v3.2d, v8.2d, v12.2d
 	FMOVQ 144(R19), F12
 	WORD $0x4eeccd20 // fmls v0.2d, v9.2d, v12.2d
 	WORD $0x4eeccd41 // fmls v1.2d, v10.2d, v12.2d
 	WORD $0x4eeccd62 // fmls v2.2d, v11.2d, v12.2d
 	WORD $0x4eeccd03 // fmls v3.2d, v8.2d, v12.2d
-	FMOVQ 176(R19), F8
-	FMOVQ 176(R19), F9
-	FMOVQ 176(R19), F10
-	FMOVQ 176(R19), F11
 	FMOVQ 160(R19), F12
-	WORD $0x4e60cd88 // fmla v8.2d, v12.2d, v0.2d
-	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
-	WORD $0x4e62cd8a // fmla v10.2d, v12.2d, v2.2d
-	WORD $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 192(R19), F12
-	FMOVQ 192(R19), F13
-	FMOVQ 192(R19), F14
-	FMOVQ 192(R19), F15
-	WORD $0x4e60cd0c // fmla v12.2d, v8.2d, v0.2d
-	WORD $0x4e61cd2d // fmla v13.2d, v9.2d, v1.2d
-	WORD $0x4e62cd4e // fmla v14.2d, v10.2d, v2.2d
-	WORD $0x4e63cd6f // fmla v15.2d, v11.2d, v3.2d
-	FMOVQ 208(R19), F8
-	FMOVQ 208(R19), F9
-	FMOVQ 208(R19), F10
-	FMOVQ 208(R19), F11
-	WORD $0x4e60cd88 // fmla v8.2d, v12.2d, v0.2d
-	WORD $0x4e61cda9 // fmla v9.2d, v13.2d, v1.2d
-	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
-	WORD $0x4e63cdeb // fmla v11.2d, v15.2d, v3.2d
-	FMOVQ 224(R19), F12
-	FMOVQ 224(R19), F13
-	FMOVQ 224(R19), F14
-	FMOVQ 224(R19), F15
-	WORD $0x4e60cd0c // fmla v12.2d, v8.2d, v0.2d
-	WORD $0x4e61cd2d // fmla v13.2d, v9.2d, v1.2d
-	WORD $0x4e62cd4e // fmla v14.2d, v10.2d, v2.2d
-	WORD $0x4e63cd6f // fmla v15.2d, v11.2d, v3.2d
-	FMOVQ 240(R19), F8
-	FMOVQ 240(R19), F9
-	FMOVQ 240(R19), F10
-	FMOVQ 240(R19), F11
-	WORD $0x4e60cd88 // fmla v8.2d, v12.2d, v0.2d
-	WORD $0x4e61cda9 // fmla v9.2d, v13.2d, v1.2d
-	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
-	WORD $0x4e63cdeb // fmla v11.2d, v15.2d, v3.2d
-	FMOVQ 256(R19), F12
-	FMOVQ 256(R19), F13
-	FMOVQ 256(R19), F14
-	FMOVQ 256(R19), F15
-	WORD $0x4e60cd0c // fmla v12.2d, v8.2d, v0.2d
-	WORD $0x4e61cd2d // fmla v13.2d, v9.2d, v1.2d
-	WORD $0x4e62cd4e // fmla v14.2d, v10.2d, v2.2d
-	WORD $0x4e63cd6f // fmla v15.2d, v11.2d, v3.2d
-	FMOVQ 272(R19), F8
-	FMOVQ 272(R19), F9
-	FMOVQ 272(R19), F10
-	FMOVQ 272(R19), F11
-	WORD $0x4e60cd88 // fmla v8.2d, v12.2d, v0.2d
-	WORD $0x4e61cda9 // fmla v9.2d, v13.2d, v1.2d
-	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
-	WORD $0x4e63cdeb // fmla v11.2d, v15.2d, v3.2d
-	FMOVQ 288(R19), F12
-	FMOVQ 288(R19), F13
-	FMOVQ 288(R19), F14
-	FMOVQ 288(R19), F15
-	WORD $0x4e60cd0c // fmla v12.2d, v8.2d, v0.2d
-	WORD $0x4e61cd2d // fmla v13.2d, v9.2d, v1.2d
-	WORD $0x4e62cd4e // fmla v14.2d, v10.2d, v2.2d
-	WORD $0x4e63cd6f // fmla v15.2d, v11.2d, v3.2d
-	FMOVQ 304(R19), F8
-	FMOVQ 304(R19), F9
-	FMOVQ 304(R19), F10
-	FMOVQ 304(R19), F11
-	WORD $0x4e60cd88 // fmla v8.2d, v12.2d, v0.2d
-	WORD $0x4e61cda9 // fmla v9.2d, v13.2d, v1.2d
-	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
-	WORD $0x4e63cdeb // fmla v11.2d, v15.2d, v3.2d
-	FMOVQ 320(R19), F12
-	FMOVQ 320(R19), F13
-	FMOVQ 320(R19), F14
-	FMOVQ 320(R19), F15
+	WORD $0x4eeccd20 // fmls v0.2d, v9.2d, v12.2d
+	WORD $0x4eeccd41 // fmls v1.2d, v10.2d, v12.2d
+	WORD $0x4eeccd62 // fmls v2.2d, v11.2d, v12.2d
+	WORD $0x4eeccd03 // fmls v3.2d, v8.2d, v12.2d
+	WORD $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
+	WORD $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
+	WORD $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
+	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
+	FMOVQ 208(R19), F12
+	FMOVQ 208(R19), F13
+	FMOVQ 208(R19), F14
+	FMOVQ 208(R19), F15
+	FMOVQ 192(R19), F16
+	WORD $0x4e70cc0c // fmla v12.2d, v0.2d, v16.2d
+	WORD $0x4e70cc2d // fmla v13.2d, v1.2d, v16.2d
+	WORD $0x4e70cc4e // fmla v14.2d, v2.2d, v16.2d
+	WORD $0x4e70cc6f // fmla v15.2d, v3.2d, v16.2d
+	FMOVQ 176(R19), F16
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FMOVQ 240(R19), F16
+	FMOVQ 240(R19), F17
+	FMOVQ 240(R19), F18
+	FMOVQ 240(R19), F19
+	FMOVQ 224(R19), F20
+	WORD $0x4e74cc10 // fmla v16.2d, v0.2d, v20.2d
+	WORD $0x4e74cc31 // fmla v17.2d, v1.2d, v20.2d
+	WORD $0x4e74cc52 // fmla v18.2d, v2.2d, v20.2d
+	WORD $0x4e74cc73 // fmla v19.2d, v3.2d, v20.2d
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 272(R19), F12
+	FMOVQ 272(R19), F13
+	FMOVQ 272(R19), F14
+	FMOVQ 272(R19), F15
+	FMOVQ 256(R19), F20
+	WORD $0x4e74cc0c // fmla v12.2d, v0.2d, v20.2d
+	WORD $0x4e74cc2d // fmla v13.2d, v1.2d, v20.2d
+	WORD $0x4e74cc4e // fmla v14.2d, v2.2d, v20.2d
+	WORD $0x4e74cc6f // fmla v15.2d, v3.2d, v20.2d
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
+	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
+	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
+	FMOVQ 304(R19), F16
+	FMOVQ 304(R19), F17
+	FMOVQ 304(R19), F18
+	FMOVQ 304(R19), F19
+	FMOVQ 288(R19), F20
+	WORD $0x4e74cc10 // fmla v16.2d, v0.2d, v20.2d
+	WORD $0x4e74cc31 // fmla v17.2d, v1.2d, v20.2d
+	WORD $0x4e74cc52 // fmla v18.2d, v2.2d, v20.2d
+	WORD $0x4e74cc73 // fmla v19.2d, v3.2d, v20.2d
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 320(R19), F8
+	FMOVQ 320(R19), F9
+	FMOVQ 320(R19), F10
+	FMOVQ 320(R19), F11
+	WORD $0x4e60ce08 // fmla v8.2d, v16.2d, v0.2d
+	WORD $0x4e61ce29 // fmla v9.2d, v17.2d, v1.2d
+	WORD $0x4e62ce4a // fmla v10.2d, v18.2d, v2.2d
+	WORD $0x4e63ce6b // fmla v11.2d, v19.2d, v3.2d
+	FMOVQ 336(R19), F12
+	FMOVQ 336(R19), F13
+	FMOVQ 336(R19), F14
+	FMOVQ 336(R19), F15
 	WORD $0x4e60cd0c // fmla v12.2d, v8.2d, v0.2d
 	WORD $0x4e61cd2d // fmla v13.2d, v9.2d, v1.2d
 	WORD $0x4e62cd4e // fmla v14.2d, v10.2d, v2.2d
@@ -3197,170 +4095,112 @@ loop2:
 	WORD $0x6e65dda1 // fmul v1.2d, v13.2d, v5.2d
 	WORD $0x6e66ddc2 // fmul v2.2d, v14.2d, v6.2d
 	WORD $0x6e67dde3 // fmul v3.2d, v15.2d, v7.2d
-	FMOVQ 0(R19), F4
-	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
-	WORD $0x4e64d426 // fadd v6.2d, v1.2d, v4.2d
-	WORD $0x4e64d447 // fadd v7.2d, v2.2d, v4.2d
-	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
-	FMOVQ 0(R19), F8
-	WORD $0x4ee8d4a9 // fsub v9.2d, v5.2d, v8.2d
-	WORD $0x4ee8d4ca // fsub v10.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4eb // fsub v11.2d, v7.2d, v8.2d
-	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
-	WORD $0x4ee9d400 // fsub v0.2d, v0.2d, v9.2d
-	WORD $0x4eead421 // fsub v1.2d, v1.2d, v10.2d
-	WORD $0x4eebd442 // fsub v2.2d, v2.2d, v11.2d
-	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
-	WORD $0x6e65fc00 // fdiv v0.2d, v0.2d, v5.2d
-	WORD $0x6e66fc21 // fdiv v1.2d, v1.2d, v6.2d
-	WORD $0x6e67fc42 // fdiv v2.2d, v2.2d, v7.2d
-	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
-	FMOVQ 672(R19), F8
-	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
-	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	VUSHR $52, V5.D2, V8.D2
-	VUSHR $52, V6.D2, V9.D2
-	VUSHR $52, V7.D2, V10.D2
-	VUSHR $52, V4.D2, V11.D2
-	FMOVQ 688(R19), F12
-	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
-	FMOVQ 704(R19), F12
-	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
-	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
-	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 720(R19), F12
-	WORD $0x4e2c1ca5 // and v5.16b, v5.16b, v12.16b
-	WORD $0x4e2c1cc6 // and v6.16b, v6.16b, v12.16b
-	WORD $0x4e2c1ce7 // and v7.16b, v7.16b, v12.16b
-	WORD $0x4e2c1c84 // and v4.16b, v4.16b, v12.16b
-	FMOVQ 736(R19), F12
-	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
-	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
-	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
-	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
-	FMOVQ 0(R19), F12
-	WORD $0x4eecd4a5 // fsub v5.2d, v5.2d, v12.2d
-	WORD $0x4eecd4c6 // fsub v6.2d, v6.2d, v12.2d
-	WORD $0x4eecd4e7 // fsub v7.2d, v7.2d, v12.2d
-	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	FMOVQ 752(R19), F12
-	WORD $0x4e6cd4ad // fadd v13.2d, v5.2d, v12.2d
-	WORD $0x4e6cd4ce // fadd v14.2d, v6.2d, v12.2d
-	WORD $0x4e6cd4ef // fadd v15.2d, v7.2d, v12.2d
-	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
-	WORD $0x6e6dfcad // fdiv v13.2d, v5.2d, v13.2d
-	WORD $0x6e6efcce // fdiv v14.2d, v6.2d, v14.2d
-	WORD $0x6e6ffcef // fdiv v15.2d, v7.2d, v15.2d
-	WORD $0x6e6cfc8c // fdiv v12.2d, v4.2d, v12.2d
-	WORD $0x6e6dddb0 // fmul v16.2d, v13.2d, v13.2d
-	WORD $0x6e6eddd1 // fmul v17.2d, v14.2d, v14.2d
-	WORD $0x6e6fddf2 // fmul v18.2d, v15.2d, v15.2d
-	WORD $0x6e6cdd93 // fmul v19.2d, v12.2d, v12.2d
-	FMOVQ 784(R19), F20
-	FMOVQ 784(R19), F21
-	FMOVQ 784(R19), F22
-	FMOVQ 784(R19), F23
-	FMOVQ 768(R19), F24
+	FMOVQ 1024(R19), F4
+	FMOVQ 0(R19), F5
+	FMOVQ 16(R19), F6
+	WORD $0x6ee4e407 // fcmgt v7.2d, v0.2d, v4.2d
+	WORD $0x6e661ca7 // bsl v7.16b, v5.16b, v6.16b
+	WORD $0x6ee4e428 // fcmgt v8.2d, v1.2d, v4.2d
+	WORD $0x6e661ca8 // bsl v8.16b, v5.16b, v6.16b
+	WORD $0x6ee4e449 // fcmgt v9.2d, v2.2d, v4.2d
+	WORD $0x6e661ca9 // bsl v9.16b, v5.16b, v6.16b
+	WORD $0x6ee4e464 // fcmgt v4.2d, v3.2d, v4.2d
+	WORD $0x6e661ca4 // bsl v4.16b, v5.16b, v6.16b
+	FMOVQ 1040(R19), F5
+	FMOVQ 1040(R19), F6
+	FMOVQ 1040(R19), F10
+	FMOVQ 1040(R19), F11
+	FMOVQ 1040(R19), F12
+	WORD $0x4e60cd85 // fmla v5.2d, v12.2d, v0.2d
+	WORD $0x4e61cd86 // fmla v6.2d, v12.2d, v1.2d
+	WORD $0x4e62cd8a // fmla v10.2d, v12.2d, v2.2d
+	WORD $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	WORD $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD $0x4e66cd01 // fmla v1.2d, v8.2d, v6.2d
+	WORD $0x4e6acd22 // fmla v2.2d, v9.2d, v10.2d
+	WORD $0x4e6bcc83 // fmla v3.2d, v4.2d, v11.2d
+	FMOVQ 784(R19), F5
+	WORD $0x4e65d406 // fadd v6.2d, v0.2d, v5.2d
+	WORD $0x4e65d42a // fadd v10.2d, v1.2d, v5.2d
+	WORD $0x4e65d44b // fadd v11.2d, v2.2d, v5.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0x6e66fc06 // fdiv v6.2d, v0.2d, v6.2d
+	WORD $0x6e6afc2a // fdiv v10.2d, v1.2d, v10.2d
+	WORD $0x6e6bfc4b // fdiv v11.2d, v2.2d, v11.2d
+	WORD $0x6e65fc65 // fdiv v5.2d, v3.2d, v5.2d
+	WORD $0x6e66dccc // fmul v12.2d, v6.2d, v6.2d
+	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6e // fmul v14.2d, v11.2d, v11.2d
+	WORD $0x6e65dcaf // fmul v15.2d, v5.2d, v5.2d
+	WORD $0x6e6cdd90 // fmul v16.2d, v12.2d, v12.2d
+	WORD $0x6e6dddb1 // fmul v17.2d, v13.2d, v13.2d
+	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
+	FMOVQ 832(R19), F20
+	FMOVQ 832(R19), F21
+	FMOVQ 832(R19), F22
+	FMOVQ 832(R19), F23
+	FMOVQ 816(R19), F24
+	WORD $0x4e78cd94 // fmla v20.2d, v12.2d, v24.2d
+	WORD $0x4e78cdb5 // fmla v21.2d, v13.2d, v24.2d
+	WORD $0x4e78cdd6 // fmla v22.2d, v14.2d, v24.2d
+	WORD $0x4e78cdf7 // fmla v23.2d, v15.2d, v24.2d
+	FMOVQ 800(R19), F24
 	WORD $0x4e70cf14 // fmla v20.2d, v24.2d, v16.2d
 	WORD $0x4e71cf15 // fmla v21.2d, v24.2d, v17.2d
 	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
 	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	FMOVQ 800(R19), F24
-	FMOVQ 800(R19), F25
-	FMOVQ 800(R19), F26
-	FMOVQ 800(R19), F27
-	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
-	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
-	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
-	WORD $0x4e73cefb // fmla v27.2d, v23.2d, v19.2d
-	FMOVQ 816(R19), F20
-	FMOVQ 816(R19), F21
-	FMOVQ 816(R19), F22
-	FMOVQ 816(R19), F23
-	WORD $0x4e70cf14 // fmla v20.2d, v24.2d, v16.2d
-	WORD $0x4e71cf35 // fmla v21.2d, v25.2d, v17.2d
-	WORD $0x4e72cf56 // fmla v22.2d, v26.2d, v18.2d
-	WORD $0x4e73cf77 // fmla v23.2d, v27.2d, v19.2d
-	FMOVQ 832(R19), F24
-	FMOVQ 832(R19), F25
-	FMOVQ 832(R19), F26
-	FMOVQ 832(R19), F27
-	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
-	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
-	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
-	WORD $0x4e73cefb // fmla v27.2d, v23.2d, v19.2d
-	FMOVQ 848(R19), F20
-	FMOVQ 848(R19), F21
-	FMOVQ 848(R19), F22
-	FMOVQ 848(R19), F23
-	WORD $0x4e70cf14 // fmla v20.2d, v24.2d, v16.2d
-	WORD $0x4e71cf35 // fmla v21.2d, v25.2d, v17.2d
-	WORD $0x4e72cf56 // fmla v22.2d, v26.2d, v18.2d
-	WORD $0x4e73cf77 // fmla v23.2d, v27.2d, v19.2d
 	FMOVQ 864(R19), F24
 	FMOVQ 864(R19), F25
 	FMOVQ 864(R19), F26
 	FMOVQ 864(R19), F27
+	FMOVQ 848(R19), F28
+	WORD $0x4e7ccd98 // fmla v24.2d, v12.2d, v28.2d
+	WORD $0x4e7ccdb9 // fmla v25.2d, v13.2d, v28.2d
+	WORD $0x4e7ccdda // fmla v26.2d, v14.2d, v28.2d
+	WORD $0x4e7ccdfb // fmla v27.2d, v15.2d, v28.2d
 	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
 	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
 	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
 	WORD $0x4e73cefb // fmla v27.2d, v23.2d, v19.2d
-	FMOVQ 880(R19), F20
-	FMOVQ 880(R19), F21
-	FMOVQ 880(R19), F22
-	FMOVQ 880(R19), F23
-	WORD $0x4e70cf14 // fmla v20.2d, v24.2d, v16.2d
-	WORD $0x4e71cf35 // fmla v21.2d, v25.2d, v17.2d
-	WORD $0x4e72cf56 // fmla v22.2d, v26.2d, v18.2d
-	WORD $0x4e73cf77 // fmla v23.2d, v27.2d, v19.2d
-	FMOVQ 896(R19), F24
-	FMOVQ 896(R19), F25
-	FMOVQ 896(R19), F26
-	FMOVQ 896(R19), F27
-	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
-	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
-	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
-	WORD $0x4e73cefb // fmla v27.2d, v23.2d, v19.2d
-	FMOVQ 912(R19), F20
-	FMOVQ 912(R19), F21
-	FMOVQ 912(R19), F22
-	FMOVQ 912(R19), F23
-	WORD $0x4e70cf14 // fmla v20.2d, v24.2d, v16.2d
-	WORD $0x4e71cf35 // fmla v21.2d, v25.2d, v17.2d
-	WORD $0x4e72cf56 // fmla v22.2d, v26.2d, v18.2d
-	WORD $0x4e73cf77 // fmla v23.2d, v27.2d, v19.2d
-	VMOV V5.B16, V24.B16
-	VMOV V6.B16, V25.B16
-	VMOV V7.B16, V26.B16
-	VMOV V4.B16, V27.B16
-	WORD $0x4ef0ce98 // fmls v24.2d, v20.2d, v16.2d
-	WORD $0x4ef1ceb9 // fmls v25.2d, v21.2d, v17.2d
-	WORD $0x4ef2ceda // fmls v26.2d, v22.2d, v18.2d
-	WORD $0x4ef3cefb // fmls v27.2d, v23.2d, v19.2d
-	WORD $0x4ef8cda5 // fmls v5.2d, v13.2d, v24.2d
-	WORD $0x4ef9cdc6 // fmls v6.2d, v14.2d, v25.2d
-	WORD $0x4efacde7 // fmls v7.2d, v15.2d, v26.2d
-	WORD $0x4efbcd84 // fmls v4.2d, v12.2d, v27.2d
-	FMOVQ 144(R19), F12
-	WORD $0x4e6ccd05 // fmla v5.2d, v8.2d, v12.2d
-	WORD $0x4e6ccd26 // fmla v6.2d, v9.2d, v12.2d
-	WORD $0x4e6ccd47 // fmla v7.2d, v10.2d, v12.2d
-	WORD $0x4e6ccd64 // fmla v4.2d, v11.2d, v12.2d
-	FMOVQ 128(R19), F12
-	WORD $0x4e6ccd05 // fmla v5.2d, v8.2d, v12.2d
-	WORD $0x4e6ccd26 // fmla v6.2d, v9.2d, v12.2d
-	WORD $0x4e6ccd47 // fmla v7.2d, v10.2d, v12.2d
-	WORD $0x4e6ccd64 // fmla v4.2d, v11.2d, v12.2d
-	WORD $0x4e60d4a0 // fadd v0.2d, v5.2d, v0.2d
-	WORD $0x4e61d4c1 // fadd v1.2d, v6.2d, v1.2d
-	WORD $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
-	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	FMOVQ 880(R19), F16
+	FMOVQ 880(R19), F17
+	FMOVQ 880(R19), F18
+	FMOVQ 880(R19), F19
+	WORD $0x4e6ccf10 // fmla v16.2d, v24.2d, v12.2d
+	WORD $0x4e6dcf31 // fmla v17.2d, v25.2d, v13.2d
+	WORD $0x4e6ecf52 // fmla v18.2d, v26.2d, v14.2d
+	WORD $0x4e6fcf73 // fmla v19.2d, v27.2d, v15.2d
+	FMOVQ 896(R19), F20
+	FMOVQ 896(R19), F21
+	FMOVQ 896(R19), F22
+	FMOVQ 896(R19), F23
+	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
+	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
+	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
+	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
+	VMOV V0.B16, V16.B16
+	VMOV V1.B16, V17.B16
+	VMOV V2.B16, V18.B16
+	VMOV V3.B16, V19.B16
+	WORD $0x4eecce90 // fmls v16.2d, v20.2d, v12.2d
+	WORD $0x4eedceb1 // fmls v17.2d, v21.2d, v13.2d
+	WORD $0x4eeeced2 // fmls v18.2d, v22.2d, v14.2d
+	WORD $0x4eefcef3 // fmls v19.2d, v23.2d, v15.2d
+	WORD $0x4ef0ccc0 // fmls v0.2d, v6.2d, v16.2d
+	WORD $0x4ef1cd41 // fmls v1.2d, v10.2d, v17.2d
+	WORD $0x4ef2cd62 // fmls v2.2d, v11.2d, v18.2d
+	WORD $0x4ef3cca3 // fmls v3.2d, v5.2d, v19.2d
+	FMOVQ 160(R19), F5
+	WORD $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD $0x4e65cd01 // fmla v1.2d, v8.2d, v5.2d
+	WORD $0x4e65cd22 // fmla v2.2d, v9.2d, v5.2d
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	FMOVQ 144(R19), F5
+	WORD $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	WORD $0x4e65cd01 // fmla v1.2d, v8.2d, v5.2d
+	WORD $0x4e65cd22 // fmla v2.2d, v9.2d, v5.2d
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 	FMOVQ 16(R19), F4
 	FLDPQ 0(R1), (F5, F6)
 	FLDPQ 32(R1), (F7, F8)
@@ -3389,39 +4229,40 @@ loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 48(R19), F1
 	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	FMOVQ 64(R19), F1
-	WORD $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
 	FMOVQ 80(R19), F1
-	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	WORD $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
 	FMOVQ 96(R19), F1
-	FMOVQ 112(R19), F2
+	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ 112(R19), F1
+	FMOVQ 128(R19), F2
 	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	FMOVQ 96(R19), F2
+	FMOVQ 112(R19), F2
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 128(R19), F3
-	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
 	FMOVQ 144(R19), F3
 	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
-	FMOVQ 176(R19), F2
 	FMOVQ 160(R19), F3
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 192(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 208(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 224(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 240(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 256(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 272(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 288(R19), F3
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ 304(R19), F2
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 320(R19), F3
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	FMOVQ 208(R19), F3
+	FMOVQ 192(R19), F4
+	WORD $0x4e64cc03 // fmla v3.2d, v0.2d, v4.2d
+	FMOVQ 176(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 240(R19), F4
+	FMOVQ 224(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 272(R19), F3
+	FMOVQ 256(R19), F5
+	WORD $0x4e65cc03 // fmla v3.2d, v0.2d, v5.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 304(R19), F4
+	FMOVQ 288(R19), F5
+	WORD $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 320(R19), F2
+	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
+	FMOVQ 336(R19), F3
 	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
 	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
 	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
@@ -3432,56 +4273,40 @@ loop4:
 	VMOV V2.B16, V3.B16
 	WORD $0x4e62cc03 // fmla v3.2d, v0.2d, v2.2d
 	WORD $0x6e61dc60 // fmul v0.2d, v3.2d, v1.2d
-	FMOVQ 0(R19), F1
-	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	FMOVQ 1024(R19), F1
 	FMOVQ 0(R19), F2
-	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
-	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
-	FMOVQ 672(R19), F2
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	VUSHR $52, V1.D2, V2.D2
-	FMOVQ 688(R19), F3
-	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
-	FMOVQ 704(R19), F3
-	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
-	FMOVQ 720(R19), F3
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	FMOVQ 736(R19), F3
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	FMOVQ 0(R19), F3
-	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
-	FMOVQ 752(R19), F3
-	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
-	WORD $0x6e63fc23 // fdiv v3.2d, v1.2d, v3.2d
+	FMOVQ 16(R19), F3
+	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
+	WORD $0x6e631c41 // bsl v1.16b, v2.16b, v3.16b
+	FMOVQ 1040(R19), F2
+	FMOVQ 1040(R19), F3
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVQ 784(R19), F2
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x6e62fc02 // fdiv v2.2d, v0.2d, v2.2d
+	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
 	WORD $0x6e63dc64 // fmul v4.2d, v3.2d, v3.2d
-	FMOVQ 784(R19), F5
-	FMOVQ 768(R19), F6
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 832(R19), F5
+	FMOVQ 816(R19), F6
+	WORD $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
 	FMOVQ 800(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 816(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 832(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 848(R19), F5
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 864(R19), F6
+	FMOVQ 848(R19), F7
+	WORD $0x4e67cc66 // fmla v6.2d, v3.2d, v7.2d
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 880(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 896(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 912(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	VMOV V1.B16, V6.B16
-	WORD $0x4ee4cca6 // fmls v6.2d, v5.2d, v4.2d
-	WORD $0x4ee6cc61 // fmls v1.2d, v3.2d, v6.2d
-	FMOVQ 144(R19), F3
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ 128(R19), F3
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	FMOVQ 880(R19), F4
+	WORD $0x4e63ccc4 // fmla v4.2d, v6.2d, v3.2d
+	FMOVQ 896(R19), F5
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	VMOV V0.B16, V4.B16
+	WORD $0x4ee3cca4 // fmls v4.2d, v5.2d, v3.2d
+	WORD $0x4ee4cc40 // fmls v0.2d, v2.2d, v4.2d
+	FMOVQ 160(R19), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVQ 144(R19), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	FMOVQ 16(R19), F1
 	FMOVQ 0(R1), F2
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -3499,39 +4324,40 @@ skip3:
 	FMOVD 0(R1), F0
 	FMOVQ 48(R19), F1
 	WORD $0x4ea11c01 // orr v1.16b, v0.16b, v1.16b
-	FMOVQ 64(R19), F2
-	WORD $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	FMOVQ 80(R19), F2
-	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
+	WORD $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	FMOVQ 96(R19), F2
-	FMOVQ 112(R19), F3
+	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
+	FMOVQ 112(R19), F2
+	FMOVQ 128(R19), F3
 	WORD $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	FMOVQ 96(R19), F3
+	FMOVQ 112(R19), F3
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	FMOVQ 128(R19), F4
-	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
 	FMOVQ 144(R19), F4
 	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
-	FMOVQ 176(R19), F3
 	FMOVQ 160(R19), F4
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 192(R19), F4
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 208(R19), F3
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 224(R19), F4
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 240(R19), F3
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 256(R19), F4
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 272(R19), F3
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 288(R19), F4
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 304(R19), F3
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 320(R19), F4
+	WORD $0x4ee4cc61 // fmls v1.2d, v3.2d, v4.2d
+	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
+	FMOVQ 208(R19), F4
+	FMOVQ 192(R19), F5
+	WORD $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
+	FMOVQ 176(R19), F5
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 240(R19), F5
+	FMOVQ 224(R19), F6
+	WORD $0x4e66cc25 // fmla v5.2d, v1.2d, v6.2d
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 272(R19), F4
+	FMOVQ 256(R19), F6
+	WORD $0x4e66cc24 // fmla v4.2d, v1.2d, v6.2d
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 304(R19), F5
+	FMOVQ 288(R19), F6
+	WORD $0x4e66cc25 // fmla v5.2d, v1.2d, v6.2d
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 320(R19), F3
+	WORD $0x4e61cca3 // fmla v3.2d, v5.2d, v1.2d
+	FMOVQ 336(R19), F4
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
 	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
 	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
@@ -3542,56 +4368,40 @@ skip3:
 	VMOV V3.B16, V4.B16
 	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
 	WORD $0x6e62dc81 // fmul v1.2d, v4.2d, v2.2d
-	FMOVQ 0(R19), F2
-	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
+	FMOVQ 1024(R19), F2
 	FMOVQ 0(R19), F3
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
-	WORD $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
-	FMOVQ 672(R19), F3
-	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
-	VUSHR $52, V2.D2, V3.D2
-	FMOVQ 688(R19), F4
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 704(R19), F4
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 720(R19), F4
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	FMOVQ 736(R19), F4
-	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	FMOVQ 0(R19), F4
-	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 752(R19), F4
-	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
-	WORD $0x6e64fc44 // fdiv v4.2d, v2.2d, v4.2d
+	FMOVQ 16(R19), F4
+	WORD $0x6ee2e422 // fcmgt v2.2d, v1.2d, v2.2d
+	WORD $0x6e641c62 // bsl v2.16b, v3.16b, v4.16b
+	FMOVQ 1040(R19), F3
+	FMOVQ 1040(R19), F4
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	FMOVQ 784(R19), F3
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0x6e63fc23 // fdiv v3.2d, v1.2d, v3.2d
+	WORD $0x6e63dc64 // fmul v4.2d, v3.2d, v3.2d
 	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
-	FMOVQ 784(R19), F6
-	FMOVQ 768(R19), F7
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 832(R19), F6
+	FMOVQ 816(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
 	FMOVQ 800(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 816(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 832(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 848(R19), F6
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
 	FMOVQ 864(R19), F7
+	FMOVQ 848(R19), F8
+	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 880(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 896(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 912(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	VMOV V2.B16, V7.B16
-	WORD $0x4ee5ccc7 // fmls v7.2d, v6.2d, v5.2d
-	WORD $0x4ee7cc82 // fmls v2.2d, v4.2d, v7.2d
-	FMOVQ 144(R19), F4
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ 128(R19), F4
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
+	FMOVQ 880(R19), F5
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	FMOVQ 896(R19), F6
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VMOV V1.B16, V5.B16
+	WORD $0x4ee4ccc5 // fmls v5.2d, v6.2d, v4.2d
+	WORD $0x4ee5cc61 // fmls v1.2d, v3.2d, v5.2d
+	FMOVQ 160(R19), F3
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	FMOVQ 144(R19), F3
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 	FMOVQ 16(R19), F2
 	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
 	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
@@ -3618,8 +4428,8 @@ loop2:
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	FMOVQ 992(R19), F4
-	FMOVQ 960(R19), F5
+	FMOVQ 1056(R19), F4
+	FMOVQ 944(R19), F5
 	WORD $0x6ee0e486 // fcmgt v6.2d, v4.2d, v0.2d
 	WORD $0x6e651c06 // bsl v6.16b, v0.16b, v5.16b
 	WORD $0x6ee1e480 // fcmgt v0.2d, v4.2d, v1.2d
@@ -3628,31 +4438,31 @@ loop2:
 	WORD $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
 	WORD $0x6ee3e482 // fcmgt v2.2d, v4.2d, v3.2d
 	WORD $0x6e651c62 // bsl v2.16b, v3.16b, v5.16b
-	FMOVQ 688(R19), F3
-	FMOVQ 688(R19), F4
-	FMOVQ 688(R19), F5
-	FMOVQ 688(R19), F7
-	FMOVQ 1008(R19), F8
+	FMOVQ 736(R19), F3
+	FMOVQ 736(R19), F4
+	FMOVQ 736(R19), F5
+	FMOVQ 736(R19), F7
+	FMOVQ 1072(R19), F8
 	WORD $0x4e68ccc3 // fmla v3.2d, v6.2d, v8.2d
 	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
 	WORD $0x4e68cc25 // fmla v5.2d, v1.2d, v8.2d
 	WORD $0x4e68cc47 // fmla v7.2d, v2.2d, v8.2d
-	FMOVQ 688(R19), F8
+	FMOVQ 736(R19), F8
 	WORD $0x4ee8d469 // fsub v9.2d, v3.2d, v8.2d
 	WORD $0x4ee8d48a // fsub v10.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4ab // fsub v11.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
-	FMOVQ 1024(R19), F12
+	FMOVQ 1088(R19), F12
 	WORD $0x4eeccd26 // fmls v6.2d, v9.2d, v12.2d
 	WORD $0x4eeccd40 // fmls v0.2d, v10.2d, v12.2d
 	WORD $0x4eeccd61 // fmls v1.2d, v11.2d, v12.2d
 	WORD $0x4eeccd02 // fmls v2.2d, v8.2d, v12.2d
-	FMOVQ 1040(R19), F12
+	FMOVQ 1104(R19), F12
 	WORD $0x4eeccd26 // fmls v6.2d, v9.2d, v12.2d
 	WORD $0x4eeccd40 // fmls v0.2d, v10.2d, v12.2d
 	WORD $0x4eeccd61 // fmls v1.2d, v11.2d, v12.2d
 	WORD $0x4eeccd02 // fmls v2.2d, v8.2d, v12.2d
-	FMOVQ 1056(R19), F12
+	FMOVQ 1120(R19), F12
 	WORD $0x4eeccd26 // fmls v6.2d, v9.2d, v12.2d
 	WORD $0x4eeccd40 // fmls v0.2d, v10.2d, v12.2d
 	WORD $0x4eeccd61 // fmls v1.2d, v11.2d, v12.2d
@@ -3661,43 +4471,43 @@ loop2:
 	WORD $0x6e60dc09 // fmul v9.2d, v0.2d, v0.2d
 	WORD $0x6e61dc2a // fmul v10.2d, v1.2d, v1.2d
 	WORD $0x6e62dc4b // fmul v11.2d, v2.2d, v2.2d
-	FMOVQ 1088(R19), F12
-	FMOVQ 1088(R19), F13
-	FMOVQ 1088(R19), F14
-	FMOVQ 1088(R19), F15
-	FMOVQ 1072(R19), F16
-	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
-	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
-	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FMOVQ 1104(R19), F16
-	FMOVQ 1104(R19), F17
-	FMOVQ 1104(R19), F18
-	FMOVQ 1104(R19), F19
-	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
-	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
-	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
-	FMOVQ 1120(R19), F12
-	FMOVQ 1120(R19), F13
-	FMOVQ 1120(R19), F14
-	FMOVQ 1120(R19), F15
-	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
-	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
-	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
-	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
-	FMOVQ 1136(R19), F16
-	FMOVQ 1136(R19), F17
-	FMOVQ 1136(R19), F18
-	FMOVQ 1136(R19), F19
-	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
-	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
-	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
 	FMOVQ 1152(R19), F12
 	FMOVQ 1152(R19), F13
 	FMOVQ 1152(R19), F14
 	FMOVQ 1152(R19), F15
+	FMOVQ 1136(R19), F16
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FMOVQ 1168(R19), F16
+	FMOVQ 1168(R19), F17
+	FMOVQ 1168(R19), F18
+	FMOVQ 1168(R19), F19
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 1184(R19), F12
+	FMOVQ 1184(R19), F13
+	FMOVQ 1184(R19), F14
+	FMOVQ 1184(R19), F15
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
+	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
+	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
+	FMOVQ 1200(R19), F16
+	FMOVQ 1200(R19), F17
+	FMOVQ 1200(R19), F18
+	FMOVQ 1200(R19), F19
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 1216(R19), F12
+	FMOVQ 1216(R19), F13
+	FMOVQ 1216(R19), F14
+	FMOVQ 1216(R19), F15
 	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
 	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
 	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
@@ -3714,51 +4524,49 @@ loop2:
 	WORD $0x4e60cdb1 // fmla v17.2d, v13.2d, v0.2d
 	WORD $0x4e61cdd2 // fmla v18.2d, v14.2d, v1.2d
 	WORD $0x4e62cdf3 // fmla v19.2d, v15.2d, v2.2d
-	FMOVQ 1184(R19), F0
-	FMOVQ 1184(R19), F1
-	FMOVQ 1184(R19), F2
-	FMOVQ 1184(R19), F6
-	FMOVQ 1168(R19), F12
-	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
-	WORD $0x4e69cd81 // fmla v1.2d, v12.2d, v9.2d
-	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
-	WORD $0x4e6bcd86 // fmla v6.2d, v12.2d, v11.2d
-	FMOVQ 1200(R19), F12
-	FMOVQ 1200(R19), F13
-	FMOVQ 1200(R19), F14
-	FMOVQ 1200(R19), F15
-	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
-	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
-	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
-	WORD $0x4e6bcccf // fmla v15.2d, v6.2d, v11.2d
-	FMOVQ 1216(R19), F0
-	FMOVQ 1216(R19), F1
-	FMOVQ 1216(R19), F2
-	FMOVQ 1216(R19), F6
-	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
-	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
-	WORD $0x4e6acdc2 // fmla v2.2d, v14.2d, v10.2d
-	WORD $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
-	FMOVQ 1232(R19), F12
-	FMOVQ 1232(R19), F13
-	FMOVQ 1232(R19), F14
-	FMOVQ 1232(R19), F15
-	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
-	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
-	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
-	WORD $0x4e6bcccf // fmla v15.2d, v6.2d, v11.2d
-	FMOVQ 1248(R19), F0
-	FMOVQ 1248(R19), F1
-	FMOVQ 1248(R19), F2
-	FMOVQ 1248(R19), F6
-	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
-	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
-	WORD $0x4e6acdc2 // fmla v2.2d, v14.2d, v10.2d
-	WORD $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
+	WORD $0x6e68dd00 // fmul v0.2d, v8.2d, v8.2d
+	WORD $0x6e69dd21 // fmul v1.2d, v9.2d, v9.2d
+	WORD $0x6e6add42 // fmul v2.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd66 // fmul v6.2d, v11.2d, v11.2d
 	FMOVQ 1264(R19), F12
 	FMOVQ 1264(R19), F13
 	FMOVQ 1264(R19), F14
 	FMOVQ 1264(R19), F15
+	FMOVQ 1248(R19), F20
+	WORD $0x4e74cd0c // fmla v12.2d, v8.2d, v20.2d
+	WORD $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
+	WORD $0x4e74cd4e // fmla v14.2d, v10.2d, v20.2d
+	WORD $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
+	FMOVQ 1232(R19), F20
+	WORD $0x4e60ce8c // fmla v12.2d, v20.2d, v0.2d
+	WORD $0x4e61ce8d // fmla v13.2d, v20.2d, v1.2d
+	WORD $0x4e62ce8e // fmla v14.2d, v20.2d, v2.2d
+	WORD $0x4e66ce8f // fmla v15.2d, v20.2d, v6.2d
+	FMOVQ 1296(R19), F20
+	FMOVQ 1296(R19), F21
+	FMOVQ 1296(R19), F22
+	FMOVQ 1296(R19), F23
+	FMOVQ 1280(R19), F24
+	WORD $0x4e78cd14 // fmla v20.2d, v8.2d, v24.2d
+	WORD $0x4e78cd35 // fmla v21.2d, v9.2d, v24.2d
+	WORD $0x4e78cd56 // fmla v22.2d, v10.2d, v24.2d
+	WORD $0x4e78cd77 // fmla v23.2d, v11.2d, v24.2d
+	WORD $0x4e60cd94 // fmla v20.2d, v12.2d, v0.2d
+	WORD $0x4e61cdb5 // fmla v21.2d, v13.2d, v1.2d
+	WORD $0x4e62cdd6 // fmla v22.2d, v14.2d, v2.2d
+	WORD $0x4e66cdf7 // fmla v23.2d, v15.2d, v6.2d
+	FMOVQ 1312(R19), F0
+	FMOVQ 1312(R19), F1
+	FMOVQ 1312(R19), F2
+	FMOVQ 1312(R19), F6
+	WORD $0x4e68ce80 // fmla v0.2d, v20.2d, v8.2d
+	WORD $0x4e69cea1 // fmla v1.2d, v21.2d, v9.2d
+	WORD $0x4e6acec2 // fmla v2.2d, v22.2d, v10.2d
+	WORD $0x4e6bcee6 // fmla v6.2d, v23.2d, v11.2d
+	FMOVQ 1040(R19), F12
+	FMOVQ 1040(R19), F13
+	FMOVQ 1040(R19), F14
+	FMOVQ 1040(R19), F15
 	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
 	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
 	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
@@ -3830,48 +4638,49 @@ loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ 992(R19), F1
-	FMOVQ 960(R19), F2
+	FMOVQ 1056(R19), F1
+	FMOVQ 944(R19), F2
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
-	FMOVQ 688(R19), F0
-	FMOVQ 1008(R19), F2
+	FMOVQ 736(R19), F0
+	FMOVQ 1072(R19), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
-	FMOVQ 688(R19), F2
+	FMOVQ 736(R19), F2
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	FMOVQ 1024(R19), F3
+	FMOVQ 1088(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	FMOVQ 1040(R19), F3
+	FMOVQ 1104(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	FMOVQ 1056(R19), F3
+	FMOVQ 1120(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
 	WORD $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 1088(R19), F3
-	FMOVQ 1072(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1104(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1120(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1136(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
 	FMOVQ 1152(R19), F3
+	FMOVQ 1136(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1168(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1184(R19), F3
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1200(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1216(R19), F3
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	VMOV V1.B16, V4.B16
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 1184(R19), F1
-	FMOVQ 1168(R19), F3
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1200(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1216(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1232(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1248(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	WORD $0x6e62dc41 // fmul v1.2d, v2.2d, v2.2d
 	FMOVQ 1264(R19), F3
+	FMOVQ 1248(R19), F5
+	WORD $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ 1232(R19), F5
+	WORD $0x4e61cca3 // fmla v3.2d, v5.2d, v1.2d
+	FMOVQ 1296(R19), F5
+	FMOVQ 1280(R19), F6
+	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
+	WORD $0x4e61cc65 // fmla v5.2d, v3.2d, v1.2d
+	FMOVQ 1312(R19), F1
+	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
+	FMOVQ 1040(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	FMOVQ 0(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
@@ -3902,48 +4711,49 @@ skip3:
 	FMOVD 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	FMOVQ 992(R19), F2
-	FMOVQ 960(R19), F3
+	FMOVQ 1056(R19), F2
+	FMOVQ 944(R19), F3
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
-	FMOVQ 688(R19), F1
-	FMOVQ 1008(R19), F3
+	FMOVQ 736(R19), F1
+	FMOVQ 1072(R19), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ 688(R19), F3
+	FMOVQ 736(R19), F3
 	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
-	FMOVQ 1024(R19), F4
+	FMOVQ 1088(R19), F4
 	WORD $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
-	FMOVQ 1040(R19), F4
+	FMOVQ 1104(R19), F4
 	WORD $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
-	FMOVQ 1056(R19), F4
+	FMOVQ 1120(R19), F4
 	WORD $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
 	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
-	FMOVQ 1088(R19), F4
-	FMOVQ 1072(R19), F5
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 1104(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	FMOVQ 1120(R19), F4
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	FMOVQ 1136(R19), F5
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	FMOVQ 1152(R19), F4
+	FMOVQ 1136(R19), F5
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 1168(R19), F5
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 1184(R19), F4
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 1200(R19), F5
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 1216(R19), F4
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
 	WORD $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
 	VMOV V2.B16, V5.B16
 	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	FMOVQ 1184(R19), F2
-	FMOVQ 1168(R19), F4
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 1200(R19), F4
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	FMOVQ 1216(R19), F2
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 1232(R19), F4
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	FMOVQ 1248(R19), F2
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
+	WORD $0x6e63dc62 // fmul v2.2d, v3.2d, v3.2d
 	FMOVQ 1264(R19), F4
+	FMOVQ 1248(R19), F6
+	WORD $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
+	FMOVQ 1232(R19), F6
+	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
+	FMOVQ 1296(R19), F6
+	FMOVQ 1280(R19), F7
+	WORD $0x4e67cc66 // fmla v6.2d, v3.2d, v7.2d
+	WORD $0x4e62cc86 // fmla v6.2d, v4.2d, v2.2d
+	FMOVQ 1312(R19), F2
+	WORD $0x4e63ccc2 // fmla v2.2d, v6.2d, v3.2d
+	FMOVQ 1040(R19), F4
 	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
 	FMOVQ 0(R19), F2
 	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
@@ -3983,8 +4793,8 @@ loop2:
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	FMOVQ 992(R19), F4
-	FMOVQ 960(R19), F5
+	FMOVQ 1056(R19), F4
+	FMOVQ 944(R19), F5
 	WORD $0x6ee0e486 // fcmgt v6.2d, v4.2d, v0.2d
 	WORD $0x6e651c06 // bsl v6.16b, v0.16b, v5.16b
 	WORD $0x6ee1e480 // fcmgt v0.2d, v4.2d, v1.2d
@@ -3993,31 +4803,31 @@ loop2:
 	WORD $0x6e651c41 // bsl v1.16b, v2.16b, v5.16b
 	WORD $0x6ee3e482 // fcmgt v2.2d, v4.2d, v3.2d
 	WORD $0x6e651c62 // bsl v2.16b, v3.16b, v5.16b
-	FMOVQ 1280(R19), F3
-	FMOVQ 1280(R19), F4
-	FMOVQ 1280(R19), F5
-	FMOVQ 1280(R19), F7
-	FMOVQ 1008(R19), F8
+	FMOVQ 1328(R19), F3
+	FMOVQ 1328(R19), F4
+	FMOVQ 1328(R19), F5
+	FMOVQ 1328(R19), F7
+	FMOVQ 1072(R19), F8
 	WORD $0x4e68ccc3 // fmla v3.2d, v6.2d, v8.2d
 	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
 	WORD $0x4e68cc25 // fmla v5.2d, v1.2d, v8.2d
 	WORD $0x4e68cc47 // fmla v7.2d, v2.2d, v8.2d
-	FMOVQ 1280(R19), F8
+	FMOVQ 1328(R19), F8
 	WORD $0x4ee8d469 // fsub v9.2d, v3.2d, v8.2d
 	WORD $0x4ee8d48a // fsub v10.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4ab // fsub v11.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
-	FMOVQ 1024(R19), F12
+	FMOVQ 1088(R19), F12
 	WORD $0x4eeccd26 // fmls v6.2d, v9.2d, v12.2d
 	WORD $0x4eeccd40 // fmls v0.2d, v10.2d, v12.2d
 	WORD $0x4eeccd61 // fmls v1.2d, v11.2d, v12.2d
 	WORD $0x4eeccd02 // fmls v2.2d, v8.2d, v12.2d
-	FMOVQ 1040(R19), F12
+	FMOVQ 1104(R19), F12
 	WORD $0x4eeccd26 // fmls v6.2d, v9.2d, v12.2d
 	WORD $0x4eeccd40 // fmls v0.2d, v10.2d, v12.2d
 	WORD $0x4eeccd61 // fmls v1.2d, v11.2d, v12.2d
 	WORD $0x4eeccd02 // fmls v2.2d, v8.2d, v12.2d
-	FMOVQ 1056(R19), F12
+	FMOVQ 1120(R19), F12
 	WORD $0x4eeccd26 // fmls v6.2d, v9.2d, v12.2d
 	WORD $0x4eeccd40 // fmls v0.2d, v10.2d, v12.2d
 	WORD $0x4eeccd61 // fmls v1.2d, v11.2d, v12.2d
@@ -4026,43 +4836,43 @@ loop2:
 	WORD $0x6e60dc09 // fmul v9.2d, v0.2d, v0.2d
 	WORD $0x6e61dc2a // fmul v10.2d, v1.2d, v1.2d
 	WORD $0x6e62dc4b // fmul v11.2d, v2.2d, v2.2d
-	FMOVQ 1088(R19), F12
-	FMOVQ 1088(R19), F13
-	FMOVQ 1088(R19), F14
-	FMOVQ 1088(R19), F15
-	FMOVQ 1072(R19), F16
-	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
-	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
-	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FMOVQ 1104(R19), F16
-	FMOVQ 1104(R19), F17
-	FMOVQ 1104(R19), F18
-	FMOVQ 1104(R19), F19
-	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
-	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
-	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
-	FMOVQ 1120(R19), F12
-	FMOVQ 1120(R19), F13
-	FMOVQ 1120(R19), F14
-	FMOVQ 1120(R19), F15
-	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
-	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
-	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
-	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
-	FMOVQ 1136(R19), F16
-	FMOVQ 1136(R19), F17
-	FMOVQ 1136(R19), F18
-	FMOVQ 1136(R19), F19
-	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
-	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
-	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
 	FMOVQ 1152(R19), F12
 	FMOVQ 1152(R19), F13
 	FMOVQ 1152(R19), F14
 	FMOVQ 1152(R19), F15
+	FMOVQ 1136(R19), F16
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FMOVQ 1168(R19), F16
+	FMOVQ 1168(R19), F17
+	FMOVQ 1168(R19), F18
+	FMOVQ 1168(R19), F19
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 1184(R19), F12
+	FMOVQ 1184(R19), F13
+	FMOVQ 1184(R19), F14
+	FMOVQ 1184(R19), F15
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
+	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
+	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
+	FMOVQ 1200(R19), F16
+	FMOVQ 1200(R19), F17
+	FMOVQ 1200(R19), F18
+	FMOVQ 1200(R19), F19
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 1216(R19), F12
+	FMOVQ 1216(R19), F13
+	FMOVQ 1216(R19), F14
+	FMOVQ 1216(R19), F15
 	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
 	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
 	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
@@ -4079,51 +4889,49 @@ loop2:
 	WORD $0x4e60cdb1 // fmla v17.2d, v13.2d, v0.2d
 	WORD $0x4e61cdd2 // fmla v18.2d, v14.2d, v1.2d
 	WORD $0x4e62cdf3 // fmla v19.2d, v15.2d, v2.2d
-	FMOVQ 1184(R19), F0
-	FMOVQ 1184(R19), F1
-	FMOVQ 1184(R19), F2
-	FMOVQ 1184(R19), F6
-	FMOVQ 1168(R19), F12
-	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
-	WORD $0x4e69cd81 // fmla v1.2d, v12.2d, v9.2d
-	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
-	WORD $0x4e6bcd86 // fmla v6.2d, v12.2d, v11.2d
-	FMOVQ 1200(R19), F12
-	FMOVQ 1200(R19), F13
-	FMOVQ 1200(R19), F14
-	FMOVQ 1200(R19), F15
-	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
-	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
-	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
-	WORD $0x4e6bcccf // fmla v15.2d, v6.2d, v11.2d
-	FMOVQ 1216(R19), F0
-	FMOVQ 1216(R19), F1
-	FMOVQ 1216(R19), F2
-	FMOVQ 1216(R19), F6
-	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
-	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
-	WORD $0x4e6acdc2 // fmla v2.2d, v14.2d, v10.2d
-	WORD $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
-	FMOVQ 1232(R19), F12
-	FMOVQ 1232(R19), F13
-	FMOVQ 1232(R19), F14
-	FMOVQ 1232(R19), F15
-	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
-	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
-	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
-	WORD $0x4e6bcccf // fmla v15.2d, v6.2d, v11.2d
-	FMOVQ 1248(R19), F0
-	FMOVQ 1248(R19), F1
-	FMOVQ 1248(R19), F2
-	FMOVQ 1248(R19), F6
-	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
-	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
-	WORD $0x4e6acdc2 // fmla v2.2d, v14.2d, v10.2d
-	WORD $0x4e6bcde6 // fmla v6.2d, v15.2d, v11.2d
+	WORD $0x6e68dd00 // fmul v0.2d, v8.2d, v8.2d
+	WORD $0x6e69dd21 // fmul v1.2d, v9.2d, v9.2d
+	WORD $0x6e6add42 // fmul v2.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd66 // fmul v6.2d, v11.2d, v11.2d
 	FMOVQ 1264(R19), F12
 	FMOVQ 1264(R19), F13
 	FMOVQ 1264(R19), F14
 	FMOVQ 1264(R19), F15
+	FMOVQ 1248(R19), F20
+	WORD $0x4e74cd0c // fmla v12.2d, v8.2d, v20.2d
+	WORD $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
+	WORD $0x4e74cd4e // fmla v14.2d, v10.2d, v20.2d
+	WORD $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
+	FMOVQ 1232(R19), F20
+	WORD $0x4e60ce8c // fmla v12.2d, v20.2d, v0.2d
+	WORD $0x4e61ce8d // fmla v13.2d, v20.2d, v1.2d
+	WORD $0x4e62ce8e // fmla v14.2d, v20.2d, v2.2d
+	WORD $0x4e66ce8f // fmla v15.2d, v20.2d, v6.2d
+	FMOVQ 1296(R19), F20
+	FMOVQ 1296(R19), F21
+	FMOVQ 1296(R19), F22
+	FMOVQ 1296(R19), F23
+	FMOVQ 1280(R19), F24
+	WORD $0x4e78cd14 // fmla v20.2d, v8.2d, v24.2d
+	WORD $0x4e78cd35 // fmla v21.2d, v9.2d, v24.2d
+	WORD $0x4e78cd56 // fmla v22.2d, v10.2d, v24.2d
+	WORD $0x4e78cd77 // fmla v23.2d, v11.2d, v24.2d
+	WORD $0x4e60cd94 // fmla v20.2d, v12.2d, v0.2d
+	WORD $0x4e61cdb5 // fmla v21.2d, v13.2d, v1.2d
+	WORD $0x4e62cdd6 // fmla v22.2d, v14.2d, v2.2d
+	WORD $0x4e66cdf7 // fmla v23.2d, v15.2d, v6.2d
+	FMOVQ 1312(R19), F0
+	FMOVQ 1312(R19), F1
+	FMOVQ 1312(R19), F2
+	FMOVQ 1312(R19), F6
+	WORD $0x4e68ce80 // fmla v0.2d, v20.2d, v8.2d
+	WORD $0x4e69cea1 // fmla v1.2d, v21.2d, v9.2d
+	WORD $0x4e6acec2 // fmla v2.2d, v22.2d, v10.2d
+	WORD $0x4e6bcee6 // fmla v6.2d, v23.2d, v11.2d
+	FMOVQ 1040(R19), F12
+	FMOVQ 1040(R19), F13
+	FMOVQ 1040(R19), F14
+	FMOVQ 1040(R19), F15
 	WORD $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
 	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
 	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
@@ -4184,48 +4992,49 @@ loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ 992(R19), F1
-	FMOVQ 960(R19), F2
+	FMOVQ 1056(R19), F1
+	FMOVQ 944(R19), F2
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
-	FMOVQ 1280(R19), F0
-	FMOVQ 1008(R19), F2
+	FMOVQ 1328(R19), F0
+	FMOVQ 1072(R19), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
-	FMOVQ 1280(R19), F2
+	FMOVQ 1328(R19), F2
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	FMOVQ 1024(R19), F3
+	FMOVQ 1088(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	FMOVQ 1040(R19), F3
+	FMOVQ 1104(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	FMOVQ 1056(R19), F3
+	FMOVQ 1120(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
 	WORD $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 1088(R19), F3
-	FMOVQ 1072(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1104(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1120(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1136(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
 	FMOVQ 1152(R19), F3
+	FMOVQ 1136(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1168(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1184(R19), F3
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1200(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1216(R19), F3
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	VMOV V1.B16, V4.B16
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 1184(R19), F1
-	FMOVQ 1168(R19), F3
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1200(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1216(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1232(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1248(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	WORD $0x6e62dc41 // fmul v1.2d, v2.2d, v2.2d
 	FMOVQ 1264(R19), F3
+	FMOVQ 1248(R19), F5
+	WORD $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ 1232(R19), F5
+	WORD $0x4e61cca3 // fmla v3.2d, v5.2d, v1.2d
+	FMOVQ 1296(R19), F5
+	FMOVQ 1280(R19), F6
+	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
+	WORD $0x4e61cc65 // fmla v5.2d, v3.2d, v1.2d
+	FMOVQ 1312(R19), F1
+	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
+	FMOVQ 1040(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	FMOVQ 0(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
@@ -4252,48 +5061,49 @@ skip3:
 	FMOVD 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ 992(R19), F1
-	FMOVQ 960(R19), F2
+	FMOVQ 1056(R19), F1
+	FMOVQ 944(R19), F2
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
-	FMOVQ 1280(R19), F0
-	FMOVQ 1008(R19), F2
+	FMOVQ 1328(R19), F0
+	FMOVQ 1072(R19), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
-	FMOVQ 1280(R19), F2
+	FMOVQ 1328(R19), F2
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	FMOVQ 1024(R19), F3
+	FMOVQ 1088(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	FMOVQ 1040(R19), F3
+	FMOVQ 1104(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
-	FMOVQ 1056(R19), F3
+	FMOVQ 1120(R19), F3
 	WORD $0x4ee3cc41 // fmls v1.2d, v2.2d, v3.2d
 	WORD $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 1088(R19), F3
-	FMOVQ 1072(R19), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1104(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1120(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1136(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
 	FMOVQ 1152(R19), F3
+	FMOVQ 1136(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1168(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1184(R19), F3
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1200(R19), F4
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1216(R19), F3
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	VMOV V1.B16, V4.B16
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 1184(R19), F1
-	FMOVQ 1168(R19), F3
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1200(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1216(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1232(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1248(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	WORD $0x6e62dc41 // fmul v1.2d, v2.2d, v2.2d
 	FMOVQ 1264(R19), F3
+	FMOVQ 1248(R19), F5
+	WORD $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ 1232(R19), F5
+	WORD $0x4e61cca3 // fmla v3.2d, v5.2d, v1.2d
+	FMOVQ 1296(R19), F5
+	FMOVQ 1280(R19), F6
+	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
+	WORD $0x4e61cc65 // fmla v5.2d, v3.2d, v1.2d
+	FMOVQ 1312(R19), F1
+	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
+	FMOVQ 1040(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	FMOVQ 0(R19), F1
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
@@ -4330,7 +5140,7 @@ loop2:
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
 	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	FMOVQ 1296(R19), F4
+	FMOVQ 1344(R19), F4
 	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
@@ -4340,236 +5150,211 @@ loop2:
 	WORD $0x4ee4d426 // fsub v6.2d, v1.2d, v4.2d
 	WORD $0x4ee4d447 // fsub v7.2d, v2.2d, v4.2d
 	WORD $0x4ee4d464 // fsub v4.2d, v3.2d, v4.2d
-	FMOVQ 1328(R19), F8
-	FMOVQ 1328(R19), F9
-	FMOVQ 1328(R19), F10
-	FMOVQ 1328(R19), F11
-	FMOVQ 1312(R19), F12
-	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
-	WORD $0x4e66cd89 // fmla v9.2d, v12.2d, v6.2d
-	WORD $0x4e67cd8a // fmla v10.2d, v12.2d, v7.2d
-	WORD $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
-	FMOVQ 1344(R19), F12
-	FMOVQ 1344(R19), F13
-	FMOVQ 1344(R19), F14
-	FMOVQ 1344(R19), F15
-	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
-	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
-	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
-	FMOVQ 1360(R19), F8
-	FMOVQ 1360(R19), F9
-	FMOVQ 1360(R19), F10
-	FMOVQ 1360(R19), F11
-	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
-	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
-	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
-	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
-	FMOVQ 1376(R19), F12
-	FMOVQ 1376(R19), F13
-	FMOVQ 1376(R19), F14
-	FMOVQ 1376(R19), F15
-	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
-	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
-	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
-	FMOVQ 1392(R19), F8
-	FMOVQ 1392(R19), F9
-	FMOVQ 1392(R19), F10
-	FMOVQ 1392(R19), F11
-	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
-	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
-	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
-	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
-	FMOVQ 1408(R19), F12
-	FMOVQ 1408(R19), F13
-	FMOVQ 1408(R19), F14
-	FMOVQ 1408(R19), F15
-	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
-	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
-	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
-	FMOVQ 1424(R19), F8
-	FMOVQ 1424(R19), F9
-	FMOVQ 1424(R19), F10
-	FMOVQ 1424(R19), F11
-	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
-	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
-	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
-	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
-	FMOVQ 1440(R19), F12
-	FMOVQ 1440(R19), F13
-	FMOVQ 1440(R19), F14
-	FMOVQ 1440(R19), F15
-	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
-	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
-	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
-	FMOVQ 1456(R19), F8
-	FMOVQ 1456(R19), F9
-	FMOVQ 1456(R19), F10
-	FMOVQ 1456(R19), F11
-	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
-	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
-	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
-	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
-	FMOVQ 1472(R19), F12
-	FMOVQ 1472(R19), F13
-	FMOVQ 1472(R19), F14
-	FMOVQ 1472(R19), F15
-	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
-	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
-	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
-	FMOVQ 1488(R19), F8
-	FMOVQ 1488(R19), F9
-	FMOVQ 1488(R19), F10
-	FMOVQ 1488(R19), F11
-	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
-	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
-	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
-	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
-	FMOVQ 1504(R19), F12
-	FMOVQ 1504(R19), F13
-	FMOVQ 1504(R19), F14
-	FMOVQ 1504(R19), F15
-	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
-	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
-	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
-	FMOVQ 1520(R19), F8
-	FMOVQ 1520(R19), F9
-	FMOVQ 1520(R19), F10
-	FMOVQ 1520(R19), F11
-	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
-	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
-	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
-	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
-	FMOVQ 1536(R19), F12
-	FMOVQ 1536(R19), F13
-	FMOVQ 1536(R19), F14
-	FMOVQ 1536(R19), F15
-	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
-	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
-	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
-	FMOVQ 1552(R19), F8
-	FMOVQ 1552(R19), F9
-	FMOVQ 1552(R19), F10
-	FMOVQ 1552(R19), F11
+	WORD $0x6e65dca8 // fmul v8.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc9 // fmul v9.2d, v6.2d, v6.2d
+	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
+	WORD $0x6e64dc8b // fmul v11.2d, v4.2d, v4.2d
+	FMOVQ 1392(R19), F12
+	FMOVQ 1392(R19), F13
+	FMOVQ 1392(R19), F14
+	FMOVQ 1392(R19), F15
+	FMOVQ 1376(R19), F16
+	WORD $0x4e70ccac // fmla v12.2d, v5.2d, v16.2d
+	WORD $0x4e70cccd // fmla v13.2d, v6.2d, v16.2d
+	WORD $0x4e70ccee // fmla v14.2d, v7.2d, v16.2d
+	WORD $0x4e70cc8f // fmla v15.2d, v4.2d, v16.2d
+	FMOVQ 1360(R19), F16
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce0d // fmla v13.2d, v16.2d, v9.2d
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FMOVQ 1424(R19), F16
+	FMOVQ 1424(R19), F17
+	FMOVQ 1424(R19), F18
+	FMOVQ 1424(R19), F19
+	FMOVQ 1408(R19), F20
+	WORD $0x4e74ccb0 // fmla v16.2d, v5.2d, v20.2d
+	WORD $0x4e74ccd1 // fmla v17.2d, v6.2d, v20.2d
+	WORD $0x4e74ccf2 // fmla v18.2d, v7.2d, v20.2d
+	WORD $0x4e74cc93 // fmla v19.2d, v4.2d, v20.2d
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 1456(R19), F12
+	FMOVQ 1456(R19), F13
+	FMOVQ 1456(R19), F14
+	FMOVQ 1456(R19), F15
+	FMOVQ 1440(R19), F20
+	WORD $0x4e74ccac // fmla v12.2d, v5.2d, v20.2d
+	WORD $0x4e74cccd // fmla v13.2d, v6.2d, v20.2d
+	WORD $0x4e74ccee // fmla v14.2d, v7.2d, v20.2d
+	WORD $0x4e74cc8f // fmla v15.2d, v4.2d, v20.2d
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
+	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
+	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
+	FMOVQ 1488(R19), F16
+	FMOVQ 1488(R19), F17
+	FMOVQ 1488(R19), F18
+	FMOVQ 1488(R19), F19
+	FMOVQ 1472(R19), F20
+	WORD $0x4e74ccb0 // fmla v16.2d, v5.2d, v20.2d
+	WORD $0x4e74ccd1 // fmla v17.2d, v6.2d, v20.2d
+	WORD $0x4e74ccf2 // fmla v18.2d, v7.2d, v20.2d
+	WORD $0x4e74cc93 // fmla v19.2d, v4.2d, v20.2d
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 1520(R19), F12
+	FMOVQ 1520(R19), F13
+	FMOVQ 1520(R19), F14
+	FMOVQ 1520(R19), F15
+	FMOVQ 1504(R19), F20
+	WORD $0x4e74ccac // fmla v12.2d, v5.2d, v20.2d
+	WORD $0x4e74cccd // fmla v13.2d, v6.2d, v20.2d
+	WORD $0x4e74ccee // fmla v14.2d, v7.2d, v20.2d
+	WORD $0x4e74cc8f // fmla v15.2d, v4.2d, v20.2d
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
+	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
+	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
+	FMOVQ 1552(R19), F16
+	FMOVQ 1552(R19), F17
+	FMOVQ 1552(R19), F18
+	FMOVQ 1552(R19), F19
+	FMOVQ 1536(R19), F20
+	WORD $0x4e74ccb0 // fmla v16.2d, v5.2d, v20.2d
+	WORD $0x4e74ccd1 // fmla v17.2d, v6.2d, v20.2d
+	WORD $0x4e74ccf2 // fmla v18.2d, v7.2d, v20.2d
+	WORD $0x4e74cc93 // fmla v19.2d, v4.2d, v20.2d
+	WORD $0x4e68cd90 // fmla v16.2d, v12.2d, v8.2d
+	WORD $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
+	WORD $0x4e6acdd2 // fmla v18.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf3 // fmla v19.2d, v15.2d, v11.2d
+	FMOVQ 1584(R19), F12
+	FMOVQ 1584(R19), F13
+	FMOVQ 1584(R19), F14
+	FMOVQ 1584(R19), F15
+	FMOVQ 1568(R19), F20
+	WORD $0x4e74ccac // fmla v12.2d, v5.2d, v20.2d
+	WORD $0x4e74cccd // fmla v13.2d, v6.2d, v20.2d
+	WORD $0x4e74ccee // fmla v14.2d, v7.2d, v20.2d
+	WORD $0x4e74cc8f // fmla v15.2d, v4.2d, v20.2d
+	WORD $0x4e68ce0c // fmla v12.2d, v16.2d, v8.2d
+	WORD $0x4e69ce2d // fmla v13.2d, v17.2d, v9.2d
+	WORD $0x4e6ace4e // fmla v14.2d, v18.2d, v10.2d
+	WORD $0x4e6bce6f // fmla v15.2d, v19.2d, v11.2d
+	FMOVQ 1600(R19), F8
+	FMOVQ 1600(R19), F9
+	FMOVQ 1600(R19), F10
+	FMOVQ 1600(R19), F11
 	WORD $0x4e65cd88 // fmla v8.2d, v12.2d, v5.2d
 	WORD $0x4e66cda9 // fmla v9.2d, v13.2d, v6.2d
 	WORD $0x4e67cdca // fmla v10.2d, v14.2d, v7.2d
 	WORD $0x4e64cdeb // fmla v11.2d, v15.2d, v4.2d
-	FMOVQ 1568(R19), F12
-	FMOVQ 1568(R19), F13
-	FMOVQ 1568(R19), F14
-	FMOVQ 1568(R19), F15
+	FMOVQ 1616(R19), F12
+	FMOVQ 1616(R19), F13
+	FMOVQ 1616(R19), F14
+	FMOVQ 1616(R19), F15
 	WORD $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
 	WORD $0x4e66cd2d // fmla v13.2d, v9.2d, v6.2d
 	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
 	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
-	FMOVQ 704(R19), F4
-	FMOVQ 704(R19), F5
-	FMOVQ 704(R19), F6
-	FMOVQ 704(R19), F7
-	FMOVQ 112(R19), F8
+	FMOVQ 352(R19), F4
+	FMOVQ 352(R19), F5
+	FMOVQ 352(R19), F6
+	FMOVQ 352(R19), F7
+	FMOVQ 128(R19), F8
 	WORD $0x4e68cd84 // fmla v4.2d, v12.2d, v8.2d
 	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
 	WORD $0x4e68cdc6 // fmla v6.2d, v14.2d, v8.2d
 	WORD $0x4e68cde7 // fmla v7.2d, v15.2d, v8.2d
-	FMOVQ 704(R19), F8
+	FMOVQ 352(R19), F8
 	WORD $0x4ee8d489 // fsub v9.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4aa // fsub v10.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4cb // fsub v11.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
-	FMOVQ 128(R19), F16
-	WORD $0x4ef0cd2c // fmls v12.2d, v9.2d, v16.2d
-	WORD $0x4ef0cd4d // fmls v13.2d, v10.2d, v16.2d
-	WORD $0x4ef0cd6e // fmls v14.2d, v11.2d, v16.2d
-	WORD $0x4ef0cd0f // fmls v15.2d, v8.2d, v16.2d
 	FMOVQ 144(R19), F16
 	WORD $0x4ef0cd2c // fmls v12.2d, v9.2d, v16.2d
 	WORD $0x4ef0cd4d // fmls v13.2d, v10.2d, v16.2d
 	WORD $0x4ef0cd6e // fmls v14.2d, v11.2d, v16.2d
 	WORD $0x4ef0cd0f // fmls v15.2d, v8.2d, v16.2d
-	FMOVQ 176(R19), F8
-	FMOVQ 176(R19), F9
-	FMOVQ 176(R19), F10
-	FMOVQ 176(R19), F11
 	FMOVQ 160(R19), F16
-	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
-	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
-	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
-	FMOVQ 192(R19), F16
-	FMOVQ 192(R19), F17
-	FMOVQ 192(R19), F18
-	FMOVQ 192(R19), F19
-	WORD $0x4e6ccd10 // fmla v16.2d, v8.2d, v12.2d
-	WORD $0x4e6dcd31 // fmla v17.2d, v9.2d, v13.2d
-	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
-	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
-	FMOVQ 208(R19), F8
-	FMOVQ 208(R19), F9
-	FMOVQ 208(R19), F10
-	FMOVQ 208(R19), F11
-	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
-	WORD $0x4e6dce29 // fmla v9.2d, v17.2d, v13.2d
-	WORD $0x4e6ece4a // fmla v10.2d, v18.2d, v14.2d
-	WORD $0x4e6fce6b // fmla v11.2d, v19.2d, v15.2d
-	FMOVQ 224(R19), F16
-	FMOVQ 224(R19), F17
-	FMOVQ 224(R19), F18
-	FMOVQ 224(R19), F19
-	WORD $0x4e6ccd10 // fmla v16.2d, v8.2d, v12.2d
-	WORD $0x4e6dcd31 // fmla v17.2d, v9.2d, v13.2d
-	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
-	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
-	FMOVQ 240(R19), F8
-	FMOVQ 240(R19), F9
-	FMOVQ 240(R19), F10
-	FMOVQ 240(R19), F11
-	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
-	WORD $0x4e6dce29 // fmla v9.2d, v17.2d, v13.2d
-	WORD $0x4e6ece4a // fmla v10.2d, v18.2d, v14.2d
-	WORD $0x4e6fce6b // fmla v11.2d, v19.2d, v15.2d
-	FMOVQ 256(R19), F16
-	FMOVQ 256(R19), F17
-	FMOVQ 256(R19), F18
-	FMOVQ 256(R19), F19
-	WORD $0x4e6ccd10 // fmla v16.2d, v8.2d, v12.2d
-	WORD $0x4e6dcd31 // fmla v17.2d, v9.2d, v13.2d
-	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
-	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
-	FMOVQ 272(R19), F8
-	FMOVQ 272(R19), F9
-	FMOVQ 272(R19), F10
-	FMOVQ 272(R19), F11
-	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
-	WORD $0x4e6dce29 // fmla v9.2d, v17.2d, v13.2d
-	WORD $0x4e6ece4a // fmla v10.2d, v18.2d, v14.2d
-	WORD $0x4e6fce6b // fmla v11.2d, v19.2d, v15.2d
-	FMOVQ 288(R19), F16
-	FMOVQ 288(R19), F17
-	FMOVQ 288(R19), F18
-	FMOVQ 288(R19), F19
-	WORD $0x4e6ccd10 // fmla v16.2d, v8.2d, v12.2d
-	WORD $0x4e6dcd31 // fmla v17.2d, v9.2d, v13.2d
-	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
-	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
-	FMOVQ 304(R19), F8
-	FMOVQ 304(R19), F9
-	FMOVQ 304(R19), F10
-	FMOVQ 304(R19), F11
-	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
-	WORD $0x4e6dce29 // fmla v9.2d, v17.2d, v13.2d
-	WORD $0x4e6ece4a // fmla v10.2d, v18.2d, v14.2d
-	WORD $0x4e6fce6b // fmla v11.2d, v19.2d, v15.2d
-	FMOVQ 320(R19), F16
-	FMOVQ 320(R19), F17
-	FMOVQ 320(R19), F18
-	FMOVQ 320(R19), F19
+	WORD $0x4ef0cd2c // fmls v12.2d, v9.2d, v16.2d
+	WORD $0x4ef0cd4d // fmls v13.2d, v10.2d, v16.2d
+	WORD $0x4ef0cd6e // fmls v14.2d, v11.2d, v16.2d
+	WORD $0x4ef0cd0f // fmls v15.2d, v8.2d, v16.2d
+	WORD $0x6e6cdd88 // fmul v8.2d, v12.2d, v12.2d
+	WORD $0x6e6ddda9 // fmul v9.2d, v13.2d, v13.2d
+	WORD $0x6e6eddca // fmul v10.2d, v14.2d, v14.2d
+	WORD $0x6e6fddeb // fmul v11.2d, v15.2d, v15.2d
+	FMOVQ 208(R19), F16
+	FMOVQ 208(R19), F17
+	FMOVQ 208(R19), F18
+	FMOVQ 208(R19), F19
+	FMOVQ 192(R19), F20
+	WORD $0x4e74cd90 // fmla v16.2d, v12.2d, v20.2d
+	WORD $0x4e74cdb1 // fmla v17.2d, v13.2d, v20.2d
+	WORD $0x4e74cdd2 // fmla v18.2d, v14.2d, v20.2d
+	WORD $0x4e74cdf3 // fmla v19.2d, v15.2d, v20.2d
+	FMOVQ 176(R19), F20
+	WORD $0x4e68ce90 // fmla v16.2d, v20.2d, v8.2d
+	WORD $0x4e69ce91 // fmla v17.2d, v20.2d, v9.2d
+	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
+	WORD $0x4e6bce93 // fmla v19.2d, v20.2d, v11.2d
+	FMOVQ 240(R19), F20
+	FMOVQ 240(R19), F21
+	FMOVQ 240(R19), F22
+	FMOVQ 240(R19), F23
+	FMOVQ 224(R19), F24
+	WORD $0x4e78cd94 // fmla v20.2d, v12.2d, v24.2d
+	WORD $0x4e78cdb5 // fmla v21.2d, v13.2d, v24.2d
+	WORD $0x4e78cdd6 // fmla v22.2d, v14.2d, v24.2d
+	WORD $0x4e78cdf7 // fmla v23.2d, v15.2d, v24.2d
+	WORD $0x4e68ce14 // fmla v20.2d, v16.2d, v8.2d
+	WORD $0x4e69ce35 // fmla v21.2d, v17.2d, v9.2d
+	WORD $0x4e6ace56 // fmla v22.2d, v18.2d, v10.2d
+	WORD $0x4e6bce77 // fmla v23.2d, v19.2d, v11.2d
+	FMOVQ 272(R19), F16
+	FMOVQ 272(R19), F17
+	FMOVQ 272(R19), F18
+	FMOVQ 272(R19), F19
+	FMOVQ 256(R19), F24
+	WORD $0x4e78cd90 // fmla v16.2d, v12.2d, v24.2d
+	WORD $0x4e78cdb1 // fmla v17.2d, v13.2d, v24.2d
+	WORD $0x4e78cdd2 // fmla v18.2d, v14.2d, v24.2d
+	WORD $0x4e78cdf3 // fmla v19.2d, v15.2d, v24.2d
+	WORD $0x4e68ce90 // fmla v16.2d, v20.2d, v8.2d
+	WORD $0x4e69ceb1 // fmla v17.2d, v21.2d, v9.2d
+	WORD $0x4e6aced2 // fmla v18.2d, v22.2d, v10.2d
+	WORD $0x4e6bcef3 // fmla v19.2d, v23.2d, v11.2d
+	FMOVQ 304(R19), F20
+	FMOVQ 304(R19), F21
+	FMOVQ 304(R19), F22
+	FMOVQ 304(R19), F23
+	FMOVQ 288(R19), F24
+	WORD $0x4e78cd94 // fmla v20.2d, v12.2d, v24.2d
+	WORD $0x4e78cdb5 // fmla v21.2d, v13.2d, v24.2d
+	WORD $0x4e78cdd6 // fmla v22.2d, v14.2d, v24.2d
+	WORD $0x4e78cdf7 // fmla v23.2d, v15.2d, v24.2d
+	WORD $0x4e68ce14 // fmla v20.2d, v16.2d, v8.2d
+	WORD $0x4e69ce35 // fmla v21.2d, v17.2d, v9.2d
+	WORD $0x4e6ace56 // fmla v22.2d, v18.2d, v10.2d
+	WORD $0x4e6bce77 // fmla v23.2d, v19.2d, v11.2d
+	FMOVQ 320(R19), F8
+	FMOVQ 320(R19), F9
+	FMOVQ 320(R19), F10
+	FMOVQ 320(R19), F11
+	WORD $0x4e6cce88 // fmla v8.2d, v20.2d, v12.2d
+	WORD $0x4e6dcea9 // fmla v9.2d, v21.2d, v13.2d
+	WORD $0x4e6ececa // fmla v10.2d, v22.2d, v14.2d
+	WORD $0x4e6fceeb // fmla v11.2d, v23.2d, v15.2d
+	FMOVQ 336(R19), F16
+	FMOVQ 336(R19), F17
+	FMOVQ 336(R19), F18
+	FMOVQ 336(R19), F19
 	WORD $0x4e6ccd10 // fmla v16.2d, v8.2d, v12.2d
 	WORD $0x4e6dcd31 // fmla v17.2d, v9.2d, v13.2d
 	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
@@ -4599,103 +5384,95 @@ loop2:
 	WORD $0x6e61dc25 // fmul v5.2d, v1.2d, v1.2d
 	WORD $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
 	WORD $0x6e63dc67 // fmul v7.2d, v3.2d, v3.2d
-	FMOVQ 1600(R19), F12
-	FMOVQ 1600(R19), F13
-	FMOVQ 1600(R19), F14
-	FMOVQ 1600(R19), F15
-	FMOVQ 1584(R19), F16
-	WORD $0x4e64ce0c // fmla v12.2d, v16.2d, v4.2d
-	WORD $0x4e65ce0d // fmla v13.2d, v16.2d, v5.2d
-	WORD $0x4e66ce0e // fmla v14.2d, v16.2d, v6.2d
-	WORD $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
-	FMOVQ 1616(R19), F16
-	FMOVQ 1616(R19), F17
-	FMOVQ 1616(R19), F18
-	FMOVQ 1616(R19), F19
-	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
-	WORD $0x4e65cdb1 // fmla v17.2d, v13.2d, v5.2d
-	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
-	WORD $0x4e67cdf3 // fmla v19.2d, v15.2d, v7.2d
-	FMOVQ 1632(R19), F12
-	FMOVQ 1632(R19), F13
-	FMOVQ 1632(R19), F14
-	FMOVQ 1632(R19), F15
-	WORD $0x4e64ce0c // fmla v12.2d, v16.2d, v4.2d
-	WORD $0x4e65ce2d // fmla v13.2d, v17.2d, v5.2d
-	WORD $0x4e66ce4e // fmla v14.2d, v18.2d, v6.2d
-	WORD $0x4e67ce6f // fmla v15.2d, v19.2d, v7.2d
+	WORD $0x6e64dc8c // fmul v12.2d, v4.2d, v4.2d
+	WORD $0x6e65dcad // fmul v13.2d, v5.2d, v5.2d
+	WORD $0x6e66dcce // fmul v14.2d, v6.2d, v6.2d
+	WORD $0x6e67dcef // fmul v15.2d, v7.2d, v7.2d
 	FMOVQ 1648(R19), F16
 	FMOVQ 1648(R19), F17
 	FMOVQ 1648(R19), F18
 	FMOVQ 1648(R19), F19
-	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
-	WORD $0x4e65cdb1 // fmla v17.2d, v13.2d, v5.2d
-	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
-	WORD $0x4e67cdf3 // fmla v19.2d, v15.2d, v7.2d
-	FMOVQ 1664(R19), F12
-	FMOVQ 1664(R19), F13
-	FMOVQ 1664(R19), F14
-	FMOVQ 1664(R19), F15
-	WORD $0x4e64ce0c // fmla v12.2d, v16.2d, v4.2d
-	WORD $0x4e65ce2d // fmla v13.2d, v17.2d, v5.2d
-	WORD $0x4e66ce4e // fmla v14.2d, v18.2d, v6.2d
-	WORD $0x4e67ce6f // fmla v15.2d, v19.2d, v7.2d
-	FMOVQ 1680(R19), F16
-	FMOVQ 1680(R19), F17
-	FMOVQ 1680(R19), F18
-	FMOVQ 1680(R19), F19
-	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
-	WORD $0x4e65cdb1 // fmla v17.2d, v13.2d, v5.2d
-	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
-	WORD $0x4e67cdf3 // fmla v19.2d, v15.2d, v7.2d
-	FMOVQ 1696(R19), F12
-	FMOVQ 1696(R19), F13
-	FMOVQ 1696(R19), F14
-	FMOVQ 1696(R19), F15
-	WORD $0x4e64ce0c // fmla v12.2d, v16.2d, v4.2d
-	WORD $0x4e65ce2d // fmla v13.2d, v17.2d, v5.2d
-	WORD $0x4e66ce4e // fmla v14.2d, v18.2d, v6.2d
-	WORD $0x4e67ce6f // fmla v15.2d, v19.2d, v7.2d
+	FMOVQ 1632(R19), F20
+	WORD $0x4e64ce90 // fmla v16.2d, v20.2d, v4.2d
+	WORD $0x4e65ce91 // fmla v17.2d, v20.2d, v5.2d
+	WORD $0x4e66ce92 // fmla v18.2d, v20.2d, v6.2d
+	WORD $0x4e67ce93 // fmla v19.2d, v20.2d, v7.2d
+	FMOVQ 1680(R19), F20
+	FMOVQ 1680(R19), F21
+	FMOVQ 1680(R19), F22
+	FMOVQ 1680(R19), F23
+	FMOVQ 1664(R19), F24
+	WORD $0x4e78cc94 // fmla v20.2d, v4.2d, v24.2d
+	WORD $0x4e78ccb5 // fmla v21.2d, v5.2d, v24.2d
+	WORD $0x4e78ccd6 // fmla v22.2d, v6.2d, v24.2d
+	WORD $0x4e78ccf7 // fmla v23.2d, v7.2d, v24.2d
+	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
+	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
+	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
+	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
 	FMOVQ 1712(R19), F16
 	FMOVQ 1712(R19), F17
 	FMOVQ 1712(R19), F18
 	FMOVQ 1712(R19), F19
-	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
-	WORD $0x4e65cdb1 // fmla v17.2d, v13.2d, v5.2d
-	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
-	WORD $0x4e67cdf3 // fmla v19.2d, v15.2d, v7.2d
-	FMOVQ 1728(R19), F12
-	FMOVQ 1728(R19), F13
-	FMOVQ 1728(R19), F14
-	FMOVQ 1728(R19), F15
+	FMOVQ 1696(R19), F24
+	WORD $0x4e78cc90 // fmla v16.2d, v4.2d, v24.2d
+	WORD $0x4e78ccb1 // fmla v17.2d, v5.2d, v24.2d
+	WORD $0x4e78ccd2 // fmla v18.2d, v6.2d, v24.2d
+	WORD $0x4e78ccf3 // fmla v19.2d, v7.2d, v24.2d
+	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
+	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
+	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
+	FMOVQ 1744(R19), F20
+	FMOVQ 1744(R19), F21
+	FMOVQ 1744(R19), F22
+	FMOVQ 1744(R19), F23
+	FMOVQ 1728(R19), F24
+	WORD $0x4e78cc94 // fmla v20.2d, v4.2d, v24.2d
+	WORD $0x4e78ccb5 // fmla v21.2d, v5.2d, v24.2d
+	WORD $0x4e78ccd6 // fmla v22.2d, v6.2d, v24.2d
+	WORD $0x4e78ccf7 // fmla v23.2d, v7.2d, v24.2d
+	WORD $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
+	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
+	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
+	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
+	FMOVQ 1776(R19), F16
+	FMOVQ 1776(R19), F17
+	FMOVQ 1776(R19), F18
+	FMOVQ 1776(R19), F19
+	FMOVQ 1760(R19), F24
+	WORD $0x4e78cc90 // fmla v16.2d, v4.2d, v24.2d
+	WORD $0x4e78ccb1 // fmla v17.2d, v5.2d, v24.2d
+	WORD $0x4e78ccd2 // fmla v18.2d, v6.2d, v24.2d
+	WORD $0x4e78ccf3 // fmla v19.2d, v7.2d, v24.2d
+	WORD $0x4e6cce90 // fmla v16.2d, v20.2d, v12.2d
+	WORD $0x4e6dceb1 // fmla v17.2d, v21.2d, v13.2d
+	WORD $0x4e6eced2 // fmla v18.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef3 // fmla v19.2d, v23.2d, v15.2d
+	FMOVQ 1792(R19), F12
+	FMOVQ 1792(R19), F13
+	FMOVQ 1792(R19), F14
+	FMOVQ 1792(R19), F15
 	WORD $0x4e64ce0c // fmla v12.2d, v16.2d, v4.2d
 	WORD $0x4e65ce2d // fmla v13.2d, v17.2d, v5.2d
 	WORD $0x4e66ce4e // fmla v14.2d, v18.2d, v6.2d
 	WORD $0x4e67ce6f // fmla v15.2d, v19.2d, v7.2d
-	FMOVQ 1744(R19), F16
-	FMOVQ 1744(R19), F17
-	FMOVQ 1744(R19), F18
-	FMOVQ 1744(R19), F19
+	FMOVQ 1808(R19), F16
+	FMOVQ 1808(R19), F17
+	FMOVQ 1808(R19), F18
+	FMOVQ 1808(R19), F19
 	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
 	WORD $0x4e65cdb1 // fmla v17.2d, v13.2d, v5.2d
 	WORD $0x4e66cdd2 // fmla v18.2d, v14.2d, v6.2d
 	WORD $0x4e67cdf3 // fmla v19.2d, v15.2d, v7.2d
-	FMOVQ 1760(R19), F12
-	FMOVQ 1760(R19), F13
-	FMOVQ 1760(R19), F14
-	FMOVQ 1760(R19), F15
-	WORD $0x4e64ce0c // fmla v12.2d, v16.2d, v4.2d
-	WORD $0x4e65ce2d // fmla v13.2d, v17.2d, v5.2d
-	WORD $0x4e66ce4e // fmla v14.2d, v18.2d, v6.2d
-	WORD $0x4e67ce6f // fmla v15.2d, v19.2d, v7.2d
 	VMOV V0.B16, V4.B16
 	VMOV V1.B16, V5.B16
 	VMOV V2.B16, V6.B16
 	VMOV V3.B16, V7.B16
-	WORD $0x4e60cd84 // fmla v4.2d, v12.2d, v0.2d
-	WORD $0x4e61cda5 // fmla v5.2d, v13.2d, v1.2d
-	WORD $0x4e62cdc6 // fmla v6.2d, v14.2d, v2.2d
-	WORD $0x4e63cde7 // fmla v7.2d, v15.2d, v3.2d
+	WORD $0x4e60ce04 // fmla v4.2d, v16.2d, v0.2d
+	WORD $0x4e61ce25 // fmla v5.2d, v17.2d, v1.2d
+	WORD $0x4e62ce46 // fmla v6.2d, v18.2d, v2.2d
+	WORD $0x4e63ce67 // fmla v7.2d, v19.2d, v3.2d
 	FMOVQ 0(R19), F12
 	WORD $0x6ee0e580 // fcmgt v0.2d, v12.2d, v0.2d
 	WORD $0x6e691c80 // bsl v0.16b, v4.16b, v9.16b
@@ -4733,72 +5510,74 @@ loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ 1296(R19), F1
+	FMOVQ 1344(R19), F1
 	WORD $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
 	FMOVQ 0(R19), F1
 	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
-	FMOVQ 1328(R19), F2
-	FMOVQ 1312(R19), F3
+	WORD $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
+	FMOVQ 1392(R19), F3
+	FMOVQ 1376(R19), F4
+	WORD $0x4e64cc23 // fmla v3.2d, v1.2d, v4.2d
+	FMOVQ 1360(R19), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1424(R19), F4
+	FMOVQ 1408(R19), F5
+	WORD $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1456(R19), F3
+	FMOVQ 1440(R19), F5
+	WORD $0x4e65cc23 // fmla v3.2d, v1.2d, v5.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1488(R19), F4
+	FMOVQ 1472(R19), F5
+	WORD $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1520(R19), F3
+	FMOVQ 1504(R19), F5
+	WORD $0x4e65cc23 // fmla v3.2d, v1.2d, v5.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1552(R19), F4
+	FMOVQ 1536(R19), F5
+	WORD $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1584(R19), F3
+	FMOVQ 1568(R19), F5
+	WORD $0x4e65cc23 // fmla v3.2d, v1.2d, v5.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	FMOVQ 1600(R19), F2
 	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	FMOVQ 1344(R19), F3
+	FMOVQ 1616(R19), F3
 	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	FMOVQ 1360(R19), F2
-	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	FMOVQ 1376(R19), F3
-	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	FMOVQ 1392(R19), F2
-	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	FMOVQ 1408(R19), F3
-	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	FMOVQ 1424(R19), F2
-	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	FMOVQ 1440(R19), F3
-	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	FMOVQ 1456(R19), F2
-	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	FMOVQ 1472(R19), F3
-	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	FMOVQ 1488(R19), F2
-	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	FMOVQ 1504(R19), F3
-	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	FMOVQ 1520(R19), F2
-	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	FMOVQ 1536(R19), F3
-	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	FMOVQ 1552(R19), F2
-	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	FMOVQ 1568(R19), F3
-	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	FMOVQ 704(R19), F1
-	FMOVQ 112(R19), F2
+	FMOVQ 352(R19), F1
+	FMOVQ 128(R19), F2
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 704(R19), F2
+	FMOVQ 352(R19), F2
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 128(R19), F4
-	WORD $0x4ee4cc43 // fmls v3.2d, v2.2d, v4.2d
 	FMOVQ 144(R19), F4
 	WORD $0x4ee4cc43 // fmls v3.2d, v2.2d, v4.2d
-	FMOVQ 176(R19), F2
 	FMOVQ 160(R19), F4
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 192(R19), F4
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	FMOVQ 208(R19), F2
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 224(R19), F4
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	FMOVQ 240(R19), F2
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 256(R19), F4
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	FMOVQ 272(R19), F2
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 288(R19), F4
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	FMOVQ 304(R19), F2
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 320(R19), F4
+	WORD $0x4ee4cc43 // fmls v3.2d, v2.2d, v4.2d
+	WORD $0x6e63dc62 // fmul v2.2d, v3.2d, v3.2d
+	FMOVQ 208(R19), F4
+	FMOVQ 192(R19), F5
+	WORD $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
+	FMOVQ 176(R19), F5
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ 240(R19), F5
+	FMOVQ 224(R19), F6
+	WORD $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	FMOVQ 272(R19), F4
+	FMOVQ 256(R19), F6
+	WORD $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ 304(R19), F5
+	FMOVQ 288(R19), F6
+	WORD $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	FMOVQ 320(R19), F2
+	WORD $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 336(R19), F4
 	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
 	WORD $0x6e63dc62 // fmul v2.2d, v3.2d, v3.2d
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
@@ -4807,31 +5586,32 @@ loop4:
 	WORD $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
 	WORD $0x4ee1cc62 // fmls v2.2d, v3.2d, v1.2d
 	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
-	FMOVQ 1600(R19), F3
-	FMOVQ 1584(R19), F4
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 1616(R19), F4
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 1632(R19), F3
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
 	FMOVQ 1648(R19), F4
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 1664(R19), F3
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 1680(R19), F4
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 1696(R19), F3
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 1632(R19), F5
+	WORD $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
+	FMOVQ 1680(R19), F5
+	FMOVQ 1664(R19), F6
+	WORD $0x4e66cc25 // fmla v5.2d, v1.2d, v6.2d
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	FMOVQ 1712(R19), F4
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 1728(R19), F3
+	FMOVQ 1696(R19), F6
+	WORD $0x4e66cc24 // fmla v4.2d, v1.2d, v6.2d
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 1744(R19), F5
+	FMOVQ 1728(R19), F6
+	WORD $0x4e66cc25 // fmla v5.2d, v1.2d, v6.2d
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 1776(R19), F4
+	FMOVQ 1760(R19), F6
+	WORD $0x4e66cc24 // fmla v4.2d, v1.2d, v6.2d
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 1792(R19), F3
 	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	FMOVQ 1744(R19), F4
+	FMOVQ 1808(R19), F4
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	FMOVQ 1760(R19), F3
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
 	VMOV V0.B16, V1.B16
-	WORD $0x4e60cc61 // fmla v1.2d, v3.2d, v0.2d
+	WORD $0x4e60cc81 // fmla v1.2d, v4.2d, v0.2d
 	FMOVQ 0(R19), F3
 	WORD $0x6ee0e460 // fcmgt v0.2d, v3.2d, v0.2d
 	WORD $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
@@ -4852,72 +5632,74 @@ skip3:
 	FMOVD 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	FMOVQ 1296(R19), F2
+	FMOVQ 1344(R19), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	FMOVQ 0(R19), F2
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	FMOVQ 1328(R19), F3
-	FMOVQ 1312(R19), F4
+	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
+	FMOVQ 1392(R19), F4
+	FMOVQ 1376(R19), F5
+	WORD $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
+	FMOVQ 1360(R19), F5
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 1424(R19), F5
+	FMOVQ 1408(R19), F6
+	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 1456(R19), F4
+	FMOVQ 1440(R19), F6
+	WORD $0x4e66cc44 // fmla v4.2d, v2.2d, v6.2d
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 1488(R19), F5
+	FMOVQ 1472(R19), F6
+	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 1520(R19), F4
+	FMOVQ 1504(R19), F6
+	WORD $0x4e66cc44 // fmla v4.2d, v2.2d, v6.2d
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 1552(R19), F5
+	FMOVQ 1536(R19), F6
+	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	FMOVQ 1584(R19), F4
+	FMOVQ 1568(R19), F6
+	WORD $0x4e66cc44 // fmla v4.2d, v2.2d, v6.2d
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	FMOVQ 1600(R19), F3
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1344(R19), F4
+	FMOVQ 1616(R19), F4
 	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1360(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1376(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1392(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1408(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1424(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1440(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1456(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1472(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1488(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1504(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1520(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1536(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1552(R19), F3
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	FMOVQ 1568(R19), F4
-	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 704(R19), F2
-	FMOVQ 112(R19), F3
+	FMOVQ 352(R19), F2
+	FMOVQ 128(R19), F3
 	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
-	FMOVQ 704(R19), F3
+	FMOVQ 352(R19), F3
 	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	FMOVQ 128(R19), F5
-	WORD $0x4ee5cc64 // fmls v4.2d, v3.2d, v5.2d
 	FMOVQ 144(R19), F5
 	WORD $0x4ee5cc64 // fmls v4.2d, v3.2d, v5.2d
-	FMOVQ 176(R19), F3
 	FMOVQ 160(R19), F5
-	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
-	FMOVQ 192(R19), F5
-	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	FMOVQ 208(R19), F3
-	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
-	FMOVQ 224(R19), F5
-	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	FMOVQ 240(R19), F3
-	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
-	FMOVQ 256(R19), F5
-	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	FMOVQ 272(R19), F3
-	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
-	FMOVQ 288(R19), F5
-	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	FMOVQ 304(R19), F3
-	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
-	FMOVQ 320(R19), F5
+	WORD $0x4ee5cc64 // fmls v4.2d, v3.2d, v5.2d
+	WORD $0x6e64dc83 // fmul v3.2d, v4.2d, v4.2d
+	FMOVQ 208(R19), F5
+	FMOVQ 192(R19), F6
+	WORD $0x4e66cc85 // fmla v5.2d, v4.2d, v6.2d
+	FMOVQ 176(R19), F6
+	WORD $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
+	FMOVQ 240(R19), F6
+	FMOVQ 224(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
+	WORD $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
+	FMOVQ 272(R19), F5
+	FMOVQ 256(R19), F7
+	WORD $0x4e67cc85 // fmla v5.2d, v4.2d, v7.2d
+	WORD $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
+	FMOVQ 304(R19), F6
+	FMOVQ 288(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
+	WORD $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
+	FMOVQ 320(R19), F3
+	WORD $0x4e64ccc3 // fmla v3.2d, v6.2d, v4.2d
+	FMOVQ 336(R19), F5
 	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
 	WORD $0x6e64dc83 // fmul v3.2d, v4.2d, v4.2d
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
@@ -4926,31 +5708,32 @@ skip3:
 	WORD $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
 	WORD $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
 	WORD $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 1600(R19), F4
-	FMOVQ 1584(R19), F5
-	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	FMOVQ 1616(R19), F5
-	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	FMOVQ 1632(R19), F4
-	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
 	FMOVQ 1648(R19), F5
-	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	FMOVQ 1664(R19), F4
-	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	FMOVQ 1680(R19), F5
-	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	FMOVQ 1696(R19), F4
-	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ 1632(R19), F6
+	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	FMOVQ 1680(R19), F6
+	FMOVQ 1664(R19), F7
+	WORD $0x4e67cc46 // fmla v6.2d, v2.2d, v7.2d
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1712(R19), F5
-	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	FMOVQ 1728(R19), F4
+	FMOVQ 1696(R19), F7
+	WORD $0x4e67cc45 // fmla v5.2d, v2.2d, v7.2d
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1744(R19), F6
+	FMOVQ 1728(R19), F7
+	WORD $0x4e67cc46 // fmla v6.2d, v2.2d, v7.2d
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1776(R19), F5
+	FMOVQ 1760(R19), F7
+	WORD $0x4e67cc45 // fmla v5.2d, v2.2d, v7.2d
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1792(R19), F4
 	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	FMOVQ 1744(R19), F5
+	FMOVQ 1808(R19), F5
 	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
-	FMOVQ 1760(R19), F4
-	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
 	VMOV V1.B16, V2.B16
-	WORD $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
+	WORD $0x4e61cca2 // fmla v2.2d, v5.2d, v1.2d
 	FMOVQ 0(R19), F4
 	WORD $0x6ee1e481 // fcmgt v1.2d, v4.2d, v1.2d
 	WORD $0x6e631c41 // bsl v1.16b, v2.16b, v3.16b
@@ -4977,262 +5760,246 @@ loop2:
 	FMOVQ 0(R19), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
-	FMOVQ 320(R19), F4
+	FMOVQ 336(R19), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
 	WORD $0x6ee1e483 // fcmgt v3.2d, v4.2d, v1.2d
 	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
-	FMOVQ 1792(R19), F2
-	FMOVQ 1792(R19), F4
-	FMOVQ 1776(R19), F6
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
-	WORD $0x4e63ccc4 // fmla v4.2d, v6.2d, v3.2d
-	FMOVQ 1808(R19), F6
-	FMOVQ 1808(R19), F7
-	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
-	WORD $0x4e63cc87 // fmla v7.2d, v4.2d, v3.2d
-	FMOVQ 1824(R19), F2
-	FMOVQ 1824(R19), F4
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
-	WORD $0x4e63cce4 // fmla v4.2d, v7.2d, v3.2d
-	FMOVQ 1840(R19), F6
-	FMOVQ 1840(R19), F7
-	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
-	WORD $0x4e63cc87 // fmla v7.2d, v4.2d, v3.2d
-	FMOVQ 1856(R19), F2
-	FMOVQ 1856(R19), F4
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
-	WORD $0x4e63cce4 // fmla v4.2d, v7.2d, v3.2d
-	FMOVQ 1872(R19), F6
-	FMOVQ 1872(R19), F7
-	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
-	WORD $0x4e63cc87 // fmla v7.2d, v4.2d, v3.2d
-	FMOVQ 1888(R19), F2
-	FMOVQ 1888(R19), F4
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
-	WORD $0x4e63cce4 // fmla v4.2d, v7.2d, v3.2d
-	FMOVQ 1904(R19), F6
-	FMOVQ 1904(R19), F7
-	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
-	WORD $0x4e63cc87 // fmla v7.2d, v4.2d, v3.2d
-	FMOVQ 1920(R19), F2
-	FMOVQ 1920(R19), F4
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
-	WORD $0x4e63cce4 // fmla v4.2d, v7.2d, v3.2d
+	WORD $0x6e65dca2 // fmul v2.2d, v5.2d, v5.2d
+	WORD $0x6e63dc64 // fmul v4.2d, v3.2d, v3.2d
+	FMOVQ 1856(R19), F6
+	FMOVQ 1856(R19), F7
+	FMOVQ 1840(R19), F8
+	WORD $0x4e68cca6 // fmla v6.2d, v5.2d, v8.2d
+	WORD $0x4e68cc67 // fmla v7.2d, v3.2d, v8.2d
+	FMOVQ 1824(R19), F8
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
+	FMOVQ 1888(R19), F8
+	FMOVQ 1888(R19), F9
+	FMOVQ 1872(R19), F10
+	WORD $0x4e6acca8 // fmla v8.2d, v5.2d, v10.2d
+	WORD $0x4e6acc69 // fmla v9.2d, v3.2d, v10.2d
+	WORD $0x4e62ccc8 // fmla v8.2d, v6.2d, v2.2d
+	WORD $0x4e64cce9 // fmla v9.2d, v7.2d, v4.2d
+	FMOVQ 1920(R19), F6
+	FMOVQ 1920(R19), F7
+	FMOVQ 1904(R19), F10
+	WORD $0x4e6acca6 // fmla v6.2d, v5.2d, v10.2d
+	WORD $0x4e6acc67 // fmla v7.2d, v3.2d, v10.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
+	FMOVQ 1952(R19), F8
+	FMOVQ 1952(R19), F9
+	FMOVQ 1936(R19), F10
+	WORD $0x4e6acca8 // fmla v8.2d, v5.2d, v10.2d
+	WORD $0x4e6acc69 // fmla v9.2d, v3.2d, v10.2d
+	WORD $0x4e62ccc8 // fmla v8.2d, v6.2d, v2.2d
+	WORD $0x4e64cce9 // fmla v9.2d, v7.2d, v4.2d
+	FMOVQ 1968(R19), F2
+	FMOVQ 1968(R19), F4
+	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
+	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
 	FMOVQ 0(R19), F6
 	FMOVQ 0(R19), F7
 	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
 	WORD $0x4e63cc87 // fmla v7.2d, v4.2d, v3.2d
-	FMOVQ 1952(R19), F2
-	FMOVQ 1952(R19), F4
-	FMOVQ 1936(R19), F8
-	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
-	WORD $0x4e63cd04 // fmla v4.2d, v8.2d, v3.2d
-	FMOVQ 1968(R19), F8
-	FMOVQ 1968(R19), F9
-	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
-	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
-	FMOVQ 1984(R19), F2
-	FMOVQ 1984(R19), F4
-	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
-	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
+	WORD $0x6e65dca2 // fmul v2.2d, v5.2d, v5.2d
+	WORD $0x6e63dc64 // fmul v4.2d, v3.2d, v3.2d
 	FMOVQ 2000(R19), F8
 	FMOVQ 2000(R19), F9
-	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
-	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
-	FMOVQ 2016(R19), F2
-	FMOVQ 2016(R19), F4
-	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
-	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
-	FMOVQ 2032(R19), F8
-	FMOVQ 2032(R19), F9
-	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
-	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
-	FMOVQ 2048(R19), F2
-	FMOVQ 2048(R19), F4
-	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
-	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
-	FMOVQ 2064(R19), F8
-	FMOVQ 2064(R19), F9
-	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
-	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
-	FMOVQ 2080(R19), F2
-	FMOVQ 2080(R19), F4
-	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
-	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
-	FMOVQ 2096(R19), F8
-	FMOVQ 2096(R19), F9
-	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
-	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
-	FMOVQ 2112(R19), F2
-	FMOVQ 2112(R19), F4
-	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
-	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
-	FMOVQ 2128(R19), F8
-	FMOVQ 2128(R19), F9
-	FMOVQ 320(R19), F10
+	FMOVQ 1984(R19), F10
 	WORD $0x4e65cd48 // fmla v8.2d, v10.2d, v5.2d
 	WORD $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
-	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
-	WORD $0x4e69cce4 // fmla v4.2d, v7.2d, v9.2d
-	FMOVQ 752(R19), F3
-	WORD $0x4ee3d405 // fsub v5.2d, v0.2d, v3.2d
-	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
-	FMOVQ 320(R19), F8
-	WORD $0x6ee0e509 // fcmgt v9.2d, v8.2d, v0.2d
-	WORD $0x6e651c09 // bsl v9.16b, v0.16b, v5.16b
-	WORD $0x6ee1e505 // fcmgt v5.2d, v8.2d, v1.2d
-	WORD $0x6e631c25 // bsl v5.16b, v1.16b, v3.16b
-	FMOVQ 0(R19), F3
-	WORD $0x4ee3d408 // fsub v8.2d, v0.2d, v3.2d
-	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
-	WORD $0x6e68dd28 // fmul v8.2d, v9.2d, v8.2d
-	WORD $0x6e63dca3 // fmul v3.2d, v5.2d, v3.2d
-	WORD $0x6e66dd05 // fmul v5.2d, v8.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ 1296(R19), F6
-	FMOVQ 0(R19), F7
-	WORD $0x6ee0e4c8 // fcmgt v8.2d, v6.2d, v0.2d
-	WORD $0x6e671ca8 // bsl v8.16b, v5.16b, v7.16b
-	WORD $0x6ee1e4c5 // fcmgt v5.2d, v6.2d, v1.2d
-	WORD $0x6e671c65 // bsl v5.16b, v3.16b, v7.16b
-	FMOVQ 1296(R19), F3
-	WORD $0x6ee0e466 // fcmgt v6.2d, v3.2d, v0.2d
-	WORD $0x6e601c46 // bsl v6.16b, v2.16b, v0.16b
-	WORD $0x6ee1e462 // fcmgt v2.2d, v3.2d, v1.2d
-	WORD $0x6e611c82 // bsl v2.16b, v4.16b, v1.16b
-	WORD $0x6e66fd03 // fdiv v3.2d, v8.2d, v6.2d
-	WORD $0x6e62fca2 // fdiv v2.2d, v5.2d, v2.2d
-	FMOVQ 672(R19), F4
-	WORD $0x4ee48405 // add v5.2d, v0.2d, v4.2d
-	WORD $0x4ee48424 // add v4.2d, v1.2d, v4.2d
+	FMOVQ 2032(R19), F10
+	FMOVQ 2032(R19), F11
+	FMOVQ 2016(R19), F12
+	WORD $0x4e6cccaa // fmla v10.2d, v5.2d, v12.2d
+	WORD $0x4e6ccc6b // fmla v11.2d, v3.2d, v12.2d
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	FMOVQ 2064(R19), F8
+	FMOVQ 2064(R19), F9
+	FMOVQ 2048(R19), F12
+	WORD $0x4e6ccca8 // fmla v8.2d, v5.2d, v12.2d
+	WORD $0x4e6ccc69 // fmla v9.2d, v3.2d, v12.2d
+	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	WORD $0x4e64cd69 // fmla v9.2d, v11.2d, v4.2d
+	FMOVQ 2096(R19), F10
+	FMOVQ 2096(R19), F11
+	FMOVQ 2080(R19), F12
+	WORD $0x4e6cccaa // fmla v10.2d, v5.2d, v12.2d
+	WORD $0x4e6ccc6b // fmla v11.2d, v3.2d, v12.2d
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	FMOVQ 2128(R19), F8
+	FMOVQ 2128(R19), F9
+	FMOVQ 2112(R19), F12
+	WORD $0x4e6ccca8 // fmla v8.2d, v5.2d, v12.2d
+	WORD $0x4e6ccc69 // fmla v9.2d, v3.2d, v12.2d
+	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	WORD $0x4e64cd69 // fmla v9.2d, v11.2d, v4.2d
+	FMOVQ 2144(R19), F2
+	FMOVQ 2144(R19), F4
+	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
+	WORD $0x4e63cd24 // fmla v4.2d, v9.2d, v3.2d
+	FMOVQ 2160(R19), F8
+	FMOVQ 2160(R19), F9
+	WORD $0x4e65cc48 // fmla v8.2d, v2.2d, v5.2d
+	WORD $0x4e63cc89 // fmla v9.2d, v4.2d, v3.2d
+	FMOVQ 2176(R19), F2
+	FMOVQ 2176(R19), F4
+	FMOVQ 336(R19), F10
+	WORD $0x4e65cd42 // fmla v2.2d, v10.2d, v5.2d
+	WORD $0x4e63cd44 // fmla v4.2d, v10.2d, v3.2d
+	WORD $0x4e62ccc8 // fmla v8.2d, v6.2d, v2.2d
+	WORD $0x4e64cce9 // fmla v9.2d, v7.2d, v4.2d
+	FMOVQ 784(R19), F2
+	WORD $0x4ee2d403 // fsub v3.2d, v0.2d, v2.2d
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	FMOVQ 336(R19), F4
+	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
+	WORD $0x6e631c05 // bsl v5.16b, v0.16b, v3.16b
+	WORD $0x6ee1e483 // fcmgt v3.2d, v4.2d, v1.2d
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	FMOVQ 0(R19), F2
+	WORD $0x4ee2d404 // fsub v4.2d, v0.2d, v2.2d
+	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	WORD $0x6e64dca4 // fmul v4.2d, v5.2d, v4.2d
+	WORD $0x6e62dc62 // fmul v2.2d, v3.2d, v2.2d
+	WORD $0x6e66dc83 // fmul v3.2d, v4.2d, v6.2d
+	WORD $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
+	FMOVQ 1344(R19), F4
+	FMOVQ 0(R19), F5
+	WORD $0x6ee0e486 // fcmgt v6.2d, v4.2d, v0.2d
+	WORD $0x6e651c66 // bsl v6.16b, v3.16b, v5.16b
+	WORD $0x6ee1e483 // fcmgt v3.2d, v4.2d, v1.2d
+	WORD $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
+	FMOVQ 1344(R19), F2
+	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
+	WORD $0x6e601d04 // bsl v4.16b, v8.16b, v0.16b
+	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
+	WORD $0x6e611d22 // bsl v2.16b, v9.16b, v1.16b
+	WORD $0x6e64fcc4 // fdiv v4.2d, v6.2d, v4.2d
+	WORD $0x6e62fc62 // fdiv v2.2d, v3.2d, v2.2d
+	FMOVQ 720(R19), F3
+	WORD $0x4ee38405 // add v5.2d, v0.2d, v3.2d
+	WORD $0x4ee38423 // add v3.2d, v1.2d, v3.2d
 	VUSHR $52, V5.D2, V6.D2
-	VUSHR $52, V4.D2, V7.D2
-	FMOVQ 688(R19), F8
+	VUSHR $52, V3.D2, V7.D2
+	FMOVQ 736(R19), F8
 	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
 	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	FMOVQ 704(R19), F8
+	FMOVQ 352(R19), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 720(R19), F8
+	FMOVQ 752(R19), F8
 	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	FMOVQ 736(R19), F8
+	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
+	FMOVQ 768(R19), F8
 	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
 	FMOVQ 0(R19), F8
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	FMOVQ 752(R19), F8
+	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
+	FMOVQ 784(R19), F8
 	WORD $0x4e68d4a9 // fadd v9.2d, v5.2d, v8.2d
-	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
+	WORD $0x4e68d468 // fadd v8.2d, v3.2d, v8.2d
 	WORD $0x6e69fca9 // fdiv v9.2d, v5.2d, v9.2d
-	WORD $0x6e68fc88 // fdiv v8.2d, v4.2d, v8.2d
+	WORD $0x6e68fc68 // fdiv v8.2d, v3.2d, v8.2d
 	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
-	FMOVQ 784(R19), F12
-	FMOVQ 784(R19), F13
-	FMOVQ 768(R19), F14
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
-	FMOVQ 800(R19), F14
-	FMOVQ 800(R19), F15
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 816(R19), F12
-	FMOVQ 816(R19), F13
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
+	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
 	FMOVQ 832(R19), F14
 	FMOVQ 832(R19), F15
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 848(R19), F12
-	FMOVQ 848(R19), F13
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	FMOVQ 864(R19), F14
-	FMOVQ 864(R19), F15
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
+	FMOVQ 816(R19), F16
+	WORD $0x4e70cd4e // fmla v14.2d, v10.2d, v16.2d
+	WORD $0x4e70cd6f // fmla v15.2d, v11.2d, v16.2d
+	FMOVQ 800(R19), F16
+	WORD $0x4e6cce0e // fmla v14.2d, v16.2d, v12.2d
+	WORD $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
+	FMOVQ 864(R19), F16
+	FMOVQ 864(R19), F17
+	FMOVQ 848(R19), F18
+	WORD $0x4e72cd50 // fmla v16.2d, v10.2d, v18.2d
+	WORD $0x4e72cd71 // fmla v17.2d, v11.2d, v18.2d
+	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdf1 // fmla v17.2d, v15.2d, v13.2d
 	FMOVQ 880(R19), F12
 	FMOVQ 880(R19), F13
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
+	WORD $0x4e6ace0c // fmla v12.2d, v16.2d, v10.2d
+	WORD $0x4e6bce2d // fmla v13.2d, v17.2d, v11.2d
 	FMOVQ 896(R19), F14
 	FMOVQ 896(R19), F15
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
-	FMOVQ 912(R19), F12
-	FMOVQ 912(R19), F13
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bcded // fmla v13.2d, v15.2d, v11.2d
-	VMOV V5.B16, V14.B16
-	VMOV V4.B16, V15.B16
-	WORD $0x4eeacd8e // fmls v14.2d, v12.2d, v10.2d
-	WORD $0x4eebcdaf // fmls v15.2d, v13.2d, v11.2d
-	WORD $0x4eeecd25 // fmls v5.2d, v9.2d, v14.2d
-	WORD $0x4eefcd04 // fmls v4.2d, v8.2d, v15.2d
+	VMOV V5.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	WORD $0x4eeacdcc // fmls v12.2d, v14.2d, v10.2d
+	WORD $0x4eebcded // fmls v13.2d, v15.2d, v11.2d
+	WORD $0x4eeccd25 // fmls v5.2d, v9.2d, v12.2d
+	WORD $0x4eedcd03 // fmls v3.2d, v8.2d, v13.2d
+	FMOVQ 160(R19), F8
+	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
 	FMOVQ 144(R19), F8
 	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
-	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	FMOVQ 128(R19), F8
-	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
-	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	FMOVQ 320(R19), F6
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 336(R19), F6
 	FMOVQ 48(R19), F7
 	WORD $0x6ee0e4c8 // fcmgt v8.2d, v6.2d, v0.2d
 	WORD $0x6e671ca8 // bsl v8.16b, v5.16b, v7.16b
 	WORD $0x6ee1e4c6 // fcmgt v6.2d, v6.2d, v1.2d
-	WORD $0x6e671c86 // bsl v6.16b, v4.16b, v7.16b
-	WORD $0x4ee8d467 // fsub v7.2d, v3.2d, v8.2d
+	WORD $0x6e671c66 // bsl v6.16b, v3.16b, v7.16b
+	WORD $0x4ee8d487 // fsub v7.2d, v4.2d, v8.2d
 	WORD $0x4ee6d446 // fsub v6.2d, v2.2d, v6.2d
-	WORD $0x6e63dc68 // fmul v8.2d, v3.2d, v3.2d
+	WORD $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
 	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
-	FMOVQ 2160(R19), F10
-	FMOVQ 2160(R19), F11
-	FMOVQ 2144(R19), F12
-	WORD $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
-	FMOVQ 2176(R19), F12
-	FMOVQ 2176(R19), F13
+	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
+	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
+	FMOVQ 2224(R19), F12
+	FMOVQ 2224(R19), F13
+	FMOVQ 2208(R19), F14
+	WORD $0x4e6ecd0c // fmla v12.2d, v8.2d, v14.2d
+	WORD $0x4e6ecd2d // fmla v13.2d, v9.2d, v14.2d
+	FMOVQ 2192(R19), F14
+	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
+	FMOVQ 2256(R19), F14
+	FMOVQ 2256(R19), F15
+	FMOVQ 2240(R19), F16
+	WORD $0x4e70cd0e // fmla v14.2d, v8.2d, v16.2d
+	WORD $0x4e70cd2f // fmla v15.2d, v9.2d, v16.2d
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcdaf // fmla v15.2d, v13.2d, v11.2d
+	FMOVQ 2272(R19), F10
+	FMOVQ 2272(R19), F11
+	WORD $0x4e68cdca // fmla v10.2d, v14.2d, v8.2d
+	WORD $0x4e69cdeb // fmla v11.2d, v15.2d, v9.2d
+	FMOVQ 2288(R19), F12
+	FMOVQ 2288(R19), F13
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
-	FMOVQ 2192(R19), F10
-	FMOVQ 2192(R19), F11
-	WORD $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	WORD $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
-	FMOVQ 2208(R19), F12
-	FMOVQ 2208(R19), F13
-	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	WORD $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
-	FMOVQ 2224(R19), F10
-	FMOVQ 2224(R19), F11
-	WORD $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	WORD $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
-	FMOVQ 2240(R19), F12
-	FMOVQ 2240(R19), F13
-	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	WORD $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
-	FMOVQ 2256(R19), F8
-	FMOVQ 2256(R19), F9
-	WORD $0x4e63cd88 // fmla v8.2d, v12.2d, v3.2d
+	FMOVQ 2304(R19), F8
+	FMOVQ 2304(R19), F9
+	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
 	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	FMOVQ 320(R19), F2
-	WORD $0x4ee2d403 // fsub v3.2d, v0.2d, v2.2d
+	FMOVQ 336(R19), F2
+	WORD $0x4ee2d404 // fsub v4.2d, v0.2d, v2.2d
 	WORD $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
 	FMOVQ 0(R19), F10
 	WORD $0x4eead4a5 // fsub v5.2d, v5.2d, v10.2d
-	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
-	WORD $0x4e65cc68 // fmla v8.2d, v3.2d, v5.2d
-	WORD $0x4e64cc49 // fmla v9.2d, v2.2d, v4.2d
-	FMOVQ 1296(R19), F2
+	WORD $0x4eead463 // fsub v3.2d, v3.2d, v10.2d
+	WORD $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
+	WORD $0x4e63cc49 // fmla v9.2d, v2.2d, v3.2d
+	FMOVQ 1344(R19), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6e681ce3 // bsl v3.16b, v7.16b, v8.16b
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x6e691cc2 // bsl v2.16b, v6.16b, v9.16b
-	FMOVQ 640(R19), F4
-	FMOVQ 960(R19), F5
+	FMOVQ 672(R19), F4
+	FMOVQ 944(R19), F5
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6e631ca0 // bsl v0.16b, v5.16b, v3.16b
 	WORD $0x6ee1e481 // fcmgt v1.2d, v4.2d, v1.2d
@@ -5253,148 +6020,146 @@ loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R19), F1
 	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
-	FMOVQ 320(R19), F2
+	FMOVQ 336(R19), F2
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	FMOVQ 1792(R19), F1
-	FMOVQ 1776(R19), F3
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1808(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1824(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1840(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1856(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1872(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1888(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1904(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1920(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	WORD $0x6e62dc41 // fmul v1.2d, v2.2d, v2.2d
+	FMOVQ 1856(R19), F3
+	FMOVQ 1840(R19), F4
+	WORD $0x4e64cc43 // fmla v3.2d, v2.2d, v4.2d
+	FMOVQ 1824(R19), F4
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 1888(R19), F4
+	FMOVQ 1872(R19), F5
+	WORD $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 1920(R19), F3
+	FMOVQ 1904(R19), F5
+	WORD $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 1952(R19), F4
+	FMOVQ 1936(R19), F5
+	WORD $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 1968(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
 	FMOVQ 0(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1952(R19), F1
-	FMOVQ 1936(R19), F4
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 1968(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1984(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	WORD $0x6e62dc41 // fmul v1.2d, v2.2d, v2.2d
 	FMOVQ 2000(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 2016(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 2032(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 2048(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 2064(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 2080(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 2096(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 2112(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 2128(R19), F4
-	FMOVQ 320(R19), F5
+	FMOVQ 1984(R19), F5
 	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
-	FMOVQ 752(R19), F2
-	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	FMOVQ 320(R19), F4
-	WORD $0x6ee0e484 // fcmgt v4.2d, v4.2d, v0.2d
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	FMOVQ 0(R19), F2
-	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	WORD $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
-	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	FMOVQ 1296(R19), F3
-	FMOVQ 0(R19), F4
-	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
-	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
-	FMOVQ 1296(R19), F2
+	FMOVQ 2032(R19), F5
+	FMOVQ 2016(R19), F6
+	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
+	WORD $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
+	FMOVQ 2064(R19), F4
+	FMOVQ 2048(R19), F6
+	WORD $0x4e66cc44 // fmla v4.2d, v2.2d, v6.2d
+	WORD $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
+	FMOVQ 2096(R19), F5
+	FMOVQ 2080(R19), F6
+	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
+	WORD $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
+	FMOVQ 2128(R19), F4
+	FMOVQ 2112(R19), F6
+	WORD $0x4e66cc44 // fmla v4.2d, v2.2d, v6.2d
+	WORD $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
+	FMOVQ 2144(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	FMOVQ 2160(R19), F4
+	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 2176(R19), F1
+	FMOVQ 336(R19), F5
+	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 784(R19), F1
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	FMOVQ 336(R19), F2
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	WORD $0x6e62fc61 // fdiv v1.2d, v3.2d, v2.2d
-	FMOVQ 672(R19), F2
+	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	FMOVQ 0(R19), F1
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x6e61dc41 // fmul v1.2d, v2.2d, v1.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	FMOVQ 1344(R19), F2
+	FMOVQ 0(R19), F3
+	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
+	WORD $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	FMOVQ 1344(R19), F1
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
+	WORD $0x6e61fc41 // fdiv v1.2d, v2.2d, v1.2d
+	FMOVQ 720(R19), F2
 	WORD $0x4ee28402 // add v2.2d, v0.2d, v2.2d
 	VUSHR $52, V2.D2, V3.D2
-	FMOVQ 688(R19), F4
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 704(R19), F4
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 720(R19), F4
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
 	FMOVQ 736(R19), F4
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	FMOVQ 352(R19), F4
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 752(R19), F4
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	FMOVQ 768(R19), F4
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 752(R19), F4
+	FMOVQ 784(R19), F4
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
 	WORD $0x6e64fc44 // fdiv v4.2d, v2.2d, v4.2d
 	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
-	FMOVQ 784(R19), F6
-	FMOVQ 768(R19), F7
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 800(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 816(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
 	FMOVQ 832(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 848(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 864(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 816(R19), F8
+	WORD $0x4e68cca7 // fmla v7.2d, v5.2d, v8.2d
+	FMOVQ 800(R19), F8
+	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ 864(R19), F8
+	FMOVQ 848(R19), F9
+	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
+	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
 	FMOVQ 880(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD $0x4e65cd06 // fmla v6.2d, v8.2d, v5.2d
 	FMOVQ 896(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 912(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	VMOV V2.B16, V7.B16
-	WORD $0x4ee5ccc7 // fmls v7.2d, v6.2d, v5.2d
-	WORD $0x4ee7cc82 // fmls v2.2d, v4.2d, v7.2d
+	VMOV V2.B16, V6.B16
+	WORD $0x4ee5cce6 // fmls v6.2d, v7.2d, v5.2d
+	WORD $0x4ee6cc82 // fmls v2.2d, v4.2d, v6.2d
+	FMOVQ 160(R19), F4
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 	FMOVQ 144(R19), F4
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ 128(R19), F4
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ 320(R19), F3
+	FMOVQ 336(R19), F3
 	FMOVQ 48(R19), F4
 	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
 	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
 	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
 	WORD $0x6e61dc24 // fmul v4.2d, v1.2d, v1.2d
-	FMOVQ 2160(R19), F5
-	FMOVQ 2144(R19), F6
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 2176(R19), F6
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	FMOVQ 2224(R19), F6
+	FMOVQ 2208(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
+	FMOVQ 2192(R19), F7
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 2256(R19), F7
+	FMOVQ 2240(R19), F8
+	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 2272(R19), F5
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	FMOVQ 2288(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 2192(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 2208(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 2224(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 2240(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 2256(R19), F4
+	FMOVQ 2304(R19), F4
 	WORD $0x4e61ccc4 // fmla v4.2d, v6.2d, v1.2d
-	FMOVQ 320(R19), F1
+	FMOVQ 336(R19), F1
 	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
 	FMOVQ 0(R19), F5
 	WORD $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
 	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1296(R19), F1
+	FMOVQ 1344(R19), F1
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e641c61 // bsl v1.16b, v3.16b, v4.16b
-	FMOVQ 640(R19), F2
-	FMOVQ 960(R19), F3
+	FMOVQ 672(R19), F2
+	FMOVQ 944(R19), F3
 	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
 	WORD $0x6e611c60 // bsl v0.16b, v3.16b, v1.16b
 	FMOVQ F0, 0(R0)
@@ -5410,148 +6175,146 @@ skip3:
 	FMOVD 0(R1), F0
 	FMOVQ 0(R19), F1
 	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
-	FMOVQ 320(R19), F2
+	FMOVQ 336(R19), F2
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	FMOVQ 1792(R19), F1
-	FMOVQ 1776(R19), F3
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1808(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1824(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1840(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1856(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1872(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1888(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	FMOVQ 1904(R19), F3
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1920(R19), F1
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	WORD $0x6e62dc41 // fmul v1.2d, v2.2d, v2.2d
+	FMOVQ 1856(R19), F3
+	FMOVQ 1840(R19), F4
+	WORD $0x4e64cc43 // fmla v3.2d, v2.2d, v4.2d
+	FMOVQ 1824(R19), F4
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 1888(R19), F4
+	FMOVQ 1872(R19), F5
+	WORD $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 1920(R19), F3
+	FMOVQ 1904(R19), F5
+	WORD $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	FMOVQ 1952(R19), F4
+	FMOVQ 1936(R19), F5
+	WORD $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 1968(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
 	FMOVQ 0(R19), F3
 	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1952(R19), F1
-	FMOVQ 1936(R19), F4
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 1968(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1984(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	WORD $0x6e62dc41 // fmul v1.2d, v2.2d, v2.2d
 	FMOVQ 2000(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 2016(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 2032(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 2048(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 2064(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 2080(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 2096(R19), F4
-	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 2112(R19), F1
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	FMOVQ 2128(R19), F4
-	FMOVQ 320(R19), F5
+	FMOVQ 1984(R19), F5
 	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
-	FMOVQ 752(R19), F2
-	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	FMOVQ 320(R19), F4
-	WORD $0x6ee0e484 // fcmgt v4.2d, v4.2d, v0.2d
-	WORD $0x6e621c04 // bsl v4.16b, v0.16b, v2.16b
-	FMOVQ 0(R19), F2
-	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
-	WORD $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
-	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	FMOVQ 1296(R19), F3
-	FMOVQ 0(R19), F4
-	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
-	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
-	FMOVQ 1296(R19), F2
+	FMOVQ 2032(R19), F5
+	FMOVQ 2016(R19), F6
+	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
+	WORD $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
+	FMOVQ 2064(R19), F4
+	FMOVQ 2048(R19), F6
+	WORD $0x4e66cc44 // fmla v4.2d, v2.2d, v6.2d
+	WORD $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
+	FMOVQ 2096(R19), F5
+	FMOVQ 2080(R19), F6
+	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
+	WORD $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
+	FMOVQ 2128(R19), F4
+	FMOVQ 2112(R19), F6
+	WORD $0x4e66cc44 // fmla v4.2d, v2.2d, v6.2d
+	WORD $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
+	FMOVQ 2144(R19), F1
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	FMOVQ 2160(R19), F4
+	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 2176(R19), F1
+	FMOVQ 336(R19), F5
+	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ 784(R19), F1
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	FMOVQ 336(R19), F2
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	WORD $0x6e62fc61 // fdiv v1.2d, v3.2d, v2.2d
-	FMOVQ 672(R19), F2
+	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	FMOVQ 0(R19), F1
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x6e61dc41 // fmul v1.2d, v2.2d, v1.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	FMOVQ 1344(R19), F2
+	FMOVQ 0(R19), F3
+	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
+	WORD $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	FMOVQ 1344(R19), F1
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
+	WORD $0x6e61fc41 // fdiv v1.2d, v2.2d, v1.2d
+	FMOVQ 720(R19), F2
 	WORD $0x4ee28402 // add v2.2d, v0.2d, v2.2d
 	VUSHR $52, V2.D2, V3.D2
-	FMOVQ 688(R19), F4
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 704(R19), F4
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 720(R19), F4
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
 	FMOVQ 736(R19), F4
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	FMOVQ 352(R19), F4
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 752(R19), F4
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	FMOVQ 768(R19), F4
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 752(R19), F4
+	FMOVQ 784(R19), F4
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
 	WORD $0x6e64fc44 // fdiv v4.2d, v2.2d, v4.2d
 	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
-	FMOVQ 784(R19), F6
-	FMOVQ 768(R19), F7
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 800(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 816(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
 	FMOVQ 832(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 848(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	FMOVQ 864(R19), F7
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 816(R19), F8
+	WORD $0x4e68cca7 // fmla v7.2d, v5.2d, v8.2d
+	FMOVQ 800(R19), F8
+	WORD $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	FMOVQ 864(R19), F8
+	FMOVQ 848(R19), F9
+	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
+	WORD $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
 	FMOVQ 880(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD $0x4e65cd06 // fmla v6.2d, v8.2d, v5.2d
 	FMOVQ 896(R19), F7
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	FMOVQ 912(R19), F6
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	VMOV V2.B16, V7.B16
-	WORD $0x4ee5ccc7 // fmls v7.2d, v6.2d, v5.2d
-	WORD $0x4ee7cc82 // fmls v2.2d, v4.2d, v7.2d
+	VMOV V2.B16, V6.B16
+	WORD $0x4ee5cce6 // fmls v6.2d, v7.2d, v5.2d
+	WORD $0x4ee6cc82 // fmls v2.2d, v4.2d, v6.2d
+	FMOVQ 160(R19), F4
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 	FMOVQ 144(R19), F4
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ 128(R19), F4
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ 320(R19), F3
+	FMOVQ 336(R19), F3
 	FMOVQ 48(R19), F4
 	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
 	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
 	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
 	WORD $0x6e61dc24 // fmul v4.2d, v1.2d, v1.2d
-	FMOVQ 2160(R19), F5
-	FMOVQ 2144(R19), F6
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 2176(R19), F6
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	FMOVQ 2224(R19), F6
+	FMOVQ 2208(R19), F7
+	WORD $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
+	FMOVQ 2192(R19), F7
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	FMOVQ 2256(R19), F7
+	FMOVQ 2240(R19), F8
+	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	FMOVQ 2272(R19), F5
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	FMOVQ 2288(R19), F6
 	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 2192(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 2208(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 2224(R19), F5
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 2240(R19), F6
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 2256(R19), F4
+	FMOVQ 2304(R19), F4
 	WORD $0x4e61ccc4 // fmla v4.2d, v6.2d, v1.2d
-	FMOVQ 320(R19), F1
+	FMOVQ 336(R19), F1
 	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
 	FMOVQ 0(R19), F5
 	WORD $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
 	WORD $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
-	FMOVQ 1296(R19), F1
+	FMOVQ 1344(R19), F1
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e641c61 // bsl v1.16b, v3.16b, v4.16b
-	FMOVQ 640(R19), F2
-	FMOVQ 960(R19), F3
+	FMOVQ 672(R19), F2
+	FMOVQ 944(R19), F3
 	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
 	WORD $0x6e611c60 // bsl v0.16b, v3.16b, v1.16b
 	FMOVD F0, 0(R0)
@@ -5575,27 +6338,27 @@ loop2:
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	FMOVQ 672(R19), F2
+	FMOVQ 720(R19), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 	VUSHR $52, V0.D2, V2.D2
 	VUSHR $52, V1.D2, V3.D2
-	FMOVQ 688(R19), F4
+	FMOVQ 736(R19), F4
 	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 704(R19), F4
+	FMOVQ 352(R19), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 720(R19), F4
+	FMOVQ 752(R19), F4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 736(R19), F4
+	FMOVQ 768(R19), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
-	FMOVQ 320(R19), F4
+	FMOVQ 336(R19), F4
 	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	FMOVQ 0(R19), F6
@@ -5623,9 +6386,9 @@ loop2:
 	VMOV V5.B16, V7.B16
 	WORD $0x4eeacd46 // fmls v6.2d, v10.2d, v10.2d
 	WORD $0x4eebcd67 // fmls v7.2d, v11.2d, v11.2d
-	FMOVQ 2288(R19), F8
-	FMOVQ 2288(R19), F9
-	FMOVQ 2272(R19), F12
+	FMOVQ 2336(R19), F8
+	FMOVQ 2336(R19), F9
+	FMOVQ 2320(R19), F12
 	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
 	WORD $0x4e65cd89 // fmla v9.2d, v12.2d, v5.2d
 	FMOVQ 0(R19), F12
@@ -5642,54 +6405,54 @@ loop2:
 	WORD $0x4eebccad // fmls v13.2d, v5.2d, v11.2d
 	WORD $0x4e6acccc // fmla v12.2d, v6.2d, v10.2d
 	WORD $0x4e6bcced // fmla v13.2d, v7.2d, v11.2d
-	FMOVQ 2304(R19), F6
+	FMOVQ 2352(R19), F6
 	WORD $0x4ee6cd80 // fmls v0.2d, v12.2d, v6.2d
 	WORD $0x4ee6cda1 // fmls v1.2d, v13.2d, v6.2d
-	FMOVQ 2336(R19), F6
-	FMOVQ 2336(R19), F7
-	FMOVQ 2320(R19), F12
-	WORD $0x4e64cd86 // fmla v6.2d, v12.2d, v4.2d
-	WORD $0x4e65cd87 // fmla v7.2d, v12.2d, v5.2d
-	FMOVQ 2352(R19), F12
-	FMOVQ 2352(R19), F13
+	WORD $0x6e64dc86 // fmul v6.2d, v4.2d, v4.2d
+	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
+	FMOVQ 2400(R19), F12
+	FMOVQ 2400(R19), F13
+	FMOVQ 2384(R19), F14
+	WORD $0x4e6ecc8c // fmla v12.2d, v4.2d, v14.2d
+	WORD $0x4e6eccad // fmla v13.2d, v5.2d, v14.2d
+	FMOVQ 2368(R19), F14
+	WORD $0x4e66cdcc // fmla v12.2d, v14.2d, v6.2d
+	WORD $0x4e67cdcd // fmla v13.2d, v14.2d, v7.2d
+	FMOVQ 2432(R19), F14
+	FMOVQ 2432(R19), F15
+	FMOVQ 2416(R19), F16
+	WORD $0x4e70cc8e // fmla v14.2d, v4.2d, v16.2d
+	WORD $0x4e70ccaf // fmla v15.2d, v5.2d, v16.2d
+	WORD $0x4e66cd8e // fmla v14.2d, v12.2d, v6.2d
+	WORD $0x4e67cdaf // fmla v15.2d, v13.2d, v7.2d
+	FMOVQ 2448(R19), F6
+	FMOVQ 2448(R19), F7
+	WORD $0x4e64cdc6 // fmla v6.2d, v14.2d, v4.2d
+	WORD $0x4e65cde7 // fmla v7.2d, v15.2d, v5.2d
+	FMOVQ 2464(R19), F12
+	FMOVQ 2464(R19), F13
 	WORD $0x4e64cccc // fmla v12.2d, v6.2d, v4.2d
 	WORD $0x4e65cced // fmla v13.2d, v7.2d, v5.2d
-	FMOVQ 2368(R19), F6
-	FMOVQ 2368(R19), F7
-	WORD $0x4e64cd86 // fmla v6.2d, v12.2d, v4.2d
-	WORD $0x4e65cda7 // fmla v7.2d, v13.2d, v5.2d
-	FMOVQ 2384(R19), F12
-	FMOVQ 2384(R19), F13
-	WORD $0x4e64cccc // fmla v12.2d, v6.2d, v4.2d
-	WORD $0x4e65cced // fmla v13.2d, v7.2d, v5.2d
-	FMOVQ 2400(R19), F6
-	FMOVQ 2400(R19), F7
-	WORD $0x4e64cd86 // fmla v6.2d, v12.2d, v4.2d
-	WORD $0x4e65cda7 // fmla v7.2d, v13.2d, v5.2d
-	FMOVQ 2416(R19), F12
-	FMOVQ 2416(R19), F13
-	WORD $0x4e64cccc // fmla v12.2d, v6.2d, v4.2d
-	WORD $0x4e65cced // fmla v13.2d, v7.2d, v5.2d
-	FMOVQ 2432(R19), F6
-	FMOVQ 2432(R19), F7
+	FMOVQ 2480(R19), F6
+	FMOVQ 2480(R19), F7
 	WORD $0x4e64cd86 // fmla v6.2d, v12.2d, v4.2d
 	WORD $0x4e65cda7 // fmla v7.2d, v13.2d, v5.2d
 	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
 	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FMOVQ 2304(R19), F4
+	FMOVQ 2352(R19), F4
 	WORD $0x6e64dd05 // fmul v5.2d, v8.2d, v4.2d
 	WORD $0x6e64dd24 // fmul v4.2d, v9.2d, v4.2d
 	VMOV V5.B16, V6.B16
 	VMOV V4.B16, V7.B16
-	FMOVQ 2304(R19), F12
+	FMOVQ 2352(R19), F12
 	WORD $0x4eeccd06 // fmls v6.2d, v8.2d, v12.2d
 	WORD $0x4eeccd27 // fmls v7.2d, v9.2d, v12.2d
 	WORD $0x4ee6d400 // fsub v0.2d, v0.2d, v6.2d
 	WORD $0x4ee7d421 // fsub v1.2d, v1.2d, v7.2d
-	FMOVQ 144(R19), F6
+	FMOVQ 160(R19), F6
 	WORD $0x4e66cc40 // fmla v0.2d, v2.2d, v6.2d
 	WORD $0x4e66cc61 // fmla v1.2d, v3.2d, v6.2d
-	FMOVQ 128(R19), F6
+	FMOVQ 144(R19), F6
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
 	WORD $0x4e6ad446 // fadd v6.2d, v2.2d, v10.2d
@@ -5734,24 +6497,24 @@ loop2:
 	FMOVQ 32(R19), F4
 	WORD $0x4e241c45 // and v5.16b, v2.16b, v4.16b
 	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 2448(R19), F6
-	FMOVQ 960(R19), F7
+	FMOVQ 2496(R19), F6
+	FMOVQ 944(R19), F7
 	WORD $0x6ee5e4c5 // fcmgt v5.2d, v6.2d, v5.2d
 	WORD $0x6e671c45 // bsl v5.16b, v2.16b, v7.16b
 	WORD $0x6ee4e4c2 // fcmgt v2.2d, v6.2d, v4.2d
 	WORD $0x6e671c62 // bsl v2.16b, v3.16b, v7.16b
-	FMOVQ 704(R19), F3
-	FMOVQ 704(R19), F4
-	FMOVQ 112(R19), F6
+	FMOVQ 352(R19), F3
+	FMOVQ 352(R19), F4
+	FMOVQ 128(R19), F6
 	WORD $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
 	WORD $0x4e66cc44 // fmla v4.2d, v2.2d, v6.2d
-	FMOVQ 704(R19), F6
+	FMOVQ 352(R19), F6
 	WORD $0x4ee6d467 // fsub v7.2d, v3.2d, v6.2d
 	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	FMOVQ 128(R19), F8
+	FMOVQ 144(R19), F8
 	WORD $0x4ee8cce5 // fmls v5.2d, v7.2d, v8.2d
 	WORD $0x4ee8ccc2 // fmls v2.2d, v6.2d, v8.2d
-	FMOVQ 144(R19), F8
+	FMOVQ 160(R19), F8
 	WORD $0x4ee8cce0 // fmls v0.2d, v7.2d, v8.2d
 	WORD $0x4ee8ccc1 // fmls v1.2d, v6.2d, v8.2d
 	WORD $0x4e60d4a6 // fadd v6.2d, v5.2d, v0.2d
@@ -5770,45 +6533,43 @@ loop2:
 	WORD $0x4e67d508 // fadd v8.2d, v8.2d, v7.2d
 	WORD $0x4e65cc09 // fmla v9.2d, v0.2d, v5.2d
 	WORD $0x4e62cc28 // fmla v8.2d, v1.2d, v2.2d
-	FMOVQ 176(R19), F0
-	FMOVQ 176(R19), F1
-	FMOVQ 160(R19), F10
-	WORD $0x4e66cd40 // fmla v0.2d, v10.2d, v6.2d
-	WORD $0x4e67cd41 // fmla v1.2d, v10.2d, v7.2d
-	FMOVQ 192(R19), F10
-	FMOVQ 192(R19), F11
-	WORD $0x4e66cc0a // fmla v10.2d, v0.2d, v6.2d
-	WORD $0x4e67cc2b // fmla v11.2d, v1.2d, v7.2d
-	FMOVQ 208(R19), F0
-	FMOVQ 208(R19), F1
-	WORD $0x4e66cd40 // fmla v0.2d, v10.2d, v6.2d
-	WORD $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	FMOVQ 224(R19), F10
-	FMOVQ 224(R19), F11
-	WORD $0x4e66cc0a // fmla v10.2d, v0.2d, v6.2d
-	WORD $0x4e67cc2b // fmla v11.2d, v1.2d, v7.2d
-	FMOVQ 240(R19), F0
-	FMOVQ 240(R19), F1
-	WORD $0x4e66cd40 // fmla v0.2d, v10.2d, v6.2d
-	WORD $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	FMOVQ 256(R19), F10
-	FMOVQ 256(R19), F11
-	WORD $0x4e66cc0a // fmla v10.2d, v0.2d, v6.2d
-	WORD $0x4e67cc2b // fmla v11.2d, v1.2d, v7.2d
-	FMOVQ 272(R19), F0
-	FMOVQ 272(R19), F1
-	WORD $0x4e66cd40 // fmla v0.2d, v10.2d, v6.2d
-	WORD $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	FMOVQ 288(R19), F10
-	FMOVQ 288(R19), F11
-	WORD $0x4e66cc0a // fmla v10.2d, v0.2d, v6.2d
-	WORD $0x4e67cc2b // fmla v11.2d, v1.2d, v7.2d
-	FMOVQ 304(R19), F0
-	FMOVQ 304(R19), F1
-	WORD $0x4e66cd40 // fmla v0.2d, v10.2d, v6.2d
-	WORD $0x4e67cd61 // fmla v1.2d, v11.2d, v7.2d
-	FMOVQ 320(R19), F10
-	FMOVQ 320(R19), F11
+	WORD $0x6e66dcc0 // fmul v0.2d, v6.2d, v6.2d
+	WORD $0x6e67dce1 // fmul v1.2d, v7.2d, v7.2d
+	FMOVQ 208(R19), F10
+	FMOVQ 208(R19), F11
+	FMOVQ 192(R19), F12
+	WORD $0x4e6cccca // fmla v10.2d, v6.2d, v12.2d
+	WORD $0x4e6ccceb // fmla v11.2d, v7.2d, v12.2d
+	FMOVQ 176(R19), F12
+	WORD $0x4e60cd8a // fmla v10.2d, v12.2d, v0.2d
+	WORD $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
+	FMOVQ 240(R19), F12
+	FMOVQ 240(R19), F13
+	FMOVQ 224(R19), F14
+	WORD $0x4e6ecccc // fmla v12.2d, v6.2d, v14.2d
+	WORD $0x4e6ecced // fmla v13.2d, v7.2d, v14.2d
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e61cd6d // fmla v13.2d, v11.2d, v1.2d
+	FMOVQ 272(R19), F10
+	FMOVQ 272(R19), F11
+	FMOVQ 256(R19), F14
+	WORD $0x4e6eccca // fmla v10.2d, v6.2d, v14.2d
+	WORD $0x4e6ecceb // fmla v11.2d, v7.2d, v14.2d
+	WORD $0x4e60cd8a // fmla v10.2d, v12.2d, v0.2d
+	WORD $0x4e61cdab // fmla v11.2d, v13.2d, v1.2d
+	FMOVQ 304(R19), F12
+	FMOVQ 304(R19), F13
+	FMOVQ 288(R19), F14
+	WORD $0x4e6ecccc // fmla v12.2d, v6.2d, v14.2d
+	WORD $0x4e6ecced // fmla v13.2d, v7.2d, v14.2d
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e61cd6d // fmla v13.2d, v11.2d, v1.2d
+	FMOVQ 320(R19), F0
+	FMOVQ 320(R19), F1
+	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
+	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
+	FMOVQ 336(R19), F10
+	FMOVQ 336(R19), F11
 	WORD $0x4e66cc0a // fmla v10.2d, v0.2d, v6.2d
 	WORD $0x4e67cc2b // fmla v11.2d, v1.2d, v7.2d
 	WORD $0x6e66dcc0 // fmul v0.2d, v6.2d, v6.2d
@@ -5828,19 +6589,19 @@ loop2:
 	FLDPQ 0(R2), (F4, F5)
 	FMOVQ 16(R19), F6
 	FMOVQ 16(R19), F7
-	FMOVQ 960(R19), F8
+	FMOVQ 944(R19), F8
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
 	WORD $0x6e681ce4 // bsl v4.16b, v7.16b, v8.16b
 	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
 	WORD $0x6e681ce5 // bsl v5.16b, v7.16b, v8.16b
 	FLDPQ 0(R1), (F6, F7)
 	FMOVQ 16(R19), F8
-	FMOVQ 960(R19), F9
+	FMOVQ 944(R19), F9
 	WORD $0x4e68e4c6 // fcmeq v6.2d, v6.2d, v8.2d
 	WORD $0x6e691c86 // bsl v6.16b, v4.16b, v9.16b
 	WORD $0x4e68e4e4 // fcmeq v4.2d, v7.2d, v8.2d
 	WORD $0x6e691ca4 // bsl v4.16b, v5.16b, v9.16b
-	FMOVQ 640(R19), F5
+	FMOVQ 672(R19), F5
 	WORD $0x6ee2e4a2 // fcmgt v2.2d, v5.2d, v2.2d
 	WORD $0x6e601cc2 // bsl v2.16b, v6.16b, v0.16b
 	WORD $0x6ee3e4a0 // fcmgt v0.2d, v5.2d, v3.2d
@@ -5849,15 +6610,15 @@ loop2:
 	FMOVQ 32(R19), F4
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	FMOVQ 2464(R19), F4
+	FMOVQ 2512(R19), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
-	FMOVQ 688(R19), F4
-	FMOVQ 688(R19), F5
+	FMOVQ 736(R19), F4
+	FMOVQ 736(R19), F5
 	FMOVQ 0(R19), F6
 	WORD $0x4e66cc24 // fmla v4.2d, v1.2d, v6.2d
 	WORD $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
-	FMOVQ 688(R19), F1
+	FMOVQ 736(R19), F1
 	WORD $0x4ee1d483 // fsub v3.2d, v4.2d, v1.2d
 	WORD $0x4ee1d4a1 // fsub v1.2d, v5.2d, v1.2d
 	FLDPQ 0(R1), (F6, F7)
@@ -5878,7 +6639,7 @@ loop2:
 	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
 	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
 	FMOVQ 16(R19), F8
-	FMOVQ 960(R19), F9
+	FMOVQ 944(R19), F9
 	WORD $0x6ee6e506 // fcmgt v6.2d, v8.2d, v6.2d
 	WORD $0x6e621d26 // bsl v6.16b, v9.16b, v2.16b
 	WORD $0x6ee7e507 // fcmgt v7.2d, v8.2d, v7.2d
@@ -5904,20 +6665,20 @@ loop4:
 	FMOVQ 0(R1), F0
 	FMOVQ 32(R19), F1
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ 672(R19), F1
+	FMOVQ 720(R19), F1
 	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
 	VUSHR $52, V0.D2, V1.D2
-	FMOVQ 688(R19), F2
-	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ 704(R19), F2
-	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
-	FMOVQ 720(R19), F2
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	FMOVQ 736(R19), F2
+	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	FMOVQ 352(R19), F2
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	FMOVQ 752(R19), F2
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	FMOVQ 768(R19), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
 	FMOVQ 0(R19), F2
 	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
-	FMOVQ 320(R19), F2
+	FMOVQ 336(R19), F2
 	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
 	FMOVQ 0(R19), F3
 	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
@@ -5933,8 +6694,8 @@ loop4:
 	WORD $0x6e65dca2 // fmul v2.2d, v5.2d, v5.2d
 	VMOV V2.B16, V3.B16
 	WORD $0x4ee5cca3 // fmls v3.2d, v5.2d, v5.2d
-	FMOVQ 2288(R19), F4
-	FMOVQ 2272(R19), F6
+	FMOVQ 2336(R19), F4
+	FMOVQ 2320(R19), F6
 	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
 	FMOVQ 0(R19), F6
 	WORD $0x4e62cc86 // fmla v6.2d, v4.2d, v2.2d
@@ -5943,33 +6704,34 @@ loop4:
 	VMOV V4.B16, V6.B16
 	WORD $0x4ee5cc46 // fmls v6.2d, v2.2d, v5.2d
 	WORD $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
-	FMOVQ 2304(R19), F3
+	FMOVQ 2352(R19), F3
 	WORD $0x4ee3ccc0 // fmls v0.2d, v6.2d, v3.2d
-	FMOVQ 2336(R19), F3
-	FMOVQ 2320(R19), F6
-	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 2352(R19), F6
+	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
+	FMOVQ 2400(R19), F6
+	FMOVQ 2384(R19), F7
+	WORD $0x4e67cc46 // fmla v6.2d, v2.2d, v7.2d
+	FMOVQ 2368(R19), F7
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	FMOVQ 2432(R19), F7
+	FMOVQ 2416(R19), F8
+	WORD $0x4e68cc47 // fmla v7.2d, v2.2d, v8.2d
+	WORD $0x4e63ccc7 // fmla v7.2d, v6.2d, v3.2d
+	FMOVQ 2448(R19), F3
+	WORD $0x4e62cce3 // fmla v3.2d, v7.2d, v2.2d
+	FMOVQ 2464(R19), F6
 	WORD $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 2368(R19), F3
-	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 2384(R19), F6
-	WORD $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 2400(R19), F3
-	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 2416(R19), F6
-	WORD $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 2432(R19), F3
+	FMOVQ 2480(R19), F3
 	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
 	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
-	FMOVQ 2304(R19), F2
+	FMOVQ 2352(R19), F2
 	WORD $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
 	VMOV V2.B16, V3.B16
-	FMOVQ 2304(R19), F6
+	FMOVQ 2352(R19), F6
 	WORD $0x4ee6cc83 // fmls v3.2d, v4.2d, v6.2d
 	WORD $0x4ee3d400 // fsub v0.2d, v0.2d, v3.2d
-	FMOVQ 144(R19), F3
+	FMOVQ 160(R19), F3
 	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
-	FMOVQ 128(R19), F3
+	FMOVQ 144(R19), F3
 	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD $0x4e65d423 // fadd v3.2d, v1.2d, v5.2d
 	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
@@ -5995,18 +6757,18 @@ loop4:
 	WORD $0x4e63cc40 // fmla v0.2d, v2.2d, v3.2d
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	FMOVQ 2448(R19), F3
-	FMOVQ 960(R19), F4
+	FMOVQ 2496(R19), F3
+	FMOVQ 944(R19), F4
 	WORD $0x6ee2e462 // fcmgt v2.2d, v3.2d, v2.2d
 	WORD $0x6e641c22 // bsl v2.16b, v1.16b, v4.16b
-	FMOVQ 704(R19), F1
-	FMOVQ 112(R19), F3
+	FMOVQ 352(R19), F1
+	FMOVQ 128(R19), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ 704(R19), F3
+	FMOVQ 352(R19), F3
 	WORD $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
-	FMOVQ 128(R19), F4
-	WORD $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
 	FMOVQ 144(R19), F4
+	WORD $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
+	FMOVQ 160(R19), F4
 	WORD $0x4ee4cc60 // fmls v0.2d, v3.2d, v4.2d
 	WORD $0x4e60d443 // fadd v3.2d, v2.2d, v0.2d
 	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
@@ -6017,26 +6779,27 @@ loop4:
 	WORD $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
 	WORD $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
 	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
-	FMOVQ 176(R19), F0
-	FMOVQ 160(R19), F5
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 192(R19), F5
-	WORD $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 208(R19), F0
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 224(R19), F5
-	WORD $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 240(R19), F0
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 256(R19), F5
-	WORD $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 272(R19), F0
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 288(R19), F5
-	WORD $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 304(R19), F0
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 320(R19), F5
+	WORD $0x6e63dc60 // fmul v0.2d, v3.2d, v3.2d
+	FMOVQ 208(R19), F5
+	FMOVQ 192(R19), F6
+	WORD $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ 176(R19), F6
+	WORD $0x4e60ccc5 // fmla v5.2d, v6.2d, v0.2d
+	FMOVQ 240(R19), F6
+	FMOVQ 224(R19), F7
+	WORD $0x4e67cc66 // fmla v6.2d, v3.2d, v7.2d
+	WORD $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
+	FMOVQ 272(R19), F5
+	FMOVQ 256(R19), F7
+	WORD $0x4e67cc65 // fmla v5.2d, v3.2d, v7.2d
+	WORD $0x4e60ccc5 // fmla v5.2d, v6.2d, v0.2d
+	FMOVQ 304(R19), F6
+	FMOVQ 288(R19), F7
+	WORD $0x4e67cc66 // fmla v6.2d, v3.2d, v7.2d
+	WORD $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
+	FMOVQ 320(R19), F0
+	WORD $0x4e63ccc0 // fmla v0.2d, v6.2d, v3.2d
+	FMOVQ 336(R19), F5
 	WORD $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
 	WORD $0x6e63dc60 // fmul v0.2d, v3.2d, v3.2d
 	WORD $0x4e60cca4 // fmla v4.2d, v5.2d, v0.2d
@@ -6049,26 +6812,26 @@ loop4:
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R19), F3
 	FMOVQ 16(R19), F4
-	FMOVQ 960(R19), F5
+	FMOVQ 944(R19), F5
 	WORD $0x6ee3e442 // fcmgt v2.2d, v2.2d, v3.2d
 	WORD $0x6e651c82 // bsl v2.16b, v4.16b, v5.16b
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R19), F4
-	FMOVQ 960(R19), F5
+	FMOVQ 944(R19), F5
 	WORD $0x4e64e463 // fcmeq v3.2d, v3.2d, v4.2d
 	WORD $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	FMOVQ 640(R19), F2
+	FMOVQ 672(R19), F2
 	WORD $0x6ee1e441 // fcmgt v1.2d, v2.2d, v1.2d
 	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
 	FMOVQ 0(R2), F0
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	FMOVQ 2464(R19), F2
+	FMOVQ 2512(R19), F2
 	WORD $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
-	FMOVQ 688(R19), F2
+	FMOVQ 736(R19), F2
 	FMOVQ 0(R19), F3
 	WORD $0x4e63cc02 // fmla v2.2d, v0.2d, v3.2d
-	FMOVQ 688(R19), F0
+	FMOVQ 736(R19), F0
 	WORD $0x4ee0d440 // fsub v0.2d, v2.2d, v0.2d
 	FMOVQ 0(R1), F3
 	FMOVQ 48(R19), F4
@@ -6082,7 +6845,7 @@ loop4:
 	FMOVQ 0(R19), F4
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
 	FMOVQ 16(R19), F4
-	FMOVQ 960(R19), F5
+	FMOVQ 944(R19), F5
 	WORD $0x6ee3e483 // fcmgt v3.2d, v4.2d, v3.2d
 	WORD $0x6e611ca3 // bsl v3.16b, v5.16b, v1.16b
 	WORD $0x4e62e400 // fcmeq v0.2d, v0.2d, v2.2d
@@ -6102,20 +6865,20 @@ skip3:
 	FMOVD 0(R2), F1
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c02 // and v2.16b, v0.16b, v2.16b
-	FMOVQ 672(R19), F3
+	FMOVQ 720(R19), F3
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
 	VUSHR $52, V2.D2, V3.D2
-	FMOVQ 688(R19), F4
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	FMOVQ 704(R19), F4
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 720(R19), F4
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
 	FMOVQ 736(R19), F4
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	FMOVQ 352(R19), F4
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 752(R19), F4
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	FMOVQ 768(R19), F4
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	FMOVQ 0(R19), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 320(R19), F4
+	FMOVQ 336(R19), F4
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	FMOVQ 0(R19), F5
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
@@ -6131,8 +6894,8 @@ skip3:
 	WORD $0x6e67dce4 // fmul v4.2d, v7.2d, v7.2d
 	VMOV V4.B16, V5.B16
 	WORD $0x4ee7cce5 // fmls v5.2d, v7.2d, v7.2d
-	FMOVQ 2288(R19), F6
-	FMOVQ 2272(R19), F8
+	FMOVQ 2336(R19), F6
+	FMOVQ 2320(R19), F8
 	WORD $0x4e64cd06 // fmla v6.2d, v8.2d, v4.2d
 	FMOVQ 0(R19), F8
 	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
@@ -6141,33 +6904,34 @@ skip3:
 	VMOV V6.B16, V8.B16
 	WORD $0x4ee7cc88 // fmls v8.2d, v4.2d, v7.2d
 	WORD $0x4e67cca8 // fmla v8.2d, v5.2d, v7.2d
-	FMOVQ 2304(R19), F5
+	FMOVQ 2352(R19), F5
 	WORD $0x4ee5cd02 // fmls v2.2d, v8.2d, v5.2d
-	FMOVQ 2336(R19), F5
-	FMOVQ 2320(R19), F8
-	WORD $0x4e64cd05 // fmla v5.2d, v8.2d, v4.2d
-	FMOVQ 2352(R19), F8
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	FMOVQ 2400(R19), F8
+	FMOVQ 2384(R19), F9
+	WORD $0x4e69cc88 // fmla v8.2d, v4.2d, v9.2d
+	FMOVQ 2368(R19), F9
+	WORD $0x4e65cd28 // fmla v8.2d, v9.2d, v5.2d
+	FMOVQ 2432(R19), F9
+	FMOVQ 2416(R19), F10
+	WORD $0x4e6acc89 // fmla v9.2d, v4.2d, v10.2d
+	WORD $0x4e65cd09 // fmla v9.2d, v8.2d, v5.2d
+	FMOVQ 2448(R19), F5
+	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
+	FMOVQ 2464(R19), F8
 	WORD $0x4e64cca8 // fmla v8.2d, v5.2d, v4.2d
-	FMOVQ 2368(R19), F5
-	WORD $0x4e64cd05 // fmla v5.2d, v8.2d, v4.2d
-	FMOVQ 2384(R19), F8
-	WORD $0x4e64cca8 // fmla v8.2d, v5.2d, v4.2d
-	FMOVQ 2400(R19), F5
-	WORD $0x4e64cd05 // fmla v5.2d, v8.2d, v4.2d
-	FMOVQ 2416(R19), F8
-	WORD $0x4e64cca8 // fmla v8.2d, v5.2d, v4.2d
-	FMOVQ 2432(R19), F5
+	FMOVQ 2480(R19), F5
 	WORD $0x4e64cd05 // fmla v5.2d, v8.2d, v4.2d
 	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
-	FMOVQ 2304(R19), F4
+	FMOVQ 2352(R19), F4
 	WORD $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
 	VMOV V4.B16, V5.B16
-	FMOVQ 2304(R19), F8
+	FMOVQ 2352(R19), F8
 	WORD $0x4ee8ccc5 // fmls v5.2d, v6.2d, v8.2d
 	WORD $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
-	FMOVQ 144(R19), F5
+	FMOVQ 160(R19), F5
 	WORD $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
-	FMOVQ 128(R19), F5
+	FMOVQ 144(R19), F5
 	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
 	WORD $0x4e67d465 // fadd v5.2d, v3.2d, v7.2d
 	WORD $0x4ee5d463 // fsub v3.2d, v3.2d, v5.2d
@@ -6189,18 +6953,18 @@ skip3:
 	WORD $0x4e64cc02 // fmla v2.2d, v0.2d, v4.2d
 	FMOVQ 32(R19), F4
 	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 2448(R19), F5
-	FMOVQ 960(R19), F6
+	FMOVQ 2496(R19), F5
+	FMOVQ 944(R19), F6
 	WORD $0x6ee4e4a4 // fcmgt v4.2d, v5.2d, v4.2d
 	WORD $0x6e661c64 // bsl v4.16b, v3.16b, v6.16b
-	FMOVQ 704(R19), F3
-	FMOVQ 112(R19), F5
+	FMOVQ 352(R19), F3
+	FMOVQ 128(R19), F5
 	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
-	FMOVQ 704(R19), F5
+	FMOVQ 352(R19), F5
 	WORD $0x4ee5d465 // fsub v5.2d, v3.2d, v5.2d
-	FMOVQ 128(R19), F6
-	WORD $0x4ee6cca4 // fmls v4.2d, v5.2d, v6.2d
 	FMOVQ 144(R19), F6
+	WORD $0x4ee6cca4 // fmls v4.2d, v5.2d, v6.2d
+	FMOVQ 160(R19), F6
 	WORD $0x4ee6cca2 // fmls v2.2d, v5.2d, v6.2d
 	WORD $0x4e62d485 // fadd v5.2d, v4.2d, v2.2d
 	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
@@ -6211,26 +6975,27 @@ skip3:
 	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
 	WORD $0x4e65d4c6 // fadd v6.2d, v6.2d, v5.2d
 	WORD $0x4e64cc46 // fmla v6.2d, v2.2d, v4.2d
-	FMOVQ 176(R19), F2
-	FMOVQ 160(R19), F7
-	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	FMOVQ 192(R19), F7
-	WORD $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 208(R19), F2
-	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	FMOVQ 224(R19), F7
-	WORD $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 240(R19), F2
-	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	FMOVQ 256(R19), F7
-	WORD $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 272(R19), F2
-	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	FMOVQ 288(R19), F7
-	WORD $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 304(R19), F2
-	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	FMOVQ 320(R19), F7
+	WORD $0x6e65dca2 // fmul v2.2d, v5.2d, v5.2d
+	FMOVQ 208(R19), F7
+	FMOVQ 192(R19), F8
+	WORD $0x4e68cca7 // fmla v7.2d, v5.2d, v8.2d
+	FMOVQ 176(R19), F8
+	WORD $0x4e62cd07 // fmla v7.2d, v8.2d, v2.2d
+	FMOVQ 240(R19), F8
+	FMOVQ 224(R19), F9
+	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
+	WORD $0x4e62cce8 // fmla v8.2d, v7.2d, v2.2d
+	FMOVQ 272(R19), F7
+	FMOVQ 256(R19), F9
+	WORD $0x4e69cca7 // fmla v7.2d, v5.2d, v9.2d
+	WORD $0x4e62cd07 // fmla v7.2d, v8.2d, v2.2d
+	FMOVQ 304(R19), F8
+	FMOVQ 288(R19), F9
+	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
+	WORD $0x4e62cce8 // fmla v8.2d, v7.2d, v2.2d
+	FMOVQ 320(R19), F2
+	WORD $0x4e65cd02 // fmla v2.2d, v8.2d, v5.2d
+	FMOVQ 336(R19), F7
 	WORD $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
 	WORD $0x6e65dca2 // fmul v2.2d, v5.2d, v5.2d
 	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
@@ -6241,24 +7006,24 @@ skip3:
 	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
 	FMOVQ 16(R19), F4
 	FMOVQ 16(R19), F5
-	FMOVQ 960(R19), F6
+	FMOVQ 944(R19), F6
 	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
 	WORD $0x6e661ca4 // bsl v4.16b, v5.16b, v6.16b
 	FMOVQ 16(R19), F5
-	FMOVQ 960(R19), F6
+	FMOVQ 944(R19), F6
 	WORD $0x4e65e405 // fcmeq v5.2d, v0.2d, v5.2d
 	WORD $0x6e661c85 // bsl v5.16b, v4.16b, v6.16b
-	FMOVQ 640(R19), F4
+	FMOVQ 672(R19), F4
 	WORD $0x6ee3e483 // fcmgt v3.2d, v4.2d, v3.2d
 	WORD $0x6e621ca3 // bsl v3.16b, v5.16b, v2.16b
 	FMOVQ 32(R19), F2
 	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	FMOVQ 2464(R19), F4
+	FMOVQ 2512(R19), F4
 	WORD $0x4ee2f482 // fmin v2.2d, v4.2d, v2.2d
-	FMOVQ 688(R19), F4
+	FMOVQ 736(R19), F4
 	FMOVQ 0(R19), F5
 	WORD $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
-	FMOVQ 688(R19), F2
+	FMOVQ 736(R19), F2
 	WORD $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
 	FMOVQ 48(R19), F5
 	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
@@ -6270,7 +7035,7 @@ skip3:
 	FMOVQ 0(R19), F4
 	WORD $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
 	FMOVQ 16(R19), F4
-	FMOVQ 960(R19), F5
+	FMOVQ 944(R19), F5
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6e631ca0 // bsl v0.16b, v5.16b, v3.16b
 	WORD $0x4e61e441 // fcmeq v1.2d, v2.2d, v1.2d
@@ -6497,594 +7262,1579 @@ skip5:
 	FMOVD F0, ret+24(FP)
 	RET
 
-// func rowsNEON(dst []float64, n int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64)
-TEXT ·rowsNEON(SB), NOSPLIT, $0-72
-	MOVD dst_base+0(FP), R0
-	MOVD a+32(FP), R1
-	MOVD 0(R1), R2
-	MOVD 24(R1), R3
-	LSL $0x03, R3
-	MOVD b+40(FP), R6
-	MOVD 0(R6), R7
-	MOVD 24(R6), R8
-	LSL $0x03, R8
-	MOVD c+48(FP), R9
-	MOVD 0(R9), R10
-	MOVD 24(R9), R11
-	LSL $0x03, R11
-	FMOVD alpha+56(FP), F0
-	VDUP V0.D[0], V0.D2
-	FMOVD beta+64(FP), F1
-	VDUP V1.D[0], V1.D2
-	MOVBU 32(R9), R17
+// func rowsNEON(dst []float64, n int, length int, a *Operand, b *Operand, c *Operand, alpha float64, beta float64)
+TEXT ·rowsNEON(SB), NOSPLIT, $0-80
+	MOVD a+40(FP), R0
+	MOVD 0(R0), R1
+	MOVD 24(R0), R2
+	LSL $0x03, R2
+	MOVD b+48(FP), R3
+	MOVD 0(R3), R6
+	MOVD 24(R3), R7
+	LSL $0x03, R7
+	MOVD c+56(FP), R8
+	MOVD 0(R8), R9
+	MOVD 24(R8), R10
+	LSL $0x03, R10
+	MOVBU 32(R8), R17
 	CMP $0x00, R17
 	BNE skip2
-	MOVBU 32(R6), R17
+	MOVBU 32(R3), R17
 	CMP $0x00, R17
 	BNE skip4
-	MOVD n+24(FP), R1
-	PCALIGN $32
-
-loop5:
-	FLDPQ 0(R10), (F2, F3)
-	FLDPQ 32(R10), (F4, F5)
-	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	FLDPQ 0(R2), (F6, F7)
-	FLDPQ 32(R2), (F8, F9)
-	FLDPQ 0(R7), (F10, F11)
-	FLDPQ 32(R7), (F12, F13)
-	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
-	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
-	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
-	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
-	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	FSTPQ (F2, F3), 0(R0)
-	FSTPQ (F4, F5), 32(R0)
-	FLDPQ 64(R10), (F2, F3)
-	FLDPQ 96(R10), (F4, F5)
-	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	FLDPQ 64(R2), (F6, F7)
-	FLDPQ 96(R2), (F8, F9)
-	FLDPQ 64(R7), (F10, F11)
-	FLDPQ 96(R7), (F12, F13)
-	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
-	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
-	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
-	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
-	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	FSTPQ (F2, F3), 64(R0)
-	FSTPQ (F4, F5), 96(R0)
-	FLDPQ 128(R10), (F2, F3)
-	FLDPQ 160(R10), (F4, F5)
-	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	FLDPQ 128(R2), (F6, F7)
-	FLDPQ 160(R2), (F8, F9)
-	FLDPQ 128(R7), (F10, F11)
-	FLDPQ 160(R7), (F12, F13)
-	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
-	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
-	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
-	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
-	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	FSTPQ (F2, F3), 128(R0)
-	FSTPQ (F4, F5), 160(R0)
-	FLDPQ 192(R10), (F2, F3)
-	FLDPQ 224(R10), (F4, F5)
-	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	FLDPQ 192(R2), (F6, F7)
-	FLDPQ 224(R2), (F8, F9)
-	FLDPQ 192(R7), (F10, F11)
-	FLDPQ 224(R7), (F12, F13)
-	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
-	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
-	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
-	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
-	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	FSTPQ (F2, F3), 192(R0)
-	FSTPQ (F4, F5), 224(R0)
-	FLDPQ 256(R10), (F2, F3)
-	FLDPQ 288(R10), (F4, F5)
-	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	FLDPQ 256(R2), (F6, F7)
-	FLDPQ 288(R2), (F8, F9)
-	FLDPQ 256(R7), (F10, F11)
-	FLDPQ 288(R7), (F12, F13)
-	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
-	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
-	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
-	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
-	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	FSTPQ (F2, F3), 256(R0)
-	FSTPQ (F4, F5), 288(R0)
-	FLDPQ 320(R10), (F2, F3)
-	FLDPQ 352(R10), (F4, F5)
-	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	FLDPQ 320(R2), (F6, F7)
-	FLDPQ 352(R2), (F8, F9)
-	FLDPQ 320(R7), (F10, F11)
-	FLDPQ 352(R7), (F12, F13)
-	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
-	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
-	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
-	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
-	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	FSTPQ (F2, F3), 320(R0)
-	FSTPQ (F4, F5), 352(R0)
-	FLDPQ 384(R10), (F2, F3)
-	FLDPQ 416(R10), (F4, F5)
-	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	FLDPQ 384(R2), (F6, F7)
-	FLDPQ 416(R2), (F8, F9)
-	FLDPQ 384(R7), (F10, F11)
-	FLDPQ 416(R7), (F12, F13)
-	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
-	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
-	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
-	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
-	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	FSTPQ (F2, F3), 384(R0)
-	FSTPQ (F4, F5), 416(R0)
-	FLDPQ 448(R10), (F2, F3)
-	FLDPQ 480(R10), (F4, F5)
-	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	FLDPQ 448(R2), (F6, F7)
-	FLDPQ 480(R2), (F8, F9)
-	FLDPQ 448(R7), (F10, F11)
-	FLDPQ 480(R7), (F12, F13)
-	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
-	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
-	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
-	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
-	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	FSTPQ (F2, F3), 448(R0)
-	FSTPQ (F4, F5), 480(R0)
-	ADD $512, R0
-	ADD R3, R2
-	ADD R8, R7
-	ADD R11, R10
-	SUBS $1, R1
-	BNE loop5
-	B done3
-
-skip4:
-	MOVBU 32(R1), R17
-	CMP $0x00, R17
-	BNE skip7
-	MOVD n+24(FP), R1
-	PCALIGN $32
-
-loop8:
-	FMOVD 0(R7), F2
-	VDUP V2.D[0], V2.D2
-	FLDPQ 0(R10), (F3, F4)
-	FLDPQ 32(R10), (F5, F6)
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	FLDPQ 0(R2), (F7, F8)
-	FLDPQ 32(R2), (F9, F10)
-	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
-	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
-	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x6e6adc0a // fmul v10.2d, v0.2d, v10.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
-	FSTPQ (F3, F4), 0(R0)
-	FSTPQ (F5, F6), 32(R0)
-	FLDPQ 64(R10), (F3, F4)
-	FLDPQ 96(R10), (F5, F6)
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	FLDPQ 64(R2), (F7, F8)
-	FLDPQ 96(R2), (F9, F10)
-	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
-	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
-	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x6e6adc0a // fmul v10.2d, v0.2d, v10.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
-	FSTPQ (F3, F4), 64(R0)
-	FSTPQ (F5, F6), 96(R0)
-	FLDPQ 128(R10), (F3, F4)
-	FLDPQ 160(R10), (F5, F6)
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	FLDPQ 128(R2), (F7, F8)
-	FLDPQ 160(R2), (F9, F10)
-	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
-	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
-	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x6e6adc0a // fmul v10.2d, v0.2d, v10.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
-	FSTPQ (F3, F4), 128(R0)
-	FSTPQ (F5, F6), 160(R0)
-	FLDPQ 192(R10), (F3, F4)
-	FLDPQ 224(R10), (F5, F6)
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	FLDPQ 192(R2), (F7, F8)
-	FLDPQ 224(R2), (F9, F10)
-	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
-	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
-	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x6e6adc0a // fmul v10.2d, v0.2d, v10.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
-	FSTPQ (F3, F4), 192(R0)
-	FSTPQ (F5, F6), 224(R0)
-	FLDPQ 256(R10), (F3, F4)
-	FLDPQ 288(R10), (F5, F6)
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	FLDPQ 256(R2), (F7, F8)
-	FLDPQ 288(R2), (F9, F10)
-	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
-	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
-	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x6e6adc0a // fmul v10.2d, v0.2d, v10.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
-	FSTPQ (F3, F4), 256(R0)
-	FSTPQ (F5, F6), 288(R0)
-	FLDPQ 320(R10), (F3, F4)
-	FLDPQ 352(R10), (F5, F6)
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	FLDPQ 320(R2), (F7, F8)
-	FLDPQ 352(R2), (F9, F10)
-	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
-	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
-	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x6e6adc0a // fmul v10.2d, v0.2d, v10.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
-	FSTPQ (F3, F4), 320(R0)
-	FSTPQ (F5, F6), 352(R0)
-	FLDPQ 384(R10), (F3, F4)
-	FLDPQ 416(R10), (F5, F6)
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	FLDPQ 384(R2), (F7, F8)
-	FLDPQ 416(R2), (F9, F10)
-	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
-	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
-	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x6e6adc0a // fmul v10.2d, v0.2d, v10.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
-	FSTPQ (F3, F4), 384(R0)
-	FSTPQ (F5, F6), 416(R0)
-	FLDPQ 448(R10), (F3, F4)
-	FLDPQ 480(R10), (F5, F6)
-	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
-	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	FLDPQ 448(R2), (F7, F8)
-	FLDPQ 480(R2), (F9, F10)
-	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
-	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	WORD $0x6e69dc49 // fmul v9.2d, v2.2d, v9.2d
-	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
-	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
-	WORD $0x6e68dc08 // fmul v8.2d, v0.2d, v8.2d
-	WORD $0x6e69dc09 // fmul v9.2d, v0.2d, v9.2d
-	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
-	WORD $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	FSTPQ (F3, F4), 448(R0)
-	FSTPQ (F5, F2), 480(R0)
-	ADD $512, R0
-	ADD R3, R2
-	ADD R8, R7
-	ADD R11, R10
-	SUBS $1, R1
-	BNE loop8
-	B done6
-
-skip7:
-	MOVD n+24(FP), R1
+	MOVD $0x3ff0000000000000, R0
+	MOVD alpha+64(FP), R17
+	CMP R17, R0
+	BNE skip6
+	MOVD beta+72(FP), R0
+	ADD R0, R0
+	MOVD $0x7fe0000000000000, R3
+	CMP R3, R0
+	BNE skip6
+	MOVD dst_base+0(FP), R0
+	FMOVD alpha+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD beta+72(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD length+32(FP), R3
+	CMP $64, R3
+	BNE skip8
+	MOVD n+24(FP), R3
 	PCALIGN $32
 
 loop9:
-	FMOVD 0(R7), F2
+	FLDPQ 0(R1), (F1, F2)
+	FLDPQ 32(R1), (F3, F4)
+	FLDPQ 0(R6), (F5, F6)
+	FLDPQ 32(R6), (F7, F8)
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	FLDPQ 0(R9), (F5, F6)
+	FLDPQ 32(R9), (F7, F8)
+	WORD $0x4e65cc01 // fmla v1.2d, v0.2d, v5.2d
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	FSTPQ (F1, F2), 0(R0)
+	FSTPQ (F3, F4), 32(R0)
+	FLDPQ 64(R1), (F1, F2)
+	FLDPQ 96(R1), (F3, F4)
+	FLDPQ 64(R6), (F5, F6)
+	FLDPQ 96(R6), (F7, F8)
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	FLDPQ 64(R9), (F5, F6)
+	FLDPQ 96(R9), (F7, F8)
+	WORD $0x4e65cc01 // fmla v1.2d, v0.2d, v5.2d
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	FSTPQ (F1, F2), 64(R0)
+	FSTPQ (F3, F4), 96(R0)
+	FLDPQ 128(R1), (F1, F2)
+	FLDPQ 160(R1), (F3, F4)
+	FLDPQ 128(R6), (F5, F6)
+	FLDPQ 160(R6), (F7, F8)
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	FLDPQ 128(R9), (F5, F6)
+	FLDPQ 160(R9), (F7, F8)
+	WORD $0x4e65cc01 // fmla v1.2d, v0.2d, v5.2d
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	FSTPQ (F1, F2), 128(R0)
+	FSTPQ (F3, F4), 160(R0)
+	FLDPQ 192(R1), (F1, F2)
+	FLDPQ 224(R1), (F3, F4)
+	FLDPQ 192(R6), (F5, F6)
+	FLDPQ 224(R6), (F7, F8)
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	FLDPQ 192(R9), (F5, F6)
+	FLDPQ 224(R9), (F7, F8)
+	WORD $0x4e65cc01 // fmla v1.2d, v0.2d, v5.2d
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	FSTPQ (F1, F2), 192(R0)
+	FSTPQ (F3, F4), 224(R0)
+	FLDPQ 256(R1), (F1, F2)
+	FLDPQ 288(R1), (F3, F4)
+	FLDPQ 256(R6), (F5, F6)
+	FLDPQ 288(R6), (F7, F8)
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	FLDPQ 256(R9), (F5, F6)
+	FLDPQ 288(R9), (F7, F8)
+	WORD $0x4e65cc01 // fmla v1.2d, v0.2d, v5.2d
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	FSTPQ (F1, F2), 256(R0)
+	FSTPQ (F3, F4), 288(R0)
+	FLDPQ 320(R1), (F1, F2)
+	FLDPQ 352(R1), (F3, F4)
+	FLDPQ 320(R6), (F5, F6)
+	FLDPQ 352(R6), (F7, F8)
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	FLDPQ 320(R9), (F5, F6)
+	FLDPQ 352(R9), (F7, F8)
+	WORD $0x4e65cc01 // fmla v1.2d, v0.2d, v5.2d
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	FSTPQ (F1, F2), 320(R0)
+	FSTPQ (F3, F4), 352(R0)
+	FLDPQ 384(R1), (F1, F2)
+	FLDPQ 416(R1), (F3, F4)
+	FLDPQ 384(R6), (F5, F6)
+	FLDPQ 416(R6), (F7, F8)
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	FLDPQ 384(R9), (F5, F6)
+	FLDPQ 416(R9), (F7, F8)
+	WORD $0x4e65cc01 // fmla v1.2d, v0.2d, v5.2d
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	FSTPQ (F1, F2), 384(R0)
+	FSTPQ (F3, F4), 416(R0)
+	FLDPQ 448(R1), (F1, F2)
+	FLDPQ 480(R1), (F3, F4)
+	FLDPQ 448(R6), (F5, F6)
+	FLDPQ 480(R6), (F7, F8)
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	FLDPQ 448(R9), (F5, F6)
+	FLDPQ 480(R9), (F7, F8)
+	WORD $0x4e65cc01 // fmla v1.2d, v0.2d, v5.2d
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	FSTPQ (F1, F2), 448(R0)
+	FSTPQ (F3, F4), 480(R0)
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop9
+	B done7
+
+skip8:
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop10:
+	MOVD length+32(FP), R8
+	CMP $8, R8
+	BLT skip11
+	PCALIGN $32
+
+loop12:
+	FLDPQ 0(R1), (F1, F2)
+	FLDPQ 32(R1), (F3, F4)
+	FLDPQ 0(R6), (F5, F6)
+	FLDPQ 32(R6), (F7, F8)
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	FLDPQ 0(R9), (F5, F6)
+	FLDPQ 32(R9), (F7, F8)
+	WORD $0x4e65cc01 // fmla v1.2d, v0.2d, v5.2d
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	FSTPQ (F1, F2), 0(R0)
+	FSTPQ (F3, F4), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R6
+	ADD $64, R9
+	SUB $8, R8
+	CMP $8, R8
+	BGE loop12
+
+skip11:
+	CMP $2, R8
+	BLT skip13
+	PCALIGN $32
+
+loop14:
+	FMOVQ 0(R1), F1
+	FMOVQ 0(R6), F2
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	FMOVQ 0(R9), F2
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	FMOVQ F1, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R6
+	ADD $16, R9
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop14
+
+skip13:
+	TST R8, R8
+	BEQ skip15
+	FMOVD 0(R1), F1
+	FMOVD 0(R6), F2
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	FMOVD 0(R9), F2
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	FMOVD F1, 0(R0)
+
+skip15:
+	MOVD length+32(FP), R17
+	SUB R17, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<3, R1, R1
+	ADD R8<<3, R6, R6
+	ADD R8<<3, R9, R9
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop10
+
+done7:
+	B done5
+
+skip6:
+	MOVD dst_base+0(FP), R0
+	FMOVD alpha+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD beta+72(FP), F1
+	VDUP V1.D[0], V1.D2
+	MOVD length+32(FP), R3
+	CMP $64, R3
+	BNE skip17
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop18:
+	FLDPQ 0(R1), (F2, F3)
+	FLDPQ 32(R1), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ 32(R6), (F8, F9)
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	FLDPQ 0(R9), (F6, F7)
+	FLDPQ 32(R9), (F8, F9)
+	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	FSTPQ (F2, F3), 0(R0)
+	FSTPQ (F4, F5), 32(R0)
+	FLDPQ 64(R1), (F2, F3)
+	FLDPQ 96(R1), (F4, F5)
+	FLDPQ 64(R6), (F6, F7)
+	FLDPQ 96(R6), (F8, F9)
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	FLDPQ 64(R9), (F6, F7)
+	FLDPQ 96(R9), (F8, F9)
+	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	FSTPQ (F2, F3), 64(R0)
+	FSTPQ (F4, F5), 96(R0)
+	FLDPQ 128(R1), (F2, F3)
+	FLDPQ 160(R1), (F4, F5)
+	FLDPQ 128(R6), (F6, F7)
+	FLDPQ 160(R6), (F8, F9)
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	FLDPQ 128(R9), (F6, F7)
+	FLDPQ 160(R9), (F8, F9)
+	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	FSTPQ (F2, F3), 128(R0)
+	FSTPQ (F4, F5), 160(R0)
+	FLDPQ 192(R1), (F2, F3)
+	FLDPQ 224(R1), (F4, F5)
+	FLDPQ 192(R6), (F6, F7)
+	FLDPQ 224(R6), (F8, F9)
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	FLDPQ 192(R9), (F6, F7)
+	FLDPQ 224(R9), (F8, F9)
+	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	FSTPQ (F2, F3), 192(R0)
+	FSTPQ (F4, F5), 224(R0)
+	FLDPQ 256(R1), (F2, F3)
+	FLDPQ 288(R1), (F4, F5)
+	FLDPQ 256(R6), (F6, F7)
+	FLDPQ 288(R6), (F8, F9)
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	FLDPQ 256(R9), (F6, F7)
+	FLDPQ 288(R9), (F8, F9)
+	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	FSTPQ (F2, F3), 256(R0)
+	FSTPQ (F4, F5), 288(R0)
+	FLDPQ 320(R1), (F2, F3)
+	FLDPQ 352(R1), (F4, F5)
+	FLDPQ 320(R6), (F6, F7)
+	FLDPQ 352(R6), (F8, F9)
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	FLDPQ 320(R9), (F6, F7)
+	FLDPQ 352(R9), (F8, F9)
+	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	FSTPQ (F2, F3), 320(R0)
+	FSTPQ (F4, F5), 352(R0)
+	FLDPQ 384(R1), (F2, F3)
+	FLDPQ 416(R1), (F4, F5)
+	FLDPQ 384(R6), (F6, F7)
+	FLDPQ 416(R6), (F8, F9)
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	FLDPQ 384(R9), (F6, F7)
+	FLDPQ 416(R9), (F8, F9)
+	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	FSTPQ (F2, F3), 384(R0)
+	FSTPQ (F4, F5), 416(R0)
+	FLDPQ 448(R1), (F2, F3)
+	FLDPQ 480(R1), (F4, F5)
+	FLDPQ 448(R6), (F6, F7)
+	FLDPQ 480(R6), (F8, F9)
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	FLDPQ 448(R9), (F6, F7)
+	FLDPQ 480(R9), (F8, F9)
+	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	FSTPQ (F2, F3), 448(R0)
+	FSTPQ (F4, F5), 480(R0)
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop18
+	B done16
+
+skip17:
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop19:
+	MOVD length+32(FP), R8
+	CMP $8, R8
+	BLT skip20
+	PCALIGN $32
+
+loop21:
+	FLDPQ 0(R1), (F2, F3)
+	FLDPQ 32(R1), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ 32(R6), (F8, F9)
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	FLDPQ 0(R9), (F6, F7)
+	FLDPQ 32(R9), (F8, F9)
+	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	FSTPQ (F2, F3), 0(R0)
+	FSTPQ (F4, F5), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R6
+	ADD $64, R9
+	SUB $8, R8
+	CMP $8, R8
+	BGE loop21
+
+skip20:
+	CMP $2, R8
+	BLT skip22
+	PCALIGN $32
+
+loop23:
+	FMOVQ 0(R1), F2
+	FMOVQ 0(R6), F3
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	FMOVQ 0(R9), F3
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R6
+	ADD $16, R9
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop23
+
+skip22:
+	TST R8, R8
+	BEQ skip24
+	FMOVD 0(R1), F2
+	FMOVD 0(R6), F3
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	FMOVD 0(R9), F3
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	FMOVD F2, 0(R0)
+
+skip24:
+	MOVD length+32(FP), R17
+	SUB R17, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<3, R1, R1
+	ADD R8<<3, R6, R6
+	ADD R8<<3, R9, R9
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop19
+
+done16:
+
+done5:
+	B done3
+
+skip4:
+	MOVBU 32(R0), R17
+	CMP $0x00, R17
+	BNE skip26
+	MOVD $0x3ff0000000000000, R0
+	MOVD alpha+64(FP), R17
+	CMP R17, R0
+	BNE skip28
+	MOVD beta+72(FP), R0
+	ADD R0, R0
+	MOVD $0x7fe0000000000000, R3
+	CMP R3, R0
+	BNE skip28
+	MOVD dst_base+0(FP), R0
+	FMOVD alpha+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD beta+72(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD length+32(FP), R3
+	CMP $64, R3
+	BNE skip30
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop31:
+	FMOVD 0(R6), F1
+	VDUP V1.D[0], V1.D2
+	FLDPQ 0(R1), (F2, F3)
+	FLDPQ 32(R1), (F4, F5)
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	FLDPQ 0(R9), (F6, F7)
+	FLDPQ 32(R9), (F8, F9)
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	WORD $0x4e69cc05 // fmla v5.2d, v0.2d, v9.2d
+	FSTPQ (F2, F3), 0(R0)
+	FSTPQ (F4, F5), 32(R0)
+	FLDPQ 64(R1), (F2, F3)
+	FLDPQ 96(R1), (F4, F5)
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	FLDPQ 64(R9), (F6, F7)
+	FLDPQ 96(R9), (F8, F9)
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	WORD $0x4e69cc05 // fmla v5.2d, v0.2d, v9.2d
+	FSTPQ (F2, F3), 64(R0)
+	FSTPQ (F4, F5), 96(R0)
+	FLDPQ 128(R1), (F2, F3)
+	FLDPQ 160(R1), (F4, F5)
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	FLDPQ 128(R9), (F6, F7)
+	FLDPQ 160(R9), (F8, F9)
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	WORD $0x4e69cc05 // fmla v5.2d, v0.2d, v9.2d
+	FSTPQ (F2, F3), 128(R0)
+	FSTPQ (F4, F5), 160(R0)
+	FLDPQ 192(R1), (F2, F3)
+	FLDPQ 224(R1), (F4, F5)
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	FLDPQ 192(R9), (F6, F7)
+	FLDPQ 224(R9), (F8, F9)
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	WORD $0x4e69cc05 // fmla v5.2d, v0.2d, v9.2d
+	FSTPQ (F2, F3), 192(R0)
+	FSTPQ (F4, F5), 224(R0)
+	FLDPQ 256(R1), (F2, F3)
+	FLDPQ 288(R1), (F4, F5)
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	FLDPQ 256(R9), (F6, F7)
+	FLDPQ 288(R9), (F8, F9)
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	WORD $0x4e69cc05 // fmla v5.2d, v0.2d, v9.2d
+	FSTPQ (F2, F3), 256(R0)
+	FSTPQ (F4, F5), 288(R0)
+	FLDPQ 320(R1), (F2, F3)
+	FLDPQ 352(R1), (F4, F5)
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	FLDPQ 320(R9), (F6, F7)
+	FLDPQ 352(R9), (F8, F9)
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	WORD $0x4e69cc05 // fmla v5.2d, v0.2d, v9.2d
+	FSTPQ (F2, F3), 320(R0)
+	FSTPQ (F4, F5), 352(R0)
+	FLDPQ 384(R1), (F2, F3)
+	FLDPQ 416(R1), (F4, F5)
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	FLDPQ 384(R9), (F6, F7)
+	FLDPQ 416(R9), (F8, F9)
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	WORD $0x4e69cc05 // fmla v5.2d, v0.2d, v9.2d
+	FSTPQ (F2, F3), 384(R0)
+	FSTPQ (F4, F5), 416(R0)
+	FLDPQ 448(R1), (F2, F3)
+	FLDPQ 480(R1), (F4, F5)
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	FLDPQ 448(R9), (F5, F6)
+	FLDPQ 480(R9), (F7, F8)
+	WORD $0x4e65cc02 // fmla v2.2d, v0.2d, v5.2d
+	WORD $0x4e66cc03 // fmla v3.2d, v0.2d, v6.2d
+	WORD $0x4e67cc04 // fmla v4.2d, v0.2d, v7.2d
+	WORD $0x4e68cc01 // fmla v1.2d, v0.2d, v8.2d
+	FSTPQ (F2, F3), 448(R0)
+	FSTPQ (F4, F1), 480(R0)
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop31
+	B done29
+
+skip30:
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop32:
+	FMOVD 0(R6), F1
+	VDUP V1.D[0], V1.D2
+	MOVD length+32(FP), R8
+	CMP $8, R8
+	BLT skip33
+	PCALIGN $32
+
+loop34:
+	FLDPQ 0(R1), (F2, F3)
+	FLDPQ 32(R1), (F4, F5)
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	FLDPQ 0(R9), (F6, F7)
+	FLDPQ 32(R9), (F8, F9)
+	WORD $0x4e66cc02 // fmla v2.2d, v0.2d, v6.2d
+	WORD $0x4e67cc03 // fmla v3.2d, v0.2d, v7.2d
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	WORD $0x4e69cc05 // fmla v5.2d, v0.2d, v9.2d
+	FSTPQ (F2, F3), 0(R0)
+	FSTPQ (F4, F5), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R9
+	SUB $8, R8
+	CMP $8, R8
+	BGE loop34
+
+skip33:
+	CMP $2, R8
+	BLT skip35
+	PCALIGN $32
+
+loop36:
+	FMOVQ 0(R1), F2
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	FMOVQ 0(R9), F3
+	WORD $0x4e63cc02 // fmla v2.2d, v0.2d, v3.2d
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R9
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop36
+
+skip35:
+	TST R8, R8
+	BEQ skip37
+	FMOVD 0(R1), F2
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	FMOVD 0(R9), F2
+	WORD $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+	FMOVD F1, 0(R0)
+
+skip37:
+	MOVD length+32(FP), R17
+	SUB R17, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<3, R1, R1
+	ADD R8<<3, R9, R9
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop32
+
+done29:
+	B done27
+
+skip28:
+	MOVD dst_base+0(FP), R0
+	FMOVD alpha+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD beta+72(FP), F1
+	VDUP V1.D[0], V1.D2
+	MOVD length+32(FP), R3
+	CMP $64, R3
+	BNE skip39
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop40:
+	FMOVD 0(R6), F2
 	VDUP V2.D[0], V2.D2
-	FMOVD 0(R2), F3
+	FLDPQ 0(R1), (F3, F4)
+	FLDPQ 32(R1), (F5, F6)
+	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
+	FLDPQ 0(R9), (F7, F8)
+	FLDPQ 32(R9), (F9, F10)
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	FSTPQ (F3, F4), 0(R0)
+	FSTPQ (F5, F6), 32(R0)
+	FLDPQ 64(R1), (F3, F4)
+	FLDPQ 96(R1), (F5, F6)
+	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
+	FLDPQ 64(R9), (F7, F8)
+	FLDPQ 96(R9), (F9, F10)
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	FSTPQ (F3, F4), 64(R0)
+	FSTPQ (F5, F6), 96(R0)
+	FLDPQ 128(R1), (F3, F4)
+	FLDPQ 160(R1), (F5, F6)
+	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
+	FLDPQ 128(R9), (F7, F8)
+	FLDPQ 160(R9), (F9, F10)
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	FSTPQ (F3, F4), 128(R0)
+	FSTPQ (F5, F6), 160(R0)
+	FLDPQ 192(R1), (F3, F4)
+	FLDPQ 224(R1), (F5, F6)
+	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
+	FLDPQ 192(R9), (F7, F8)
+	FLDPQ 224(R9), (F9, F10)
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	FSTPQ (F3, F4), 192(R0)
+	FSTPQ (F5, F6), 224(R0)
+	FLDPQ 256(R1), (F3, F4)
+	FLDPQ 288(R1), (F5, F6)
+	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
+	FLDPQ 256(R9), (F7, F8)
+	FLDPQ 288(R9), (F9, F10)
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	FSTPQ (F3, F4), 256(R0)
+	FSTPQ (F5, F6), 288(R0)
+	FLDPQ 320(R1), (F3, F4)
+	FLDPQ 352(R1), (F5, F6)
+	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
+	FLDPQ 320(R9), (F7, F8)
+	FLDPQ 352(R9), (F9, F10)
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	FSTPQ (F3, F4), 320(R0)
+	FSTPQ (F5, F6), 352(R0)
+	FLDPQ 384(R1), (F3, F4)
+	FLDPQ 416(R1), (F5, F6)
+	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
+	FLDPQ 384(R9), (F7, F8)
+	FLDPQ 416(R9), (F9, F10)
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	FSTPQ (F3, F4), 384(R0)
+	FSTPQ (F5, F6), 416(R0)
+	FLDPQ 448(R1), (F3, F4)
+	FLDPQ 480(R1), (F5, F6)
+	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	FLDPQ 448(R9), (F6, F7)
+	FLDPQ 480(R9), (F8, F9)
+	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
+	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
+	FSTPQ (F3, F4), 448(R0)
+	FSTPQ (F5, F2), 480(R0)
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop40
+	B done38
+
+skip39:
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop41:
+	FMOVD 0(R6), F2
+	VDUP V2.D[0], V2.D2
+	MOVD length+32(FP), R8
+	CMP $8, R8
+	BLT skip42
+	PCALIGN $32
+
+loop43:
+	FLDPQ 0(R1), (F3, F4)
+	FLDPQ 32(R1), (F5, F6)
+	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
+	FLDPQ 0(R9), (F7, F8)
+	FLDPQ 32(R9), (F9, F10)
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0x6e68dc28 // fmul v8.2d, v1.2d, v8.2d
+	WORD $0x6e69dc29 // fmul v9.2d, v1.2d, v9.2d
+	WORD $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	FSTPQ (F3, F4), 0(R0)
+	FSTPQ (F5, F6), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R9
+	SUB $8, R8
+	CMP $8, R8
+	BGE loop43
+
+skip42:
+	CMP $2, R8
+	BLT skip44
+	PCALIGN $32
+
+loop45:
+	FMOVQ 0(R1), F3
+	WORD $0x6e63dc43 // fmul v3.2d, v2.2d, v3.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	FMOVQ 0(R9), F4
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVQ F3, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R9
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop45
+
+skip44:
+	TST R8, R8
+	BEQ skip46
+	FMOVD 0(R1), F3
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	FMOVD 0(R9), F3
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	FMOVD F2, 0(R0)
+
+skip46:
+	MOVD length+32(FP), R17
+	SUB R17, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<3, R1, R1
+	ADD R8<<3, R9, R9
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop41
+
+done38:
+
+done27:
+	B done25
+
+skip26:
+	MOVD dst_base+0(FP), R0
+	FMOVD alpha+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD beta+72(FP), F1
+	VDUP V1.D[0], V1.D2
+	MOVD length+32(FP), R3
+	CMP $64, R3
+	BNE skip48
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop49:
+	FMOVD 0(R6), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 0(R1), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
-	FLDPQ 0(R10), (F2, F4)
-	FLDPQ 32(R10), (F5, F6)
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	FLDPQ 0(R9), (F2, F4)
+	FLDPQ 32(R9), (F5, F6)
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
 	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x6e63dc08 // fmul v8.2d, v0.2d, v3.2d
-	WORD $0x6e63dc09 // fmul v9.2d, v0.2d, v3.2d
-	WORD $0x6e63dc0a // fmul v10.2d, v0.2d, v3.2d
-	WORD $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0x4e66d466 // fadd v6.2d, v3.2d, v6.2d
 	FSTPQ (F2, F4), 0(R0)
 	FSTPQ (F5, F6), 32(R0)
-	FLDPQ 64(R10), (F2, F4)
-	FLDPQ 96(R10), (F5, F6)
+	FLDPQ 64(R9), (F2, F4)
+	FLDPQ 96(R9), (F5, F6)
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
 	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x6e63dc08 // fmul v8.2d, v0.2d, v3.2d
-	WORD $0x6e63dc09 // fmul v9.2d, v0.2d, v3.2d
-	WORD $0x6e63dc0a // fmul v10.2d, v0.2d, v3.2d
-	WORD $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0x4e66d466 // fadd v6.2d, v3.2d, v6.2d
 	FSTPQ (F2, F4), 64(R0)
 	FSTPQ (F5, F6), 96(R0)
-	FLDPQ 128(R10), (F2, F4)
-	FLDPQ 160(R10), (F5, F6)
+	FLDPQ 128(R9), (F2, F4)
+	FLDPQ 160(R9), (F5, F6)
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
 	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x6e63dc08 // fmul v8.2d, v0.2d, v3.2d
-	WORD $0x6e63dc09 // fmul v9.2d, v0.2d, v3.2d
-	WORD $0x6e63dc0a // fmul v10.2d, v0.2d, v3.2d
-	WORD $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0x4e66d466 // fadd v6.2d, v3.2d, v6.2d
 	FSTPQ (F2, F4), 128(R0)
 	FSTPQ (F5, F6), 160(R0)
-	FLDPQ 192(R10), (F2, F4)
-	FLDPQ 224(R10), (F5, F6)
+	FLDPQ 192(R9), (F2, F4)
+	FLDPQ 224(R9), (F5, F6)
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
 	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x6e63dc08 // fmul v8.2d, v0.2d, v3.2d
-	WORD $0x6e63dc09 // fmul v9.2d, v0.2d, v3.2d
-	WORD $0x6e63dc0a // fmul v10.2d, v0.2d, v3.2d
-	WORD $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0x4e66d466 // fadd v6.2d, v3.2d, v6.2d
 	FSTPQ (F2, F4), 192(R0)
 	FSTPQ (F5, F6), 224(R0)
-	FLDPQ 256(R10), (F2, F4)
-	FLDPQ 288(R10), (F5, F6)
+	FLDPQ 256(R9), (F2, F4)
+	FLDPQ 288(R9), (F5, F6)
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
 	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x6e63dc08 // fmul v8.2d, v0.2d, v3.2d
-	WORD $0x6e63dc09 // fmul v9.2d, v0.2d, v3.2d
-	WORD $0x6e63dc0a // fmul v10.2d, v0.2d, v3.2d
-	WORD $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0x4e66d466 // fadd v6.2d, v3.2d, v6.2d
 	FSTPQ (F2, F4), 256(R0)
 	FSTPQ (F5, F6), 288(R0)
-	FLDPQ 320(R10), (F2, F4)
-	FLDPQ 352(R10), (F5, F6)
+	FLDPQ 320(R9), (F2, F4)
+	FLDPQ 352(R9), (F5, F6)
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
 	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x6e63dc08 // fmul v8.2d, v0.2d, v3.2d
-	WORD $0x6e63dc09 // fmul v9.2d, v0.2d, v3.2d
-	WORD $0x6e63dc0a // fmul v10.2d, v0.2d, v3.2d
-	WORD $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0x4e66d466 // fadd v6.2d, v3.2d, v6.2d
 	FSTPQ (F2, F4), 320(R0)
 	FSTPQ (F5, F6), 352(R0)
-	FLDPQ 384(R10), (F2, F4)
-	FLDPQ 416(R10), (F5, F6)
+	FLDPQ 384(R9), (F2, F4)
+	FLDPQ 416(R9), (F5, F6)
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
 	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x6e63dc08 // fmul v8.2d, v0.2d, v3.2d
-	WORD $0x6e63dc09 // fmul v9.2d, v0.2d, v3.2d
-	WORD $0x6e63dc0a // fmul v10.2d, v0.2d, v3.2d
-	WORD $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	WORD $0x4e66d546 // fadd v6.2d, v10.2d, v6.2d
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0x4e66d466 // fadd v6.2d, v3.2d, v6.2d
 	FSTPQ (F2, F4), 384(R0)
 	FSTPQ (F5, F6), 416(R0)
-	FLDPQ 448(R10), (F2, F4)
-	FLDPQ 480(R10), (F5, F6)
+	FLDPQ 448(R9), (F2, F4)
+	FLDPQ 480(R9), (F5, F6)
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
 	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
 	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x6e63dc08 // fmul v8.2d, v0.2d, v3.2d
-	WORD $0x6e63dc09 // fmul v9.2d, v0.2d, v3.2d
-	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
-	WORD $0x4e62d4e2 // fadd v2.2d, v7.2d, v2.2d
-	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
 	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
 	FSTPQ (F2, F4), 448(R0)
 	FSTPQ (F5, F3), 480(R0)
-	ADD $512, R0
-	ADD R3, R2
-	ADD R8, R7
-	ADD R11, R10
-	SUBS $1, R1
-	BNE loop9
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop49
+	B done47
 
-done6:
+skip48:
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop50:
+	FMOVD 0(R6), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 0(R1), F3
+	VDUP V3.D[0], V3.D2
+	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	MOVD length+32(FP), R8
+	CMP $8, R8
+	BLT skip51
+	PCALIGN $32
+
+loop52:
+	FLDPQ 0(R9), (F2, F4)
+	FLDPQ 32(R9), (F5, F6)
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0x4e66d466 // fadd v6.2d, v3.2d, v6.2d
+	FSTPQ (F2, F4), 0(R0)
+	FSTPQ (F5, F6), 32(R0)
+	ADD $64, R0
+	ADD $64, R9
+	SUB $8, R8
+	CMP $8, R8
+	BGE loop52
+
+skip51:
+	CMP $2, R8
+	BLT skip53
+	PCALIGN $32
+
+loop54:
+	FMOVQ 0(R9), F2
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R9
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop54
+
+skip53:
+	TST R8, R8
+	BEQ skip55
+	FMOVD 0(R9), F2
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	FMOVD F2, 0(R0)
+
+skip55:
+	MOVD length+32(FP), R17
+	SUB R17, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<3, R9, R9
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop50
+
+done47:
+
+done25:
 
 done3:
 	B done1
 
 skip2:
-	MOVBU 32(R6), R17
+	MOVBU 32(R3), R17
 	CMP $0x00, R17
-	BNE skip11
-	MOVD n+24(FP), R1
+	BNE skip57
+	MOVD alpha+64(FP), R0
+	ADD R0, R0
+	MOVD $0x7fe0000000000000, R3
+	CMP R3, R0
+	BNE skip59
+	MOVD dst_base+0(FP), R0
+	FMOVD alpha+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD beta+72(FP), F1
+	VDUP V1.D[0], V1.D2
+	MOVD length+32(FP), R3
+	CMP $64, R3
+	BNE skip61
+	MOVD n+24(FP), R3
 	PCALIGN $32
 
-loop12:
-	FMOVD 0(R10), F2
+loop62:
+	FMOVD 0(R9), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	FLDPQ 0(R2), (F3, F4)
-	FLDPQ 32(R2), (F5, F6)
-	FLDPQ 0(R7), (F7, F8)
-	FLDPQ 32(R7), (F9, F10)
+	FLDPQ 0(R1), (F3, F4)
+	FLDPQ 32(R1), (F5, F6)
+	FLDPQ 0(R6), (F7, F8)
+	FLDPQ 32(R6), (F9, F10)
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	VMOV V2.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	FSTPQ (F7, F8), 0(R0)
+	FSTPQ (F9, F10), 32(R0)
+	FLDPQ 64(R1), (F3, F4)
+	FLDPQ 96(R1), (F5, F6)
+	FLDPQ 64(R6), (F7, F8)
+	FLDPQ 96(R6), (F9, F10)
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	VMOV V2.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	FSTPQ (F7, F8), 64(R0)
+	FSTPQ (F9, F10), 96(R0)
+	FLDPQ 128(R1), (F3, F4)
+	FLDPQ 160(R1), (F5, F6)
+	FLDPQ 128(R6), (F7, F8)
+	FLDPQ 160(R6), (F9, F10)
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	VMOV V2.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	FSTPQ (F7, F8), 128(R0)
+	FSTPQ (F9, F10), 160(R0)
+	FLDPQ 192(R1), (F3, F4)
+	FLDPQ 224(R1), (F5, F6)
+	FLDPQ 192(R6), (F7, F8)
+	FLDPQ 224(R6), (F9, F10)
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	VMOV V2.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	FSTPQ (F7, F8), 192(R0)
+	FSTPQ (F9, F10), 224(R0)
+	FLDPQ 256(R1), (F3, F4)
+	FLDPQ 288(R1), (F5, F6)
+	FLDPQ 256(R6), (F7, F8)
+	FLDPQ 288(R6), (F9, F10)
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	VMOV V2.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	FSTPQ (F7, F8), 256(R0)
+	FSTPQ (F9, F10), 288(R0)
+	FLDPQ 320(R1), (F3, F4)
+	FLDPQ 352(R1), (F5, F6)
+	FLDPQ 320(R6), (F7, F8)
+	FLDPQ 352(R6), (F9, F10)
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	VMOV V2.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	FSTPQ (F7, F8), 320(R0)
+	FSTPQ (F9, F10), 352(R0)
+	FLDPQ 384(R1), (F3, F4)
+	FLDPQ 416(R1), (F5, F6)
+	FLDPQ 384(R6), (F7, F8)
+	FLDPQ 416(R6), (F9, F10)
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	VMOV V2.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	FSTPQ (F7, F8), 384(R0)
+	FSTPQ (F9, F10), 416(R0)
+	FLDPQ 448(R1), (F3, F4)
+	FLDPQ 480(R1), (F5, F6)
+	FLDPQ 448(R6), (F7, F8)
+	FLDPQ 480(R6), (F9, F10)
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	VMOV V2.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V2.B16, V9.B16
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccc2 // fmla v2.2d, v6.2d, v0.2d
+	FSTPQ (F7, F8), 448(R0)
+	FSTPQ (F9, F2), 480(R0)
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop62
+	B done60
+
+skip61:
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop63:
+	FMOVD 0(R9), F2
+	VDUP V2.D[0], V2.D2
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	MOVD length+32(FP), R8
+	CMP $8, R8
+	BLT skip64
+	PCALIGN $32
+
+loop65:
+	FLDPQ 0(R1), (F3, F4)
+	FLDPQ 32(R1), (F5, F6)
+	FLDPQ 0(R6), (F7, F8)
+	FLDPQ 32(R6), (F9, F10)
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	VMOV V2.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	FSTPQ (F7, F8), 0(R0)
+	FSTPQ (F9, F10), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R6
+	SUB $8, R8
+	CMP $8, R8
+	BGE loop65
+
+skip64:
+	CMP $2, R8
+	BLT skip66
+	PCALIGN $32
+
+loop67:
+	FMOVQ 0(R1), F3
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	VMOV V2.B16, V4.B16
+	WORD $0x4e60cc64 // fmla v4.2d, v3.2d, v0.2d
+	FMOVQ F4, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R6
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop67
+
+skip66:
+	TST R8, R8
+	BEQ skip68
+	FMOVD 0(R1), F3
+	FMOVD 0(R6), F4
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVD F2, 0(R0)
+
+skip68:
+	MOVD length+32(FP), R17
+	SUB R17, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<3, R1, R1
+	ADD R8<<3, R6, R6
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop63
+
+done60:
+	B done58
+
+skip59:
+	MOVD dst_base+0(FP), R0
+	FMOVD alpha+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD beta+72(FP), F1
+	VDUP V1.D[0], V1.D2
+	MOVD length+32(FP), R3
+	CMP $64, R3
+	BNE skip70
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop71:
+	FMOVD 0(R9), F2
+	VDUP V2.D[0], V2.D2
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	FLDPQ 0(R1), (F3, F4)
+	FLDPQ 32(R1), (F5, F6)
+	FLDPQ 0(R6), (F7, F8)
+	FLDPQ 32(R6), (F9, F10)
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
@@ -7099,10 +8849,10 @@ loop12:
 	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	FSTPQ (F3, F4), 0(R0)
 	FSTPQ (F5, F6), 32(R0)
-	FLDPQ 64(R2), (F3, F4)
-	FLDPQ 96(R2), (F5, F6)
-	FLDPQ 64(R7), (F7, F8)
-	FLDPQ 96(R7), (F9, F10)
+	FLDPQ 64(R1), (F3, F4)
+	FLDPQ 96(R1), (F5, F6)
+	FLDPQ 64(R6), (F7, F8)
+	FLDPQ 96(R6), (F9, F10)
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
@@ -7117,10 +8867,10 @@ loop12:
 	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	FSTPQ (F3, F4), 64(R0)
 	FSTPQ (F5, F6), 96(R0)
-	FLDPQ 128(R2), (F3, F4)
-	FLDPQ 160(R2), (F5, F6)
-	FLDPQ 128(R7), (F7, F8)
-	FLDPQ 160(R7), (F9, F10)
+	FLDPQ 128(R1), (F3, F4)
+	FLDPQ 160(R1), (F5, F6)
+	FLDPQ 128(R6), (F7, F8)
+	FLDPQ 160(R6), (F9, F10)
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
@@ -7135,10 +8885,10 @@ loop12:
 	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	FSTPQ (F3, F4), 128(R0)
 	FSTPQ (F5, F6), 160(R0)
-	FLDPQ 192(R2), (F3, F4)
-	FLDPQ 224(R2), (F5, F6)
-	FLDPQ 192(R7), (F7, F8)
-	FLDPQ 224(R7), (F9, F10)
+	FLDPQ 192(R1), (F3, F4)
+	FLDPQ 224(R1), (F5, F6)
+	FLDPQ 192(R6), (F7, F8)
+	FLDPQ 224(R6), (F9, F10)
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
@@ -7153,10 +8903,10 @@ loop12:
 	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	FSTPQ (F3, F4), 192(R0)
 	FSTPQ (F5, F6), 224(R0)
-	FLDPQ 256(R2), (F3, F4)
-	FLDPQ 288(R2), (F5, F6)
-	FLDPQ 256(R7), (F7, F8)
-	FLDPQ 288(R7), (F9, F10)
+	FLDPQ 256(R1), (F3, F4)
+	FLDPQ 288(R1), (F5, F6)
+	FLDPQ 256(R6), (F7, F8)
+	FLDPQ 288(R6), (F9, F10)
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
@@ -7171,10 +8921,10 @@ loop12:
 	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	FSTPQ (F3, F4), 256(R0)
 	FSTPQ (F5, F6), 288(R0)
-	FLDPQ 320(R2), (F3, F4)
-	FLDPQ 352(R2), (F5, F6)
-	FLDPQ 320(R7), (F7, F8)
-	FLDPQ 352(R7), (F9, F10)
+	FLDPQ 320(R1), (F3, F4)
+	FLDPQ 352(R1), (F5, F6)
+	FLDPQ 320(R6), (F7, F8)
+	FLDPQ 352(R6), (F9, F10)
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
@@ -7189,10 +8939,10 @@ loop12:
 	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	FSTPQ (F3, F4), 320(R0)
 	FSTPQ (F5, F6), 352(R0)
-	FLDPQ 384(R2), (F3, F4)
-	FLDPQ 416(R2), (F5, F6)
-	FLDPQ 384(R7), (F7, F8)
-	FLDPQ 416(R7), (F9, F10)
+	FLDPQ 384(R1), (F3, F4)
+	FLDPQ 416(R1), (F5, F6)
+	FLDPQ 384(R6), (F7, F8)
+	FLDPQ 416(R6), (F9, F10)
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
@@ -7207,10 +8957,10 @@ loop12:
 	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	FSTPQ (F3, F4), 384(R0)
 	FSTPQ (F5, F6), 416(R0)
-	FLDPQ 448(R2), (F3, F4)
-	FLDPQ 480(R2), (F5, F6)
-	FLDPQ 448(R7), (F7, F8)
-	FLDPQ 480(R7), (F9, F10)
+	FLDPQ 448(R1), (F3, F4)
+	FLDPQ 480(R1), (F5, F6)
+	FLDPQ 448(R6), (F7, F8)
+	FLDPQ 480(R6), (F9, F10)
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
@@ -7225,29 +8975,363 @@ loop12:
 	WORD $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
 	FSTPQ (F3, F4), 448(R0)
 	FSTPQ (F5, F2), 480(R0)
-	ADD $512, R0
-	ADD R3, R2
-	ADD R8, R7
-	ADD R11, R10
-	SUBS $1, R1
-	BNE loop12
-	B done10
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop71
+	B done69
 
-skip11:
-	MOVBU 32(R1), R17
-	CMP $0x00, R17
-	BNE skip14
-	MOVD n+24(FP), R1
+skip70:
+	MOVD n+24(FP), R3
 	PCALIGN $32
 
-loop15:
-	FMOVD 0(R7), F2
+loop72:
+	FMOVD 0(R9), F2
 	VDUP V2.D[0], V2.D2
-	FMOVD 0(R10), F3
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	MOVD length+32(FP), R8
+	CMP $8, R8
+	BLT skip73
+	PCALIGN $32
+
+loop74:
+	FLDPQ 0(R1), (F3, F4)
+	FLDPQ 32(R1), (F5, F6)
+	FLDPQ 0(R6), (F7, F8)
+	FLDPQ 32(R6), (F9, F10)
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
+	FSTPQ (F3, F4), 0(R0)
+	FSTPQ (F5, F6), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R6
+	SUB $8, R8
+	CMP $8, R8
+	BGE loop74
+
+skip73:
+	CMP $2, R8
+	BLT skip75
+	PCALIGN $32
+
+loop76:
+	FMOVQ 0(R1), F3
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	FMOVQ F3, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R6
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop76
+
+skip75:
+	TST R8, R8
+	BEQ skip77
+	FMOVD 0(R1), F3
+	FMOVD 0(R6), F4
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	FMOVD F2, 0(R0)
+
+skip77:
+	MOVD length+32(FP), R17
+	SUB R17, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<3, R1, R1
+	ADD R8<<3, R6, R6
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop72
+
+done69:
+
+done58:
+	B done56
+
+skip57:
+	MOVBU 32(R0), R17
+	CMP $0x00, R17
+	BNE skip79
+	MOVD alpha+64(FP), R0
+	ADD R0, R0
+	MOVD $0x7fe0000000000000, R3
+	CMP R3, R0
+	BNE skip81
+	MOVD dst_base+0(FP), R0
+	FMOVD alpha+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD beta+72(FP), F1
+	VDUP V1.D[0], V1.D2
+	MOVD length+32(FP), R3
+	CMP $64, R3
+	BNE skip83
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop84:
+	FMOVD 0(R6), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 0(R9), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
+	FLDPQ 0(R1), (F4, F5)
+	FLDPQ 32(R1), (F6, F7)
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	VMOV V3.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	WORD $0x4e60cceb // fmla v11.2d, v7.2d, v0.2d
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FLDPQ 64(R1), (F4, F5)
+	FLDPQ 96(R1), (F6, F7)
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	VMOV V3.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	WORD $0x4e60cceb // fmla v11.2d, v7.2d, v0.2d
+	FSTPQ (F8, F9), 64(R0)
+	FSTPQ (F10, F11), 96(R0)
+	FLDPQ 128(R1), (F4, F5)
+	FLDPQ 160(R1), (F6, F7)
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	VMOV V3.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	WORD $0x4e60cceb // fmla v11.2d, v7.2d, v0.2d
+	FSTPQ (F8, F9), 128(R0)
+	FSTPQ (F10, F11), 160(R0)
+	FLDPQ 192(R1), (F4, F5)
+	FLDPQ 224(R1), (F6, F7)
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	VMOV V3.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	WORD $0x4e60cceb // fmla v11.2d, v7.2d, v0.2d
+	FSTPQ (F8, F9), 192(R0)
+	FSTPQ (F10, F11), 224(R0)
+	FLDPQ 256(R1), (F4, F5)
+	FLDPQ 288(R1), (F6, F7)
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	VMOV V3.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	WORD $0x4e60cceb // fmla v11.2d, v7.2d, v0.2d
+	FSTPQ (F8, F9), 256(R0)
+	FSTPQ (F10, F11), 288(R0)
+	FLDPQ 320(R1), (F4, F5)
+	FLDPQ 352(R1), (F6, F7)
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	VMOV V3.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	WORD $0x4e60cceb // fmla v11.2d, v7.2d, v0.2d
+	FSTPQ (F8, F9), 320(R0)
+	FSTPQ (F10, F11), 352(R0)
+	FLDPQ 384(R1), (F4, F5)
+	FLDPQ 416(R1), (F6, F7)
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	VMOV V3.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	WORD $0x4e60cceb // fmla v11.2d, v7.2d, v0.2d
+	FSTPQ (F8, F9), 384(R0)
+	FSTPQ (F10, F11), 416(R0)
+	FLDPQ 448(R1), (F4, F5)
+	FLDPQ 480(R1), (F6, F7)
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
+	VMOV V3.B16, V7.B16
+	VMOV V3.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	WORD $0x4e60cc87 // fmla v7.2d, v4.2d, v0.2d
+	WORD $0x4e60cca8 // fmla v8.2d, v5.2d, v0.2d
+	WORD $0x4e60ccc9 // fmla v9.2d, v6.2d, v0.2d
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FSTPQ (F7, F8), 448(R0)
+	FSTPQ (F9, F3), 480(R0)
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop84
+	B done82
+
+skip83:
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop85:
+	FMOVD 0(R6), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 0(R9), F3
+	VDUP V3.D[0], V3.D2
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	MOVD length+32(FP), R8
+	CMP $8, R8
+	BLT skip86
+	PCALIGN $32
+
+loop87:
+	FLDPQ 0(R1), (F4, F5)
+	FLDPQ 32(R1), (F6, F7)
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	VMOV V3.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	WORD $0x4e60cc88 // fmla v8.2d, v4.2d, v0.2d
+	WORD $0x4e60cca9 // fmla v9.2d, v5.2d, v0.2d
+	WORD $0x4e60ccca // fmla v10.2d, v6.2d, v0.2d
+	WORD $0x4e60cceb // fmla v11.2d, v7.2d, v0.2d
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE loop87
+
+skip86:
+	CMP $2, R8
+	BLT skip88
+	PCALIGN $32
+
+loop89:
+	FMOVQ 0(R1), F4
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	VMOV V3.B16, V5.B16
+	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	FMOVQ F5, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop89
+
+skip88:
+	TST R8, R8
+	BEQ skip90
+	FMOVD 0(R1), F4
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	FMOVD F3, 0(R0)
+
+skip90:
+	MOVD length+32(FP), R17
+	SUB R17, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<3, R1, R1
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop85
+
+done82:
+	B done80
+
+skip81:
+	MOVD dst_base+0(FP), R0
+	FMOVD alpha+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD beta+72(FP), F1
+	VDUP V1.D[0], V1.D2
+	MOVD length+32(FP), R3
+	CMP $64, R3
+	BNE skip92
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop93:
+	FMOVD 0(R6), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 0(R9), F3
+	VDUP V3.D[0], V3.D2
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	FLDPQ 0(R1), (F4, F5)
+	FLDPQ 32(R1), (F6, F7)
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
@@ -7262,8 +9346,8 @@ loop15:
 	WORD $0x4e63d4e7 // fadd v7.2d, v7.2d, v3.2d
 	FSTPQ (F4, F5), 0(R0)
 	FSTPQ (F6, F7), 32(R0)
-	FLDPQ 64(R2), (F4, F5)
-	FLDPQ 96(R2), (F6, F7)
+	FLDPQ 64(R1), (F4, F5)
+	FLDPQ 96(R1), (F6, F7)
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
@@ -7278,8 +9362,8 @@ loop15:
 	WORD $0x4e63d4e7 // fadd v7.2d, v7.2d, v3.2d
 	FSTPQ (F4, F5), 64(R0)
 	FSTPQ (F6, F7), 96(R0)
-	FLDPQ 128(R2), (F4, F5)
-	FLDPQ 160(R2), (F6, F7)
+	FLDPQ 128(R1), (F4, F5)
+	FLDPQ 160(R1), (F6, F7)
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
@@ -7294,8 +9378,8 @@ loop15:
 	WORD $0x4e63d4e7 // fadd v7.2d, v7.2d, v3.2d
 	FSTPQ (F4, F5), 128(R0)
 	FSTPQ (F6, F7), 160(R0)
-	FLDPQ 192(R2), (F4, F5)
-	FLDPQ 224(R2), (F6, F7)
+	FLDPQ 192(R1), (F4, F5)
+	FLDPQ 224(R1), (F6, F7)
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
@@ -7310,8 +9394,8 @@ loop15:
 	WORD $0x4e63d4e7 // fadd v7.2d, v7.2d, v3.2d
 	FSTPQ (F4, F5), 192(R0)
 	FSTPQ (F6, F7), 224(R0)
-	FLDPQ 256(R2), (F4, F5)
-	FLDPQ 288(R2), (F6, F7)
+	FLDPQ 256(R1), (F4, F5)
+	FLDPQ 288(R1), (F6, F7)
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
@@ -7326,8 +9410,8 @@ loop15:
 	WORD $0x4e63d4e7 // fadd v7.2d, v7.2d, v3.2d
 	FSTPQ (F4, F5), 256(R0)
 	FSTPQ (F6, F7), 288(R0)
-	FLDPQ 320(R2), (F4, F5)
-	FLDPQ 352(R2), (F6, F7)
+	FLDPQ 320(R1), (F4, F5)
+	FLDPQ 352(R1), (F6, F7)
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
@@ -7342,8 +9426,8 @@ loop15:
 	WORD $0x4e63d4e7 // fadd v7.2d, v7.2d, v3.2d
 	FSTPQ (F4, F5), 320(R0)
 	FSTPQ (F6, F7), 352(R0)
-	FLDPQ 384(R2), (F4, F5)
-	FLDPQ 416(R2), (F6, F7)
+	FLDPQ 384(R1), (F4, F5)
+	FLDPQ 416(R1), (F6, F7)
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
@@ -7358,8 +9442,8 @@ loop15:
 	WORD $0x4e63d4e7 // fadd v7.2d, v7.2d, v3.2d
 	FSTPQ (F4, F5), 384(R0)
 	FSTPQ (F6, F7), 416(R0)
-	FLDPQ 448(R2), (F4, F5)
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 448(R1), (F4, F5)
+	FLDPQ 480(R1), (F6, F7)
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
@@ -7374,131 +9458,269 @@ loop15:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	FSTPQ (F4, F5), 448(R0)
 	FSTPQ (F6, F2), 480(R0)
-	ADD $512, R0
-	ADD R3, R2
-	ADD R8, R7
-	ADD R11, R10
-	SUBS $1, R1
-	BNE loop15
-	B done13
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop93
+	B done91
 
-skip14:
-	MOVD n+24(FP), R1
+skip92:
+	MOVD n+24(FP), R3
 	PCALIGN $32
 
-loop16:
-	FMOVD 0(R7), F2
+loop94:
+	FMOVD 0(R6), F2
 	VDUP V2.D[0], V2.D2
-	FMOVD 0(R2), F3
+	FMOVD 0(R9), F3
 	VDUP V3.D[0], V3.D2
-	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
-	FMOVD 0(R10), F2
-	VDUP V2.D[0], V2.D2
-	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
-	WORD $0x6e63dc05 // fmul v5.2d, v0.2d, v3.2d
-	WORD $0x6e63dc06 // fmul v6.2d, v0.2d, v3.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
-	WORD $0x4e62d4e7 // fadd v7.2d, v7.2d, v2.2d
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	MOVD length+32(FP), R8
+	CMP $8, R8
+	BLT skip95
+	PCALIGN $32
+
+loop96:
+	FLDPQ 0(R1), (F4, F5)
+	FLDPQ 32(R1), (F6, F7)
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e67dc47 // fmul v7.2d, v2.2d, v7.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
+	WORD $0x6e66dc06 // fmul v6.2d, v0.2d, v6.2d
+	WORD $0x6e67dc07 // fmul v7.2d, v0.2d, v7.2d
+	WORD $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
+	WORD $0x4e63d4a5 // fadd v5.2d, v5.2d, v3.2d
+	WORD $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
+	WORD $0x4e63d4e7 // fadd v7.2d, v7.2d, v3.2d
 	FSTPQ (F4, F5), 0(R0)
 	FSTPQ (F6, F7), 32(R0)
-	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
-	WORD $0x6e63dc05 // fmul v5.2d, v0.2d, v3.2d
-	WORD $0x6e63dc06 // fmul v6.2d, v0.2d, v3.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
-	WORD $0x4e62d4e7 // fadd v7.2d, v7.2d, v2.2d
+	ADD $64, R0
+	ADD $64, R1
+	SUB $8, R8
+	CMP $8, R8
+	BGE loop96
+
+skip95:
+	CMP $2, R8
+	BLT skip97
+	PCALIGN $32
+
+loop98:
+	FMOVQ 0(R1), F4
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e64dc04 // fmul v4.2d, v0.2d, v4.2d
+	WORD $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
+	FMOVQ F4, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop98
+
+skip97:
+	TST R8, R8
+	BEQ skip99
+	FMOVD 0(R1), F4
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e62dc02 // fmul v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	FMOVD F2, 0(R0)
+
+skip99:
+	MOVD length+32(FP), R17
+	SUB R17, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<3, R1, R1
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop94
+
+done91:
+
+done80:
+	B done78
+
+skip79:
+	MOVD dst_base+0(FP), R0
+	FMOVD alpha+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD beta+72(FP), F1
+	VDUP V1.D[0], V1.D2
+	MOVD length+32(FP), R3
+	CMP $64, R3
+	BNE skip101
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop102:
+	FMOVD 0(R6), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 0(R1), F3
+	VDUP V3.D[0], V3.D2
+	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	FMOVD 0(R9), F2
+	VDUP V2.D[0], V2.D2
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
+	WORD $0x4e62d465 // fadd v5.2d, v3.2d, v2.2d
+	WORD $0x4e62d466 // fadd v6.2d, v3.2d, v2.2d
+	WORD $0x4e62d467 // fadd v7.2d, v3.2d, v2.2d
+	FSTPQ (F4, F5), 0(R0)
+	FSTPQ (F6, F7), 32(R0)
+	WORD $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
+	WORD $0x4e62d465 // fadd v5.2d, v3.2d, v2.2d
+	WORD $0x4e62d466 // fadd v6.2d, v3.2d, v2.2d
+	WORD $0x4e62d467 // fadd v7.2d, v3.2d, v2.2d
 	FSTPQ (F4, F5), 64(R0)
 	FSTPQ (F6, F7), 96(R0)
-	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
-	WORD $0x6e63dc05 // fmul v5.2d, v0.2d, v3.2d
-	WORD $0x6e63dc06 // fmul v6.2d, v0.2d, v3.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
-	WORD $0x4e62d4e7 // fadd v7.2d, v7.2d, v2.2d
+	WORD $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
+	WORD $0x4e62d465 // fadd v5.2d, v3.2d, v2.2d
+	WORD $0x4e62d466 // fadd v6.2d, v3.2d, v2.2d
+	WORD $0x4e62d467 // fadd v7.2d, v3.2d, v2.2d
 	FSTPQ (F4, F5), 128(R0)
 	FSTPQ (F6, F7), 160(R0)
-	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
-	WORD $0x6e63dc05 // fmul v5.2d, v0.2d, v3.2d
-	WORD $0x6e63dc06 // fmul v6.2d, v0.2d, v3.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
-	WORD $0x4e62d4e7 // fadd v7.2d, v7.2d, v2.2d
+	WORD $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
+	WORD $0x4e62d465 // fadd v5.2d, v3.2d, v2.2d
+	WORD $0x4e62d466 // fadd v6.2d, v3.2d, v2.2d
+	WORD $0x4e62d467 // fadd v7.2d, v3.2d, v2.2d
 	FSTPQ (F4, F5), 192(R0)
 	FSTPQ (F6, F7), 224(R0)
-	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
-	WORD $0x6e63dc05 // fmul v5.2d, v0.2d, v3.2d
-	WORD $0x6e63dc06 // fmul v6.2d, v0.2d, v3.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
-	WORD $0x4e62d4e7 // fadd v7.2d, v7.2d, v2.2d
+	WORD $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
+	WORD $0x4e62d465 // fadd v5.2d, v3.2d, v2.2d
+	WORD $0x4e62d466 // fadd v6.2d, v3.2d, v2.2d
+	WORD $0x4e62d467 // fadd v7.2d, v3.2d, v2.2d
 	FSTPQ (F4, F5), 256(R0)
 	FSTPQ (F6, F7), 288(R0)
-	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
-	WORD $0x6e63dc05 // fmul v5.2d, v0.2d, v3.2d
-	WORD $0x6e63dc06 // fmul v6.2d, v0.2d, v3.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
-	WORD $0x4e62d4e7 // fadd v7.2d, v7.2d, v2.2d
+	WORD $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
+	WORD $0x4e62d465 // fadd v5.2d, v3.2d, v2.2d
+	WORD $0x4e62d466 // fadd v6.2d, v3.2d, v2.2d
+	WORD $0x4e62d467 // fadd v7.2d, v3.2d, v2.2d
 	FSTPQ (F4, F5), 320(R0)
 	FSTPQ (F6, F7), 352(R0)
-	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
-	WORD $0x6e63dc05 // fmul v5.2d, v0.2d, v3.2d
-	WORD $0x6e63dc06 // fmul v6.2d, v0.2d, v3.2d
-	WORD $0x6e63dc07 // fmul v7.2d, v0.2d, v3.2d
-	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
-	WORD $0x4e62d4e7 // fadd v7.2d, v7.2d, v2.2d
+	WORD $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
+	WORD $0x4e62d465 // fadd v5.2d, v3.2d, v2.2d
+	WORD $0x4e62d466 // fadd v6.2d, v3.2d, v2.2d
+	WORD $0x4e62d467 // fadd v7.2d, v3.2d, v2.2d
 	FSTPQ (F4, F5), 384(R0)
 	FSTPQ (F6, F7), 416(R0)
-	WORD $0x6e63dc04 // fmul v4.2d, v0.2d, v3.2d
-	WORD $0x6e63dc05 // fmul v5.2d, v0.2d, v3.2d
-	WORD $0x6e63dc06 // fmul v6.2d, v0.2d, v3.2d
-	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
-	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
+	WORD $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
+	WORD $0x4e62d465 // fadd v5.2d, v3.2d, v2.2d
+	WORD $0x4e62d466 // fadd v6.2d, v3.2d, v2.2d
 	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
 	FSTPQ (F4, F5), 448(R0)
 	FSTPQ (F6, F2), 480(R0)
-	ADD $512, R0
-	ADD R3, R2
-	ADD R8, R7
-	ADD R11, R10
-	SUBS $1, R1
-	BNE loop16
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop102
+	B done100
 
-done13:
+skip101:
+	MOVD n+24(FP), R3
+	PCALIGN $32
 
-done10:
+loop103:
+	FMOVD 0(R6), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 0(R1), F3
+	VDUP V3.D[0], V3.D2
+	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	FMOVD 0(R9), F2
+	VDUP V2.D[0], V2.D2
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	MOVD length+32(FP), R8
+	CMP $8, R8
+	BLT skip104
+	PCALIGN $32
+
+loop105:
+	WORD $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
+	WORD $0x4e62d465 // fadd v5.2d, v3.2d, v2.2d
+	WORD $0x4e62d466 // fadd v6.2d, v3.2d, v2.2d
+	WORD $0x4e62d467 // fadd v7.2d, v3.2d, v2.2d
+	FSTPQ (F4, F5), 0(R0)
+	FSTPQ (F6, F7), 32(R0)
+	ADD $64, R0
+	SUB $8, R8
+	CMP $8, R8
+	BGE loop105
+
+skip104:
+	CMP $2, R8
+	BLT skip106
+	PCALIGN $32
+
+loop107:
+	WORD $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
+	FMOVQ F4, 0(R0)
+	ADD $16, R0
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop107
+
+skip106:
+	TST R8, R8
+	BEQ skip108
+	WORD $0x4e62d462 // fadd v2.2d, v3.2d, v2.2d
+	FMOVD F2, 0(R0)
+
+skip108:
+	MOVD length+32(FP), R17
+	SUB R17, R8
+	ADD R8<<3, R0, R0
+	MOVD length+32(FP), R8
+	ADD R8<<3, R0, R0
+	ADD R2, R1
+	ADD R7, R6
+	ADD R10, R9
+	SUBS $1, R3
+	BNE loop103
+
+done100:
+
+done78:
+
+done56:
 
 done1:
 	RET
 
-// func rowsDotNEON(dst []float64, n int, a *Operand, b *Operand, alpha float64, beta float64)
-TEXT ·rowsDotNEON(SB), NOSPLIT, $0-64
-	MOVD a+32(FP), R0
-	MOVD 0(R0), R1
-	MOVD 24(R0), R0
-	LSL $0x03, R0
-	MOVD b+40(FP), R2
-	MOVD 0(R2), R3
-	MOVD 24(R2), R6
-	LSL $0x03, R6
+// func rowsDotNEON(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64, beta float64)
+TEXT ·rowsDotNEON(SB), NOSPLIT, $0-72
+	MOVD dst_base+0(FP), R0
+	MOVD a+40(FP), R1
+	MOVD 0(R1), R2
+	MOVD 24(R1), R1
+	LSL $0x03, R1
+	MOVD b+48(FP), R3
+	MOVD 0(R3), R6
+	MOVD 24(R3), R7
+	LSL $0x03, R7
+	MOVBU 32(R3), R17
+	CMP $0x00, R17
+	BNE skip2
+	MOVD length+32(FP), R3
+	CMP $16, R3
+	BLT skip3
+	PCALIGN $32
+
+loop4:
+	MOVD R2, R8
+	MOVD R6, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -7507,21 +9729,18 @@ TEXT ·rowsDotNEON(SB), NOSPLIT, $0-64
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVBU 32(R2), R17
-	CMP $0x00, R17
-	BNE skip2
-	MOVD n+24(FP), R2
+	MOVD n+24(FP), R10
 	PCALIGN $32
 
-loop3:
-	FLDPQ 0(R3), (F8, F9)
-	FLDPQ 32(R3), (F10, F11)
-	FLDPQ 64(R3), (F12, F13)
-	FLDPQ 96(R3), (F14, F15)
-	FLDPQ 0(R1), (F16, F17)
-	FLDPQ 32(R1), (F18, F19)
-	FLDPQ 64(R1), (F20, F21)
-	FLDPQ 96(R1), (F22, F23)
+loop5:
+	FLDPQ 0(R9), (F8, F9)
+	FLDPQ 32(R9), (F10, F11)
+	FLDPQ 64(R9), (F12, F13)
+	FLDPQ 96(R9), (F14, F15)
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 32(R8), (F18, F19)
+	FLDPQ 64(R8), (F20, F21)
+	FLDPQ 96(R8), (F22, F23)
 	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x6e71dd28 // fmul v8.2d, v9.2d, v17.2d
@@ -7538,51 +9757,15 @@ loop3:
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
 	WORD $0x6e77dde8 // fmul v8.2d, v15.2d, v23.2d
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
-	ADD R0, R1
-	ADD R6, R3
-	SUBS $1, R2
-	BNE loop3
-	B done1
-
-skip2:
-	MOVD n+24(FP), R2
-	PCALIGN $32
-
-loop4:
-	FMOVD 0(R3), F8
-	VDUP V8.D[0], V8.D2
-	FLDPQ 0(R1), (F9, F10)
-	FLDPQ 32(R1), (F11, F12)
-	FLDPQ 64(R1), (F13, F14)
-	FLDPQ 96(R1), (F15, F16)
-	WORD $0x6e69dd09 // fmul v9.2d, v8.2d, v9.2d
-	WORD $0x4e69d400 // fadd v0.2d, v0.2d, v9.2d
-	WORD $0x6e6add09 // fmul v9.2d, v8.2d, v10.2d
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x6e6bdd09 // fmul v9.2d, v8.2d, v11.2d
-	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
-	WORD $0x6e6cdd09 // fmul v9.2d, v8.2d, v12.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x6e6ddd09 // fmul v9.2d, v8.2d, v13.2d
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x6e6edd09 // fmul v9.2d, v8.2d, v14.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x6e6fdd09 // fmul v9.2d, v8.2d, v15.2d
-	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
-	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
-	ADD R0, R1
-	ADD R6, R3
-	SUBS $1, R2
-	BNE loop4
-
-done1:
-	MOVD dst_base+0(FP), R0
-	MOVD $0x3ff0000000000000, R1
-	MOVD alpha+48(FP), R17
-	CMP R17, R1
-	BEQ skip5
-	FMOVD alpha+48(FP), F8
+	ADD R1, R8
+	ADD R7, R9
+	SUBS $1, R10
+	BNE loop5
+	MOVD $0x3ff0000000000000, R8
+	MOVD alpha+56(FP), R17
+	CMP R17, R8
+	BEQ skip6
+	FMOVD alpha+56(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0.2d, v0.2d, v8.2d
 	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
@@ -7593,11 +9776,11 @@ done1:
 	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 
-skip5:
-	MOVD beta+56(FP), R1
-	ADDS R1, R1
-	BEQ skip6
-	FMOVD beta+56(FP), F8
+skip6:
+	MOVD beta+64(FP), R8
+	ADDS R8, R8
+	BEQ skip7
+	FMOVD beta+64(FP), F8
 	VDUP V8.D[0], V8.D2
 	FMOVQ 0(R0), F31
 	WORD $0x4e7fcd00 // fmla v0.2d, v8.2d, v31.2d
@@ -7616,279 +9799,182 @@ skip5:
 	FMOVQ 112(R0), F31
 	WORD $0x4e7fcd07 // fmla v7.2d, v8.2d, v31.2d
 
-skip6:
+skip7:
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	FSTPQ (F4, F5), 64(R0)
 	FSTPQ (F6, F7), 96(R0)
-	MOVD a+32(FP), R0
-	MOVD 0(R0), R1
-	MOVD 24(R0), R0
-	LSL $0x03, R0
-	MOVD b+40(FP), R2
-	MOVD 0(R2), R3
-	MOVD 24(R2), R6
-	LSL $0x03, R6
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVBU 32(R2), R17
-	CMP $0x00, R17
-	BNE skip8
-	MOVD n+24(FP), R2
+	ADD $128, R0
+	ADD $128, R2
+	ADD $128, R6
+	SUB $16, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip8
 	PCALIGN $32
 
 loop9:
-	FLDPQ 128(R3), (F8, F9)
-	FLDPQ 160(R3), (F10, F11)
-	FLDPQ 192(R3), (F12, F13)
-	FLDPQ 224(R3), (F14, F15)
-	FLDPQ 128(R1), (F16, F17)
-	FLDPQ 160(R1), (F18, F19)
-	FLDPQ 192(R1), (F20, F21)
-	FLDPQ 224(R1), (F22, F23)
-	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x6e71dd28 // fmul v8.2d, v9.2d, v17.2d
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	WORD $0x6e72dd48 // fmul v8.2d, v10.2d, v18.2d
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	WORD $0x6e73dd68 // fmul v8.2d, v11.2d, v19.2d
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	WORD $0x6e74dd88 // fmul v8.2d, v12.2d, v20.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x6e75dda8 // fmul v8.2d, v13.2d, v21.2d
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	WORD $0x6e76ddc8 // fmul v8.2d, v14.2d, v22.2d
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	WORD $0x6e77dde8 // fmul v8.2d, v15.2d, v23.2d
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
-	ADD R0, R1
-	ADD R6, R3
-	SUBS $1, R2
-	BNE loop9
-	B done7
-
-skip8:
-	MOVD n+24(FP), R2
+	MOVD R2, R8
+	MOVD R6, R9
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD n+24(FP), R10
 	PCALIGN $32
 
 loop10:
-	FMOVD 0(R3), F8
-	VDUP V8.D[0], V8.D2
-	FLDPQ 128(R1), (F9, F10)
-	FLDPQ 160(R1), (F11, F12)
-	FLDPQ 192(R1), (F13, F14)
-	FLDPQ 224(R1), (F15, F16)
-	WORD $0x6e69dd09 // fmul v9.2d, v8.2d, v9.2d
-	WORD $0x4e69d400 // fadd v0.2d, v0.2d, v9.2d
-	WORD $0x6e6add09 // fmul v9.2d, v8.2d, v10.2d
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x6e6bdd09 // fmul v9.2d, v8.2d, v11.2d
-	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
-	WORD $0x6e6cdd09 // fmul v9.2d, v8.2d, v12.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x6e6ddd09 // fmul v9.2d, v8.2d, v13.2d
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x6e6edd09 // fmul v9.2d, v8.2d, v14.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x6e6fdd09 // fmul v9.2d, v8.2d, v15.2d
-	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
-	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
-	ADD R0, R1
-	ADD R6, R3
-	SUBS $1, R2
-	BNE loop10
-
-done7:
-	MOVD dst_base+0(FP), R0
-	MOVD $0x3ff0000000000000, R1
-	MOVD alpha+48(FP), R17
-	CMP R17, R1
-	BEQ skip11
-	FMOVD alpha+48(FP), F8
-	VDUP V8.D[0], V8.D2
-	WORD $0x6e68dc00 // fmul v0.2d, v0.2d, v8.2d
-	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
-	WORD $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
-	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
+	FLDPQ 0(R9), (F4, F5)
+	FLDPQ 32(R9), (F6, F7)
+	FLDPQ 0(R8), (F8, F9)
+	FLDPQ 32(R8), (F10, F11)
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
-	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
-	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x6e69dca4 // fmul v4.2d, v5.2d, v9.2d
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	WORD $0x6e6adcc4 // fmul v4.2d, v6.2d, v10.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x6e6bdce4 // fmul v4.2d, v7.2d, v11.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	ADD R1, R8
+	ADD R7, R9
+	SUBS $1, R10
+	BNE loop10
+	MOVD $0x3ff0000000000000, R8
+	MOVD alpha+56(FP), R17
+	CMP R17, R8
+	BEQ skip11
+	FMOVD alpha+56(FP), F4
+	VDUP V4.D[0], V4.D2
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
 
 skip11:
-	MOVD beta+56(FP), R1
-	ADDS R1, R1
+	MOVD beta+64(FP), R8
+	ADDS R8, R8
 	BEQ skip12
-	FMOVD beta+56(FP), F8
-	VDUP V8.D[0], V8.D2
-	FMOVQ 128(R0), F31
-	WORD $0x4e7fcd00 // fmla v0.2d, v8.2d, v31.2d
-	FMOVQ 144(R0), F31
-	WORD $0x4e7fcd01 // fmla v1.2d, v8.2d, v31.2d
-	FMOVQ 160(R0), F31
-	WORD $0x4e7fcd02 // fmla v2.2d, v8.2d, v31.2d
-	FMOVQ 176(R0), F31
-	WORD $0x4e7fcd03 // fmla v3.2d, v8.2d, v31.2d
-	FMOVQ 192(R0), F31
-	WORD $0x4e7fcd04 // fmla v4.2d, v8.2d, v31.2d
-	FMOVQ 208(R0), F31
-	WORD $0x4e7fcd05 // fmla v5.2d, v8.2d, v31.2d
-	FMOVQ 224(R0), F31
-	WORD $0x4e7fcd06 // fmla v6.2d, v8.2d, v31.2d
-	FMOVQ 240(R0), F31
-	WORD $0x4e7fcd07 // fmla v7.2d, v8.2d, v31.2d
+	FMOVD beta+64(FP), F4
+	VDUP V4.D[0], V4.D2
+	FMOVQ 0(R0), F31
+	WORD $0x4e7fcc80 // fmla v0.2d, v4.2d, v31.2d
+	FMOVQ 16(R0), F31
+	WORD $0x4e7fcc81 // fmla v1.2d, v4.2d, v31.2d
+	FMOVQ 32(R0), F31
+	WORD $0x4e7fcc82 // fmla v2.2d, v4.2d, v31.2d
+	FMOVQ 48(R0), F31
+	WORD $0x4e7fcc83 // fmla v3.2d, v4.2d, v31.2d
 
 skip12:
-	FSTPQ (F0, F1), 128(R0)
-	FSTPQ (F2, F3), 160(R0)
-	FSTPQ (F4, F5), 192(R0)
-	FSTPQ (F6, F7), 224(R0)
-	MOVD a+32(FP), R0
-	MOVD 0(R0), R1
-	MOVD 24(R0), R0
-	LSL $0x03, R0
-	MOVD b+40(FP), R2
-	MOVD 0(R2), R3
-	MOVD 24(R2), R6
-	LSL $0x03, R6
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	ADD $64, R0
+	ADD $64, R2
+	ADD $64, R6
+	SUB $8, R3
+	CMP $8, R3
+	BGE loop9
+
+skip8:
+	CMP $2, R3
+	BLT skip13
+	PCALIGN $32
+
+loop14:
+	MOVD R2, R8
+	MOVD R6, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVBU 32(R2), R17
-	CMP $0x00, R17
-	BNE skip14
-	MOVD n+24(FP), R2
+	MOVD n+24(FP), R10
 	PCALIGN $32
 
 loop15:
-	FLDPQ 256(R3), (F8, F9)
-	FLDPQ 288(R3), (F10, F11)
-	FLDPQ 320(R3), (F12, F13)
-	FLDPQ 352(R3), (F14, F15)
-	FLDPQ 256(R1), (F16, F17)
-	FLDPQ 288(R1), (F18, F19)
-	FLDPQ 320(R1), (F20, F21)
-	FLDPQ 352(R1), (F22, F23)
-	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x6e71dd28 // fmul v8.2d, v9.2d, v17.2d
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	WORD $0x6e72dd48 // fmul v8.2d, v10.2d, v18.2d
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	WORD $0x6e73dd68 // fmul v8.2d, v11.2d, v19.2d
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	WORD $0x6e74dd88 // fmul v8.2d, v12.2d, v20.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x6e75dda8 // fmul v8.2d, v13.2d, v21.2d
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	WORD $0x6e76ddc8 // fmul v8.2d, v14.2d, v22.2d
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	WORD $0x6e77dde8 // fmul v8.2d, v15.2d, v23.2d
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
-	ADD R0, R1
-	ADD R6, R3
-	SUBS $1, R2
+	FMOVQ 0(R9), F1
+	FMOVQ 0(R8), F2
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	ADD R1, R8
+	ADD R7, R9
+	SUBS $1, R10
 	BNE loop15
-	B done13
+	MOVD $0x3ff0000000000000, R8
+	MOVD alpha+56(FP), R17
+	CMP R17, R8
+	BEQ skip16
+	FMOVD alpha+56(FP), F1
+	VDUP V1.D[0], V1.D2
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 
-skip14:
-	MOVD n+24(FP), R2
-	PCALIGN $32
-
-loop16:
-	FMOVD 0(R3), F8
-	VDUP V8.D[0], V8.D2
-	FLDPQ 256(R1), (F9, F10)
-	FLDPQ 288(R1), (F11, F12)
-	FLDPQ 320(R1), (F13, F14)
-	FLDPQ 352(R1), (F15, F16)
-	WORD $0x6e69dd09 // fmul v9.2d, v8.2d, v9.2d
-	WORD $0x4e69d400 // fadd v0.2d, v0.2d, v9.2d
-	WORD $0x6e6add09 // fmul v9.2d, v8.2d, v10.2d
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x6e6bdd09 // fmul v9.2d, v8.2d, v11.2d
-	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
-	WORD $0x6e6cdd09 // fmul v9.2d, v8.2d, v12.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x6e6ddd09 // fmul v9.2d, v8.2d, v13.2d
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x6e6edd09 // fmul v9.2d, v8.2d, v14.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x6e6fdd09 // fmul v9.2d, v8.2d, v15.2d
-	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
-	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
-	ADD R0, R1
-	ADD R6, R3
-	SUBS $1, R2
-	BNE loop16
-
-done13:
-	MOVD dst_base+0(FP), R0
-	MOVD $0x3ff0000000000000, R1
-	MOVD alpha+48(FP), R17
-	CMP R17, R1
+skip16:
+	MOVD beta+64(FP), R8
+	ADDS R8, R8
 	BEQ skip17
-	FMOVD alpha+48(FP), F8
-	VDUP V8.D[0], V8.D2
-	WORD $0x6e68dc00 // fmul v0.2d, v0.2d, v8.2d
-	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
-	WORD $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
-	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
-	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
-	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
-	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	FMOVD beta+64(FP), F1
+	VDUP V1.D[0], V1.D2
+	FMOVQ 0(R0), F31
+	WORD $0x4e7fcc20 // fmla v0.2d, v1.2d, v31.2d
 
 skip17:
-	MOVD beta+56(FP), R1
-	ADDS R1, R1
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $16, R2
+	ADD $16, R6
+	SUB $2, R3
+	CMP $2, R3
+	BGE loop14
+
+skip13:
+	TST R3, R3
 	BEQ skip18
-	FMOVD beta+56(FP), F8
-	VDUP V8.D[0], V8.D2
-	FMOVQ 256(R0), F31
-	WORD $0x4e7fcd00 // fmla v0.2d, v8.2d, v31.2d
-	FMOVQ 272(R0), F31
-	WORD $0x4e7fcd01 // fmla v1.2d, v8.2d, v31.2d
-	FMOVQ 288(R0), F31
-	WORD $0x4e7fcd02 // fmla v2.2d, v8.2d, v31.2d
-	FMOVQ 304(R0), F31
-	WORD $0x4e7fcd03 // fmla v3.2d, v8.2d, v31.2d
-	FMOVQ 320(R0), F31
-	WORD $0x4e7fcd04 // fmla v4.2d, v8.2d, v31.2d
-	FMOVQ 336(R0), F31
-	WORD $0x4e7fcd05 // fmla v5.2d, v8.2d, v31.2d
-	FMOVQ 352(R0), F31
-	WORD $0x4e7fcd06 // fmla v6.2d, v8.2d, v31.2d
-	FMOVQ 368(R0), F31
-	WORD $0x4e7fcd07 // fmla v7.2d, v8.2d, v31.2d
+	MOVD R6, R3
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD n+24(FP), R6
+	PCALIGN $32
+
+loop19:
+	FMOVD 0(R3), F1
+	FMOVD 0(R2), F2
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	ADD R1, R2
+	ADD R7, R3
+	SUBS $1, R6
+	BNE loop19
+	MOVD $0x3ff0000000000000, R1
+	MOVD alpha+56(FP), R17
+	CMP R17, R1
+	BEQ skip20
+	FMOVD alpha+56(FP), F1
+	VDUP V1.D[0], V1.D2
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+
+skip20:
+	MOVD beta+64(FP), R1
+	ADDS R1, R1
+	BEQ skip21
+	FMOVD beta+64(FP), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD 0(R0), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+
+skip21:
+	FMOVD F0, 0(R0)
 
 skip18:
-	FSTPQ (F0, F1), 256(R0)
-	FSTPQ (F2, F3), 288(R0)
-	FSTPQ (F4, F5), 320(R0)
-	FSTPQ (F6, F7), 352(R0)
-	MOVD a+32(FP), R0
-	MOVD 0(R0), R1
-	MOVD 24(R0), R0
-	LSL $0x03, R0
-	MOVD b+40(FP), R2
-	MOVD 0(R2), R3
-	MOVD 24(R2), R6
-	LSL $0x03, R6
+	B done1
+
+skip2:
+	MOVD length+32(FP), R3
+	CMP $16, R3
+	BLT skip22
+	PCALIGN $32
+
+loop23:
+	MOVD R2, R8
+	MOVD R6, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -7897,54 +9983,16 @@ skip18:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVBU 32(R2), R17
-	CMP $0x00, R17
-	BNE skip20
-	MOVD n+24(FP), R2
+	MOVD n+24(FP), R10
 	PCALIGN $32
 
-loop21:
-	FLDPQ 384(R3), (F8, F9)
-	FLDPQ 416(R3), (F10, F11)
-	FLDPQ 448(R3), (F12, F13)
-	FLDPQ 480(R3), (F14, F15)
-	FLDPQ 384(R1), (F16, F17)
-	FLDPQ 416(R1), (F18, F19)
-	FLDPQ 448(R1), (F20, F21)
-	FLDPQ 480(R1), (F22, F23)
-	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x6e71dd28 // fmul v8.2d, v9.2d, v17.2d
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	WORD $0x6e72dd48 // fmul v8.2d, v10.2d, v18.2d
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	WORD $0x6e73dd68 // fmul v8.2d, v11.2d, v19.2d
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	WORD $0x6e74dd88 // fmul v8.2d, v12.2d, v20.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x6e75dda8 // fmul v8.2d, v13.2d, v21.2d
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	WORD $0x6e76ddc8 // fmul v8.2d, v14.2d, v22.2d
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	WORD $0x6e77dde8 // fmul v8.2d, v15.2d, v23.2d
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
-	ADD R0, R1
-	ADD R6, R3
-	SUBS $1, R2
-	BNE loop21
-	B done19
-
-skip20:
-	MOVD n+24(FP), R2
-	PCALIGN $32
-
-loop22:
-	FMOVD 0(R3), F8
+loop24:
+	FMOVD 0(R9), F8
 	VDUP V8.D[0], V8.D2
-	FLDPQ 384(R1), (F9, F10)
-	FLDPQ 416(R1), (F11, F12)
-	FLDPQ 448(R1), (F13, F14)
-	FLDPQ 480(R1), (F15, F16)
+	FLDPQ 0(R8), (F9, F10)
+	FLDPQ 32(R8), (F11, F12)
+	FLDPQ 64(R8), (F13, F14)
+	FLDPQ 96(R8), (F15, F16)
 	WORD $0x6e69dd09 // fmul v9.2d, v8.2d, v9.2d
 	WORD $0x4e69d400 // fadd v0.2d, v0.2d, v9.2d
 	WORD $0x6e6add09 // fmul v9.2d, v8.2d, v10.2d
@@ -7961,18 +10009,15 @@ loop22:
 	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
 	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
-	ADD R0, R1
-	ADD R6, R3
-	SUBS $1, R2
-	BNE loop22
-
-done19:
-	MOVD dst_base+0(FP), R0
-	MOVD $0x3ff0000000000000, R1
-	MOVD alpha+48(FP), R17
-	CMP R17, R1
-	BEQ skip23
-	FMOVD alpha+48(FP), F8
+	ADD R1, R8
+	ADD R7, R9
+	SUBS $1, R10
+	BNE loop24
+	MOVD $0x3ff0000000000000, R8
+	MOVD alpha+56(FP), R17
+	CMP R17, R8
+	BEQ skip25
+	FMOVD alpha+56(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0.2d, v0.2d, v8.2d
 	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
@@ -7983,56 +10028,220 @@ done19:
 	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 
-skip23:
-	MOVD beta+56(FP), R1
-	ADDS R1, R1
-	BEQ skip24
-	FMOVD beta+56(FP), F8
+skip25:
+	MOVD beta+64(FP), R8
+	ADDS R8, R8
+	BEQ skip26
+	FMOVD beta+64(FP), F8
 	VDUP V8.D[0], V8.D2
-	FMOVQ 384(R0), F31
+	FMOVQ 0(R0), F31
 	WORD $0x4e7fcd00 // fmla v0.2d, v8.2d, v31.2d
-	FMOVQ 400(R0), F31
+	FMOVQ 16(R0), F31
 	WORD $0x4e7fcd01 // fmla v1.2d, v8.2d, v31.2d
-	FMOVQ 416(R0), F31
+	FMOVQ 32(R0), F31
 	WORD $0x4e7fcd02 // fmla v2.2d, v8.2d, v31.2d
-	FMOVQ 432(R0), F31
+	FMOVQ 48(R0), F31
 	WORD $0x4e7fcd03 // fmla v3.2d, v8.2d, v31.2d
-	FMOVQ 448(R0), F31
+	FMOVQ 64(R0), F31
 	WORD $0x4e7fcd04 // fmla v4.2d, v8.2d, v31.2d
-	FMOVQ 464(R0), F31
+	FMOVQ 80(R0), F31
 	WORD $0x4e7fcd05 // fmla v5.2d, v8.2d, v31.2d
-	FMOVQ 480(R0), F31
+	FMOVQ 96(R0), F31
 	WORD $0x4e7fcd06 // fmla v6.2d, v8.2d, v31.2d
-	FMOVQ 496(R0), F31
+	FMOVQ 112(R0), F31
 	WORD $0x4e7fcd07 // fmla v7.2d, v8.2d, v31.2d
 
-skip24:
-	FSTPQ (F0, F1), 384(R0)
-	FSTPQ (F2, F3), 416(R0)
-	FSTPQ (F4, F5), 448(R0)
-	FSTPQ (F6, F7), 480(R0)
+skip26:
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 64(R0)
+	FSTPQ (F6, F7), 96(R0)
+	ADD $128, R0
+	ADD $128, R2
+	SUB $16, R3
+	CMP $16, R3
+	BGE loop23
+
+skip22:
+	CMP $8, R3
+	BLT skip27
+	PCALIGN $32
+
+loop28:
+	MOVD R2, R8
+	MOVD R6, R9
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD n+24(FP), R10
+	PCALIGN $32
+
+loop29:
+	FMOVD 0(R9), F4
+	VDUP V4.D[0], V4.D2
+	FLDPQ 0(R8), (F5, F6)
+	FLDPQ 32(R8), (F7, F8)
+	WORD $0x6e65dc85 // fmul v5.2d, v4.2d, v5.2d
+	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	WORD $0x6e66dc85 // fmul v5.2d, v4.2d, v6.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x6e67dc85 // fmul v5.2d, v4.2d, v7.2d
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	ADD R1, R8
+	ADD R7, R9
+	SUBS $1, R10
+	BNE loop29
+	MOVD $0x3ff0000000000000, R8
+	MOVD alpha+56(FP), R17
+	CMP R17, R8
+	BEQ skip30
+	FMOVD alpha+56(FP), F4
+	VDUP V4.D[0], V4.D2
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+
+skip30:
+	MOVD beta+64(FP), R8
+	ADDS R8, R8
+	BEQ skip31
+	FMOVD beta+64(FP), F4
+	VDUP V4.D[0], V4.D2
+	FMOVQ 0(R0), F31
+	WORD $0x4e7fcc80 // fmla v0.2d, v4.2d, v31.2d
+	FMOVQ 16(R0), F31
+	WORD $0x4e7fcc81 // fmla v1.2d, v4.2d, v31.2d
+	FMOVQ 32(R0), F31
+	WORD $0x4e7fcc82 // fmla v2.2d, v4.2d, v31.2d
+	FMOVQ 48(R0), F31
+	WORD $0x4e7fcc83 // fmla v3.2d, v4.2d, v31.2d
+
+skip31:
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	ADD $64, R0
+	ADD $64, R2
+	SUB $8, R3
+	CMP $8, R3
+	BGE loop28
+
+skip27:
+	CMP $2, R3
+	BLT skip32
+	PCALIGN $32
+
+loop33:
+	MOVD R2, R8
+	MOVD R6, R9
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD n+24(FP), R10
+	PCALIGN $32
+
+loop34:
+	FMOVD 0(R9), F1
+	VDUP V1.D[0], V1.D2
+	FMOVQ 0(R8), F2
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	ADD R1, R8
+	ADD R7, R9
+	SUBS $1, R10
+	BNE loop34
+	MOVD $0x3ff0000000000000, R8
+	MOVD alpha+56(FP), R17
+	CMP R17, R8
+	BEQ skip35
+	FMOVD alpha+56(FP), F1
+	VDUP V1.D[0], V1.D2
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+
+skip35:
+	MOVD beta+64(FP), R8
+	ADDS R8, R8
+	BEQ skip36
+	FMOVD beta+64(FP), F1
+	VDUP V1.D[0], V1.D2
+	FMOVQ 0(R0), F31
+	WORD $0x4e7fcc20 // fmla v0.2d, v1.2d, v31.2d
+
+skip36:
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $16, R2
+	SUB $2, R3
+	CMP $2, R3
+	BGE loop33
+
+skip32:
+	TST R3, R3
+	BEQ skip37
+	MOVD R6, R3
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD n+24(FP), R6
+	PCALIGN $32
+
+loop38:
+	FMOVD 0(R3), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD 0(R2), F2
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	ADD R1, R2
+	ADD R7, R3
+	SUBS $1, R6
+	BNE loop38
+	MOVD $0x3ff0000000000000, R1
+	MOVD alpha+56(FP), R17
+	CMP R17, R1
+	BEQ skip39
+	FMOVD alpha+56(FP), F1
+	VDUP V1.D[0], V1.D2
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+
+skip39:
+	MOVD beta+64(FP), R1
+	ADDS R1, R1
+	BEQ skip40
+	FMOVD beta+64(FP), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD 0(R0), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+
+skip40:
+	FMOVD F0, 0(R0)
+
+skip37:
+
+done1:
 	RET
 
-// func laneDotsNEON(dst []float64, n int, a *Operand, b *Operand, alpha float64)
-TEXT ·laneDotsNEON(SB), NOSPLIT, $0-56
+// func laneDotsNEON(dst []float64, n int, length int, a *Operand, b *Operand, alpha float64)
+TEXT ·laneDotsNEON(SB), NOSPLIT, $0-64
 	MOVD dst_base+0(FP), R0
-	MOVD a+32(FP), R1
+	MOVD a+40(FP), R1
 	MOVD 0(R1), R2
 	MOVD 24(R1), R1
 	LSL $0x03, R1
-	MOVD b+40(FP), R3
+	MOVD b+48(FP), R3
 	MOVD 0(R3), R6
 	MOVD 24(R3), R7
 	LSL $0x03, R7
-	FMOVD alpha+48(FP), F0
+	FMOVD alpha+56(FP), F0
 	VDUP V0.D[0], V0.D2
 	MOVBU 32(R3), R17
 	CMP $0x00, R17
 	BNE skip2
+	MOVD length+32(FP), R3
+	CMP $64, R3
+	BNE skip4
 	MOVD n+24(FP), R3
 	PCALIGN $32
 
-loop3:
+loop5:
 	FLDPQ 0(R2), (F1, F2)
 	FLDPQ 32(R2), (F3, F4)
 	FLDPQ 64(R2), (F5, F6)
@@ -8058,21 +10267,21 @@ loop3:
 	FLDPQ 192(R6), (F21, F22)
 	FLDPQ 224(R6), (F23, F24)
 	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	WORD $0x6e72dd4a // fmul v10.2d, v10.2d, v18.2d
+	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
+	WORD $0x6e74dd8c // fmul v12.2d, v12.2d, v20.2d
+	WORD $0x6e75ddad // fmul v13.2d, v13.2d, v21.2d
+	WORD $0x6e76ddce // fmul v14.2d, v14.2d, v22.2d
+	WORD $0x6e77ddef // fmul v15.2d, v15.2d, v23.2d
+	WORD $0x6e78de10 // fmul v16.2d, v16.2d, v24.2d
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x6e72dd49 // fmul v9.2d, v10.2d, v18.2d
-	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
-	WORD $0x6e73dd69 // fmul v9.2d, v11.2d, v19.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x6e74dd89 // fmul v9.2d, v12.2d, v20.2d
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x6e75dda9 // fmul v9.2d, v13.2d, v21.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x6e76ddc9 // fmul v9.2d, v14.2d, v22.2d
-	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
-	WORD $0x6e77dde9 // fmul v9.2d, v15.2d, v23.2d
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x6e78de09 // fmul v9.2d, v16.2d, v24.2d
-	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
 	FLDPQ 256(R2), (F9, F10)
 	FLDPQ 288(R2), (F11, F12)
 	FLDPQ 320(R2), (F13, F14)
@@ -8082,21 +10291,21 @@ loop3:
 	FLDPQ 320(R6), (F21, F22)
 	FLDPQ 352(R6), (F23, F24)
 	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	WORD $0x6e72dd4a // fmul v10.2d, v10.2d, v18.2d
+	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
+	WORD $0x6e74dd8c // fmul v12.2d, v12.2d, v20.2d
+	WORD $0x6e75ddad // fmul v13.2d, v13.2d, v21.2d
+	WORD $0x6e76ddce // fmul v14.2d, v14.2d, v22.2d
+	WORD $0x6e77ddef // fmul v15.2d, v15.2d, v23.2d
+	WORD $0x6e78de10 // fmul v16.2d, v16.2d, v24.2d
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x6e72dd49 // fmul v9.2d, v10.2d, v18.2d
-	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
-	WORD $0x6e73dd69 // fmul v9.2d, v11.2d, v19.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x6e74dd89 // fmul v9.2d, v12.2d, v20.2d
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x6e75dda9 // fmul v9.2d, v13.2d, v21.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x6e76ddc9 // fmul v9.2d, v14.2d, v22.2d
-	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
-	WORD $0x6e77dde9 // fmul v9.2d, v15.2d, v23.2d
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x6e78de09 // fmul v9.2d, v16.2d, v24.2d
-	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
 	FLDPQ 384(R2), (F9, F10)
 	FLDPQ 416(R2), (F11, F12)
 	FLDPQ 448(R2), (F13, F14)
@@ -8106,21 +10315,21 @@ loop3:
 	FLDPQ 448(R6), (F21, F22)
 	FLDPQ 480(R6), (F23, F24)
 	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	WORD $0x6e72dd4a // fmul v10.2d, v10.2d, v18.2d
+	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
+	WORD $0x6e74dd8c // fmul v12.2d, v12.2d, v20.2d
+	WORD $0x6e75ddad // fmul v13.2d, v13.2d, v21.2d
+	WORD $0x6e76ddce // fmul v14.2d, v14.2d, v22.2d
+	WORD $0x6e77ddef // fmul v15.2d, v15.2d, v23.2d
+	WORD $0x6e78de10 // fmul v16.2d, v16.2d, v24.2d
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x6e72dd49 // fmul v9.2d, v10.2d, v18.2d
-	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
-	WORD $0x6e73dd69 // fmul v9.2d, v11.2d, v19.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x6e74dd89 // fmul v9.2d, v12.2d, v20.2d
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x6e75dda9 // fmul v9.2d, v13.2d, v21.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x6e76ddc9 // fmul v9.2d, v14.2d, v22.2d
-	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
-	WORD $0x6e77dde9 // fmul v9.2d, v15.2d, v23.2d
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x6e78de09 // fmul v9.2d, v16.2d, v24.2d
-	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
@@ -8137,14 +10346,116 @@ loop3:
 	ADD R1, R2
 	ADD R7, R6
 	SUBS $1, R3
-	BNE loop3
-	B done1
+	BNE loop5
+	B done3
 
-skip2:
+skip4:
 	MOVD n+24(FP), R3
 	PCALIGN $32
 
-loop4:
+loop6:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD length+32(FP), R8
+	CMP $16, R8
+	BLT skip7
+	PCALIGN $32
+
+loop8:
+	FLDPQ 0(R2), (F9, F10)
+	FLDPQ 32(R2), (F11, F12)
+	FLDPQ 64(R2), (F13, F14)
+	FLDPQ 96(R2), (F15, F16)
+	FLDPQ 0(R6), (F17, F18)
+	FLDPQ 32(R6), (F19, F20)
+	FLDPQ 64(R6), (F21, F22)
+	FLDPQ 96(R6), (F23, F24)
+	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	WORD $0x6e72dd4a // fmul v10.2d, v10.2d, v18.2d
+	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
+	WORD $0x6e74dd8c // fmul v12.2d, v12.2d, v20.2d
+	WORD $0x6e75ddad // fmul v13.2d, v13.2d, v21.2d
+	WORD $0x6e76ddce // fmul v14.2d, v14.2d, v22.2d
+	WORD $0x6e77ddef // fmul v15.2d, v15.2d, v23.2d
+	WORD $0x6e78de10 // fmul v16.2d, v16.2d, v24.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	ADD $128, R2
+	ADD $128, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE loop8
+
+skip7:
+	CMP $2, R8
+	BLT skip9
+	PCALIGN $32
+
+loop10:
+	FMOVQ 0(R2), F9
+	FMOVQ 0(R6), F10
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	ADD $16, R2
+	ADD $16, R6
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop10
+
+skip9:
+	TST R8, R8
+	BEQ skip11
+	FMOVD 0(R2), F9
+	FMOVD 0(R6), F10
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+
+skip11:
+	MOVD length+32(FP), R17
+	SUB R17, R8
+	ADD R8<<3, R2, R2
+	ADD R8<<3, R6, R6
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x6e61d421 // faddp v1.2d, v1.2d, v1.2d
+	WORD $0x1e600821 // fmul d1, d1, d0
+	FMOVD 0(R0), F31
+	WORD $0x1e7f2821 // fadd d1, d1, d31
+	FMOVD F1, 0(R0)
+	ADD $8, R0
+	ADD R1, R2
+	ADD R7, R6
+	SUBS $1, R3
+	BNE loop6
+
+done3:
+	B done1
+
+skip2:
+	MOVD length+32(FP), R3
+	CMP $64, R3
+	BNE skip13
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop14:
 	FLDPQ 0(R2), (F1, F2)
 	FLDPQ 32(R2), (F3, F4)
 	FLDPQ 64(R2), (F5, F6)
@@ -8203,7 +10514,89 @@ loop4:
 	ADD R1, R2
 	ADD R7, R6
 	SUBS $1, R3
-	BNE loop4
+	BNE loop14
+	B done12
+
+skip13:
+	MOVD n+24(FP), R3
+	PCALIGN $32
+
+loop15:
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD length+32(FP), R8
+	CMP $16, R8
+	BLT skip16
+	PCALIGN $32
+
+loop17:
+	FLDPQ 0(R2), (F9, F10)
+	FLDPQ 32(R2), (F11, F12)
+	FLDPQ 64(R2), (F13, F14)
+	FLDPQ 96(R2), (F15, F16)
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	ADD $128, R2
+	SUB $16, R8
+	CMP $16, R8
+	BGE loop17
+
+skip16:
+	CMP $2, R8
+	BLT skip18
+	PCALIGN $32
+
+loop19:
+	FMOVQ 0(R2), F9
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	ADD $16, R2
+	SUB $2, R8
+	CMP $2, R8
+	BGE loop19
+
+skip18:
+	TST R8, R8
+	BEQ skip20
+	FMOVD 0(R2), F9
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+
+skip20:
+	MOVD length+32(FP), R17
+	SUB R17, R8
+	ADD R8<<3, R2, R2
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x6e61d421 // faddp v1.2d, v1.2d, v1.2d
+	FMOVD 0(R6), F31
+	WORD $0x1e7f0821 // fmul d1, d1, d31
+	WORD $0x1e600821 // fmul d1, d1, d0
+	FMOVD 0(R0), F31
+	WORD $0x1e7f2821 // fadd d1, d1, d31
+	FMOVD F1, 0(R0)
+	ADD $8, R0
+	ADD R1, R2
+	ADD R7, R6
+	SUBS $1, R3
+	BNE loop15
+
+done12:
 
 done1:
 	RET
@@ -8297,9 +10690,15 @@ loop6:
 	PCALIGN $32
 
 loop9:
-	PRFM 0(R10), PLDL2KEEP
+	MOVD R10, R14
 	MOVD 40(RSP), R17
 	ADD R17, R10
+
+fetch10:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch10
 	FLDPQ 0(R12), (F24, F25)
 	FLDPQ 32(R12), (F26, F27)
 	FMOVD 0(R11), F28
@@ -8349,7 +10748,7 @@ skip8:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop10:
+loop11:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	FMOVD 0(R10), F28
@@ -8387,7 +10786,7 @@ loop10:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop10
+	BNE loop11
 
 done7:
 	MOVD p+0(FP), R10
@@ -8397,7 +10796,7 @@ done7:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip11
+	BEQ skip12
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F24
 	VDUP V24.D[0], V24.D2
@@ -8426,11 +10825,11 @@ done7:
 	WORD $0x6e78ded6 // fmul v22.2d, v22.2d, v24.2d
 	WORD $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 
-skip11:
+skip12:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip12
+	BEQ skip13
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F24
 	VDUP V24.D[0], V24.D2
@@ -8489,7 +10888,7 @@ skip11:
 	FMOVQ 48(R11), F31
 	WORD $0x4e7fcf17 // fmla v23.2d, v24.2d, v31.2d
 
-skip12:
+skip13:
 	FSTPQ (F0, F1), 0(R8)
 	FSTPQ (F2, F3), 32(R8)
 	MOVD R8, R11
@@ -8516,10 +10915,10 @@ skip12:
 
 skip5:
 	CMP $4, R9
-	BLT skip13
+	BLT skip14
 	PCALIGN $32
 
-loop14:
+loop15:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -8538,7 +10937,7 @@ loop14:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop15:
+loop16:
 	FLDPQ 0(R11), (F12, F13)
 	FMOVD 0(R10), F14
 	WORD $0x4fce1180 // fmla v0.2d, v12.2d, v14.d[0]
@@ -8563,7 +10962,7 @@ loop15:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop15
+	BNE loop16
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -8571,7 +10970,7 @@ loop15:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip16
+	BEQ skip17
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F12
 	VDUP V12.D[0], V12.D2
@@ -8588,11 +10987,11 @@ loop15:
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
 	WORD $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
 
-skip16:
+skip17:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip17
+	BEQ skip18
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F12
 	VDUP V12.D[0], V12.D2
@@ -8627,7 +11026,7 @@ skip16:
 	FMOVQ 16(R11), F31
 	WORD $0x4e7fcd8b // fmla v11.2d, v12.2d, v31.2d
 
-skip17:
+skip18:
 	FSTPQ (F0, F1), 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -8644,14 +11043,14 @@ skip17:
 	ADD $32, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop14
+	BGE loop15
 
-skip13:
+skip14:
 	CMP $2, R9
-	BLT skip18
+	BLT skip19
 	PCALIGN $32
 
-loop19:
+loop20:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -8664,7 +11063,7 @@ loop19:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop20:
+loop21:
 	FMOVQ 0(R11), F6
 	FMOVD 0(R10), F7
 	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
@@ -8683,7 +11082,7 @@ loop20:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop20
+	BNE loop21
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -8691,7 +11090,7 @@ loop20:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip21
+	BEQ skip22
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F6
 	VDUP V6.D[0], V6.D2
@@ -8702,11 +11101,11 @@ loop20:
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 
-skip21:
+skip22:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip22
+	BEQ skip23
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F6
 	VDUP V6.D[0], V6.D2
@@ -8729,7 +11128,7 @@ skip21:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fccc5 // fmla v5.2d, v6.2d, v31.2d
 
-skip22:
+skip23:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -8746,11 +11145,11 @@ skip22:
 	ADD $16, R8
 	SUB $2, R9
 	CMP $2, R9
-	BGE loop19
+	BGE loop20
 
-skip18:
+skip19:
 	TST R9, R9
-	BEQ skip23
+	BEQ skip24
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -8762,7 +11161,7 @@ skip18:
 	MOVD 16(R10), R10
 	PCALIGN $32
 
-loop24:
+loop25:
 	FMOVD 0(R7), F6
 	FMOVD 0(R9), F7
 	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
@@ -8781,7 +11180,7 @@ loop24:
 	ADD R3, R9
 	ADD R6, R7
 	SUBS $1, R10
-	BNE loop24
+	BNE loop25
 	MOVD p+0(FP), R7
 	MOVD 136(R7), R7
 	LSL $0x03, R7
@@ -8789,7 +11188,7 @@ loop24:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip25
+	BEQ skip26
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F6
 	VDUP V6.D[0], V6.D2
@@ -8800,11 +11199,11 @@ loop24:
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 
-skip25:
+skip26:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip26
+	BEQ skip27
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F6
 	VDUP V6.D[0], V6.D2
@@ -8827,7 +11226,7 @@ skip25:
 	FMOVD 0(R9), F7
 	WORD $0x4e67ccc5 // fmla v5.2d, v6.2d, v7.2d
 
-skip26:
+skip27:
 	FMOVD F0, 0(R8)
 	ADD R7, R8
 	FMOVD F1, 0(R8)
@@ -8840,22 +11239,22 @@ skip26:
 	ADD R7, R8
 	FMOVD F5, 0(R8)
 
-skip23:
+skip24:
 	B next2
 
 skip4:
 	CMP $5, R7
-	BNE skip27
+	BNE skip28
 	MOVD p+0(FP), R7
 	MOVD 64(R7), R7
 	MOVD 16(RSP), R8
 	MOVD p+0(FP), R9
 	MOVD 8(R9), R9
 	CMP $8, R9
-	BLT skip28
+	BLT skip29
 	PCALIGN $32
 
-loop29:
+loop30:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -8879,7 +11278,7 @@ loop29:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip31
+	BEQ skip32
 	MOVD $0x00000028, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -8893,10 +11292,16 @@ loop29:
 	MOVD 16(R13), R13
 	PCALIGN $32
 
-loop32:
-	PRFM 0(R10), PLDL2KEEP
+loop33:
+	MOVD R10, R14
 	MOVD 48(RSP), R17
 	ADD R17, R10
+
+fetch34:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch34
 	FLDPQ 0(R12), (F20, F21)
 	FLDPQ 32(R12), (F22, F23)
 	FMOVD 0(R11), F24
@@ -8929,19 +11334,19 @@ loop32:
 	ADD R3, R11
 	ADD R6, R12
 	SUBS $1, R13
-	BNE loop32
+	BNE loop33
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done30
+	B done31
 
-skip31:
+skip32:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop33:
+loop35:
 	FLDPQ 0(R11), (F20, F21)
 	FLDPQ 32(R11), (F22, F23)
 	FMOVD 0(R10), F24
@@ -8974,9 +11379,9 @@ loop33:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop33
+	BNE loop35
 
-done30:
+done31:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -8984,7 +11389,7 @@ done30:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip34
+	BEQ skip36
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F20
 	VDUP V20.D[0], V20.D2
@@ -9009,11 +11414,11 @@ done30:
 	WORD $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
 	WORD $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
 
-skip34:
+skip36:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip35
+	BEQ skip37
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F20
 	VDUP V20.D[0], V20.D2
@@ -9063,7 +11468,7 @@ skip34:
 	FMOVQ 48(R11), F31
 	WORD $0x4e7fce93 // fmla v19.2d, v20.2d, v31.2d
 
-skip35:
+skip37:
 	FSTPQ (F0, F1), 0(R8)
 	FSTPQ (F2, F3), 32(R8)
 	MOVD R8, R11
@@ -9083,14 +11488,14 @@ skip35:
 	ADD $64, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop29
+	BGE loop30
 
-skip28:
+skip29:
 	CMP $4, R9
-	BLT skip36
+	BLT skip38
 	PCALIGN $32
 
-loop37:
+loop39:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9107,7 +11512,7 @@ loop37:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop38:
+loop40:
 	FLDPQ 0(R11), (F10, F11)
 	FMOVD 0(R10), F12
 	WORD $0x4fcc1140 // fmla v0.2d, v10.2d, v12.d[0]
@@ -9129,7 +11534,7 @@ loop38:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop38
+	BNE loop40
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -9137,7 +11542,7 @@ loop38:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip39
+	BEQ skip41
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F10
 	VDUP V10.D[0], V10.D2
@@ -9152,11 +11557,11 @@ loop38:
 	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
 	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
 
-skip39:
+skip41:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip40
+	BEQ skip42
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F10
 	VDUP V10.D[0], V10.D2
@@ -9186,7 +11591,7 @@ skip39:
 	FMOVQ 16(R11), F31
 	WORD $0x4e7fcd49 // fmla v9.2d, v10.2d, v31.2d
 
-skip40:
+skip42:
 	FSTPQ (F0, F1), 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -9201,14 +11606,14 @@ skip40:
 	ADD $32, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop37
+	BGE loop39
 
-skip36:
+skip38:
 	CMP $2, R9
-	BLT skip41
+	BLT skip43
 	PCALIGN $32
 
-loop42:
+loop44:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9220,7 +11625,7 @@ loop42:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop43:
+loop45:
 	FMOVQ 0(R11), F5
 	FMOVD 0(R10), F6
 	WORD $0x4fc610a0 // fmla v0.2d, v5.2d, v6.d[0]
@@ -9237,7 +11642,7 @@ loop43:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop43
+	BNE loop45
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -9245,7 +11650,7 @@ loop43:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip44
+	BEQ skip46
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F5
 	VDUP V5.D[0], V5.D2
@@ -9255,11 +11660,11 @@ loop43:
 	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 
-skip44:
+skip46:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip45
+	BEQ skip47
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F5
 	VDUP V5.D[0], V5.D2
@@ -9279,7 +11684,7 @@ skip44:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcca4 // fmla v4.2d, v5.2d, v31.2d
 
-skip45:
+skip47:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -9294,11 +11699,11 @@ skip45:
 	ADD $16, R8
 	SUB $2, R9
 	CMP $2, R9
-	BGE loop42
+	BGE loop44
 
-skip41:
+skip43:
 	TST R9, R9
-	BEQ skip46
+	BEQ skip48
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9309,7 +11714,7 @@ skip41:
 	MOVD 16(R10), R10
 	PCALIGN $32
 
-loop47:
+loop49:
 	FMOVD 0(R7), F5
 	FMOVD 0(R9), F6
 	WORD $0x4fc610a0 // fmla v0.2d, v5.2d, v6.d[0]
@@ -9326,7 +11731,7 @@ loop47:
 	ADD R3, R9
 	ADD R6, R7
 	SUBS $1, R10
-	BNE loop47
+	BNE loop49
 	MOVD p+0(FP), R7
 	MOVD 136(R7), R7
 	LSL $0x03, R7
@@ -9334,7 +11739,7 @@ loop47:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip48
+	BEQ skip50
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F5
 	VDUP V5.D[0], V5.D2
@@ -9344,11 +11749,11 @@ loop47:
 	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 
-skip48:
+skip50:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip49
+	BEQ skip51
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F5
 	VDUP V5.D[0], V5.D2
@@ -9368,7 +11773,7 @@ skip48:
 	FMOVD 0(R9), F6
 	WORD $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
 
-skip49:
+skip51:
 	FMOVD F0, 0(R8)
 	ADD R7, R8
 	FMOVD F1, 0(R8)
@@ -9379,22 +11784,22 @@ skip49:
 	ADD R7, R8
 	FMOVD F4, 0(R8)
 
-skip46:
+skip48:
 	B next2
 
-skip27:
+skip28:
 	CMP $4, R7
-	BNE skip50
+	BNE skip52
 	MOVD p+0(FP), R7
 	MOVD 64(R7), R7
 	MOVD 16(RSP), R8
 	MOVD p+0(FP), R9
 	MOVD 8(R9), R9
 	CMP $8, R9
-	BLT skip51
+	BLT skip53
 	PCALIGN $32
 
-loop52:
+loop54:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9414,7 +11819,7 @@ loop52:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip54
+	BEQ skip56
 	MOVD $0x00000020, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -9428,10 +11833,16 @@ loop52:
 	MOVD 16(R13), R13
 	PCALIGN $32
 
-loop55:
-	PRFM 0(R10), PLDL2KEEP
+loop57:
+	MOVD R10, R14
 	MOVD 56(RSP), R17
 	ADD R17, R10
+
+fetch58:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch58
 	FLDPQ 0(R12), (F16, F17)
 	FLDPQ 32(R12), (F18, F19)
 	FMOVD 0(R11), F20
@@ -9458,19 +11869,19 @@ loop55:
 	ADD R3, R11
 	ADD R6, R12
 	SUBS $1, R13
-	BNE loop55
+	BNE loop57
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done53
+	B done55
 
-skip54:
+skip56:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop56:
+loop59:
 	FLDPQ 0(R11), (F16, F17)
 	FLDPQ 32(R11), (F18, F19)
 	FMOVD 0(R10), F20
@@ -9497,9 +11908,9 @@ loop56:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop56
+	BNE loop59
 
-done53:
+done55:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -9507,7 +11918,7 @@ done53:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip57
+	BEQ skip60
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F16
 	VDUP V16.D[0], V16.D2
@@ -9528,11 +11939,11 @@ done53:
 	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
 	WORD $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
 
-skip57:
+skip60:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip58
+	BEQ skip61
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F16
 	VDUP V16.D[0], V16.D2
@@ -9573,7 +11984,7 @@ skip57:
 	FMOVQ 48(R11), F31
 	WORD $0x4e7fce0f // fmla v15.2d, v16.2d, v31.2d
 
-skip58:
+skip61:
 	FSTPQ (F0, F1), 0(R8)
 	FSTPQ (F2, F3), 32(R8)
 	MOVD R8, R11
@@ -9590,14 +12001,14 @@ skip58:
 	ADD $64, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop52
+	BGE loop54
 
-skip51:
+skip53:
 	CMP $4, R9
-	BLT skip59
+	BLT skip62
 	PCALIGN $32
 
-loop60:
+loop63:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9612,7 +12023,7 @@ loop60:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop61:
+loop64:
 	FLDPQ 0(R11), (F8, F9)
 	FMOVD 0(R10), F10
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
@@ -9630,7 +12041,7 @@ loop61:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop61
+	BNE loop64
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -9638,7 +12049,7 @@ loop61:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip62
+	BEQ skip65
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F8
 	VDUP V8.D[0], V8.D2
@@ -9651,11 +12062,11 @@ loop61:
 	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 
-skip62:
+skip65:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip63
+	BEQ skip66
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F8
 	VDUP V8.D[0], V8.D2
@@ -9680,7 +12091,7 @@ skip62:
 	FMOVQ 16(R11), F31
 	WORD $0x4e7fcd07 // fmla v7.2d, v8.2d, v31.2d
 
-skip63:
+skip66:
 	FSTPQ (F0, F1), 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -9693,14 +12104,14 @@ skip63:
 	ADD $32, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop60
+	BGE loop63
 
-skip59:
+skip62:
 	CMP $2, R9
-	BLT skip64
+	BLT skip67
 	PCALIGN $32
 
-loop65:
+loop68:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9711,7 +12122,7 @@ loop65:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop66:
+loop69:
 	FMOVQ 0(R11), F4
 	FMOVD 0(R10), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
@@ -9725,7 +12136,7 @@ loop66:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop66
+	BNE loop69
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -9733,7 +12144,7 @@ loop66:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip67
+	BEQ skip70
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F4
 	VDUP V4.D[0], V4.D2
@@ -9742,11 +12153,11 @@ loop66:
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
 	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
 
-skip67:
+skip70:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip68
+	BEQ skip71
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F4
 	VDUP V4.D[0], V4.D2
@@ -9763,7 +12174,7 @@ skip67:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc83 // fmla v3.2d, v4.2d, v31.2d
 
-skip68:
+skip71:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -9776,11 +12187,11 @@ skip68:
 	ADD $16, R8
 	SUB $2, R9
 	CMP $2, R9
-	BGE loop65
+	BGE loop68
 
-skip64:
+skip67:
 	TST R9, R9
-	BEQ skip69
+	BEQ skip72
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9790,7 +12201,7 @@ skip64:
 	MOVD 16(R10), R10
 	PCALIGN $32
 
-loop70:
+loop73:
 	FMOVD 0(R7), F4
 	FMOVD 0(R9), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
@@ -9804,7 +12215,7 @@ loop70:
 	ADD R3, R9
 	ADD R6, R7
 	SUBS $1, R10
-	BNE loop70
+	BNE loop73
 	MOVD p+0(FP), R7
 	MOVD 136(R7), R7
 	LSL $0x03, R7
@@ -9812,7 +12223,7 @@ loop70:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip71
+	BEQ skip74
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F4
 	VDUP V4.D[0], V4.D2
@@ -9821,11 +12232,11 @@ loop70:
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
 	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
 
-skip71:
+skip74:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip72
+	BEQ skip75
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F4
 	VDUP V4.D[0], V4.D2
@@ -9842,7 +12253,7 @@ skip71:
 	FMOVD 0(R9), F5
 	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 
-skip72:
+skip75:
 	FMOVD F0, 0(R8)
 	ADD R7, R8
 	FMOVD F1, 0(R8)
@@ -9851,22 +12262,22 @@ skip72:
 	ADD R7, R8
 	FMOVD F3, 0(R8)
 
-skip69:
+skip72:
 	B next2
 
-skip50:
+skip52:
 	CMP $3, R7
-	BNE skip73
+	BNE skip76
 	MOVD p+0(FP), R7
 	MOVD 64(R7), R7
 	MOVD 16(RSP), R8
 	MOVD p+0(FP), R9
 	MOVD 8(R9), R9
 	CMP $16, R9
-	BLT skip74
+	BLT skip77
 	PCALIGN $32
 
-loop75:
+loop78:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9894,7 +12305,7 @@ loop75:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip77
+	BEQ skip80
 	MOVD $0x00000030, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -9908,11 +12319,16 @@ loop75:
 	MOVD 16(R13), R13
 	PCALIGN $32
 
-loop78:
-	PRFM 0(R10), PLDL2KEEP
-	PRFM 64(R10), PLDL2KEEP
+loop81:
+	MOVD R10, R14
 	MOVD 64(RSP), R17
 	ADD R17, R10
+
+fetch82:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch82
 	FMOVD 0(R11), F24
 	FMOVD (R11)(R0), F25
 	ADD R0<<1, R11, R16
@@ -9952,19 +12368,19 @@ loop78:
 	ADD R3, R11
 	ADD R6, R12
 	SUBS $1, R13
-	BNE loop78
+	BNE loop81
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done76
+	B done79
 
-skip77:
+skip80:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop79:
+loop83:
 	FMOVD 0(R10), F24
 	FMOVD (R10)(R0), F25
 	ADD R0<<1, R10, R16
@@ -10004,9 +12420,9 @@ loop79:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop79
+	BNE loop83
 
-done76:
+done79:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -10014,7 +12430,7 @@ done76:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip80
+	BEQ skip84
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F24
 	VDUP V24.D[0], V24.D2
@@ -10043,11 +12459,11 @@ done76:
 	WORD $0x6e78ded6 // fmul v22.2d, v22.2d, v24.2d
 	WORD $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 
-skip80:
+skip84:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip81
+	BEQ skip85
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F24
 	VDUP V24.D[0], V24.D2
@@ -10103,7 +12519,7 @@ skip80:
 	FMOVQ 112(R11), F31
 	WORD $0x4e7fcf17 // fmla v23.2d, v24.2d, v31.2d
 
-skip81:
+skip85:
 	FSTPQ (F0, F1), 0(R8)
 	FSTPQ (F2, F3), 32(R8)
 	FSTPQ (F4, F5), 64(R8)
@@ -10123,14 +12539,14 @@ skip81:
 	ADD $128, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop75
+	BGE loop78
 
-skip74:
+skip77:
 	CMP $8, R9
-	BLT skip82
+	BLT skip86
 	PCALIGN $32
 
-loop83:
+loop87:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -10149,7 +12565,7 @@ loop83:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop84:
+loop88:
 	FMOVD 0(R10), F12
 	FMOVD (R10)(R0), F13
 	ADD R0<<1, R10, R16
@@ -10173,7 +12589,7 @@ loop84:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop84
+	BNE loop88
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -10181,7 +12597,7 @@ loop84:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip85
+	BEQ skip89
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F12
 	VDUP V12.D[0], V12.D2
@@ -10198,11 +12614,11 @@ loop84:
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
 	WORD $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
 
-skip85:
+skip89:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip86
+	BEQ skip90
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F12
 	VDUP V12.D[0], V12.D2
@@ -10234,7 +12650,7 @@ skip85:
 	FMOVQ 48(R11), F31
 	WORD $0x4e7fcd8b // fmla v11.2d, v12.2d, v31.2d
 
-skip86:
+skip90:
 	FSTPQ (F0, F1), 0(R8)
 	FSTPQ (F2, F3), 32(R8)
 	MOVD R8, R11
@@ -10248,14 +12664,14 @@ skip86:
 	ADD $64, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop83
+	BGE loop87
 
-skip82:
+skip86:
 	CMP $4, R9
-	BLT skip87
+	BLT skip91
 	PCALIGN $32
 
-loop88:
+loop92:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -10268,7 +12684,7 @@ loop88:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop89:
+loop93:
 	FLDPQ 0(R11), (F6, F7)
 	FMOVD 0(R10), F8
 	WORD $0x4fc810c0 // fmla v0.2d, v6.2d, v8.d[0]
@@ -10283,7 +12699,7 @@ loop89:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop89
+	BNE loop93
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -10291,7 +12707,7 @@ loop89:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip90
+	BEQ skip94
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F6
 	VDUP V6.D[0], V6.D2
@@ -10302,11 +12718,11 @@ loop89:
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 
-skip90:
+skip94:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip91
+	BEQ skip95
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F6
 	VDUP V6.D[0], V6.D2
@@ -10326,7 +12742,7 @@ skip90:
 	FMOVQ 16(R11), F31
 	WORD $0x4e7fccc5 // fmla v5.2d, v6.2d, v31.2d
 
-skip91:
+skip95:
 	FSTPQ (F0, F1), 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -10337,14 +12753,14 @@ skip91:
 	ADD $32, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop88
+	BGE loop92
 
-skip87:
+skip91:
 	CMP $2, R9
-	BLT skip92
+	BLT skip96
 	PCALIGN $32
 
-loop93:
+loop97:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -10354,7 +12770,7 @@ loop93:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop94:
+loop98:
 	FMOVQ 0(R11), F3
 	FMOVD 0(R10), F4
 	WORD $0x4fc41060 // fmla v0.2d, v3.2d, v4.d[0]
@@ -10366,7 +12782,7 @@ loop94:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop94
+	BNE loop98
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -10374,7 +12790,7 @@ loop94:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip95
+	BEQ skip99
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F3
 	VDUP V3.D[0], V3.D2
@@ -10382,11 +12798,11 @@ loop94:
 	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 
-skip95:
+skip99:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip96
+	BEQ skip100
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F3
 	VDUP V3.D[0], V3.D2
@@ -10400,7 +12816,7 @@ skip95:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc62 // fmla v2.2d, v3.2d, v31.2d
 
-skip96:
+skip100:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -10411,11 +12827,11 @@ skip96:
 	ADD $16, R8
 	SUB $2, R9
 	CMP $2, R9
-	BGE loop93
+	BGE loop97
 
-skip92:
+skip96:
 	TST R9, R9
-	BEQ skip97
+	BEQ skip101
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -10424,7 +12840,7 @@ skip92:
 	MOVD 16(R10), R10
 	PCALIGN $32
 
-loop98:
+loop102:
 	FMOVD 0(R7), F3
 	FMOVD 0(R9), F4
 	WORD $0x4fc41060 // fmla v0.2d, v3.2d, v4.d[0]
@@ -10436,7 +12852,7 @@ loop98:
 	ADD R3, R9
 	ADD R6, R7
 	SUBS $1, R10
-	BNE loop98
+	BNE loop102
 	MOVD p+0(FP), R7
 	MOVD 136(R7), R7
 	LSL $0x03, R7
@@ -10444,7 +12860,7 @@ loop98:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip99
+	BEQ skip103
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F3
 	VDUP V3.D[0], V3.D2
@@ -10452,11 +12868,11 @@ loop98:
 	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 
-skip99:
+skip103:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip100
+	BEQ skip104
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F3
 	VDUP V3.D[0], V3.D2
@@ -10470,29 +12886,29 @@ skip99:
 	FMOVD 0(R9), F4
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 
-skip100:
+skip104:
 	FMOVD F0, 0(R8)
 	ADD R7, R8
 	FMOVD F1, 0(R8)
 	ADD R7, R8
 	FMOVD F2, 0(R8)
 
-skip97:
+skip101:
 	B next2
 
-skip73:
+skip76:
 	CMP $2, R7
-	BNE skip101
+	BNE skip105
 	MOVD p+0(FP), R7
 	MOVD 64(R7), R7
 	MOVD 16(RSP), R8
 	MOVD p+0(FP), R9
 	MOVD 8(R9), R9
 	CMP $16, R9
-	BLT skip102
+	BLT skip106
 	PCALIGN $32
 
-loop103:
+loop107:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -10512,7 +12928,7 @@ loop103:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip105
+	BEQ skip109
 	MOVD $0x00000020, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -10526,11 +12942,16 @@ loop103:
 	MOVD 16(R13), R13
 	PCALIGN $32
 
-loop106:
-	PRFM 0(R10), PLDL2KEEP
-	PRFM 64(R10), PLDL2KEEP
+loop110:
+	MOVD R10, R14
 	MOVD 72(RSP), R17
 	ADD R17, R10
+
+fetch111:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch111
 	FMOVD 0(R11), F16
 	FMOVD (R11)(R0), F17
 	FMOVQ 0(R12), F18
@@ -10560,19 +12981,19 @@ loop106:
 	ADD R3, R11
 	ADD R6, R12
 	SUBS $1, R13
-	BNE loop106
+	BNE loop110
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done104
+	B done108
 
-skip105:
+skip109:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop107:
+loop112:
 	FMOVD 0(R10), F16
 	FMOVD (R10)(R0), F17
 	FMOVQ 0(R11), F18
@@ -10602,9 +13023,9 @@ loop107:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop107
+	BNE loop112
 
-done104:
+done108:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -10612,7 +13033,7 @@ done104:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip108
+	BEQ skip113
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F16
 	VDUP V16.D[0], V16.D2
@@ -10633,11 +13054,11 @@ done104:
 	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
 	WORD $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
 
-skip108:
+skip113:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip109
+	BEQ skip114
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F16
 	VDUP V16.D[0], V16.D2
@@ -10676,7 +13097,7 @@ skip108:
 	FMOVQ 112(R11), F31
 	WORD $0x4e7fce0f // fmla v15.2d, v16.2d, v31.2d
 
-skip109:
+skip114:
 	FSTPQ (F0, F1), 0(R8)
 	FSTPQ (F2, F3), 32(R8)
 	FSTPQ (F4, F5), 64(R8)
@@ -10691,14 +13112,14 @@ skip109:
 	ADD $128, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop103
+	BGE loop107
 
-skip102:
+skip106:
 	CMP $8, R9
-	BLT skip110
+	BLT skip115
 	PCALIGN $32
 
-loop111:
+loop116:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -10713,7 +13134,7 @@ loop111:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop112:
+loop117:
 	FMOVD 0(R10), F8
 	FMOVD (R10)(R0), F9
 	FMOVQ 0(R11), F10
@@ -10731,7 +13152,7 @@ loop112:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop112
+	BNE loop117
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -10739,7 +13160,7 @@ loop112:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip113
+	BEQ skip118
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F8
 	VDUP V8.D[0], V8.D2
@@ -10752,11 +13173,11 @@ loop112:
 	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 
-skip113:
+skip118:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip114
+	BEQ skip119
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F8
 	VDUP V8.D[0], V8.D2
@@ -10779,7 +13200,7 @@ skip113:
 	FMOVQ 48(R11), F31
 	WORD $0x4e7fcd07 // fmla v7.2d, v8.2d, v31.2d
 
-skip114:
+skip119:
 	FSTPQ (F0, F1), 0(R8)
 	FSTPQ (F2, F3), 32(R8)
 	MOVD R8, R11
@@ -10790,14 +13211,14 @@ skip114:
 	ADD $64, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop111
+	BGE loop116
 
-skip110:
+skip115:
 	CMP $4, R9
-	BLT skip115
+	BLT skip120
 	PCALIGN $32
 
-loop116:
+loop121:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -10808,7 +13229,7 @@ loop116:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop117:
+loop122:
 	FLDPQ 0(R11), (F4, F5)
 	FMOVD 0(R10), F6
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
@@ -10819,7 +13240,7 @@ loop117:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop117
+	BNE loop122
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -10827,7 +13248,7 @@ loop117:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip118
+	BEQ skip123
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F4
 	VDUP V4.D[0], V4.D2
@@ -10836,11 +13257,11 @@ loop117:
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
 	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
 
-skip118:
+skip123:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip119
+	BEQ skip124
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F4
 	VDUP V4.D[0], V4.D2
@@ -10855,7 +13276,7 @@ skip118:
 	FMOVQ 16(R11), F31
 	WORD $0x4e7fcc83 // fmla v3.2d, v4.2d, v31.2d
 
-skip119:
+skip124:
 	FSTPQ (F0, F1), 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -10864,14 +13285,14 @@ skip119:
 	ADD $32, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop116
+	BGE loop121
 
-skip115:
+skip120:
 	CMP $2, R9
-	BLT skip120
+	BLT skip125
 	PCALIGN $32
 
-loop121:
+loop126:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	MOVD 8(RSP), R10
@@ -10880,7 +13301,7 @@ loop121:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop122:
+loop127:
 	FMOVQ 0(R11), F2
 	FMOVD 0(R10), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
@@ -10889,7 +13310,7 @@ loop122:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop122
+	BNE loop127
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -10897,18 +13318,18 @@ loop122:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip123
+	BEQ skip128
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 
-skip123:
+skip128:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip124
+	BEQ skip129
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F2
 	VDUP V2.D[0], V2.D2
@@ -10919,7 +13340,7 @@ skip123:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc41 // fmla v1.2d, v2.2d, v31.2d
 
-skip124:
+skip129:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -10928,11 +13349,11 @@ skip124:
 	ADD $16, R8
 	SUB $2, R9
 	CMP $2, R9
-	BGE loop121
+	BGE loop126
 
-skip120:
+skip125:
 	TST R9, R9
-	BEQ skip125
+	BEQ skip130
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	MOVD 8(RSP), R9
@@ -10940,7 +13361,7 @@ skip120:
 	MOVD 16(R10), R10
 	PCALIGN $32
 
-loop126:
+loop131:
 	FMOVD 0(R7), F2
 	FMOVD 0(R9), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
@@ -10949,7 +13370,7 @@ loop126:
 	ADD R3, R9
 	ADD R6, R7
 	SUBS $1, R10
-	BNE loop126
+	BNE loop131
 	MOVD p+0(FP), R7
 	MOVD 136(R7), R7
 	LSL $0x03, R7
@@ -10957,18 +13378,18 @@ loop126:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip127
+	BEQ skip132
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 
-skip127:
+skip132:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip128
+	BEQ skip133
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F2
 	VDUP V2.D[0], V2.D2
@@ -10979,27 +13400,27 @@ skip127:
 	FMOVD 0(R9), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 
-skip128:
+skip133:
 	FMOVD F0, 0(R8)
 	ADD R7, R8
 	FMOVD F1, 0(R8)
 
-skip125:
+skip130:
 	B next2
 
-skip101:
+skip105:
 	CMP $1, R7
-	BNE skip129
+	BNE skip134
 	MOVD p+0(FP), R7
 	MOVD 64(R7), R7
 	MOVD 16(RSP), R8
 	MOVD p+0(FP), R9
 	MOVD 8(R9), R9
 	CMP $16, R9
-	BLT skip130
+	BLT skip135
 	PCALIGN $32
 
-loop131:
+loop136:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -11011,7 +13432,7 @@ loop131:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip133
+	BEQ skip138
 	MOVD $0x00000010, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -11025,11 +13446,16 @@ loop131:
 	MOVD 16(R13), R13
 	PCALIGN $32
 
-loop134:
-	PRFM 0(R10), PLDL2KEEP
-	PRFM 64(R10), PLDL2KEEP
+loop139:
+	MOVD R10, R14
 	MOVD 80(RSP), R17
 	ADD R17, R10
+
+fetch140:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch140
 	FMOVD 0(R11), F8
 	FMOVQ 0(R12), F9
 	WORD $0x4fc81120 // fmla v0.2d, v9.2d, v8.d[0]
@@ -11050,19 +13476,19 @@ loop134:
 	ADD R3, R11
 	ADD R6, R12
 	SUBS $1, R13
-	BNE loop134
+	BNE loop139
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done132
+	B done137
 
-skip133:
+skip138:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop135:
+loop141:
 	FMOVD 0(R10), F8
 	FMOVQ 0(R11), F9
 	WORD $0x4fc81120 // fmla v0.2d, v9.2d, v8.d[0]
@@ -11083,9 +13509,9 @@ loop135:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop135
+	BNE loop141
 
-done132:
+done137:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -11093,7 +13519,7 @@ done132:
 	MOVD p+0(FP), R11
 	MOVD 24(R11), R17
 	CMP R17, R10
-	BEQ skip136
+	BEQ skip142
 	MOVD p+0(FP), R10
 	FMOVD 24(R10), F8
 	VDUP V8.D[0], V8.D2
@@ -11106,11 +13532,11 @@ done132:
 	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 
-skip136:
+skip142:
 	MOVD p+0(FP), R10
 	MOVD 32(R10), R10
 	ADDS R10, R10
-	BEQ skip137
+	BEQ skip143
 	MOVD p+0(FP), R10
 	FMOVD 32(R10), F8
 	VDUP V8.D[0], V8.D2
@@ -11131,7 +13557,7 @@ skip136:
 	FMOVQ 112(R8), F31
 	WORD $0x4e7fcd07 // fmla v7.2d, v8.2d, v31.2d
 
-skip137:
+skip143:
 	FSTPQ (F0, F1), 0(R8)
 	FSTPQ (F2, F3), 32(R8)
 	FSTPQ (F4, F5), 64(R8)
@@ -11140,14 +13566,14 @@ skip137:
 	ADD $128, R8
 	SUB $16, R9
 	CMP $16, R9
-	BGE loop131
+	BGE loop136
 
-skip130:
+skip135:
 	CMP $8, R9
-	BLT skip138
+	BLT skip144
 	PCALIGN $32
 
-loop139:
+loop145:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -11158,7 +13584,7 @@ loop139:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop140:
+loop146:
 	FMOVD 0(R10), F4
 	FMOVQ 0(R11), F5
 	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
@@ -11171,7 +13597,7 @@ loop140:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop140
+	BNE loop146
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -11179,7 +13605,7 @@ loop140:
 	MOVD p+0(FP), R11
 	MOVD 24(R11), R17
 	CMP R17, R10
-	BEQ skip141
+	BEQ skip147
 	MOVD p+0(FP), R10
 	FMOVD 24(R10), F4
 	VDUP V4.D[0], V4.D2
@@ -11188,11 +13614,11 @@ loop140:
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
 	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
 
-skip141:
+skip147:
 	MOVD p+0(FP), R10
 	MOVD 32(R10), R10
 	ADDS R10, R10
-	BEQ skip142
+	BEQ skip148
 	MOVD p+0(FP), R10
 	FMOVD 32(R10), F4
 	VDUP V4.D[0], V4.D2
@@ -11205,21 +13631,21 @@ skip141:
 	FMOVQ 48(R8), F31
 	WORD $0x4e7fcc83 // fmla v3.2d, v4.2d, v31.2d
 
-skip142:
+skip148:
 	FSTPQ (F0, F1), 0(R8)
 	FSTPQ (F2, F3), 32(R8)
 	ADD $64, R7
 	ADD $64, R8
 	SUB $8, R9
 	CMP $8, R9
-	BGE loop139
+	BGE loop145
 
-skip138:
+skip144:
 	CMP $4, R9
-	BLT skip143
+	BLT skip149
 	PCALIGN $32
 
-loop144:
+loop150:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	MOVD 8(RSP), R10
@@ -11228,7 +13654,7 @@ loop144:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop145:
+loop151:
 	FMOVD 0(R10), F2
 	FMOVQ 0(R11), F3
 	WORD $0x4fc21060 // fmla v0.2d, v3.2d, v2.d[0]
@@ -11237,7 +13663,7 @@ loop145:
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop145
+	BNE loop151
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -11245,18 +13671,18 @@ loop145:
 	MOVD p+0(FP), R11
 	MOVD 24(R11), R17
 	CMP R17, R10
-	BEQ skip146
+	BEQ skip152
 	MOVD p+0(FP), R10
 	FMOVD 24(R10), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 
-skip146:
+skip152:
 	MOVD p+0(FP), R10
 	MOVD 32(R10), R10
 	ADDS R10, R10
-	BEQ skip147
+	BEQ skip153
 	MOVD p+0(FP), R10
 	FMOVD 32(R10), F2
 	VDUP V2.D[0], V2.D2
@@ -11265,20 +13691,20 @@ skip146:
 	FMOVQ 16(R8), F31
 	WORD $0x4e7fcc41 // fmla v1.2d, v2.2d, v31.2d
 
-skip147:
+skip153:
 	FSTPQ (F0, F1), 0(R8)
 	ADD $32, R7
 	ADD $32, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop144
+	BGE loop150
 
-skip143:
+skip149:
 	CMP $2, R9
-	BLT skip148
+	BLT skip154
 	PCALIGN $32
 
-loop149:
+loop155:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD 8(RSP), R10
 	MOVD R7, R11
@@ -11286,14 +13712,14 @@ loop149:
 	MOVD 16(R12), R12
 	PCALIGN $32
 
-loop150:
+loop156:
 	FMOVQ 0(R11), F1
 	FMOVD 0(R10), F2
 	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
 	ADD R3, R10
 	ADD R6, R11
 	SUBS $1, R12
-	BNE loop150
+	BNE loop156
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -11301,48 +13727,48 @@ loop150:
 	MOVD p+0(FP), R11
 	MOVD 24(R11), R17
 	CMP R17, R10
-	BEQ skip151
+	BEQ skip157
 	MOVD p+0(FP), R10
 	FMOVD 24(R10), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 
-skip151:
+skip157:
 	MOVD p+0(FP), R10
 	MOVD 32(R10), R10
 	ADDS R10, R10
-	BEQ skip152
+	BEQ skip158
 	MOVD p+0(FP), R10
 	FMOVD 32(R10), F1
 	VDUP V1.D[0], V1.D2
 	FMOVQ 0(R8), F31
 	WORD $0x4e7fcc20 // fmla v0.2d, v1.2d, v31.2d
 
-skip152:
+skip158:
 	FMOVQ F0, 0(R8)
 	ADD $16, R7
 	ADD $16, R8
 	SUB $2, R9
 	CMP $2, R9
-	BGE loop149
+	BGE loop155
 
-skip148:
+skip154:
 	TST R9, R9
-	BEQ skip153
+	BEQ skip159
 	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD 8(RSP), R9
 	MOVD p+0(FP), R10
 	MOVD 16(R10), R10
 	PCALIGN $32
 
-loop154:
+loop160:
 	FMOVD 0(R7), F1
 	FMOVD 0(R9), F2
 	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
 	ADD R3, R9
 	ADD R6, R7
 	SUBS $1, R10
-	BNE loop154
+	BNE loop160
 	MOVD p+0(FP), R7
 	MOVD 136(R7), R7
 	LSL $0x03, R7
@@ -11350,30 +13776,30 @@ loop154:
 	MOVD p+0(FP), R9
 	MOVD 24(R9), R17
 	CMP R17, R7
-	BEQ skip155
+	BEQ skip161
 	MOVD p+0(FP), R7
 	FMOVD 24(R7), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 
-skip155:
+skip161:
 	MOVD p+0(FP), R7
 	MOVD 32(R7), R7
 	ADDS R7, R7
-	BEQ skip156
+	BEQ skip162
 	MOVD p+0(FP), R7
 	FMOVD 32(R7), F1
 	VDUP V1.D[0], V1.D2
 	FMOVD 0(R8), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 
-skip156:
+skip162:
 	FMOVD F0, 0(R8)
 
-skip153:
+skip159:
 	B next2
 
-skip129:
+skip134:
 
 next2:
 	MOVD 32(RSP), R7
@@ -11964,9 +14390,15 @@ loop6:
 	PCALIGN $32
 
 loop10:
-	PRFM 0(R10), PLDL2KEEP
+	MOVD R10, R14
 	MOVD 40(RSP), R17
 	ADD R17, R10
+
+fetch11:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch11
 	FMOVQ 0(R12), F24
 	WORD $0x3ce36999 // ldr q25, [x12, x3]
 	ADD R3<<1, R12, R16
@@ -12012,7 +14444,7 @@ loop10:
 
 skip9:
 	TST R13, R13
-	BEQ skip11
+	BEQ skip12
 	FMOVD 0(R12), F24
 	FMOVD (R12)(R3), F25
 	ADD R3<<1, R12, R16
@@ -12051,7 +14483,7 @@ skip9:
 	WORD $0x4e7ccf56 // fmla v22.2d, v26.2d, v28.2d
 	WORD $0x4e7ccf77 // fmla v23.2d, v27.2d, v28.2d
 
-skip11:
+skip12:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
 	B done7
@@ -12062,10 +14494,10 @@ skip8:
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip12
+	BLT skip13
 	PCALIGN $32
 
-loop13:
+loop14:
 	FMOVQ 0(R11), F24
 	WORD $0x3ce36979 // ldr q25, [x11, x3]
 	ADD R3<<1, R11, R16
@@ -12107,11 +14539,11 @@ loop13:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop13
+	BGE loop14
 
-skip12:
+skip13:
 	TST R12, R12
-	BEQ skip14
+	BEQ skip15
 	FMOVD 0(R11), F24
 	FMOVD (R11)(R3), F25
 	ADD R3<<1, R11, R16
@@ -12150,7 +14582,7 @@ skip12:
 	WORD $0x4e7ccf56 // fmla v22.2d, v26.2d, v28.2d
 	WORD $0x4e7ccf77 // fmla v23.2d, v27.2d, v28.2d
 
-skip14:
+skip15:
 
 done7:
 	MOVD p+0(FP), R10
@@ -12166,7 +14598,7 @@ done7:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip15
+	BEQ skip16
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F12
 	VDUP V12.D[0], V12.D2
@@ -12177,11 +14609,11 @@ done7:
 	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
 	WORD $0x6e6cdd29 // fmul v9.2d, v9.2d, v12.2d
 
-skip15:
+skip16:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip16
+	BEQ skip17
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F12
 	VDUP V12.D[0], V12.D2
@@ -12204,7 +14636,7 @@ skip15:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcd89 // fmla v9.2d, v12.2d, v31.2d
 
-skip16:
+skip17:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -12227,7 +14659,7 @@ skip16:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip17
+	BEQ skip18
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F6
 	VDUP V6.D[0], V6.D2
@@ -12238,11 +14670,11 @@ skip16:
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 
-skip17:
+skip18:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip18
+	BEQ skip19
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F6
 	VDUP V6.D[0], V6.D2
@@ -12265,7 +14697,7 @@ skip17:
 	FMOVQ 16(R11), F31
 	WORD $0x4e7fccc5 // fmla v5.2d, v6.2d, v31.2d
 
-skip18:
+skip19:
 	FMOVQ F0, 16(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -12286,7 +14718,7 @@ skip18:
 
 skip5:
 	CMP $1, R9
-	BNE skip19
+	BNE skip20
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -12296,7 +14728,7 @@ skip5:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip21
+	BEQ skip22
 	MOVD $0x0000000c, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -12309,13 +14741,19 @@ skip5:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip22
+	BLT skip23
 	PCALIGN $32
 
-loop23:
-	PRFM 0(R10), PLDL2KEEP
+loop24:
+	MOVD R10, R14
 	MOVD 48(RSP), R17
 	ADD R17, R10
+
+fetch25:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch25
 	FMOVQ 0(R12), F6
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fccc0 // fmla v0.2d, v6.2d, v31.2d
@@ -12335,11 +14773,11 @@ loop23:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop23
+	BGE loop24
 
-skip22:
+skip23:
 	TST R13, R13
-	BEQ skip24
+	BEQ skip26
 	FMOVD 0(R12), F6
 	FMOVD 0(R11), F7
 	WORD $0x4e67ccc0 // fmla v0.2d, v6.2d, v7.2d
@@ -12356,21 +14794,21 @@ skip22:
 	FMOVD (R11)(R2), F7
 	WORD $0x4e67ccc5 // fmla v5.2d, v6.2d, v7.2d
 
-skip24:
+skip26:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done20
+	B done21
 
-skip21:
+skip22:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip25
+	BLT skip27
 	PCALIGN $32
 
-loop26:
+loop28:
 	FMOVQ 0(R11), F6
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fccc0 // fmla v0.2d, v6.2d, v31.2d
@@ -12390,11 +14828,11 @@ loop26:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop26
+	BGE loop28
 
-skip25:
+skip27:
 	TST R12, R12
-	BEQ skip27
+	BEQ skip29
 	FMOVD 0(R11), F6
 	FMOVD 0(R10), F7
 	WORD $0x4e67ccc0 // fmla v0.2d, v6.2d, v7.2d
@@ -12411,9 +14849,9 @@ skip25:
 	FMOVD (R10)(R2), F7
 	WORD $0x4e67ccc5 // fmla v5.2d, v6.2d, v7.2d
 
-skip27:
+skip29:
 
-done20:
+done21:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -12427,7 +14865,7 @@ done20:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip28
+	BEQ skip30
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F6
 	VDUP V6.D[0], V6.D2
@@ -12438,11 +14876,11 @@ done20:
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 
-skip28:
+skip30:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip29
+	BEQ skip31
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F6
 	VDUP V6.D[0], V6.D2
@@ -12465,7 +14903,7 @@ skip28:
 	FMOVD 0(R11), F7
 	WORD $0x4e67ccc5 // fmla v5.2d, v6.2d, v7.2d
 
-skip29:
+skip31:
 	FMOVD F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -12479,9 +14917,9 @@ skip29:
 	ADD R10, R11
 	FMOVD F5, 0(R11)
 
-skip19:
+skip20:
 	CMP $2, R9
-	BNE skip30
+	BNE skip32
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -12497,7 +14935,7 @@ skip19:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip32
+	BEQ skip34
 	MOVD $0x00000018, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -12510,13 +14948,19 @@ skip19:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip33
+	BLT skip35
 	PCALIGN $32
 
-loop34:
-	PRFM 0(R10), PLDL2KEEP
+loop36:
+	MOVD R10, R14
 	MOVD 56(RSP), R17
 	ADD R17, R10
+
+fetch37:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch37
 	FMOVQ 0(R12), F12
 	WORD $0x3ce3698d // ldr q13, [x12, x3]
 	FMOVQ 0(R11), F14
@@ -12543,11 +14987,11 @@ loop34:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop34
+	BGE loop36
 
-skip33:
+skip35:
 	TST R13, R13
-	BEQ skip35
+	BEQ skip38
 	FMOVD 0(R12), F12
 	FMOVD (R12)(R3), F13
 	FMOVD 0(R11), F14
@@ -12571,21 +15015,21 @@ skip33:
 	WORD $0x4e6ecd8a // fmla v10.2d, v12.2d, v14.2d
 	WORD $0x4e6ecdab // fmla v11.2d, v13.2d, v14.2d
 
-skip35:
+skip38:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done31
+	B done33
 
-skip32:
+skip34:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip36
+	BLT skip39
 	PCALIGN $32
 
-loop37:
+loop40:
 	FMOVQ 0(R11), F12
 	WORD $0x3ce3696d // ldr q13, [x11, x3]
 	FMOVQ 0(R10), F14
@@ -12612,11 +15056,11 @@ loop37:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop37
+	BGE loop40
 
-skip36:
+skip39:
 	TST R12, R12
-	BEQ skip38
+	BEQ skip41
 	FMOVD 0(R11), F12
 	FMOVD (R11)(R3), F13
 	FMOVD 0(R10), F14
@@ -12640,9 +15084,9 @@ skip36:
 	WORD $0x4e6ecd8a // fmla v10.2d, v12.2d, v14.2d
 	WORD $0x4e6ecdab // fmla v11.2d, v13.2d, v14.2d
 
-skip38:
+skip41:
 
-done31:
+done33:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -12656,7 +15100,7 @@ done31:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip39
+	BEQ skip42
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F6
 	VDUP V6.D[0], V6.D2
@@ -12667,11 +15111,11 @@ done31:
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 
-skip39:
+skip42:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip40
+	BEQ skip43
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F6
 	VDUP V6.D[0], V6.D2
@@ -12694,7 +15138,7 @@ skip39:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fccc5 // fmla v5.2d, v6.2d, v31.2d
 
-skip40:
+skip43:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -12708,9 +15152,9 @@ skip40:
 	ADD R10, R11
 	FMOVQ F5, 0(R11)
 
-skip30:
+skip32:
 	CMP $3, R9
-	BNE skip41
+	BNE skip44
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -12732,7 +15176,7 @@ skip30:
 	MOVD p+0(FP), R9
 	MOVD 160(R9), R9
 	TST R9, R9
-	BEQ skip43
+	BEQ skip46
 	MOVD $0x00000024, R17
 	MUL R17, R9, R9
 	ADD $65535, R9
@@ -12744,13 +15188,19 @@ skip30:
 	MOVD p+0(FP), R11
 	MOVD 16(R11), R11
 	CMP $2, R11
-	BLT skip44
+	BLT skip47
 	PCALIGN $32
 
-loop45:
-	PRFM 0(R9), PLDL2KEEP
+loop48:
+	MOVD R9, R12
 	MOVD 64(RSP), R17
 	ADD R17, R9
+
+fetch49:
+	PRFM 0(R12), PLDL2KEEP
+	ADD $64, R12
+	CMP R9, R12
+	BLT fetch49
 	FMOVQ 0(R7), F18
 	WORD $0x3ce368f3 // ldr q19, [x7, x3]
 	ADD R3<<1, R7, R16
@@ -12785,11 +15235,11 @@ loop45:
 	ADD $16, R7
 	SUB $2, R11
 	CMP $2, R11
-	BGE loop45
+	BGE loop48
 
-skip44:
+skip47:
 	TST R11, R11
-	BEQ skip46
+	BEQ skip50
 	FMOVD 0(R7), F18
 	FMOVD (R7)(R3), F19
 	ADD R3<<1, R7, R16
@@ -12821,20 +15271,20 @@ skip44:
 	WORD $0x4e75ce70 // fmla v16.2d, v19.2d, v21.2d
 	WORD $0x4e75ce91 // fmla v17.2d, v20.2d, v21.2d
 
-skip46:
+skip50:
 	MOVD p+0(FP), R7
 	MOVD R9, 152(R7)
-	B done42
+	B done45
 
-skip43:
+skip46:
 	MOVD 8(RSP), R9
 	MOVD p+0(FP), R10
 	MOVD 16(R10), R10
 	CMP $2, R10
-	BLT skip47
+	BLT skip51
 	PCALIGN $32
 
-loop48:
+loop52:
 	FMOVQ 0(R7), F18
 	WORD $0x3ce368f3 // ldr q19, [x7, x3]
 	ADD R3<<1, R7, R16
@@ -12869,11 +15319,11 @@ loop48:
 	ADD $16, R7
 	SUB $2, R10
 	CMP $2, R10
-	BGE loop48
+	BGE loop52
 
-skip47:
+skip51:
 	TST R10, R10
-	BEQ skip49
+	BEQ skip53
 	FMOVD 0(R7), F18
 	FMOVD (R7)(R3), F19
 	ADD R3<<1, R7, R16
@@ -12905,9 +15355,9 @@ skip47:
 	WORD $0x4e75ce70 // fmla v16.2d, v19.2d, v21.2d
 	WORD $0x4e75ce91 // fmla v17.2d, v20.2d, v21.2d
 
-skip49:
+skip53:
 
-done42:
+done45:
 	MOVD p+0(FP), R7
 	MOVD 136(R7), R7
 	LSL $0x03, R7
@@ -12921,7 +15371,7 @@ done42:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip50
+	BEQ skip54
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F9
 	VDUP V9.D[0], V9.D2
@@ -12932,11 +15382,11 @@ done42:
 	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
 	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
 
-skip50:
+skip54:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip51
+	BEQ skip55
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F9
 	VDUP V9.D[0], V9.D2
@@ -12959,7 +15409,7 @@ skip50:
 	FMOVQ 0(R9), F31
 	WORD $0x4e7fcd27 // fmla v7.2d, v9.2d, v31.2d
 
-skip51:
+skip55:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R9
 	ADD R7, R9
@@ -12982,7 +15432,7 @@ skip51:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip52
+	BEQ skip56
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F6
 	VDUP V6.D[0], V6.D2
@@ -12993,11 +15443,11 @@ skip51:
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 
-skip52:
+skip56:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip53
+	BEQ skip57
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F6
 	VDUP V6.D[0], V6.D2
@@ -13020,7 +15470,7 @@ skip52:
 	FMOVD 16(R9), F7
 	WORD $0x4e67ccc5 // fmla v5.2d, v6.2d, v7.2d
 
-skip53:
+skip57:
 	FMOVD F0, 16(R8)
 	ADD R7, R8
 	FMOVD F1, 16(R8)
@@ -13033,22 +15483,22 @@ skip53:
 	ADD R7, R8
 	FMOVD F5, 16(R8)
 
-skip41:
+skip44:
 	B next2
 
 skip4:
 	CMP $5, R7
-	BNE skip54
+	BNE skip58
 	MOVD p+0(FP), R7
 	MOVD 64(R7), R7
 	MOVD 16(RSP), R8
 	MOVD p+0(FP), R9
 	MOVD 8(R9), R9
 	CMP $4, R9
-	BLT skip55
+	BLT skip59
 	PCALIGN $32
 
-loop56:
+loop60:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -13072,7 +15522,7 @@ loop56:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip58
+	BEQ skip62
 	MOVD $0x00000028, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -13085,13 +15535,19 @@ loop56:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip59
+	BLT skip63
 	PCALIGN $32
 
-loop60:
-	PRFM 0(R10), PLDL2KEEP
+loop64:
+	MOVD R10, R14
 	MOVD 72(RSP), R17
 	ADD R17, R10
+
+fetch65:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch65
 	FMOVQ 0(R12), F20
 	WORD $0x3ce36995 // ldr q21, [x12, x3]
 	ADD R3<<1, R12, R16
@@ -13128,11 +15584,11 @@ loop60:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop60
+	BGE loop64
 
-skip59:
+skip63:
 	TST R13, R13
-	BEQ skip61
+	BEQ skip66
 	FMOVD 0(R12), F20
 	FMOVD (R12)(R3), F21
 	ADD R3<<1, R12, R16
@@ -13166,21 +15622,21 @@ skip59:
 	WORD $0x4e78ced2 // fmla v18.2d, v22.2d, v24.2d
 	WORD $0x4e78cef3 // fmla v19.2d, v23.2d, v24.2d
 
-skip61:
+skip66:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done57
+	B done61
 
-skip58:
+skip62:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip62
+	BLT skip67
 	PCALIGN $32
 
-loop63:
+loop68:
 	FMOVQ 0(R11), F20
 	WORD $0x3ce36975 // ldr q21, [x11, x3]
 	ADD R3<<1, R11, R16
@@ -13217,11 +15673,11 @@ loop63:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop63
+	BGE loop68
 
-skip62:
+skip67:
 	TST R12, R12
-	BEQ skip64
+	BEQ skip69
 	FMOVD 0(R11), F20
 	FMOVD (R11)(R3), F21
 	ADD R3<<1, R11, R16
@@ -13255,9 +15711,9 @@ skip62:
 	WORD $0x4e78ced2 // fmla v18.2d, v22.2d, v24.2d
 	WORD $0x4e78cef3 // fmla v19.2d, v23.2d, v24.2d
 
-skip64:
+skip69:
 
-done57:
+done61:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -13270,7 +15726,7 @@ done57:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip65
+	BEQ skip70
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F9
 	VDUP V9.D[0], V9.D2
@@ -13280,11 +15736,11 @@ done57:
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
 	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
 
-skip65:
+skip70:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip66
+	BEQ skip71
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F9
 	VDUP V9.D[0], V9.D2
@@ -13304,7 +15760,7 @@ skip65:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcd28 // fmla v8.2d, v9.2d, v31.2d
 
-skip66:
+skip71:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -13324,7 +15780,7 @@ skip66:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip67
+	BEQ skip72
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F5
 	VDUP V5.D[0], V5.D2
@@ -13334,11 +15790,11 @@ skip66:
 	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 
-skip67:
+skip72:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip68
+	BEQ skip73
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F5
 	VDUP V5.D[0], V5.D2
@@ -13358,7 +15814,7 @@ skip67:
 	FMOVQ 16(R11), F31
 	WORD $0x4e7fcca4 // fmla v4.2d, v5.2d, v31.2d
 
-skip68:
+skip73:
 	FMOVQ F0, 16(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -13373,11 +15829,11 @@ skip68:
 	ADD $32, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop56
+	BGE loop60
 
-skip55:
+skip59:
 	CMP $1, R9
-	BNE skip69
+	BNE skip74
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -13386,7 +15842,7 @@ skip55:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip71
+	BEQ skip76
 	MOVD $0x0000000a, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -13399,13 +15855,19 @@ skip55:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip72
+	BLT skip77
 	PCALIGN $32
 
-loop73:
-	PRFM 0(R10), PLDL2KEEP
+loop78:
+	MOVD R10, R14
 	MOVD 80(RSP), R17
 	ADD R17, R10
+
+fetch79:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch79
 	FMOVQ 0(R12), F5
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcca0 // fmla v0.2d, v5.2d, v31.2d
@@ -13423,11 +15885,11 @@ loop73:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop73
+	BGE loop78
 
-skip72:
+skip77:
 	TST R13, R13
-	BEQ skip74
+	BEQ skip80
 	FMOVD 0(R12), F5
 	FMOVD 0(R11), F6
 	WORD $0x4e66cca0 // fmla v0.2d, v5.2d, v6.2d
@@ -13442,21 +15904,21 @@ skip72:
 	FMOVD 0(R16), F6
 	WORD $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
 
-skip74:
+skip80:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done70
+	B done75
 
-skip71:
+skip76:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip75
+	BLT skip81
 	PCALIGN $32
 
-loop76:
+loop82:
 	FMOVQ 0(R11), F5
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcca0 // fmla v0.2d, v5.2d, v31.2d
@@ -13474,11 +15936,11 @@ loop76:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop76
+	BGE loop82
 
-skip75:
+skip81:
 	TST R12, R12
-	BEQ skip77
+	BEQ skip83
 	FMOVD 0(R11), F5
 	FMOVD 0(R10), F6
 	WORD $0x4e66cca0 // fmla v0.2d, v5.2d, v6.2d
@@ -13493,9 +15955,9 @@ skip75:
 	FMOVD 0(R16), F6
 	WORD $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
 
-skip77:
+skip83:
 
-done70:
+done75:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -13508,7 +15970,7 @@ done70:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip78
+	BEQ skip84
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F5
 	VDUP V5.D[0], V5.D2
@@ -13518,11 +15980,11 @@ done70:
 	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 
-skip78:
+skip84:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip79
+	BEQ skip85
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F5
 	VDUP V5.D[0], V5.D2
@@ -13542,7 +16004,7 @@ skip78:
 	FMOVD 0(R11), F6
 	WORD $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
 
-skip79:
+skip85:
 	FMOVD F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -13554,9 +16016,9 @@ skip79:
 	ADD R10, R11
 	FMOVD F4, 0(R11)
 
-skip69:
+skip74:
 	CMP $2, R9
-	BNE skip80
+	BNE skip86
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -13570,7 +16032,7 @@ skip69:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip82
+	BEQ skip88
 	MOVD $0x00000014, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -13583,13 +16045,19 @@ skip69:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip83
+	BLT skip89
 	PCALIGN $32
 
-loop84:
-	PRFM 0(R10), PLDL2KEEP
+loop90:
+	MOVD R10, R14
 	MOVD 88(RSP), R17
 	ADD R17, R10
+
+fetch91:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch91
 	FMOVQ 0(R12), F10
 	WORD $0x3ce3698b // ldr q11, [x12, x3]
 	FMOVQ 0(R11), F12
@@ -13613,11 +16081,11 @@ loop84:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop84
+	BGE loop90
 
-skip83:
+skip89:
 	TST R13, R13
-	BEQ skip85
+	BEQ skip92
 	FMOVD 0(R12), F10
 	FMOVD (R12)(R3), F11
 	FMOVD 0(R11), F12
@@ -13638,21 +16106,21 @@ skip83:
 	WORD $0x4e6ccd48 // fmla v8.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd69 // fmla v9.2d, v11.2d, v12.2d
 
-skip85:
+skip92:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done81
+	B done87
 
-skip82:
+skip88:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip86
+	BLT skip93
 	PCALIGN $32
 
-loop87:
+loop94:
 	FMOVQ 0(R11), F10
 	WORD $0x3ce3696b // ldr q11, [x11, x3]
 	FMOVQ 0(R10), F12
@@ -13676,11 +16144,11 @@ loop87:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop87
+	BGE loop94
 
-skip86:
+skip93:
 	TST R12, R12
-	BEQ skip88
+	BEQ skip95
 	FMOVD 0(R11), F10
 	FMOVD (R11)(R3), F11
 	FMOVD 0(R10), F12
@@ -13701,9 +16169,9 @@ skip86:
 	WORD $0x4e6ccd48 // fmla v8.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd69 // fmla v9.2d, v11.2d, v12.2d
 
-skip88:
+skip95:
 
-done81:
+done87:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -13716,7 +16184,7 @@ done81:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip89
+	BEQ skip96
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F5
 	VDUP V5.D[0], V5.D2
@@ -13726,11 +16194,11 @@ done81:
 	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 
-skip89:
+skip96:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip90
+	BEQ skip97
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F5
 	VDUP V5.D[0], V5.D2
@@ -13750,7 +16218,7 @@ skip89:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcca4 // fmla v4.2d, v5.2d, v31.2d
 
-skip90:
+skip97:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -13762,9 +16230,9 @@ skip90:
 	ADD R10, R11
 	FMOVQ F4, 0(R11)
 
-skip80:
+skip86:
 	CMP $3, R9
-	BNE skip91
+	BNE skip98
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -13783,7 +16251,7 @@ skip80:
 	MOVD p+0(FP), R9
 	MOVD 160(R9), R9
 	TST R9, R9
-	BEQ skip93
+	BEQ skip100
 	MOVD $0x0000001e, R17
 	MUL R17, R9, R9
 	ADD $65535, R9
@@ -13795,13 +16263,19 @@ skip80:
 	MOVD p+0(FP), R11
 	MOVD 16(R11), R11
 	CMP $2, R11
-	BLT skip94
+	BLT skip101
 	PCALIGN $32
 
-loop95:
-	PRFM 0(R9), PLDL2KEEP
+loop102:
+	MOVD R9, R12
 	MOVD 96(RSP), R17
 	ADD R17, R9
+
+fetch103:
+	PRFM 0(R12), PLDL2KEEP
+	ADD $64, R12
+	CMP R9, R12
+	BLT fetch103
 	FMOVQ 0(R7), F15
 	WORD $0x3ce368f0 // ldr q16, [x7, x3]
 	ADD R3<<1, R7, R16
@@ -13832,11 +16306,11 @@ loop95:
 	ADD $16, R7
 	SUB $2, R11
 	CMP $2, R11
-	BGE loop95
+	BGE loop102
 
-skip94:
+skip101:
 	TST R11, R11
-	BEQ skip96
+	BEQ skip104
 	FMOVD 0(R7), F15
 	FMOVD (R7)(R3), F16
 	ADD R3<<1, R7, R16
@@ -13864,20 +16338,20 @@ skip94:
 	WORD $0x4e72ce0d // fmla v13.2d, v16.2d, v18.2d
 	WORD $0x4e72ce2e // fmla v14.2d, v17.2d, v18.2d
 
-skip96:
+skip104:
 	MOVD p+0(FP), R7
 	MOVD R9, 152(R7)
-	B done92
+	B done99
 
-skip93:
+skip100:
 	MOVD 8(RSP), R9
 	MOVD p+0(FP), R10
 	MOVD 16(R10), R10
 	CMP $2, R10
-	BLT skip97
+	BLT skip105
 	PCALIGN $32
 
-loop98:
+loop106:
 	FMOVQ 0(R7), F15
 	WORD $0x3ce368f0 // ldr q16, [x7, x3]
 	ADD R3<<1, R7, R16
@@ -13908,11 +16382,11 @@ loop98:
 	ADD $16, R7
 	SUB $2, R10
 	CMP $2, R10
-	BGE loop98
+	BGE loop106
 
-skip97:
+skip105:
 	TST R10, R10
-	BEQ skip99
+	BEQ skip107
 	FMOVD 0(R7), F15
 	FMOVD (R7)(R3), F16
 	ADD R3<<1, R7, R16
@@ -13940,9 +16414,9 @@ skip97:
 	WORD $0x4e72ce0d // fmla v13.2d, v16.2d, v18.2d
 	WORD $0x4e72ce2e // fmla v14.2d, v17.2d, v18.2d
 
-skip99:
+skip107:
 
-done92:
+done99:
 	MOVD p+0(FP), R7
 	MOVD 136(R7), R7
 	LSL $0x03, R7
@@ -13955,7 +16429,7 @@ done92:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip100
+	BEQ skip108
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F7
 	VDUP V7.D[0], V7.D2
@@ -13965,11 +16439,11 @@ done92:
 	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
 	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
 
-skip100:
+skip108:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip101
+	BEQ skip109
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F7
 	VDUP V7.D[0], V7.D2
@@ -13989,7 +16463,7 @@ skip100:
 	FMOVQ 0(R9), F31
 	WORD $0x4e7fcce6 // fmla v6.2d, v7.2d, v31.2d
 
-skip101:
+skip109:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R9
 	ADD R7, R9
@@ -14009,7 +16483,7 @@ skip101:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip102
+	BEQ skip110
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F5
 	VDUP V5.D[0], V5.D2
@@ -14019,11 +16493,11 @@ skip101:
 	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 
-skip102:
+skip110:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip103
+	BEQ skip111
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F5
 	VDUP V5.D[0], V5.D2
@@ -14043,7 +16517,7 @@ skip102:
 	FMOVD 16(R9), F6
 	WORD $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
 
-skip103:
+skip111:
 	FMOVD F0, 16(R8)
 	ADD R7, R8
 	FMOVD F1, 16(R8)
@@ -14054,22 +16528,22 @@ skip103:
 	ADD R7, R8
 	FMOVD F4, 16(R8)
 
-skip91:
+skip98:
 	B next2
 
-skip54:
+skip58:
 	CMP $4, R7
-	BNE skip104
+	BNE skip112
 	MOVD p+0(FP), R7
 	MOVD 64(R7), R7
 	MOVD 16(RSP), R8
 	MOVD p+0(FP), R9
 	MOVD 8(R9), R9
 	CMP $4, R9
-	BLT skip105
+	BLT skip113
 	PCALIGN $32
 
-loop106:
+loop114:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -14089,7 +16563,7 @@ loop106:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip108
+	BEQ skip116
 	MOVD $0x00000020, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -14102,13 +16576,19 @@ loop106:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip109
+	BLT skip117
 	PCALIGN $32
 
-loop110:
-	PRFM 0(R10), PLDL2KEEP
+loop118:
+	MOVD R10, R14
 	MOVD 104(RSP), R17
 	ADD R17, R10
+
+fetch119:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch119
 	FMOVQ 0(R12), F16
 	WORD $0x3ce36991 // ldr q17, [x12, x3]
 	ADD R3<<1, R12, R16
@@ -14139,11 +16619,11 @@ loop110:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop110
+	BGE loop118
 
-skip109:
+skip117:
 	TST R13, R13
-	BEQ skip111
+	BEQ skip120
 	FMOVD 0(R12), F16
 	FMOVD (R12)(R3), F17
 	ADD R3<<1, R12, R16
@@ -14171,21 +16651,21 @@ skip109:
 	WORD $0x4e74ce4e // fmla v14.2d, v18.2d, v20.2d
 	WORD $0x4e74ce6f // fmla v15.2d, v19.2d, v20.2d
 
-skip111:
+skip120:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done107
+	B done115
 
-skip108:
+skip116:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip112
+	BLT skip121
 	PCALIGN $32
 
-loop113:
+loop122:
 	FMOVQ 0(R11), F16
 	WORD $0x3ce36971 // ldr q17, [x11, x3]
 	ADD R3<<1, R11, R16
@@ -14216,11 +16696,11 @@ loop113:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop113
+	BGE loop122
 
-skip112:
+skip121:
 	TST R12, R12
-	BEQ skip114
+	BEQ skip123
 	FMOVD 0(R11), F16
 	FMOVD (R11)(R3), F17
 	ADD R3<<1, R11, R16
@@ -14248,9 +16728,9 @@ skip112:
 	WORD $0x4e74ce4e // fmla v14.2d, v18.2d, v20.2d
 	WORD $0x4e74ce6f // fmla v15.2d, v19.2d, v20.2d
 
-skip114:
+skip123:
 
-done107:
+done115:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -14262,7 +16742,7 @@ done107:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip115
+	BEQ skip124
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F8
 	VDUP V8.D[0], V8.D2
@@ -14271,11 +16751,11 @@ done107:
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
 
-skip115:
+skip124:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip116
+	BEQ skip125
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F8
 	VDUP V8.D[0], V8.D2
@@ -14292,7 +16772,7 @@ skip115:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcd05 // fmla v5.2d, v8.2d, v31.2d
 
-skip116:
+skip125:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -14309,7 +16789,7 @@ skip116:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip117
+	BEQ skip126
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F4
 	VDUP V4.D[0], V4.D2
@@ -14318,11 +16798,11 @@ skip116:
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
 	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
 
-skip117:
+skip126:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip118
+	BEQ skip127
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F4
 	VDUP V4.D[0], V4.D2
@@ -14339,7 +16819,7 @@ skip117:
 	FMOVQ 16(R11), F31
 	WORD $0x4e7fcc83 // fmla v3.2d, v4.2d, v31.2d
 
-skip118:
+skip127:
 	FMOVQ F0, 16(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -14352,11 +16832,11 @@ skip118:
 	ADD $32, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop106
+	BGE loop114
 
-skip105:
+skip113:
 	CMP $1, R9
-	BNE skip119
+	BNE skip128
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -14364,7 +16844,7 @@ skip105:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip121
+	BEQ skip130
 	MOVD $0x00000008, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -14377,13 +16857,19 @@ skip105:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip122
+	BLT skip131
 	PCALIGN $32
 
-loop123:
-	PRFM 0(R10), PLDL2KEEP
+loop132:
+	MOVD R10, R14
 	MOVD 112(RSP), R17
 	ADD R17, R10
+
+fetch133:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch133
 	FMOVQ 0(R12), F4
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc80 // fmla v0.2d, v4.2d, v31.2d
@@ -14398,11 +16884,11 @@ loop123:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop123
+	BGE loop132
 
-skip122:
+skip131:
 	TST R13, R13
-	BEQ skip124
+	BEQ skip134
 	FMOVD 0(R12), F4
 	FMOVD 0(R11), F5
 	WORD $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
@@ -14414,21 +16900,21 @@ skip122:
 	FMOVD (R11)(R1), F5
 	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 
-skip124:
+skip134:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done120
+	B done129
 
-skip121:
+skip130:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip125
+	BLT skip135
 	PCALIGN $32
 
-loop126:
+loop136:
 	FMOVQ 0(R11), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // fmla v0.2d, v4.2d, v31.2d
@@ -14443,11 +16929,11 @@ loop126:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop126
+	BGE loop136
 
-skip125:
+skip135:
 	TST R12, R12
-	BEQ skip127
+	BEQ skip137
 	FMOVD 0(R11), F4
 	FMOVD 0(R10), F5
 	WORD $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
@@ -14459,9 +16945,9 @@ skip125:
 	FMOVD (R10)(R1), F5
 	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 
-skip127:
+skip137:
 
-done120:
+done129:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -14473,7 +16959,7 @@ done120:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip128
+	BEQ skip138
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F4
 	VDUP V4.D[0], V4.D2
@@ -14482,11 +16968,11 @@ done120:
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
 	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
 
-skip128:
+skip138:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip129
+	BEQ skip139
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F4
 	VDUP V4.D[0], V4.D2
@@ -14503,7 +16989,7 @@ skip128:
 	FMOVD 0(R11), F5
 	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 
-skip129:
+skip139:
 	FMOVD F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -14513,9 +16999,9 @@ skip129:
 	ADD R10, R11
 	FMOVD F3, 0(R11)
 
-skip119:
+skip128:
 	CMP $2, R9
-	BNE skip130
+	BNE skip140
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -14527,7 +17013,7 @@ skip119:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip132
+	BEQ skip142
 	MOVD $0x00000010, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -14540,13 +17026,19 @@ skip119:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip133
+	BLT skip143
 	PCALIGN $32
 
-loop134:
-	PRFM 0(R10), PLDL2KEEP
+loop144:
+	MOVD R10, R14
 	MOVD 120(RSP), R17
 	ADD R17, R10
+
+fetch145:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch145
 	FMOVQ 0(R12), F8
 	WORD $0x3ce36989 // ldr q9, [x12, x3]
 	FMOVQ 0(R11), F10
@@ -14566,11 +17058,11 @@ loop134:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop134
+	BGE loop144
 
-skip133:
+skip143:
 	TST R13, R13
-	BEQ skip135
+	BEQ skip146
 	FMOVD 0(R12), F8
 	FMOVD (R12)(R3), F9
 	FMOVD 0(R11), F10
@@ -14587,21 +17079,21 @@ skip133:
 	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
 	WORD $0x4e6acd27 // fmla v7.2d, v9.2d, v10.2d
 
-skip135:
+skip146:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done131
+	B done141
 
-skip132:
+skip142:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip136
+	BLT skip147
 	PCALIGN $32
 
-loop137:
+loop148:
 	FMOVQ 0(R11), F8
 	WORD $0x3ce36969 // ldr q9, [x11, x3]
 	FMOVQ 0(R10), F10
@@ -14621,11 +17113,11 @@ loop137:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop137
+	BGE loop148
 
-skip136:
+skip147:
 	TST R12, R12
-	BEQ skip138
+	BEQ skip149
 	FMOVD 0(R11), F8
 	FMOVD (R11)(R3), F9
 	FMOVD 0(R10), F10
@@ -14642,9 +17134,9 @@ skip136:
 	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
 	WORD $0x4e6acd27 // fmla v7.2d, v9.2d, v10.2d
 
-skip138:
+skip149:
 
-done131:
+done141:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -14656,7 +17148,7 @@ done131:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip139
+	BEQ skip150
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F4
 	VDUP V4.D[0], V4.D2
@@ -14665,11 +17157,11 @@ done131:
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
 	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
 
-skip139:
+skip150:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip140
+	BEQ skip151
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F4
 	VDUP V4.D[0], V4.D2
@@ -14686,7 +17178,7 @@ skip139:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc83 // fmla v3.2d, v4.2d, v31.2d
 
-skip140:
+skip151:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -14696,9 +17188,9 @@ skip140:
 	ADD R10, R11
 	FMOVQ F3, 0(R11)
 
-skip130:
+skip140:
 	CMP $3, R9
-	BNE skip141
+	BNE skip152
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -14714,7 +17206,7 @@ skip130:
 	MOVD p+0(FP), R9
 	MOVD 160(R9), R9
 	TST R9, R9
-	BEQ skip143
+	BEQ skip154
 	MOVD $0x00000018, R17
 	MUL R17, R9, R9
 	ADD $65535, R9
@@ -14726,13 +17218,19 @@ skip130:
 	MOVD p+0(FP), R11
 	MOVD 16(R11), R11
 	CMP $2, R11
-	BLT skip144
+	BLT skip155
 	PCALIGN $32
 
-loop145:
-	PRFM 0(R9), PLDL2KEEP
+loop156:
+	MOVD R9, R12
 	MOVD 128(RSP), R17
 	ADD R17, R9
+
+fetch157:
+	PRFM 0(R12), PLDL2KEEP
+	ADD $64, R12
+	CMP R9, R12
+	BLT fetch157
 	FMOVQ 0(R7), F12
 	WORD $0x3ce368ed // ldr q13, [x7, x3]
 	ADD R3<<1, R7, R16
@@ -14758,11 +17256,11 @@ loop145:
 	ADD $16, R7
 	SUB $2, R11
 	CMP $2, R11
-	BGE loop145
+	BGE loop156
 
-skip144:
+skip155:
 	TST R11, R11
-	BEQ skip146
+	BEQ skip158
 	FMOVD 0(R7), F12
 	FMOVD (R7)(R3), F13
 	ADD R3<<1, R7, R16
@@ -14785,20 +17283,20 @@ skip144:
 	WORD $0x4e6fcdaa // fmla v10.2d, v13.2d, v15.2d
 	WORD $0x4e6fcdcb // fmla v11.2d, v14.2d, v15.2d
 
-skip146:
+skip158:
 	MOVD p+0(FP), R7
 	MOVD R9, 152(R7)
-	B done142
+	B done153
 
-skip143:
+skip154:
 	MOVD 8(RSP), R9
 	MOVD p+0(FP), R10
 	MOVD 16(R10), R10
 	CMP $2, R10
-	BLT skip147
+	BLT skip159
 	PCALIGN $32
 
-loop148:
+loop160:
 	FMOVQ 0(R7), F12
 	WORD $0x3ce368ed // ldr q13, [x7, x3]
 	ADD R3<<1, R7, R16
@@ -14824,11 +17322,11 @@ loop148:
 	ADD $16, R7
 	SUB $2, R10
 	CMP $2, R10
-	BGE loop148
+	BGE loop160
 
-skip147:
+skip159:
 	TST R10, R10
-	BEQ skip149
+	BEQ skip161
 	FMOVD 0(R7), F12
 	FMOVD (R7)(R3), F13
 	ADD R3<<1, R7, R16
@@ -14851,9 +17349,9 @@ skip147:
 	WORD $0x4e6fcdaa // fmla v10.2d, v13.2d, v15.2d
 	WORD $0x4e6fcdcb // fmla v11.2d, v14.2d, v15.2d
 
-skip149:
+skip161:
 
-done142:
+done153:
 	MOVD p+0(FP), R7
 	MOVD 136(R7), R7
 	LSL $0x03, R7
@@ -14865,7 +17363,7 @@ done142:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip150
+	BEQ skip162
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F6
 	VDUP V6.D[0], V6.D2
@@ -14874,11 +17372,11 @@ done142:
 	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 
-skip150:
+skip162:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip151
+	BEQ skip163
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F6
 	VDUP V6.D[0], V6.D2
@@ -14895,7 +17393,7 @@ skip150:
 	FMOVQ 0(R9), F31
 	WORD $0x4e7fccc4 // fmla v4.2d, v6.2d, v31.2d
 
-skip151:
+skip163:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R9
 	ADD R7, R9
@@ -14912,7 +17410,7 @@ skip151:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip152
+	BEQ skip164
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F4
 	VDUP V4.D[0], V4.D2
@@ -14921,11 +17419,11 @@ skip151:
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
 	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
 
-skip152:
+skip164:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip153
+	BEQ skip165
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F4
 	VDUP V4.D[0], V4.D2
@@ -14942,7 +17440,7 @@ skip152:
 	FMOVD 16(R9), F5
 	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 
-skip153:
+skip165:
 	FMOVD F0, 16(R8)
 	ADD R7, R8
 	FMOVD F1, 16(R8)
@@ -14951,22 +17449,22 @@ skip153:
 	ADD R7, R8
 	FMOVD F3, 16(R8)
 
-skip141:
+skip152:
 	B next2
 
-skip104:
+skip112:
 	CMP $3, R7
-	BNE skip154
+	BNE skip166
 	MOVD p+0(FP), R7
 	MOVD 64(R7), R7
 	MOVD 16(RSP), R8
 	MOVD p+0(FP), R9
 	MOVD 8(R9), R9
 	CMP $4, R9
-	BLT skip155
+	BLT skip167
 	PCALIGN $32
 
-loop156:
+loop168:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -14982,7 +17480,7 @@ loop156:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip158
+	BEQ skip170
 	MOVD $0x00000018, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -14995,13 +17493,19 @@ loop156:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip159
+	BLT skip171
 	PCALIGN $32
 
-loop160:
-	PRFM 0(R10), PLDL2KEEP
+loop172:
+	MOVD R10, R14
 	MOVD 136(RSP), R17
 	ADD R17, R10
+
+fetch173:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch173
 	FMOVQ 0(R11), F12
 	WORD $0x3ce0696d // ldr q13, [x11, x0]
 	ADD R0<<1, R11, R16
@@ -15027,11 +17531,11 @@ loop160:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop160
+	BGE loop172
 
-skip159:
+skip171:
 	TST R13, R13
-	BEQ skip161
+	BEQ skip174
 	FMOVD 0(R11), F12
 	FMOVD (R11)(R0), F13
 	ADD R0<<1, R11, R16
@@ -15054,21 +17558,21 @@ skip159:
 	WORD $0x4e6fcda7 // fmla v7.2d, v13.2d, v15.2d
 	WORD $0x4e6fcdcb // fmla v11.2d, v14.2d, v15.2d
 
-skip161:
+skip174:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done157
+	B done169
 
-skip158:
+skip170:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip162
+	BLT skip175
 	PCALIGN $32
 
-loop163:
+loop176:
 	FMOVQ 0(R10), F12
 	WORD $0x3ce0694d // ldr q13, [x10, x0]
 	ADD R0<<1, R10, R16
@@ -15094,11 +17598,11 @@ loop163:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop163
+	BGE loop176
 
-skip162:
+skip175:
 	TST R12, R12
-	BEQ skip164
+	BEQ skip177
 	FMOVD 0(R10), F12
 	FMOVD (R10)(R0), F13
 	ADD R0<<1, R10, R16
@@ -15121,9 +17625,9 @@ skip162:
 	WORD $0x4e6fcda7 // fmla v7.2d, v13.2d, v15.2d
 	WORD $0x4e6fcdcb // fmla v11.2d, v14.2d, v15.2d
 
-skip164:
+skip177:
 
-done157:
+done169:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -15134,7 +17638,7 @@ done157:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip165
+	BEQ skip178
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F5
 	VDUP V5.D[0], V5.D2
@@ -15142,11 +17646,11 @@ done157:
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 
-skip165:
+skip178:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip166
+	BEQ skip179
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F5
 	VDUP V5.D[0], V5.D2
@@ -15160,7 +17664,7 @@ skip165:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcca4 // fmla v4.2d, v5.2d, v31.2d
 
-skip166:
+skip179:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -15174,7 +17678,7 @@ skip166:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip167
+	BEQ skip180
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F3
 	VDUP V3.D[0], V3.D2
@@ -15182,11 +17686,11 @@ skip166:
 	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 
-skip167:
+skip180:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip168
+	BEQ skip181
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F3
 	VDUP V3.D[0], V3.D2
@@ -15200,7 +17704,7 @@ skip167:
 	FMOVQ 16(R11), F31
 	WORD $0x4e7fcc62 // fmla v2.2d, v3.2d, v31.2d
 
-skip168:
+skip181:
 	FMOVQ F0, 16(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -15211,18 +17715,18 @@ skip168:
 	ADD $32, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop156
+	BGE loop168
 
-skip155:
+skip167:
 	CMP $1, R9
-	BNE skip169
+	BNE skip182
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip171
+	BEQ skip184
 	MOVD $0x00000006, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -15235,13 +17739,19 @@ skip155:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip172
+	BLT skip185
 	PCALIGN $32
 
-loop173:
-	PRFM 0(R10), PLDL2KEEP
+loop186:
+	MOVD R10, R14
 	MOVD 144(RSP), R17
 	ADD R17, R10
+
+fetch187:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch187
 	FMOVQ 0(R12), F3
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc60 // fmla v0.2d, v3.2d, v31.2d
@@ -15254,11 +17764,11 @@ loop173:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop173
+	BGE loop186
 
-skip172:
+skip185:
 	TST R13, R13
-	BEQ skip174
+	BEQ skip188
 	FMOVD 0(R12), F3
 	FMOVD 0(R11), F4
 	WORD $0x4e64cc60 // fmla v0.2d, v3.2d, v4.2d
@@ -15268,21 +17778,21 @@ skip172:
 	FMOVD 0(R16), F4
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 
-skip174:
+skip188:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done170
+	B done183
 
-skip171:
+skip184:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip175
+	BLT skip189
 	PCALIGN $32
 
-loop176:
+loop190:
 	FMOVQ 0(R11), F3
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc60 // fmla v0.2d, v3.2d, v31.2d
@@ -15295,11 +17805,11 @@ loop176:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop176
+	BGE loop190
 
-skip175:
+skip189:
 	TST R12, R12
-	BEQ skip177
+	BEQ skip191
 	FMOVD 0(R11), F3
 	FMOVD 0(R10), F4
 	WORD $0x4e64cc60 // fmla v0.2d, v3.2d, v4.2d
@@ -15309,9 +17819,9 @@ skip175:
 	FMOVD 0(R16), F4
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 
-skip177:
+skip191:
 
-done170:
+done183:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -15322,7 +17832,7 @@ done170:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip178
+	BEQ skip192
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F3
 	VDUP V3.D[0], V3.D2
@@ -15330,11 +17840,11 @@ done170:
 	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 
-skip178:
+skip192:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip179
+	BEQ skip193
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F3
 	VDUP V3.D[0], V3.D2
@@ -15348,7 +17858,7 @@ skip178:
 	FMOVD 0(R11), F4
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 
-skip179:
+skip193:
 	FMOVD F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -15356,9 +17866,9 @@ skip179:
 	ADD R10, R11
 	FMOVD F2, 0(R11)
 
-skip169:
+skip182:
 	CMP $2, R9
-	BNE skip180
+	BNE skip194
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -15368,7 +17878,7 @@ skip169:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip182
+	BEQ skip196
 	MOVD $0x0000000c, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -15381,13 +17891,19 @@ skip169:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip183
+	BLT skip197
 	PCALIGN $32
 
-loop184:
-	PRFM 0(R10), PLDL2KEEP
+loop198:
+	MOVD R10, R14
 	MOVD 152(RSP), R17
 	ADD R17, R10
+
+fetch199:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch199
 	FMOVQ 0(R12), F6
 	WORD $0x3ce36987 // ldr q7, [x12, x3]
 	FMOVQ 0(R11), F8
@@ -15404,11 +17920,11 @@ loop184:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop184
+	BGE loop198
 
-skip183:
+skip197:
 	TST R13, R13
-	BEQ skip185
+	BEQ skip200
 	FMOVD 0(R12), F6
 	FMOVD (R12)(R3), F7
 	FMOVD 0(R11), F8
@@ -15422,21 +17938,21 @@ skip183:
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
 
-skip185:
+skip200:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done181
+	B done195
 
-skip182:
+skip196:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip186
+	BLT skip201
 	PCALIGN $32
 
-loop187:
+loop202:
 	FMOVQ 0(R11), F6
 	WORD $0x3ce36967 // ldr q7, [x11, x3]
 	FMOVQ 0(R10), F8
@@ -15453,11 +17969,11 @@ loop187:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop187
+	BGE loop202
 
-skip186:
+skip201:
 	TST R12, R12
-	BEQ skip188
+	BEQ skip203
 	FMOVD 0(R11), F6
 	FMOVD (R11)(R3), F7
 	FMOVD 0(R10), F8
@@ -15471,9 +17987,9 @@ skip186:
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
 
-skip188:
+skip203:
 
-done181:
+done195:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -15484,7 +18000,7 @@ done181:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip189
+	BEQ skip204
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F3
 	VDUP V3.D[0], V3.D2
@@ -15492,11 +18008,11 @@ done181:
 	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 
-skip189:
+skip204:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip190
+	BEQ skip205
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F3
 	VDUP V3.D[0], V3.D2
@@ -15510,7 +18026,7 @@ skip189:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc62 // fmla v2.2d, v3.2d, v31.2d
 
-skip190:
+skip205:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -15518,9 +18034,9 @@ skip190:
 	ADD R10, R11
 	FMOVQ F2, 0(R11)
 
-skip180:
+skip194:
 	CMP $3, R9
-	BNE skip191
+	BNE skip206
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -15533,7 +18049,7 @@ skip180:
 	MOVD p+0(FP), R9
 	MOVD 160(R9), R9
 	TST R9, R9
-	BEQ skip193
+	BEQ skip208
 	MOVD $0x00000012, R17
 	MUL R17, R9, R9
 	ADD $65535, R9
@@ -15545,13 +18061,19 @@ skip180:
 	MOVD p+0(FP), R11
 	MOVD 16(R11), R11
 	CMP $2, R11
-	BLT skip194
+	BLT skip209
 	PCALIGN $32
 
-loop195:
-	PRFM 0(R9), PLDL2KEEP
+loop210:
+	MOVD R9, R12
 	MOVD 160(RSP), R17
 	ADD R17, R9
+
+fetch211:
+	PRFM 0(R12), PLDL2KEEP
+	ADD $64, R12
+	CMP R9, R12
+	BLT fetch211
 	FMOVQ 0(R7), F9
 	WORD $0x3ce368ea // ldr q10, [x7, x3]
 	ADD R3<<1, R7, R16
@@ -15573,11 +18095,11 @@ loop195:
 	ADD $16, R7
 	SUB $2, R11
 	CMP $2, R11
-	BGE loop195
+	BGE loop210
 
-skip194:
+skip209:
 	TST R11, R11
-	BEQ skip196
+	BEQ skip212
 	FMOVD 0(R7), F9
 	FMOVD (R7)(R3), F10
 	ADD R3<<1, R7, R16
@@ -15596,20 +18118,20 @@ skip194:
 	WORD $0x4e6ccd47 // fmla v7.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 
-skip196:
+skip212:
 	MOVD p+0(FP), R7
 	MOVD R9, 152(R7)
-	B done192
+	B done207
 
-skip193:
+skip208:
 	MOVD 8(RSP), R9
 	MOVD p+0(FP), R10
 	MOVD 16(R10), R10
 	CMP $2, R10
-	BLT skip197
+	BLT skip213
 	PCALIGN $32
 
-loop198:
+loop214:
 	FMOVQ 0(R7), F9
 	WORD $0x3ce368ea // ldr q10, [x7, x3]
 	ADD R3<<1, R7, R16
@@ -15631,11 +18153,11 @@ loop198:
 	ADD $16, R7
 	SUB $2, R10
 	CMP $2, R10
-	BGE loop198
+	BGE loop214
 
-skip197:
+skip213:
 	TST R10, R10
-	BEQ skip199
+	BEQ skip215
 	FMOVD 0(R7), F9
 	FMOVD (R7)(R3), F10
 	ADD R3<<1, R7, R16
@@ -15654,9 +18176,9 @@ skip197:
 	WORD $0x4e6ccd47 // fmla v7.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 
-skip199:
+skip215:
 
-done192:
+done207:
 	MOVD p+0(FP), R7
 	MOVD 136(R7), R7
 	LSL $0x03, R7
@@ -15667,7 +18189,7 @@ done192:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip200
+	BEQ skip216
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F4
 	VDUP V4.D[0], V4.D2
@@ -15675,11 +18197,11 @@ done192:
 	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
 	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
 
-skip200:
+skip216:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip201
+	BEQ skip217
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F4
 	VDUP V4.D[0], V4.D2
@@ -15693,7 +18215,7 @@ skip200:
 	FMOVQ 0(R9), F31
 	WORD $0x4e7fcc83 // fmla v3.2d, v4.2d, v31.2d
 
-skip201:
+skip217:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R9
 	ADD R7, R9
@@ -15707,7 +18229,7 @@ skip201:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip202
+	BEQ skip218
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F3
 	VDUP V3.D[0], V3.D2
@@ -15715,11 +18237,11 @@ skip201:
 	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 
-skip202:
+skip218:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip203
+	BEQ skip219
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F3
 	VDUP V3.D[0], V3.D2
@@ -15733,29 +18255,29 @@ skip202:
 	FMOVD 16(R9), F4
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 
-skip203:
+skip219:
 	FMOVD F0, 16(R8)
 	ADD R7, R8
 	FMOVD F1, 16(R8)
 	ADD R7, R8
 	FMOVD F2, 16(R8)
 
-skip191:
+skip206:
 	B next2
 
-skip154:
+skip166:
 	CMP $2, R7
-	BNE skip204
+	BNE skip220
 	MOVD p+0(FP), R7
 	MOVD 64(R7), R7
 	MOVD 16(RSP), R8
 	MOVD p+0(FP), R9
 	MOVD 8(R9), R9
 	CMP $4, R9
-	BLT skip205
+	BLT skip221
 	PCALIGN $32
 
-loop206:
+loop222:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -15767,7 +18289,7 @@ loop206:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip208
+	BEQ skip224
 	MOVD $0x00000010, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -15780,13 +18302,19 @@ loop206:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip209
+	BLT skip225
 	PCALIGN $32
 
-loop210:
-	PRFM 0(R10), PLDL2KEEP
+loop226:
+	MOVD R10, R14
 	MOVD 168(RSP), R17
 	ADD R17, R10
+
+fetch227:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch227
 	FMOVQ 0(R11), F8
 	WORD $0x3ce06969 // ldr q9, [x11, x0]
 	FMOVQ 0(R12), F10
@@ -15806,11 +18334,11 @@ loop210:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop210
+	BGE loop226
 
-skip209:
+skip225:
 	TST R13, R13
-	BEQ skip211
+	BEQ skip228
 	FMOVD 0(R11), F8
 	FMOVD (R11)(R0), F9
 	FMOVD 0(R12), F10
@@ -15827,21 +18355,21 @@ skip209:
 	WORD $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
 	WORD $0x4e6acd27 // fmla v7.2d, v9.2d, v10.2d
 
-skip211:
+skip228:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done207
+	B done223
 
-skip208:
+skip224:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip212
+	BLT skip229
 	PCALIGN $32
 
-loop213:
+loop230:
 	FMOVQ 0(R10), F8
 	WORD $0x3ce06949 // ldr q9, [x10, x0]
 	FMOVQ 0(R11), F10
@@ -15861,11 +18389,11 @@ loop213:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop213
+	BGE loop230
 
-skip212:
+skip229:
 	TST R12, R12
-	BEQ skip214
+	BEQ skip231
 	FMOVD 0(R10), F8
 	FMOVD (R10)(R0), F9
 	FMOVD 0(R11), F10
@@ -15882,9 +18410,9 @@ skip212:
 	WORD $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
 	WORD $0x4e6acd27 // fmla v7.2d, v9.2d, v10.2d
 
-skip214:
+skip231:
 
-done207:
+done223:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -15894,18 +18422,18 @@ done207:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip215
+	BEQ skip232
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
 
-skip215:
+skip232:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip216
+	BEQ skip233
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F4
 	VDUP V4.D[0], V4.D2
@@ -15916,7 +18444,7 @@ skip215:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc81 // fmla v1.2d, v4.2d, v31.2d
 
-skip216:
+skip233:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -15927,18 +18455,18 @@ skip216:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip217
+	BEQ skip234
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 
-skip217:
+skip234:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip218
+	BEQ skip235
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F2
 	VDUP V2.D[0], V2.D2
@@ -15949,7 +18477,7 @@ skip217:
 	FMOVQ 16(R11), F31
 	WORD $0x4e7fcc41 // fmla v1.2d, v2.2d, v31.2d
 
-skip218:
+skip235:
 	FMOVQ F0, 16(R8)
 	MOVD R8, R11
 	ADD R10, R11
@@ -15958,17 +18486,17 @@ skip218:
 	ADD $32, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop206
+	BGE loop222
 
-skip205:
+skip221:
 	CMP $1, R9
-	BNE skip219
+	BNE skip236
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip221
+	BEQ skip238
 	MOVD $0x00000004, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -15981,13 +18509,19 @@ skip205:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip222
+	BLT skip239
 	PCALIGN $32
 
-loop223:
-	PRFM 0(R10), PLDL2KEEP
+loop240:
+	MOVD R10, R14
 	MOVD 176(RSP), R17
 	ADD R17, R10
+
+fetch241:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch241
 	FMOVQ 0(R12), F2
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc40 // fmla v0.2d, v2.2d, v31.2d
@@ -15997,32 +18531,32 @@ loop223:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop223
+	BGE loop240
 
-skip222:
+skip239:
 	TST R13, R13
-	BEQ skip224
+	BEQ skip242
 	FMOVD 0(R12), F2
 	FMOVD 0(R11), F3
 	WORD $0x4e63cc40 // fmla v0.2d, v2.2d, v3.2d
 	FMOVD (R11)(R0), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 
-skip224:
+skip242:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done220
+	B done237
 
-skip221:
+skip238:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip225
+	BLT skip243
 	PCALIGN $32
 
-loop226:
+loop244:
 	FMOVQ 0(R11), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc40 // fmla v0.2d, v2.2d, v31.2d
@@ -16032,20 +18566,20 @@ loop226:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop226
+	BGE loop244
 
-skip225:
+skip243:
 	TST R12, R12
-	BEQ skip227
+	BEQ skip245
 	FMOVD 0(R11), F2
 	FMOVD 0(R10), F3
 	WORD $0x4e63cc40 // fmla v0.2d, v2.2d, v3.2d
 	FMOVD (R10)(R0), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 
-skip227:
+skip245:
 
-done220:
+done237:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -16055,18 +18589,18 @@ done220:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip228
+	BEQ skip246
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 
-skip228:
+skip246:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip229
+	BEQ skip247
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F2
 	VDUP V2.D[0], V2.D2
@@ -16077,15 +18611,15 @@ skip228:
 	FMOVD 0(R11), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 
-skip229:
+skip247:
 	FMOVD F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
 	FMOVD F1, 0(R11)
 
-skip219:
+skip236:
 	CMP $2, R9
-	BNE skip230
+	BNE skip248
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -16093,7 +18627,7 @@ skip219:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip232
+	BEQ skip250
 	MOVD $0x00000008, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -16106,13 +18640,19 @@ skip219:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip233
+	BLT skip251
 	PCALIGN $32
 
-loop234:
-	PRFM 0(R10), PLDL2KEEP
+loop252:
+	MOVD R10, R14
 	MOVD 184(RSP), R17
 	ADD R17, R10
+
+fetch253:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch253
 	FMOVQ 0(R12), F4
 	WORD $0x3ce36985 // ldr q5, [x12, x3]
 	FMOVQ 0(R11), F6
@@ -16125,11 +18665,11 @@ loop234:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop234
+	BGE loop252
 
-skip233:
+skip251:
 	TST R13, R13
-	BEQ skip235
+	BEQ skip254
 	FMOVD 0(R12), F4
 	FMOVD (R12)(R3), F5
 	FMOVD 0(R11), F6
@@ -16139,21 +18679,21 @@ skip233:
 	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
 	WORD $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
 
-skip235:
+skip254:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done231
+	B done249
 
-skip232:
+skip250:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip236
+	BLT skip255
 	PCALIGN $32
 
-loop237:
+loop256:
 	FMOVQ 0(R11), F4
 	WORD $0x3ce36965 // ldr q5, [x11, x3]
 	FMOVQ 0(R10), F6
@@ -16166,11 +18706,11 @@ loop237:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop237
+	BGE loop256
 
-skip236:
+skip255:
 	TST R12, R12
-	BEQ skip238
+	BEQ skip257
 	FMOVD 0(R11), F4
 	FMOVD (R11)(R3), F5
 	FMOVD 0(R10), F6
@@ -16180,9 +18720,9 @@ skip236:
 	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
 	WORD $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
 
-skip238:
+skip257:
 
-done231:
+done249:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -16192,18 +18732,18 @@ done231:
 	MOVD p+0(FP), R12
 	MOVD 24(R12), R17
 	CMP R17, R11
-	BEQ skip239
+	BEQ skip258
 	MOVD p+0(FP), R11
 	FMOVD 24(R11), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 
-skip239:
+skip258:
 	MOVD p+0(FP), R11
 	MOVD 32(R11), R11
 	ADDS R11, R11
-	BEQ skip240
+	BEQ skip259
 	MOVD p+0(FP), R11
 	FMOVD 32(R11), F2
 	VDUP V2.D[0], V2.D2
@@ -16214,15 +18754,15 @@ skip239:
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc41 // fmla v1.2d, v2.2d, v31.2d
 
-skip240:
+skip259:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R11
 	ADD R10, R11
 	FMOVQ F1, 0(R11)
 
-skip230:
+skip248:
 	CMP $3, R9
-	BNE skip241
+	BNE skip260
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -16232,7 +18772,7 @@ skip230:
 	MOVD p+0(FP), R9
 	MOVD 160(R9), R9
 	TST R9, R9
-	BEQ skip243
+	BEQ skip262
 	MOVD $0x0000000c, R17
 	MUL R17, R9, R9
 	ADD $65535, R9
@@ -16244,13 +18784,19 @@ skip230:
 	MOVD p+0(FP), R11
 	MOVD 16(R11), R11
 	CMP $2, R11
-	BLT skip244
+	BLT skip263
 	PCALIGN $32
 
-loop245:
-	PRFM 0(R9), PLDL2KEEP
+loop264:
+	MOVD R9, R12
 	MOVD 192(RSP), R17
 	ADD R17, R9
+
+fetch265:
+	PRFM 0(R12), PLDL2KEEP
+	ADD $64, R12
+	CMP R9, R12
+	BLT fetch265
 	FMOVQ 0(R10), F6
 	WORD $0x3ce06947 // ldr q7, [x10, x0]
 	FMOVQ 0(R7), F8
@@ -16267,11 +18813,11 @@ loop245:
 	ADD $16, R7
 	SUB $2, R11
 	CMP $2, R11
-	BGE loop245
+	BGE loop264
 
-skip244:
+skip263:
 	TST R11, R11
-	BEQ skip246
+	BEQ skip266
 	FMOVD 0(R10), F6
 	FMOVD (R10)(R0), F7
 	FMOVD 0(R7), F8
@@ -16285,20 +18831,20 @@ skip244:
 	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
 
-skip246:
+skip266:
 	MOVD p+0(FP), R7
 	MOVD R9, 152(R7)
-	B done242
+	B done261
 
-skip243:
+skip262:
 	MOVD 8(RSP), R9
 	MOVD p+0(FP), R10
 	MOVD 16(R10), R10
 	CMP $2, R10
-	BLT skip247
+	BLT skip267
 	PCALIGN $32
 
-loop248:
+loop268:
 	FMOVQ 0(R9), F6
 	WORD $0x3ce06927 // ldr q7, [x9, x0]
 	FMOVQ 0(R7), F8
@@ -16315,11 +18861,11 @@ loop248:
 	ADD $16, R7
 	SUB $2, R10
 	CMP $2, R10
-	BGE loop248
+	BGE loop268
 
-skip247:
+skip267:
 	TST R10, R10
-	BEQ skip249
+	BEQ skip269
 	FMOVD 0(R9), F6
 	FMOVD (R9)(R0), F7
 	FMOVD 0(R7), F8
@@ -16333,9 +18879,9 @@ skip247:
 	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
 
-skip249:
+skip269:
 
-done242:
+done261:
 	MOVD p+0(FP), R7
 	MOVD 136(R7), R7
 	LSL $0x03, R7
@@ -16345,18 +18891,18 @@ done242:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip250
+	BEQ skip270
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
 	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 
-skip250:
+skip270:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip251
+	BEQ skip271
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F3
 	VDUP V3.D[0], V3.D2
@@ -16367,7 +18913,7 @@ skip250:
 	FMOVQ 0(R9), F31
 	WORD $0x4e7fcc61 // fmla v1.2d, v3.2d, v31.2d
 
-skip251:
+skip271:
 	FMOVQ F0, 0(R8)
 	MOVD R8, R9
 	ADD R7, R9
@@ -16378,18 +18924,18 @@ skip251:
 	MOVD p+0(FP), R10
 	MOVD 24(R10), R17
 	CMP R17, R9
-	BEQ skip252
+	BEQ skip272
 	MOVD p+0(FP), R9
 	FMOVD 24(R9), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 
-skip252:
+skip272:
 	MOVD p+0(FP), R9
 	MOVD 32(R9), R9
 	ADDS R9, R9
-	BEQ skip253
+	BEQ skip273
 	MOVD p+0(FP), R9
 	FMOVD 32(R9), F2
 	VDUP V2.D[0], V2.D2
@@ -16400,27 +18946,27 @@ skip252:
 	FMOVD 16(R9), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 
-skip253:
+skip273:
 	FMOVD F0, 16(R8)
 	ADD R7, R8
 	FMOVD F1, 16(R8)
 
-skip241:
+skip260:
 	B next2
 
-skip204:
+skip220:
 	CMP $1, R7
-	BNE skip254
+	BNE skip274
 	MOVD p+0(FP), R7
 	MOVD 64(R7), R7
 	MOVD 16(RSP), R8
 	MOVD p+0(FP), R9
 	MOVD 8(R9), R9
 	CMP $4, R9
-	BLT skip255
+	BLT skip275
 	PCALIGN $32
 
-loop256:
+loop276:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -16428,7 +18974,7 @@ loop256:
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip258
+	BEQ skip278
 	MOVD $0x00000008, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -16441,13 +18987,19 @@ loop256:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip259
+	BLT skip279
 	PCALIGN $32
 
-loop260:
-	PRFM 0(R10), PLDL2KEEP
+loop280:
+	MOVD R10, R14
 	MOVD 200(RSP), R17
 	ADD R17, R10
+
+fetch281:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch281
 	FMOVQ 0(R11), F4
 	FMOVQ 0(R12), F31
 	WORD $0x4e7fcc80 // fmla v0.2d, v4.2d, v31.2d
@@ -16462,11 +19014,11 @@ loop260:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop260
+	BGE loop280
 
-skip259:
+skip279:
 	TST R13, R13
-	BEQ skip261
+	BEQ skip282
 	FMOVD 0(R11), F4
 	FMOVD 0(R12), F5
 	WORD $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
@@ -16478,21 +19030,21 @@ skip259:
 	FMOVD (R12)(R6), F5
 	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 
-skip261:
+skip282:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done257
+	B done277
 
-skip258:
+skip278:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip262
+	BLT skip283
 	PCALIGN $32
 
-loop263:
+loop284:
 	FMOVQ 0(R10), F4
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc80 // fmla v0.2d, v4.2d, v31.2d
@@ -16507,11 +19059,11 @@ loop263:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop263
+	BGE loop284
 
-skip262:
+skip283:
 	TST R12, R12
-	BEQ skip264
+	BEQ skip285
 	FMOVD 0(R10), F4
 	FMOVD 0(R11), F5
 	WORD $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
@@ -16523,9 +19075,9 @@ skip262:
 	FMOVD (R11)(R6), F5
 	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 
-skip264:
+skip285:
 
-done257:
+done277:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -16534,63 +19086,63 @@ done257:
 	MOVD p+0(FP), R11
 	MOVD 24(R11), R17
 	CMP R17, R10
-	BEQ skip265
+	BEQ skip286
 	MOVD p+0(FP), R10
 	FMOVD 24(R10), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 
-skip265:
+skip286:
 	MOVD p+0(FP), R10
 	MOVD 32(R10), R10
 	ADDS R10, R10
-	BEQ skip266
+	BEQ skip287
 	MOVD p+0(FP), R10
 	FMOVD 32(R10), F1
 	VDUP V1.D[0], V1.D2
 	FMOVQ 0(R8), F31
 	WORD $0x4e7fcc20 // fmla v0.2d, v1.2d, v31.2d
 
-skip266:
+skip287:
 	FMOVQ F0, 0(R8)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	MOVD $0x3ff0000000000000, R10
 	MOVD p+0(FP), R11
 	MOVD 24(R11), R17
 	CMP R17, R10
-	BEQ skip267
+	BEQ skip288
 	MOVD p+0(FP), R10
 	FMOVD 24(R10), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 
-skip267:
+skip288:
 	MOVD p+0(FP), R10
 	MOVD 32(R10), R10
 	ADDS R10, R10
-	BEQ skip268
+	BEQ skip289
 	MOVD p+0(FP), R10
 	FMOVD 32(R10), F1
 	VDUP V1.D[0], V1.D2
 	FMOVQ 16(R8), F31
 	WORD $0x4e7fcc20 // fmla v0.2d, v1.2d, v31.2d
 
-skip268:
+skip289:
 	FMOVQ F0, 16(R8)
 	ADD R3<<2, R7, R7
 	ADD $32, R8
 	SUB $4, R9
 	CMP $4, R9
-	BGE loop256
+	BGE loop276
 
-skip255:
+skip275:
 	CMP $1, R9
-	BNE skip269
+	BNE skip290
 	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip271
+	BEQ skip292
 	MOVD $0x00000002, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -16603,13 +19155,19 @@ skip255:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip272
+	BLT skip293
 	PCALIGN $32
 
-loop273:
-	PRFM 0(R10), PLDL2KEEP
+loop294:
+	MOVD R10, R14
 	MOVD 208(RSP), R17
 	ADD R17, R10
+
+fetch295:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch295
 	FMOVQ 0(R12), F1
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc20 // fmla v0.2d, v1.2d, v31.2d
@@ -16617,30 +19175,30 @@ loop273:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop273
+	BGE loop294
 
-skip272:
+skip293:
 	TST R13, R13
-	BEQ skip274
+	BEQ skip296
 	FMOVD 0(R12), F1
 	FMOVD 0(R11), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 
-skip274:
+skip296:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done270
+	B done291
 
-skip271:
+skip292:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip275
+	BLT skip297
 	PCALIGN $32
 
-loop276:
+loop298:
 	FMOVQ 0(R11), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // fmla v0.2d, v1.2d, v31.2d
@@ -16648,18 +19206,18 @@ loop276:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop276
+	BGE loop298
 
-skip275:
+skip297:
 	TST R12, R12
-	BEQ skip277
+	BEQ skip299
 	FMOVD 0(R11), F1
 	FMOVD 0(R10), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 
-skip277:
+skip299:
 
-done270:
+done291:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -16668,35 +19226,35 @@ done270:
 	MOVD p+0(FP), R11
 	MOVD 24(R11), R17
 	CMP R17, R10
-	BEQ skip278
+	BEQ skip300
 	MOVD p+0(FP), R10
 	FMOVD 24(R10), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 
-skip278:
+skip300:
 	MOVD p+0(FP), R10
 	MOVD 32(R10), R10
 	ADDS R10, R10
-	BEQ skip279
+	BEQ skip301
 	MOVD p+0(FP), R10
 	FMOVD 32(R10), F1
 	VDUP V1.D[0], V1.D2
 	FMOVD 0(R8), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 
-skip279:
+skip301:
 	FMOVD F0, 0(R8)
 
-skip269:
+skip290:
 	CMP $2, R9
-	BNE skip280
+	BNE skip302
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	MOVD p+0(FP), R10
 	MOVD 160(R10), R10
 	TST R10, R10
-	BEQ skip282
+	BEQ skip304
 	MOVD $0x00000004, R17
 	MUL R17, R10, R10
 	ADD $65535, R10
@@ -16709,13 +19267,19 @@ skip269:
 	MOVD p+0(FP), R13
 	MOVD 16(R13), R13
 	CMP $2, R13
-	BLT skip283
+	BLT skip305
 	PCALIGN $32
 
-loop284:
-	PRFM 0(R10), PLDL2KEEP
+loop306:
+	MOVD R10, R14
 	MOVD 216(RSP), R17
 	ADD R17, R10
+
+fetch307:
+	PRFM 0(R14), PLDL2KEEP
+	ADD $64, R14
+	CMP R10, R14
+	BLT fetch307
 	FMOVQ 0(R11), F2
 	FMOVQ 0(R12), F31
 	WORD $0x4e7fcc40 // fmla v0.2d, v2.2d, v31.2d
@@ -16725,32 +19289,32 @@ loop284:
 	ADD $16, R12
 	SUB $2, R13
 	CMP $2, R13
-	BGE loop284
+	BGE loop306
 
-skip283:
+skip305:
 	TST R13, R13
-	BEQ skip285
+	BEQ skip308
 	FMOVD 0(R11), F2
 	FMOVD 0(R12), F3
 	WORD $0x4e63cc40 // fmla v0.2d, v2.2d, v3.2d
 	FMOVD (R12)(R3), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 
-skip285:
+skip308:
 	MOVD p+0(FP), R11
 	MOVD R10, 152(R11)
-	B done281
+	B done303
 
-skip282:
+skip304:
 	MOVD 8(RSP), R10
 	MOVD R7, R11
 	MOVD p+0(FP), R12
 	MOVD 16(R12), R12
 	CMP $2, R12
-	BLT skip286
+	BLT skip309
 	PCALIGN $32
 
-loop287:
+loop310:
 	FMOVQ 0(R10), F2
 	FMOVQ 0(R11), F31
 	WORD $0x4e7fcc40 // fmla v0.2d, v2.2d, v31.2d
@@ -16760,20 +19324,20 @@ loop287:
 	ADD $16, R11
 	SUB $2, R12
 	CMP $2, R12
-	BGE loop287
+	BGE loop310
 
-skip286:
+skip309:
 	TST R12, R12
-	BEQ skip288
+	BEQ skip311
 	FMOVD 0(R10), F2
 	FMOVD 0(R11), F3
 	WORD $0x4e63cc40 // fmla v0.2d, v2.2d, v3.2d
 	FMOVD (R11)(R3), F3
 	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
 
-skip288:
+skip311:
 
-done281:
+done303:
 	MOVD p+0(FP), R10
 	MOVD 136(R10), R10
 	LSL $0x03, R10
@@ -16782,36 +19346,36 @@ done281:
 	MOVD p+0(FP), R11
 	MOVD 24(R11), R17
 	CMP R17, R10
-	BEQ skip289
+	BEQ skip312
 	MOVD p+0(FP), R10
 	FMOVD 24(R10), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 
-skip289:
+skip312:
 	MOVD p+0(FP), R10
 	MOVD 32(R10), R10
 	ADDS R10, R10
-	BEQ skip290
+	BEQ skip313
 	MOVD p+0(FP), R10
 	FMOVD 32(R10), F1
 	VDUP V1.D[0], V1.D2
 	FMOVQ 0(R8), F31
 	WORD $0x4e7fcc20 // fmla v0.2d, v1.2d, v31.2d
 
-skip290:
+skip313:
 	FMOVQ F0, 0(R8)
 
-skip280:
+skip302:
 	CMP $3, R9
-	BNE skip291
+	BNE skip314
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD p+0(FP), R9
 	MOVD 160(R9), R9
 	TST R9, R9
-	BEQ skip293
+	BEQ skip316
 	MOVD $0x00000006, R17
 	MUL R17, R9, R9
 	ADD $65535, R9
@@ -16823,13 +19387,19 @@ skip280:
 	MOVD p+0(FP), R11
 	MOVD 16(R11), R11
 	CMP $2, R11
-	BLT skip294
+	BLT skip317
 	PCALIGN $32
 
-loop295:
-	PRFM 0(R9), PLDL2KEEP
+loop318:
+	MOVD R9, R12
 	MOVD 224(RSP), R17
 	ADD R17, R9
+
+fetch319:
+	PRFM 0(R12), PLDL2KEEP
+	ADD $64, R12
+	CMP R9, R12
+	BLT fetch319
 	FMOVQ 0(R10), F3
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcc60 // fmla v0.2d, v3.2d, v31.2d
@@ -16842,11 +19412,11 @@ loop295:
 	ADD $16, R7
 	SUB $2, R11
 	CMP $2, R11
-	BGE loop295
+	BGE loop318
 
-skip294:
+skip317:
 	TST R11, R11
-	BEQ skip296
+	BEQ skip320
 	FMOVD 0(R10), F3
 	FMOVD 0(R7), F4
 	WORD $0x4e64cc60 // fmla v0.2d, v3.2d, v4.2d
@@ -16856,20 +19426,20 @@ skip294:
 	FMOVD 0(R16), F4
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 
-skip296:
+skip320:
 	MOVD p+0(FP), R7
 	MOVD R9, 152(R7)
-	B done292
+	B done315
 
-skip293:
+skip316:
 	MOVD 8(RSP), R9
 	MOVD p+0(FP), R10
 	MOVD 16(R10), R10
 	CMP $2, R10
-	BLT skip297
+	BLT skip321
 	PCALIGN $32
 
-loop298:
+loop322:
 	FMOVQ 0(R9), F3
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcc60 // fmla v0.2d, v3.2d, v31.2d
@@ -16882,11 +19452,11 @@ loop298:
 	ADD $16, R7
 	SUB $2, R10
 	CMP $2, R10
-	BGE loop298
+	BGE loop322
 
-skip297:
+skip321:
 	TST R10, R10
-	BEQ skip299
+	BEQ skip323
 	FMOVD 0(R9), F3
 	FMOVD 0(R7), F4
 	WORD $0x4e64cc60 // fmla v0.2d, v3.2d, v4.2d
@@ -16896,9 +19466,9 @@ skip297:
 	FMOVD 0(R16), F4
 	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 
-skip299:
+skip323:
 
-done292:
+done315:
 	MOVD p+0(FP), R7
 	MOVD 136(R7), R7
 	LSL $0x03, R7
@@ -16907,54 +19477,54 @@ done292:
 	MOVD p+0(FP), R9
 	MOVD 24(R9), R17
 	CMP R17, R7
-	BEQ skip300
+	BEQ skip324
 	MOVD p+0(FP), R7
 	FMOVD 24(R7), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 
-skip300:
+skip324:
 	MOVD p+0(FP), R7
 	MOVD 32(R7), R7
 	ADDS R7, R7
-	BEQ skip301
+	BEQ skip325
 	MOVD p+0(FP), R7
 	FMOVD 32(R7), F1
 	VDUP V1.D[0], V1.D2
 	FMOVQ 0(R8), F31
 	WORD $0x4e7fcc20 // fmla v0.2d, v1.2d, v31.2d
 
-skip301:
+skip325:
 	FMOVQ F0, 0(R8)
 	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
 	MOVD $0x3ff0000000000000, R7
 	MOVD p+0(FP), R9
 	MOVD 24(R9), R17
 	CMP R17, R7
-	BEQ skip302
+	BEQ skip326
 	MOVD p+0(FP), R7
 	FMOVD 24(R7), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 
-skip302:
+skip326:
 	MOVD p+0(FP), R7
 	MOVD 32(R7), R7
 	ADDS R7, R7
-	BEQ skip303
+	BEQ skip327
 	MOVD p+0(FP), R7
 	FMOVD 32(R7), F1
 	VDUP V1.D[0], V1.D2
 	FMOVD 16(R8), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 
-skip303:
+skip327:
 	FMOVD F0, 16(R8)
 
-skip291:
+skip314:
 	B next2
 
-skip254:
+skip274:
 
 next2:
 	MOVD 32(RSP), R7
@@ -17014,44 +19584,198 @@ loop2:
 	ADD R8<<3, R11, R11
 	FMOVQ 0(R10), F0
 	WORD $0x3ce06941 // ldr q1, [x10, x0]
-	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	FMOVQ F2, 0(R11)
-	WORD $0x4ec17802 // zip2 v2.2d, v0.2d, v1.2d
-	ADD R2<<0, R11, R16
-	FMOVQ F2, 0(R16)
 	ADD R0<<1, R10, R16
-	FMOVQ 0(R16), F0
-	WORD $0x3ce16941 // ldr q1, [x10, x1]
-	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	FMOVQ F2, 16(R11)
-	WORD $0x4ec17802 // zip2 v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R16), F2
+	WORD $0x3ce16943 // ldr q3, [x10, x1]
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	FMOVQ F4, 0(R11)
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	FMOVQ F4, 16(R11)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	ADD R2<<0, R11, R16
-	FMOVQ F2, 16(R16)
+	FMOVQ F0, 0(R16)
+	WORD $0x4ec37840 // zip2 v0.2d, v2.2d, v3.2d
+	ADD R2<<0, R11, R16
+	FMOVQ F0, 16(R16)
 	FMOVQ 16(R10), F0
 	ADD R0<<0, R10, R16
 	FMOVQ 16(R16), F1
-	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	ADD R2<<1, R11, R16
-	FMOVQ F2, 0(R16)
-	WORD $0x4ec17802 // zip2 v2.2d, v0.2d, v1.2d
-	ADD R3<<0, R11, R16
-	FMOVQ F2, 0(R16)
 	ADD R0<<1, R10, R16
-	FMOVQ 16(R16), F0
+	FMOVQ 16(R16), F2
 	ADD R1<<0, R10, R16
-	FMOVQ 16(R16), F1
-	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	FMOVQ 16(R16), F3
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
 	ADD R2<<1, R11, R16
-	FMOVQ F2, 16(R16)
-	WORD $0x4ec17802 // zip2 v2.2d, v0.2d, v1.2d
+	FMOVQ F4, 0(R16)
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	ADD R2<<1, R11, R16
+	FMOVQ F4, 16(R16)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	ADD R3<<0, R11, R16
-	FMOVQ F2, 16(R16)
+	FMOVQ F0, 0(R16)
+	WORD $0x4ec37840 // zip2 v0.2d, v2.2d, v3.2d
+	ADD R3<<0, R11, R16
+	FMOVQ F0, 16(R16)
 	CMP R9, R8
 	ADD $4, R8, R8
 	BLT loop2
 	CMP R7, R6
 	ADD $4, R6, R6
 	BLT loop1
+	RET
+
+// func gatherTilesNEON(vectors []float64, table []float64, offsets []int, width int)
+TEXT ·gatherTilesNEON(SB), NOSPLIT, $0-80
+	MOVD offsets_base+48(FP), R0
+	MOVD vectors_base+0(FP), R1
+	MOVD table_base+24(FP), R2
+	MOVD offsets_len+56(FP), R3
+	CMP $4, R3
+	BLT skip1
+	PCALIGN $32
+
+loop2:
+	MOVD 0(R0), R6
+	ADD R6<<3, R2, R6
+	MOVD 8(R0), R7
+	ADD R7<<3, R2, R7
+	MOVD 16(R0), R8
+	ADD R8<<3, R2, R8
+	MOVD 24(R0), R9
+	ADD R9<<3, R2, R9
+	MOVD R1, R10
+	MOVD width+72(FP), R11
+	CMP $4, R11
+	BLT skip3
+	PCALIGN $32
+
+loop4:
+	FMOVQ 0(R6), F0
+	FMOVQ 0(R7), F1
+	FMOVQ 0(R8), F2
+	FMOVQ 0(R9), F3
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	FMOVQ F4, 0(R10)
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	FMOVQ F4, 16(R10)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 512(R10)
+	WORD $0x4ec37840 // zip2 v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 528(R10)
+	FMOVQ 16(R6), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 16(R8), F2
+	FMOVQ 16(R9), F3
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	FMOVQ F4, 1024(R10)
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	FMOVQ F4, 1040(R10)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 1536(R10)
+	WORD $0x4ec37840 // zip2 v0.2d, v2.2d, v3.2d
+	FMOVQ F0, 1552(R10)
+	ADD $32, R6
+	ADD $32, R7
+	ADD $32, R8
+	ADD $32, R9
+	ADD $2048, R10
+	SUB $4, R11
+	CMP $4, R11
+	BGE loop4
+
+skip3:
+	ADD $32, R0
+	ADD $32, R1
+	SUB $4, R3
+	CMP $4, R3
+	BGE loop2
+
+skip1:
+	RET
+
+// func scatterTilesNEON(vectors []float64, table []float64, offsets []int, width int)
+TEXT ·scatterTilesNEON(SB), NOSPLIT, $0-80
+	MOVD offsets_base+48(FP), R0
+	MOVD vectors_base+0(FP), R1
+	MOVD table_base+24(FP), R2
+	MOVD offsets_len+56(FP), R3
+	CMP $4, R3
+	BLT skip1
+	PCALIGN $32
+
+loop2:
+	MOVD 0(R0), R6
+	ADD R6<<3, R2, R6
+	MOVD 8(R0), R7
+	ADD R7<<3, R2, R7
+	MOVD 16(R0), R8
+	ADD R8<<3, R2, R8
+	MOVD 24(R0), R9
+	ADD R9<<3, R2, R9
+	MOVD R1, R10
+	MOVD width+72(FP), R11
+	CMP $4, R11
+	BLT skip3
+	PCALIGN $32
+
+loop4:
+	FMOVQ 0(R10), F0
+	FMOVQ 512(R10), F1
+	FMOVQ 1024(R10), F2
+	FMOVQ 1536(R10), F3
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	FMOVQ 0(R6), F31
+	WORD $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
+	FMOVQ F4, 0(R6)
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	FMOVQ 16(R6), F31
+	WORD $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
+	FMOVQ F4, 16(R6)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 0(R7)
+	WORD $0x4ec37840 // zip2 v0.2d, v2.2d, v3.2d
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 16(R7)
+	FMOVQ 16(R10), F0
+	FMOVQ 528(R10), F1
+	FMOVQ 1040(R10), F2
+	FMOVQ 1552(R10), F3
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F31
+	WORD $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
+	FMOVQ F4, 0(R8)
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	FMOVQ 16(R8), F31
+	WORD $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
+	FMOVQ F4, 16(R8)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F31
+	WORD $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 0(R9)
+	WORD $0x4ec37840 // zip2 v0.2d, v2.2d, v3.2d
+	FMOVQ 16(R9), F31
+	WORD $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 16(R9)
+	ADD $32, R6
+	ADD $32, R7
+	ADD $32, R8
+	ADD $32, R9
+	ADD $2048, R10
+	SUB $4, R11
+	CMP $4, R11
+	BGE loop4
+
+skip3:
+	ADD $32, R0
+	ADD $32, R1
+	SUB $4, R3
+	CMP $4, R3
+	BGE loop2
+
+skip1:
 	RET
 
 // func multiplyAddsNEON(n int) float64
@@ -17069,7 +19793,7 @@ TEXT ·multiplyAddsNEON(SB), NOSPLIT, $0-16
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	FMOVQ 2480(R19), F12
+	FMOVQ 2528(R19), F12
 	MOVD n+0(FP), R0
 	CMP $24, R0
 	BLT skip1

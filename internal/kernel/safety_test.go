@@ -20,18 +20,28 @@ type boundsCase struct {
 }
 
 func boundsCases() []boundsCase {
-	vectors := func(data []float64) Operand { return Operand{Data: data, Step: 70} }
-	scalars := func(data []float64) Operand { return Operand{Data: data, Step: 2, Scalar: true} }
-	const threeVectors, threeScalars = 2*70 + Lanes, 5
+	const threeScalars = 5
+	offsets := []int{0, 24, 8, 8, 16, 0, 8, 24}
 	first := make([]float64, 9)
 	cases := []boundsCase{
 		{"Dot", []int{9}, func(s [4][]float64) { Dot(first, s[0]) }},
 		{"Transpose", []int{6*8 + 5, 4*9 + 7}, func(s [4][]float64) { Transpose(s[0], 8, s[1], 9, 5, 7) }},
-		{"Rows", []int{3 * Lanes, threeScalars, threeVectors, threeVectors}, func(s [4][]float64) {
-			Rows(s[0], 3, scalars(s[1]), vectors(s[2]), vectors(s[3]), 1, 1)
-		}},
-		{"RowsDot", []int{Lanes, threeVectors, threeScalars}, func(s [4][]float64) { RowsDot(s[0], 3, vectors(s[1]), scalars(s[2]), 1, 1) }},
-		{"LaneDots", []int{3, threeVectors, threeVectors}, func(s [4][]float64) { LaneDots(s[0], 3, vectors(s[1]), vectors(s[2]), 1) }},
+		{"Gather", []int{7*Lanes + 8, 32}, func(s [4][]float64) { Gather(s[0], s[1], offsets, 8) }},
+		{"ScatterAdd", []int{7*Lanes + 8, 32}, func(s [4][]float64) { ScatterAdd(s[0], s[1], offsets, 8) }},
+	}
+	for _, n := range []int{Lanes, 43} {
+		threeVectors := 2*70 + n
+		cases = append(cases,
+			boundsCase{"Rows", []int{3 * n, threeScalars, threeVectors, threeVectors}, func(s [4][]float64) {
+				Rows(s[0], 3, n, &Operand{s[1], 2, true}, &Operand{s[2], 70, false}, &Operand{s[3], 70, false}, 1, 1)
+			}},
+			boundsCase{"Rows with no factor", []int{3 * n, threeVectors}, func(s [4][]float64) { Rows(s[0], 3, n, &Operand{s[1], 70, false}, nil, nil, 2, 1) }},
+			boundsCase{"RowsDot", []int{n, threeVectors, threeScalars}, func(s [4][]float64) {
+				RowsDot(s[0], 3, n, &Operand{s[1], 70, false}, &Operand{s[2], 2, true}, 1, 1)
+			}},
+			boundsCase{"LaneDots", []int{3, threeVectors, threeVectors}, func(s [4][]float64) {
+				LaneDots(s[0], 3, n, &Operand{s[1], 70, false}, &Operand{s[2], 70, false}, 1)
+			}})
 	}
 	for form := range 4 {
 		const m, n, k, stride = 5, 39, 17, 40
@@ -73,7 +83,7 @@ func TestShortOperandsPanic(t *testing.T) {
 func TestBadLayoutsPanic(t *testing.T) {
 	x := make([]float64, 5*Lanes)
 	for _, a := range []Operand{{Data: x, Step: -1}, {Data: x, Step: math.MaxInt/2 + 1}, {Data: x, Scalar: true}} {
-		if !panics(func() { LaneDots(x, 5, a, Operand{}, 1) }) || !panics(func() { RowsDot(x, 5, a, Operand{}, 1, 0) }) {
+		if !panics(func() { LaneDots(x, 5, Lanes, &a, nil, 1) }) || !panics(func() { RowsDot(x, 5, Lanes, &a, nil, 1, 0) }) {
 			t.Errorf("step %d with Scalar %v was accepted", a.Step, a.Scalar)
 		}
 	}

@@ -25,7 +25,7 @@ func Transpose(dst []float64, ldd int, src []float64, lds int, rows, cols int) {
 
 // transpose does one block. Assembly works in whole tiles of 4×4.
 func transpose(dst []float64, ldd int, src []float64, lds int, rows, cols int) {
-	if min(rows, cols) < 4 {
+	if min(rows, cols) < tileSide {
 		transposeTilesGo(dst, ldd, src, lds, rows, cols)
 	} else {
 		transposeTiles(dst, ldd, src, lds, rows, cols)

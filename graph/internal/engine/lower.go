@@ -15,7 +15,8 @@ type lowering struct {
 	views    map[origin]view
 	readings map[origin]int // within the stretch
 	bases    map[window]int
-	fetched  map[int]bool          // bases whose next tile some product prefetches
+	aheads   map[int]*prefetch     // by instruction
+	pauses   []pause               // by instruction
 	carries  map[op.Primitive]view // what each previous node reads, which lasts from tile to tile
 	joins    map[*op.Node]view     // the memory of each Concat that a part has been written into
 	arrays   []stream              // read or written row by row
@@ -30,7 +31,7 @@ type lowering struct {
 func lower(a *assembler, s *stretch, nodes []*op.Node) (arenaSize, operands int) {
 	l := &lowering{
 		assembler: a, stretch: s,
-		views: map[origin]view{}, readings: map[origin]int{}, bases: map[window]int{}, fetched: map[int]bool{},
+		views: map[origin]view{}, readings: map[origin]int{}, bases: map[window]int{}, aheads: map[int]*prefetch{},
 		carries: map[op.Primitive]view{}, joins: map[*op.Node]view{},
 	}
 	for _, n := range nodes {
@@ -38,28 +39,46 @@ func lower(a *assembler, s *stretch, nodes []*op.Node) (arenaSize, operands int)
 			l.readings[a.originOf(in)]++
 		}
 	}
-	for _, n := range nodes {
-		in := make([]view, len(n.In))
-		for i, operand := range n.In {
-			in[i] = l.read(operand)
+	for _, run := range runsOf(nodes) {
+		for _, n := range run {
+			l.arity = max(l.arity, len(n.In))
 		}
-		l.arity = max(l.arity, len(in))
-		if _, ok := n.Prim.(feedback); ok {
-			l.copy(l.carries[n.In[1].Prim], in[0])
-		} else if n.Shape.Rows {
-			l.define(n, l.rowValue(n, in))
+		if len(run) > 1 {
+			l.lowerStrips(run)
 		} else {
-			l.rowTotal(n, in)
+			l.lowerNode(run[0])
 		}
-		for _, b := range l.borrowed {
-			if b.readings--; b.readings == 0 {
-				l.idle = append(l.idle, b)
-			}
-		}
-		l.borrowed = l.borrowed[:0]
+		l.giveBack()
+		l.notePauses(run)
 	}
 	l.prefetchStreams()
 	return l.arena, l.arity
+}
+
+func (l *lowering) lowerNode(n *op.Node) {
+	in := make([]view, len(n.In))
+	for i, operand := range n.In {
+		in[i] = l.read(operand)
+	}
+	if _, ok := n.Prim.(feedback); ok {
+		l.copy(l.carries[n.In[1].Prim], in[0])
+	} else if n.Shape.Rows {
+		v := l.rowValue(n, in)
+		l.remember(l.originOf(n), v)
+		l.store(n, v)
+	} else {
+		l.rowTotal(n, in)
+	}
+}
+
+// giveBack frees the buffers whose last reader has been emitted.
+func (l *lowering) giveBack() {
+	for _, b := range l.borrowed {
+		if b.readings--; b.readings == 0 {
+			l.idle = append(l.idle, b)
+		}
+	}
+	l.borrowed = l.borrowed[:0]
 }
 
 func (l *lowering) emit(code instruction) { l.stretch.code = append(l.stretch.code, code) }
@@ -127,9 +146,8 @@ func (l *lowering) storage(n *op.Node) (view, bool) {
 	return packed(l.window(memory, stride), n.Shape.Dims[1:], nil), true
 }
 
-// define records a node's value, and stores it if it is needed outside the stretch.
-func (l *lowering) define(n *op.Node, v view) {
-	l.remember(l.originOf(n), v)
+// store writes out a node's value, if it is needed outside the stretch and was not made there.
+func (l *lowering) store(n *op.Node, v view) {
 	if stored, ok := l.storage(n); ok && n.IsView() {
 		l.copy(stored, v)
 	} else if !l.staysTiled(n) {

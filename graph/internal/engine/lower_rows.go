@@ -45,7 +45,13 @@ func (l *lowering) rowValue(n *op.Node, in []view) view {
 		}
 		return dst
 	case op.Elementwise:
-		return l.elementwise(n, p, in)
+		for i := range in {
+			in[i] = in[i].broadcast(dims)
+		}
+		in = l.mapOperands(p, in)
+		dst := l.destination(n, in...)
+		l.mapInto(dst, p, in)
+		return dst
 	case op.Gather:
 		return l.gather(n, in[0], l.pack(in[1]))
 	case op.Project:
@@ -62,30 +68,30 @@ func (l *lowering) rowValue(n *op.Node, in []view) view {
 	panic(fmt.Sprintf("engine: %v is tiled, but has no instructions", n.Prim))
 }
 
-func (l *lowering) elementwise(n *op.Node, p op.Elementwise, in []view) view {
+// mapOperands packs the operands that an element-wise op cannot read through their strides, or only slowly.
+func (l *lowering) mapOperands(p op.Elementwise, in []view) []view {
 	// A kernel that reads through strides takes longer to call, which shows in a narrow op.
 	const narrow = 2
-	arithmetic, strided := p.(op.Arithmetic)
-	allPacked := true
+	_, strided := p.(op.Arithmetic)
 	for i := range in {
-		in[i] = in[i].broadcast(n.Shape.Dims[1:])
 		if width := in[i].width(); in[i].uniform && l.stretch.tiling.count > 1 && (width <= narrow || !strided && width <= maxSpread) {
 			in[i] = l.spread(in[i])
 		} else if !strided {
 			in[i] = l.pack(in[i])
 		}
-		allPacked = allPacked && in[i].isPacked()
 	}
-	dst := l.destination(n, in...)
-	switch {
-	case !allPacked:
-		l.arithmetic(dst, arithmetic, in)
-	case strided:
-		l.emit(flatArithmetic(arithmetic, dst, in))
-	default:
+	return in
+}
+
+func (l *lowering) mapInto(dst view, p op.Elementwise, in []view) {
+	switch arithmetic, strided := p.(op.Arithmetic); {
+	case !strided:
 		l.emit(flatMap(p, dst, in))
+	case slices.ContainsFunc(in, func(v view) bool { return !v.isPacked() }):
+		l.arithmetic(dst, arithmetic, in)
+	default:
+		l.emit(flatArithmetic(arithmetic, dst, in))
 	}
-	return dst
 }
 
 // maxSpread is the widest value that is worth keeping in the cache.
@@ -129,13 +135,15 @@ func flatArithmetic(p op.Arithmetic, dst view, in []view) instruction {
 		return func(f *frame) { kernel.Mul(f.at(to)[:size], f.at(a), f.at(b)) }
 	case p.Product:
 		return func(f *frame) { kernel.Product(f.at(to)[:size], f.at(a), f.at(b), alpha, beta) }
+	case p.Addend && alpha == 1 && beta == 1:
+		return func(f *frame) { kernel.Add(f.at(to)[:size], f.at(a), f.at(c)) }
+	case p.Addend && alpha == 1 && beta == -1:
+		return func(f *frame) { kernel.Sub(f.at(to)[:size], f.at(a), f.at(c)) }
 	case p.Addend:
 		return func(f *frame) { kernel.Linear(f.at(to)[:size], f.at(a), f.at(c), alpha, beta) }
 	}
 	return func(f *frame) { kernel.Affine(f.at(to)[:size], f.at(a), alpha, beta) }
 }
-
-var ones = kernel.Operand{Data: []float64{1}, Scalar: true}
 
 // arithmetic reads its operands through their strides, so nothing is broadcast in memory.
 func (l *lowering) arithmetic(dst view, p op.Arithmetic, in []view) {
@@ -146,18 +154,16 @@ func (l *lowering) arithmetic(dst view, p op.Arithmetic, in []view) {
 	if p.Addend {
 		c = &in[len(in)-1]
 	}
-	loop, shifts := newLoop(&dst, &in[0], b, c), !p.Addend && p.Beta != 0
+	loop := newLoop(&dst, &in[0], b, c)
 	if loop.accesses[0].step != lanes {
 		loop.split()
 	}
 	l.emit(func(f *frame) {
 		to, use := f.at(dst.place), &loop.accesses
-		for _, at := range loop.starts {
-			addend := use[3].operand(f, at[3])
-			if shifts {
-				addend = ones
-			}
-			kernel.Rows(to[at[0]:at[0]+loop.run*lanes], loop.run, use[1].operand(f, at[1]), use[2].operand(f, at[2]), addend, p.Alpha, p.Beta)
+		var a, b, c kernel.Operand
+		for i := range loop.starts {
+			at := &loop.starts[i]
+			kernel.Rows(to[at[0]:], loop.run, lanes, use[1].operand(&a, f, at[1]), use[2].operand(&b, f, at[2]), use[3].operand(&c, f, at[3]), p.Alpha, p.Beta)
 		}
 	})
 }
@@ -168,11 +174,11 @@ func (l *lowering) copy(dst, src view) { l.arithmetic(dst, op.Arithmetic{Alpha: 
 func (l *lowering) project(n *op.Node, p op.Project, x, w view) view {
 	dst := l.destination(n)
 	k, m, stride := n.In[0].Shape.Last(), n.Shape.Last(), n.In[1].Shape.Last()
-	vectors, next := x.width()/k, l.lookAhead(x, k, m)
+	vectors, next := x.width()/k, l.lookAhead()
 	l.emit(func(f *frame) {
 		to, from, matrix := f.at(dst.place), f.at(x.place), f.at(w.place)
 		for i := range vectors {
-			kernel.GemmAhead(!p.Transposed, false, m, lanes, k, 1, matrix, stride, from[i*k*lanes:], lanes, 0, to[i*m*lanes:], lanes, next.part(f, i))
+			kernel.GemmAhead(!p.Transposed, false, m, lanes, k, 1, matrix, stride, from[i*k*lanes:], lanes, 0, to[i*m*lanes:], lanes, next.part(f, i, vectors))
 		}
 	})
 	return dst

@@ -13,13 +13,7 @@ func (l *lowering) rowTotal(n *op.Node, in []view) {
 	partial := place{base: partialBase, offset: l.stretch.addTotal(l.assembler, n)}
 	switch p := n.Prim.(type) {
 	case op.Sum:
-		factors := factorsOf(n, in)
-		if inner := p.Axes >> 1; inner != 0 {
-			sums := l.scratch(n.Shape.Dims)
-			l.sumWithinRows(sums, inner, factors)
-			factors = []view{sums}
-		}
-		l.sumLanes(partial, factors)
+		l.sumOverRows(partial, p.Axes>>1, factorsOf(n, in))
 	case op.ScatterAdd:
 		l.scatterAdd(n, partial, l.pack(in[0]), l.pack(in[1]))
 	default:
@@ -28,16 +22,23 @@ func (l *lowering) rowTotal(n *op.Node, in []view) {
 }
 
 func (l *lowering) contract(partial place, x, y view, k, m int) {
-	vectors, next := x.width()/k, l.lookAhead(x, k, m)
-	if next.size == 0 {
-		next = l.lookAhead(y, m, k)
-	}
+	vectors, next := x.width()/k, l.lookAhead()
 	l.emit(func(f *frame) {
 		sums, left, right := f.at(partial), f.at(x.place), f.at(y.place)
 		for i := range vectors {
-			kernel.GemmAhead(false, true, k, m, f.count, 1, left[i*k*lanes:], lanes, right[i*m*lanes:], lanes, 1, sums, m, next.part(f, i))
+			kernel.GemmAhead(false, true, k, m, f.count, 1, left[i*k*lanes:], lanes, right[i*m*lanes:], lanes, 1, sums, m, next.part(f, i, vectors))
 		}
 	})
+}
+
+// sumOverRows adds up a product over the tile's rows, and along some of a row's axes.
+func (l *lowering) sumOverRows(partial place, inner op.Axes, factors []view) {
+	if inner != 0 {
+		sums := l.scratch(inner.Drop(op.Shape{Dims: factors[0].dims}).Dims)
+		l.sumWithinRows(sums, inner, factors)
+		factors = []view{sums}
+	}
+	l.sumLanes(partial, factors)
 }
 
 // sumLanes adds up the lanes of each element of a product, leaving out the padding.
@@ -46,15 +47,16 @@ func (l *lowering) sumLanes(partial place, factors []view) {
 	loop := newLoop(&view{place: partial, dims: a.dims, strides: op.Strides(a.dims)}, a, b)
 	l.emit(func(f *frame) {
 		sums, use := f.at(partial), &loop.accesses
+		var a, b kernel.Operand
 		for _, at := range loop.starts {
-			x, y := use[1].operand(f, at[1]), use[2].operand(f, at[2])
+			x, y := use[1].operand(&a, f, at[1]), use[2].operand(&b, f, at[2])
 			for i := 0; f.count < lanes && i < loop.run; i++ {
 				padLanes(x.Data[i*x.Step:], f.count, 0)
-				if y.Data != nil && !y.Scalar {
+				if y != nil && !y.Scalar {
 					padLanes(y.Data[i*y.Step:], f.count, 0)
 				}
 			}
-			kernel.LaneDots(sums[at[0]:at[0]+loop.run], loop.run, x, y, 1)
+			kernel.LaneDots(sums[at[0]:at[0]+loop.run], loop.run, lanes, x, y, 1)
 		}
 	})
 }
@@ -81,13 +83,14 @@ func (l *lowering) sumWithinRows(dst view, axes op.Axes, factors []view) {
 	loop := newLoop(&spread, a, b)
 	l.emit(func(f *frame) {
 		to, use, previous := f.at(dst.place), &loop.accesses, -1
+		var a, b kernel.Operand
 		for _, at := range loop.starts {
 			keep := 0.0
 			if at[0] == previous {
 				keep = 1
 			}
 			previous = at[0]
-			kernel.RowsDot(to[at[0]:at[0]+lanes], loop.run, use[1].operand(f, at[1]), use[2].operand(f, at[2]), 1, keep)
+			kernel.RowsDot(to[at[0]:at[0]+lanes], loop.run, lanes, use[1].operand(&a, f, at[1]), use[2].operand(&b, f, at[2]), 1, keep)
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/seawhip/seawhip/graph/internal/op"
+	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
 
@@ -168,7 +169,7 @@ func (a *assembler) blockOf(o origin, t *tiling) *block {
 		return nil
 	}
 	if a.blocks[o] == nil {
-		a.blocks[o] = &block{o, t, make([]float64, t.count*lanes*o.width)}
+		a.blocks[o] = &block{origin: o, tiling: t, vectors: kernel.Allocate(t.count * lanes * o.width)}
 		a.plan.blocks = append(a.plan.blocks, a.blocks[o])
 	}
 	return a.blocks[o]
@@ -187,7 +188,7 @@ func (a *assembler) allocate(n *op.Node, size int) slot {
 		}
 	}
 	if memory == nil {
-		memory = make([]float64, size)
+		memory = kernel.Allocate(size)
 	}
 	a.slots[n], a.lent[n] = &memory, true
 	return &memory

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/seawhip/seawhip/graph/internal/op"
-	"github.com/seawhip/seawhip/internal/kernel"
 )
 
 // suitsPanels reports whether most of a stretch's work is on rows so wide that a tile of them
@@ -44,7 +43,8 @@ type panelOp struct {
 	dst      panelArray
 	in       []panelArray
 	operands [][]float64
-	partial  int // where its result is added to the partial sums, or −1
+	total    bool // it adds its result to the partial sums
+	offset   int  // of that result among them
 }
 
 // A panelArray is a worker's own memory, or else part of an array of the plan.
@@ -71,12 +71,11 @@ func (code panelCode) run(f *frame) {
 			o.operands[j] = o.in[j].at(f)
 		}
 		dst := o.dst.at(f)
+		if o.total {
+			dst = f.bases[partialBase][o.offset:][:o.dst.width]
+		}
 		if err := o.kernel(dst, o.operands); err != nil {
 			f.err = err
-		}
-		if o.partial >= 0 {
-			sums := f.bases[partialBase][o.partial:][:len(dst)]
-			kernel.Add(sums, sums, dst)
 		}
 	}
 }
@@ -129,7 +128,7 @@ func (a *assembler) newPanelCode(nodes []*op.Node, partials map[*op.Node]int, ro
 	}
 	arrays, owners, unread, idle := map[*op.Node]panelArray{}, map[*op.Node]*op.Node{}, map[*op.Node]int{}, map[int][][]float64{}
 	for _, n := range nodes {
-		o := panelOp{partial: -1, operands: make([][]float64, len(n.In))}
+		o := panelOp{operands: make([][]float64, len(n.In))}
 		var shapes []op.Shape
 		for _, in := range n.In {
 			array, inside := arrays[in]
@@ -139,7 +138,9 @@ func (a *assembler) newPanelCode(nodes []*op.Node, partials map[*op.Node]int, ro
 			o.in, shapes = append(o.in, array), append(shapes, inPanel(in.Shape))
 		}
 		switch size := inPanel(n.Shape).Size(); {
-		case n.Shape.Rows && !a.staysInStretch(n):
+		case !n.Shape.Rows:
+			o.total, o.offset, o.dst.width = true, partials[n], size
+		case !a.staysInStretch(n):
 			o.dst = panelArray{slot: a.slots[n], width: n.Shape.Width()}
 		case isRelabel(n):
 			arrays[n], owners[n] = o.in[0], owners[n.In[0]]
@@ -151,9 +152,7 @@ func (a *assembler) newPanelCode(nodes []*op.Node, partials map[*op.Node]int, ro
 		default:
 			o.dst.own = make([]float64, size)
 		}
-		if arrays[n] = o.dst; !n.Shape.Rows {
-			o.partial, idle[len(o.dst.own)] = partials[n], append(idle[len(o.dst.own)], o.dst.own)
-		} else if o.dst.slot == nil {
+		if arrays[n] = o.dst; o.dst.own != nil {
 			owners[n], unread[n] = n, len(a.users[n])
 		}
 		for _, in := range n.In {
@@ -164,7 +163,11 @@ func (a *assembler) newPanelCode(nodes []*op.Node, partials map[*op.Node]int, ro
 				}
 			}
 		}
-		o.kernel = n.Prim.Prepare(shapes, inPanel(n.Shape), nil)
+		if o.total {
+			o.kernel = n.Prim.(op.Additive).PrepareAdding(shapes, n.Shape)
+		} else {
+			o.kernel = n.Prim.Prepare(shapes, inPanel(n.Shape), nil)
+		}
 		code = append(code, o)
 	}
 	return code

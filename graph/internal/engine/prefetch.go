@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/seawhip/seawhip/internal/kernel"
+import (
+	"github.com/seawhip/seawhip/graph/internal/op"
+	"github.com/seawhip/seawhip/internal/kernel"
+)
 
 // Up to so many elements are likely to be in the cache already.
 const cachedElements = 1 << 19
@@ -11,67 +14,84 @@ type stream struct {
 	base, width int
 }
 
-// A prefetch is an operand's place in the next tile. A matrix product fetches it
-// while it computes. The zero value fetches nothing.
+// A prefetch is a piece of a later tile. The zero value fetches nothing.
 type prefetch struct {
 	place
-	size int // of each vector
+	size int
 }
 
-// lookAhead returns the prefetch for a packed operand of a product, whose vectors have the given
-// length and are used so many times, if it comes from memory and no earlier product fetches it.
-func (l *lowering) lookAhead(v view, length, uses int) prefetch {
-	// A product with fewer uses is over before its fetches arrive.
-	const leastUses = 4
-	if v.base < firstWindowBase || l.fetched[v.base] || uses < leastUses {
-		return prefetch{}
-	}
-	l.fetched[v.base] = true
-	v.offset += l.stretch.step * v.stride
-	return prefetch{v.place, length * lanes}
-}
-
-func (p prefetch) part(f *frame, vector int) []float64 {
-	memory, from := f.bases[p.base], p.offset+f.index*p.stride+vector*p.size
+// part returns one of so many equal parts of the piece.
+func (p *prefetch) part(f *frame, i, parts int) []float64 {
+	memory, from := f.bases[p.base], p.offset+f.index*p.stride
 	if p.size == 0 || from < 0 || from+p.size > len(memory) {
 		return nil
+	}
+	if parts > 1 {
+		return memory[from+i*(p.size/parts):][:p.size/parts]
 	}
 	return memory[from : from+p.size]
 }
 
-// prefetchStreams fetches the streams that no product does, in pieces spread evenly among the instructions.
-func (l *lowering) prefetchStreams() {
-	const pieceWidth = 8
-	const leastWidth = 16 // the processor keeps ahead of narrower rows by itself
-	s, streams, width := l.stretch, l.arrays, 0
-	for _, array := range l.arrays {
-		width += array.width
+// A pause is the time of one instruction, in which memory can be fetched.
+type pause struct {
+	work  int
+	ahead *prefetch // what a matrix product fetches while it computes; nil for other instructions
+}
+
+// lookAhead returns what the product that is emitted next should fetch. It is filled in later.
+func (l *lowering) lookAhead() *prefetch {
+	l.aheads[len(l.stretch.code)] = &prefetch{}
+	return l.aheads[len(l.stretch.code)]
+}
+
+// notePauses divides the time of some nodes among the instructions that have just been emitted for them.
+func (l *lowering) notePauses(nodes []*op.Node) {
+	first, end := len(l.pauses), len(l.stretch.code)
+	for i, work := first, tileWork(nodes); i < end; i++ {
+		l.pauses = append(l.pauses, pause{1 + work/(end-first), l.aheads[i]})
 	}
+}
+
+// prefetchStreams fetches the next tile of each stream at an even pace, since a processor has only a few fetches under way at once.
+func (l *lowering) prefetchStreams() {
+	const leastWidth = 16 // the processor keeps ahead of narrower rows by itself
+	s, streams, width, work := l.stretch, l.arrays, 0, 0
 	if s.tiling.tiles != nil { // a tile's rows are far apart
 		streams = nil
 	}
 	for i, w := range s.windows {
-		if width += w.stride / lanes; w.stride > 0 && !l.fetched[firstWindowBase+i] {
+		if w.stride > 0 {
 			streams = append(streams, stream{base: firstWindowBase + i, width: w.stride / lanes})
 		}
+	}
+	for _, st := range streams {
+		width += st.width
 	}
 	if width < leastWidth || float64(s.tiling.rows)*float64(width) <= cachedElements {
 		return
 	}
-	var fetches, code []instruction
-	for _, st := range streams {
-		for from := 0; from < st.width; from += pieceWidth {
-			fetches = append(fetches, st.fetch(s.step, from, min(pieceWidth, st.width-from)))
-		}
+	for _, p := range l.pauses {
+		work += p.work
 	}
-	for i, run := range s.code {
-		code = append(append(code, fetches[i*len(fetches)/len(s.code):(i+1)*len(fetches)/len(s.code)]...), run)
+	var code []instruction
+	elapsed, fetched, from := 0, 0, 0 // the last two count vectors of lanes: in all, and of the first stream
+	for i, p := range l.pauses {
+		elapsed += p.work
+		for due := int(int64(width) * int64(elapsed) / int64(work)); fetched < due; {
+			st := streams[0]
+			vectors := min(due-fetched, st.width-from)
+			next := prefetch{place{st.base, (s.step*st.width + from) * lanes, st.width * lanes}, vectors * lanes}
+			if p.ahead != nil && next.size > p.ahead.size {
+				next, *p.ahead = *p.ahead, next
+			}
+			if next.size > 0 {
+				code = append(code, func(f *frame) { kernel.Prefetch(next.part(f, 0, 1)) })
+			}
+			if fetched, from = fetched+vectors, from+vectors; from == st.width {
+				streams, from = streams[1:], 0
+			}
+		}
+		code = append(code, s.code[i])
 	}
 	s.code = code
-}
-
-// fetch returns the instruction that fetches a piece of the next tile, counted in vectors of lanes.
-func (st stream) fetch(step, from, vectors int) instruction {
-	next := prefetch{place{st.base, (step*st.width + from) * lanes, st.width * lanes}, vectors * lanes}
-	return func(f *frame) { kernel.Prefetch(next.part(f, 0)) }
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"slices"
 
 	"github.com/seawhip/seawhip/graph/internal/op"
 )
@@ -15,6 +16,7 @@ type term struct {
 type simplifier struct {
 	*op.Builder
 	terms   map[*op.Node]term
+	users   map[*op.Node][]*op.Node
 	literal bool // the current node must be computed as written
 }
 
@@ -23,8 +25,8 @@ type simplifier struct {
 // merged, and what is the same in every row is computed once. The first roots are values,
 // and the rest gradients. A literal node lets no factor but a sign pass through it.
 func simplify(roots []*op.Node, values int) []*op.Node {
-	s := &simplifier{Builder: op.NewBuilder(nil), terms: map[*op.Node]term{}}
 	nodes := op.Sorted(roots...)
+	s := &simplifier{Builder: op.NewBuilder(nil), terms: map[*op.Node]term{}, users: usersOf(nodes)}
 	literal := literalNodes(nodes, roots[:values])
 	for _, old := range nodes {
 		s.At(old.Site)
@@ -64,12 +66,13 @@ func (s *simplifier) rewrite(old *op.Node) term {
 		}
 	case op.Binary:
 		if p == op.Div {
-			return s.quotient(s.factorOf(old.In[0]), s.factorOf(old.In[1]))
+			return s.quotient(s.factorOf(old.In[0]), s.factorOf(old.In[1]), s.dividesOften(old.In[1]))
 		}
 	case op.Sum:
 		if joint, _ := op.Joint(old.InShapes()...); p.Mean {
-			return s.quotient(s.apply(op.Sum{Axes: p.Axes}, old), term{float64(p.Axes.Count(joint)), nil})
+			return s.quotient(s.sum(p.Axes, old), term{float64(p.Axes.Count(joint)), nil}, false)
 		}
+		return s.sum(p.Axes, old)
 	}
 	return s.apply(old.Prim, old)
 }
@@ -91,13 +94,43 @@ func (s *simplifier) apply(p op.Primitive, old *op.Node) term {
 	return term{factor, s.Apply(p, operands...)}
 }
 
-// factorOf returns an operand's term, with a factor that the current node may pass on.
-// Once a factor has been applied, later readers take that result too.
-func (s *simplifier) factorOf(operand *op.Node) term {
-	if t := s.terms[operand]; s.literal && t.node != nil && !isSign(t.factor) {
-		s.terms[operand] = term{1, s.scaled(t)}
+// sum adds up only once what is the same all along an axis that it keeps.
+func (s *simplifier) sum(axes op.Axes, old *op.Node) term {
+	t, shape := s.factorOf(old.In[0]), old.In[0].Shape
+	if len(old.In) > 1 || t.node == nil || t.node.Shape.Size() >= shape.Size() || s.literal || !moderate(t.factor) {
+		return s.apply(op.Sum{Axes: axes}, old)
 	}
-	return s.terms[operand]
+	lead := shape.Rank() - t.node.Shape.Rank()
+	for axis := range shape.Dims {
+		if !axes.Has(axis) && (axis < lead || t.node.Shape.Dims[axis-lead] == 1) {
+			shape = shape.With(axis, 1)
+		}
+	}
+	shape.Rows = shape.Rows && (axes.Has(0) || t.node.Shape.Rows)
+	return term{t.factor, t.node.BroadcastTo(shape).Apply(op.Sum{Axes: axes})}
+}
+
+// factorOf returns an operand's term, with a factor that the current node may pass on.
+// Once a factor has been applied, later readers take that result too, unless the unscaled value is needed anyway.
+func (s *simplifier) factorOf(operand *op.Node) term {
+	t := s.terms[operand]
+	if !s.literal || t.node == nil || isSign(t.factor) {
+		return t
+	}
+	applied := term{1, s.scaled(t)}
+	if len(operand.In) != 1 || !s.isFactorElsewhere(operand.In[0]) {
+		s.terms[operand] = applied
+	}
+	return applied
+}
+
+// isFactorElsewhere reports whether a derivative multiplies by a value.
+func (s *simplifier) isFactorElsewhere(n *op.Node) bool {
+	users := s.users[n]
+	return slices.ContainsFunc(users[max(len(users)-maxReaders, 0):], func(user *op.Node) bool {
+		p, _ := user.Prim.(op.Arithmetic)
+		return p.Product && user.Site.Backward
+	})
 }
 
 // times multiplies a term by a constant.
@@ -127,7 +160,23 @@ func (s *simplifier) arithmetic(p op.Arithmetic, in []*op.Node) term {
 	case right.node == nil:
 		return term{1, left.node.Affine(left.factor, right.factor)}
 	}
+	if !s.literal {
+		left, right = collect(left, right)
+		right, left = collect(right, left)
+	}
 	return term{1, left.node.Apply(op.Arithmetic{Alpha: left.factor, Beta: right.factor, Addend: true}, right.node)}
+}
+
+// collect turns the terms of (x + y) + y into those of x + 2y. The gradient of a square has that form.
+func collect(sum, y term) (term, term) {
+	p, ok := sum.node.Prim.(op.Arithmetic)
+	if i := slices.Index(sum.node.In, y.node); ok && p.Addend && !p.Product && i >= 0 && sum.node.Site.Backward {
+		factors := [2]float64{sum.factor * p.Alpha, sum.factor * p.Beta}
+		if both := factors[i] + y.factor; moderate(both) && moderate(factors[1-i]) {
+			return term{factors[1-i], sum.node.In[1-i]}, term{both, y.node}
+		}
+	}
+	return sum, y
 }
 
 func (s *simplifier) product(a, b term) term {
@@ -140,8 +189,19 @@ func (s *simplifier) product(a, b term) term {
 	return term{a.factor * b.factor, a.node.Mul(b.node)}
 }
 
-// quotient divides by a broadcast divisor only once, unless the division is literal.
-func (s *simplifier) quotient(a, b term) term {
+// dividesOften reports whether derivatives divide by a value more than once.
+func (s *simplifier) dividesOften(divisor *op.Node) bool {
+	users, divisions := s.users[divisor], 0
+	for _, user := range users[max(len(users)-maxReaders, 0):] {
+		if p, ok := user.Prim.(op.Binary); ok && p == op.Div && user.In[1] == divisor && user.Site.Backward {
+			divisions++
+		}
+	}
+	return divisions > 1
+}
+
+// quotient divides only once by a divisor that is broadcast or shared, unless the division is literal.
+func (s *simplifier) quotient(a, b term, shared bool) term {
 	fraction, _ := math.Frexp(b.factor)
 	if byPowerOfTwo := b.node == nil && math.Abs(fraction) == 0.5; !moderate(b.factor) || s.literal && !byPowerOfTwo {
 		return term{1, s.scaled(a).Div(s.scaled(b))}
@@ -150,7 +210,7 @@ func (s *simplifier) quotient(a, b term) term {
 	switch {
 	case b.node == nil:
 		return a
-	case a.node == nil || b.node.Shape.Size() < a.node.Shape.Size():
+	case a.node == nil || shared || b.node.Shape.Size() < a.node.Shape.Size():
 		return s.product(a, term{1, s.Scalar(1).Div(b.node)})
 	}
 	return term{a.factor, a.node.Div(b.node)}

@@ -53,6 +53,7 @@ type frame struct {
 	tile
 	index    int // of the tile
 	operands [][]float64
+	offsets  [lanes]int
 	_        [64]byte // keeps workers off each other's cache lines
 }
 
@@ -207,7 +208,7 @@ func (s *stretch) Do(shard, worker int) {
 		run(f)
 	}
 	for f.index = from; f.index != to; f.index += s.step {
-		f.tile = s.tiling.tile(f.index)
+		f.moveTo(s.tiling, f.index)
 		for _, run := range f.code {
 			run(f)
 		}

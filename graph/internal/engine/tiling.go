@@ -52,11 +52,13 @@ func sequenceTiling(lengths []float64, rows int) *tiling {
 	return t
 }
 
-func (t *tiling) tile(i int) tile {
-	if t.tiles != nil {
-		return t.tiles[i]
+// moveTo makes t a tiling's tile i. It is set in place, since a copy shows on narrow rows.
+func (t *tile) moveTo(of *tiling, i int) {
+	if of.tiles != nil {
+		*t = of.tiles[i]
+	} else {
+		t.first, t.count = i*of.height, min(of.height, of.rows-i*of.height)
 	}
-	return tile{first: i * t.height, count: min(t.height, t.rows-i*t.height)}
 }
 
 // load transposes the tile's rows of a row-major array, less a lag, into vectors of lanes.
@@ -121,11 +123,16 @@ type block struct {
 	origin
 	tiling  *tiling
 	vectors []float64
+	lookups []*lookup // if it holds indices
 }
 
 func (b *block) fill() {
+	var t tile
 	for i := range b.tiling.count {
-		t := b.tiling.tile(i)
+		t.moveTo(b.tiling, i)
 		t.load(b.vectors[i*lanes*b.width:], b.node.Source.Values, b.width, b.lag)
+	}
+	for _, k := range b.lookups {
+		k.err = locate(k.offsets, b.vectors, k.table)
 	}
 }

@@ -73,11 +73,13 @@ type access struct {
 	present, uniform bool
 }
 
-func (a *access) operand(f *frame, offset int) kernel.Operand {
+// operand fills in o, and returns it, or nil for an absent operand.
+func (a *access) operand(o *kernel.Operand, f *frame, offset int) *kernel.Operand {
 	if !a.present {
-		return kernel.Operand{}
+		return nil
 	}
-	return kernel.Operand{Data: f.at(a.place)[offset:], Step: a.step, Scalar: a.uniform}
+	o.Data, o.Step, o.Scalar = f.bases[a.base][a.offset+f.index*a.stride+offset:], a.step, a.uniform
+	return o
 }
 
 // A loop visits up to four views of one shape together, in runs of equal length.

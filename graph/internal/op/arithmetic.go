@@ -1,6 +1,8 @@
 package op
 
 import (
+	"slices"
+
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
@@ -69,7 +71,23 @@ func (p Arithmetic) Map(dst []float64, in [][]float64) {
 
 // Prepare implements [Primitive].
 func (p Arithmetic) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
-	return PrepareMap(p, in, out, pool)
+	if !slices.ContainsFunc(in, func(s Shape) bool { return s.Size() != out.Size() }) {
+		return PrepareMap(p, in, out, pool)
+	}
+	// Broadcast operands are read in place.
+	s, factor, addend := broadcastSheets(out.Dims, out.Dims, in...), -1, -1
+	if p.Product {
+		factor = 1
+	}
+	if p.Addend {
+		addend = len(in) - 1
+	}
+	return func(dst []float64, in [][]float64) error {
+		s.Each(func(at []int) {
+			kernel.Rows(dst[at[0]:], s.height, s.Run, s.operand(in, 0, at, 0), s.operand(in, factor, at, 0), s.operand(in, addend, at, 0), p.Alpha, p.Beta)
+		})
+		return nil
+	}
 }
 
 // Grad implements [Primitive].

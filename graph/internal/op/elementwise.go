@@ -10,26 +10,26 @@ func (broadcasts) Shape(in []Shape) (Shape, error) { return Joint(in...) }
 
 // An expander gives a kernel its operands at full size.
 type expander struct {
-	walks    []*Walk // nil for an operand that has that size
+	copiers  []func(dst, src []float64) // nil for an operand that is left as it is
 	expanded [][]float64
 }
 
 func newExpander(in []Shape, out Shape) *expander {
-	e := &expander{walks: make([]*Walk, len(in)), expanded: make([][]float64, len(in))}
+	e := &expander{copiers: make([]func(dst, src []float64), len(in)), expanded: make([][]float64, len(in))}
 	for i, s := range in {
 		if s.Size() != out.Size() {
-			e.walks[i], e.expanded[i] = broadcasting(s.Dims, out.Dims), make([]float64, out.Size())
+			e.copiers[i], e.expanded[i] = newBroadcaster(s.Dims, out.Dims), make([]float64, out.Size())
 		}
 	}
 	return e
 }
 
 func (e *expander) expand(in [][]float64) [][]float64 {
-	for i, walk := range e.walks {
-		if walk == nil {
+	for i, copier := range e.copiers {
+		if copier == nil {
 			e.expanded[i] = in[i]
 		} else {
-			walk.copy(e.expanded[i], in[i])
+			copier(e.expanded[i], in[i])
 		}
 	}
 	return e.expanded
@@ -38,40 +38,59 @@ func (e *expander) expand(in [][]float64) [][]float64 {
 // mapChunk is the number of elements that is worth handing to another thread.
 const mapChunk = 1 << 14
 
-// A mapJob maps a large array in chunks.
-type mapJob struct {
-	prim   Elementwise
-	dst    []float64
-	in     [][]float64
-	chunks [][][]float64 // by worker, then by operand
-	errs   []error       // by worker
-}
-
-func (j *mapJob) Do(task, worker int) {
-	defer Recover(&j.errs[worker])
-	from, to := task*mapChunk, min((task+1)*mapChunk, len(j.dst))
-	for i, operand := range j.in {
-		j.chunks[worker][i] = operand[from:to]
-	}
-	j.prim.Map(j.dst[from:to], j.chunks[worker])
-}
-
 // PrepareMap returns the kernel of an element-wise primitive.
 func PrepareMap(p Elementwise, in []Shape, out Shape, pool *parallel.Pool) Kernel {
-	operands := newExpander(in, out)
-	if out.Size() < 2*mapChunk {
+	operands, chunks := newExpander(in, out), out.Size()/mapChunk
+	if chunks < 2 {
 		return func(dst []float64, in [][]float64) error {
 			p.Map(dst, operands.expand(in))
 			return nil
 		}
 	}
-	job := &mapJob{prim: p, errs: make([]error, pool.Workers())}
-	for range pool.Workers() {
-		job.chunks = append(job.chunks, make([][]float64, len(in)))
+	parts := make([][]float64, chunks*len(in))
+	run := inParts(pool, chunks, chunks, func(dst []float64, in [][]float64, chunk, _ int) error {
+		from, to, own := chunk*mapChunk, (chunk+1)*mapChunk, parts[chunk*len(in):][:len(in)]
+		if chunk == chunks-1 {
+			to = len(dst)
+		}
+		for i, operand := range in {
+			own[i] = operand[from:to]
+		}
+		p.Map(dst[from:to], own)
+		return nil
+	})
+	return func(dst []float64, in [][]float64) error { return run(dst, operands.expand(in)) }
+}
+
+// A partKernel does the share of a kernel's work that lies in a range.
+type partKernel func(dst []float64, in [][]float64, from, to int) error
+
+// A partsJob cuts the range from 0 to length into even parts.
+type partsJob struct {
+	do            partKernel
+	length, parts int
+	dst           []float64
+	in            [][]float64
+	errs          []error // by worker
+}
+
+func (j *partsJob) Do(part, worker int) {
+	defer Recover(&j.errs[worker])
+	bound := func(part int) int { return int(int64(part) * int64(j.length) / int64(j.parts)) }
+	if err := j.do(j.dst, j.in, bound(part), bound(part+1)); err != nil {
+		j.errs[worker] = err
 	}
+}
+
+// inParts returns the kernel that shares out the parts of a range.
+func inParts(pool *parallel.Pool, length, parts int, do partKernel) Kernel {
+	if parts < 2 {
+		return func(dst []float64, in [][]float64) error { return do(dst, in, 0, length) }
+	}
+	job := &partsJob{do: do, length: length, parts: parts, errs: make([]error, pool.Workers())}
 	return func(dst []float64, in [][]float64) error {
-		job.dst, job.in = dst, operands.expand(in)
-		pool.Run(job, (len(dst)+mapChunk-1)/mapChunk)
+		job.dst, job.in = dst, in
+		pool.Run(job, parts)
 		return TakeError(job.errs)
 	}
 }

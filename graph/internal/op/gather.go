@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
 
@@ -47,12 +48,12 @@ func (Gather) Subscripts(in []Shape, out Shape) [][]int {
 }
 
 // Prepare implements [Primitive].
-func (Gather) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {
-	length, width := in[0].Dims[0], in[0].Width()
-	return func(dst []float64, in [][]float64) error {
-		for i, v := range in[1] {
-			switch j := int(v); {
-			case float64(j) != v || j < 0 || j >= length:
+func (Gather) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
+	length, width, count := in[0].Dims[0], in[0].Width(), in[1].Size()
+	return inParts(pool, count, min(out.Size()/mapChunk, count), func(dst []float64, in [][]float64, from, to int) error {
+		for i := from; i < to; i++ {
+			switch j := int(in[1][i]); {
+			case float64(j) != in[1][i] || j < 0 || j >= length:
 				return CheckIndices(in[1], length)
 			case width == 1:
 				dst[i] = in[0][j]
@@ -61,7 +62,7 @@ func (Gather) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {
 			}
 		}
 		return nil
-	}
+	})
 }
 
 // Grad implements [Primitive].
@@ -92,23 +93,45 @@ func (ScatterAdd) Subscripts(in []Shape, out Shape) [][]int {
 	return [][]int{slices.Concat(summed, span(1, out.Rank()-1)), summed}
 }
 
-// Prepare implements [Primitive].
-func (p ScatterAdd) Prepare(_ []Shape, out Shape, _ *parallel.Pool) Kernel {
+// vectorWidth is the least width of a slice that repays a call of a kernel.
+const vectorWidth = 8
+
+// Prepare implements [Primitive]. Each worker reads all the indices, and adds the slices that
+// go to its own part of the result. So the order of each sum is the same for any number of them.
+func (p ScatterAdd) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
+	width, parts := out.Width(), 1
+	if width >= vectorWidth {
+		parts = min(pool.Workers(), in[0].Size()/mapChunk)
+	}
+	return inParts(pool, p.Length, parts, func(dst []float64, in [][]float64, from, to int) error {
+		clear(dst[from*width : to*width])
+		return p.add(dst, in[0], in[1], width, from, to)
+	})
+}
+
+// PrepareAdding implements [Additive].
+func (p ScatterAdd) PrepareAdding(_ []Shape, out Shape) Kernel {
 	width := out.Width()
-	return func(dst []float64, in [][]float64) error {
-		clear(dst)
-		for i, v := range in[1] {
-			j := int(v)
-			if float64(j) != v || j < 0 || j >= p.Length {
-				return CheckIndices(in[1], p.Length)
-			}
-			sums := dst[j*width : (j+1)*width]
-			for k, term := range in[0][i*width : (i+1)*width] {
+	return func(dst []float64, in [][]float64) error { return p.add(dst, in[0], in[1], width, 0, p.Length) }
+}
+
+// add adds the slices whose indices lie in a range.
+func (p ScatterAdd) add(dst, terms, indices []float64, width, from, to int) error {
+	for i, v := range indices {
+		switch j := int(v); {
+		case float64(j) != v || j < 0 || j >= p.Length:
+			return CheckIndices(indices, p.Length)
+		case j < from || j >= to:
+		case width >= vectorWidth:
+			kernel.Add(dst[j*width:][:width], dst[j*width:], terms[i*width:])
+		default:
+			sums := dst[j*width:][:width]
+			for k, term := range terms[i*width:][:width] {
 				sums[k] += term
 			}
 		}
-		return nil
 	}
+	return nil
 }
 
 // Grad implements [Primitive].

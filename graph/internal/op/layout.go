@@ -46,7 +46,7 @@ func (p Transpose) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
 			return nil
 		}
 	}
-	return copier(reading(out.Dims, p.Permute(Strides(in[0].Dims))), 0)
+	return copying(newCopier(out.Dims, p.Permute(Strides(in[0].Dims))), 0)
 }
 
 // Grad implements [Primitive].
@@ -106,7 +106,7 @@ func (p Slice) Subscripts(in []Shape, out Shape) [][]int {
 func (p Slice) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
 	from, _ := p.Bounds(in[0])
 	strides := Strides(in[0].Dims)
-	return copier(reading(out.Dims, strides), from*strides[p.Axis])
+	return copying(newCopier(out.Dims, strides), from*strides[p.Axis])
 }
 
 // Grad implements [Primitive].

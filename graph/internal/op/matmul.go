@@ -89,6 +89,15 @@ func (Contract) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
 	}
 }
 
+// PrepareAdding implements [Additive].
+func (Contract) PrepareAdding(in []Shape, out Shape) Kernel {
+	n, k, m := leading(in[0]), out.Dims[0], out.Dims[1]
+	return func(dst []float64, in [][]float64) error {
+		kernel.Gemm(true, false, k, m, n, 1, in[0], k, in[1], m, 1, dst, m)
+		return nil
+	}
+}
+
 // Products implements [Multiplier].
 func (Contract) Products(in []Shape, out Shape) int { return in[0].Size() * out.Last() }
 

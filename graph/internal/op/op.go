@@ -10,8 +10,8 @@ import (
 
 // A Primitive is one operation on row-major float64 arrays.
 //
-// It is a small value, never a pointer: two primitives that print alike under %#v
-// are the same operation, and share a node when applied to the same operands.
+// It is a small value, never a pointer: two primitives that are equal, or else print alike
+// under %#v, are the same operation, and share a node when applied to the same operands.
 type Primitive interface {
 	fmt.Stringer
 
@@ -31,6 +31,20 @@ type Primitive interface {
 // A Kernel overwrites all of dst, which overlaps no operand. It changes no operand
 // and allocates nothing.
 type Kernel func(dst []float64, in [][]float64) error
+
+// Additive is implemented by a primitive whose result is a sum, which can be made in parts.
+type Additive interface {
+	// PrepareAdding is like Prepare, but its kernel adds the result to dst.
+	PrepareAdding(in []Shape, out Shape) Kernel
+}
+
+// fromZero turns a kernel that adds into one that overwrites.
+func fromZero(add Kernel) Kernel {
+	return func(dst []float64, in [][]float64) error {
+		clear(dst)
+		return add(dst, in)
+	}
+}
 
 // Partial is implemented by a primitive that passes no gradient to some operands.
 type Partial interface {

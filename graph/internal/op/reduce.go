@@ -2,10 +2,9 @@ package op
 
 import (
 	"errors"
-	"math"
 	"math/bits"
+	"slices"
 
-	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
 
@@ -54,12 +53,6 @@ func (a Axes) subscripts(in []Shape, out Shape) [][]int {
 	return labels
 }
 
-// folding returns the walk over a reduction's result and its operand.
-func (a Axes) folding(s Shape) *Walk {
-	kept := a.Collapse(s).Dims
-	return NewWalk(s.Dims, Stretch(kept, Strides(kept), s.Rank()), Strides(s.Dims))
-}
-
 // Sum adds along axes, and drops them. Given two operands it sums their product.
 type Sum struct {
 	multilinear
@@ -104,28 +97,36 @@ func (p Sum) Subscripts(in []Shape, out Shape) [][]int {
 }
 
 // Prepare implements [Primitive].
-func (p Sum) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {
+func (p Sum) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
 	joint, _ := Joint(in...)
-	operands, walk, count := newExpander(in, joint), p.Axes.folding(joint), p.Axes.Count(joint)
+	sum, count := fromZero(p.PrepareAdding(in, out)), p.Axes.Count(joint)
+	if !p.Mean {
+		return sum
+	}
 	return func(dst []float64, in [][]float64) error {
-		in = operands.expand(in)
-		clear(dst)
-		walk.Each(func(at []int) {
-			sums, terms := dst[at[0]:], in[0][at[1]:at[1]+walk.Run]
-			switch toOne := walk.Steps[0] == 0; {
-			case toOne && len(in) == 1:
-				sums[0] += kernel.Sum(terms)
-			case toOne:
-				sums[0] += kernel.Dot(terms, in[1][at[1]:at[1]+walk.Run])
-			case len(in) == 1:
-				kernel.Add(sums[:walk.Run], sums, terms)
-			default:
-				kernel.ProductAdd(sums[:walk.Run], terms, in[1][at[1]:], sums, 1, 1)
-			}
-		})
-		for i := 0; p.Mean && i < len(dst); i++ {
+		err := sum(dst, in)
+		for i := range dst {
 			dst[i] /= float64(count)
 		}
+		return err
+	}
+}
+
+// PrepareAdding implements [Additive], but for a mean.
+func (p Sum) PrepareAdding(in []Shape, _ Shape) Kernel {
+	joint, _ := Joint(in...)
+	kept := p.Axes.Collapse(joint).Dims
+	s := broadcastSheets(joint.Dims, kept, in...)
+	if s.operands[0].Scalar && slices.Contains(s.Steps[1:], 0) { // that factor must not be taken out of the sum
+		operands := newExpander(in, joint)
+		s = broadcastSheets(joint.Dims, kept, slices.Repeat([]Shape{joint}, len(in))...)
+		return func(dst []float64, in [][]float64) error {
+			s.addProducts(dst, operands.expand(in))
+			return nil
+		}
+	}
+	return func(dst []float64, in [][]float64) error {
+		s.addProducts(dst, in)
 		return nil
 	}
 }
@@ -141,88 +142,6 @@ func (p Sum) Grad(i int, out, grad *Node) *Node {
 		grad = grad.Mul(out.In[1-i])
 	}
 	return grad.SumTo(out.In[i].Shape)
-}
-
-// Extreme takes the greatest or least element along axes, and drops them.
-// Tied elements share the gradient equally.
-type Extreme struct {
-	Axes  Axes
-	Least bool
-}
-
-func (p Extreme) String() string {
-	if p.Least {
-		return "Min"
-	}
-	return "Max"
-}
-
-// Shape implements [Primitive].
-func (p Extreme) Shape(in []Shape) (Shape, error) {
-	if p.Axes.Count(in[0]) == 0 {
-		return Shape{}, errors.New("there is no element to choose from")
-	}
-	return p.Axes.Drop(in[0]), nil
-}
-
-// Fold returns the value to start from, and the kernel that takes in more elements.
-func (p Extreme) Fold() (start float64, combine func(dst, a, b []float64)) {
-	if p.Least {
-		return math.Inf(1), kernel.Min
-	}
-	return math.Inf(-1), kernel.Max
-}
-
-// Subscripts implements [Subscripted].
-func (p Extreme) Subscripts(in []Shape, out Shape) [][]int {
-	return p.Axes.subscripts(in, out)
-}
-
-// Prepare implements [Primitive].
-func (p Extreme) Prepare(in []Shape, _ Shape, _ *parallel.Pool) Kernel {
-	walk := p.Axes.folding(in[0])
-	start, combine := p.Fold()
-	return func(dst []float64, in [][]float64) error {
-		kernel.Fill(dst, start)
-		walk.Each(func(at []int) {
-			best, run := dst[at[0]:], in[0][at[1]:at[1]+walk.Run]
-			if walk.Steps[0] != 0 {
-				combine(best[:walk.Run], best, run)
-				return
-			}
-			best[0] = p.of(best[0], run)
-		})
-		return nil
-	}
-}
-
-// of returns the extreme of a value and some more. Comparing bits, in an order
-// that agrees with the numbers', needs no branch, and is quicker than Go's max.
-func (p Extreme) of(first float64, more []float64) float64 {
-	ordered := func(bits int64) int64 { return bits ^ int64(uint64(bits>>63)>>1) } // its own inverse
-	low := ordered(int64(math.Float64bits(first)))
-	high := low
-	for _, v := range more {
-		key := ordered(int64(math.Float64bits(v)))
-		low, high = min(low, key), max(high, key)
-	}
-	least, greatest := math.Float64frombits(uint64(ordered(low))), math.Float64frombits(uint64(ordered(high)))
-	if p.Least { // a NaN is at one end or the other
-		return min(least, greatest)
-	}
-	return max(least, greatest)
-}
-
-// Grad implements [Primitive].
-func (p Extreme) Grad(_ int, out, grad *Node) *Node {
-	x := out.In[0]
-	kept := p.Axes.Collapse(x.Shape)
-	low, high := x, out.ReshapeTo(kept)
-	if p.Least {
-		low, high = high, low
-	}
-	chosen := low.Apply(Less, high).Affine(-1, 1)
-	return chosen.Mul(grad.Div(chosen.Apply(Sum{Axes: p.Axes})).ReshapeTo(kept))
 }
 
 // Length is the length of an axis, as a scalar.

@@ -148,17 +148,17 @@ func (Broadcast) Subscripts(in []Shape, out Shape) [][]int {
 
 // Prepare implements [Primitive].
 func (Broadcast) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
-	return copier(broadcasting(in[0].Dims, out.Dims), 0)
+	return copying(newBroadcaster(in[0].Dims, out.Dims), 0)
 }
 
 // Grad implements [Primitive].
 func (Broadcast) Grad(_ int, out, grad *Node) *Node { return grad.SumTo(out.In[0].Shape) }
 
-// copier returns the kernel that reads its operand along a walk, from an offset.
-func copier(walk *Walk, offset int) Kernel {
+// copying returns the kernel that gives a copier its operand from an offset.
+func copying(copier func(dst, src []float64), offset int) Kernel {
 	return func(dst []float64, in [][]float64) error {
 		if len(dst) > 0 {
-			walk.copy(dst, in[0][offset:])
+			copier(dst, in[0][offset:])
 		}
 		return nil
 	}

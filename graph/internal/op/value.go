@@ -83,7 +83,7 @@ func rowMajor(t *tensor.Dense, memory []float64) []float64 {
 		strides = slices.Repeat([]int{step}, len(dims))
 	}
 	data := make([]float64, Product(dims))
-	reading(dims, strides).copy(data, memory)
+	newCopier(dims, strides)(data, memory)
 	return data
 }
 

@@ -1,10 +1,6 @@
 package op
 
-import (
-	"slices"
-
-	"github.com/seawhip/seawhip/internal/kernel"
-)
+import "slices"
 
 // A Walk visits several strided arrays in step, one innermost run at a time.
 // Neighbouring axes are merged wherever all the arrays allow, to make the runs long.
@@ -76,30 +72,4 @@ func (w *Walk) advance() bool {
 		}
 	}
 	return false
-}
-
-// copy moves elements along a walk over two arrays, of which the first has unit steps.
-func (w *Walk) copy(dst, src []float64) {
-	n, step := w.Run, w.Steps[1]
-	w.Each(func(at []int) {
-		to, from := dst[at[0]:at[0]+n], src[at[1]:]
-		switch step {
-		case 0:
-			kernel.Fill(to, from[0])
-		case 1:
-			copy(to, from)
-		default:
-			for i := range to {
-				to[i] = from[i*step]
-			}
-		}
-	})
-}
-
-// reading returns the walk that copies a strided array into a contiguous one.
-func reading(dims, strides []int) *Walk { return NewWalk(dims, Strides(dims), strides) }
-
-// broadcasting returns the walk that expands an array to the given lengths.
-func broadcasting(from, to []int) *Walk {
-	return reading(to, Stretch(from, Strides(from), len(to)))
 }

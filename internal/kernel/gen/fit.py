@@ -49,3 +49,4 @@ show("lgammaAbove lgammaBelow", fit(lambda x: (x - 1) * (x - 2) / loggamma(x) - 
 show("stirlingSeries", fit(stirling, 0, mpf(1) / 36, 7, weight=sqrt))
 show("atanhSeries", fit(atanh_tail, 0, mpf(0.1178), 7, weight=lambda z: z * z))
 show("expSeries", fit(lambda r: (expm1(r) - r) / r**2, mpf(-0.3467), mpf(0.3467), 11, weight=abs))
+show("logSeries", fit(lambda z: (log((1 + sqrt(z)) / (1 - sqrt(z))) / sqrt(z) - 2) / z, 0, mpf(0.02945), 7, weight=lambda z: z / 2))

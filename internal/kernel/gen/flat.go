@@ -58,6 +58,31 @@ func long(narrow, wide int, f formula) func(*emitter) {
 	}
 }
 
+// withShortcut emits a function of one operand that has a quicker formula for ordinary arguments, for which
+// the two must give the same bits. A group takes it unless outside sets the sign of one of its elements.
+func withShortcut(narrow, wide int, outside, ordinary, general func(g group, a vec) vec) func(*emitter) {
+	return func(e *emitter) {
+		width := wide
+		if e.isa == avx2 {
+			width = narrow
+		}
+		e.sweepParameters(width, func(g group, dst mem, in arguments) {
+			a := g.operand(in["a"])
+			g.testSigns(outside(g, a))
+			g.either(g.JZ, func(plain bool) {
+				if plain {
+					g.write(dst, ordinary(g, a))
+					return
+				}
+				for i := range a { // one at a time, which needs few registers
+					one := group{e, 1, g.mask}
+					one.write(dst.Offset(i*e.vectorSize()), general(one, a[i:i+1]))
+				}
+			})
+		})
+	}
+}
+
 func unary(f func(g group, a vec) vec) formula {
 	return func(g group, in arguments) vec { return f(g, in["a"]) }
 }
@@ -115,11 +140,7 @@ func reduction(accumulate func(g group, total vec, in arguments)) func(*emitter)
 	}
 }
 
-func sum(g group, total vec, in arguments) {
-	for i, a := range g.operand(in["a"]) {
-		g.VADDPD(a, total[i], total[i])
-	}
-}
+func sum(g group, total vec, in arguments) { g.accumulate(total, in["a"]) }
 
 func dot(g group, total vec, in arguments) { g.addRounded(total, in["a"], in["b"]) }
 

@@ -90,10 +90,14 @@ func (e *emitter) prefetching(tile []vec, isMain bool, loop func(prefetch func()
 		e.SHRQ(operand.U8(rateBits), rate)
 		step, ahead := e.spill(rate), e.integer("ahead")
 		loop(func() {
-			for offset := 0; offset < width*e.vectorSize(); offset += cacheLine {
-				e.PREFETCHT1(at(ahead).Offset(offset))
-			}
+			line := e.clone(ahead)
 			e.ADDQ(step, ahead)
+			next := e.newLabel("fetch")
+			e.place(next)
+			e.PREFETCHT1(at(line))
+			e.ADDQ(imm(cacheLine), line)
+			e.CMPQ(line, ahead)
+			e.JLT(next)
 		})
 		e.Store(ahead, e.argument("ahead"))
 	})

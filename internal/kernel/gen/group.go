@@ -184,6 +184,13 @@ func (g group) mulSubFrom(x, a, b vec) vec {
 // addMul returns x + a·b, in x's registers.
 func (g group) addMul(x, a, b vec) vec { return g.fused(g.VFMADD231PD, x, a, b) }
 
+// accumulate adds terms to total, in its registers.
+func (g group) accumulate(total, terms vec) {
+	for i, term := range g.operand(terms) {
+		g.VADDPD(term, total[i], total[i])
+	}
+}
+
 // addRounded is addMul, but rounds the product first.
 func (g group) addRounded(x, a, b vec) vec {
 	a, b = g.operand(a), g.operand(b)
@@ -196,14 +203,45 @@ func (g group) addRounded(x, a, b vec) vec {
 // subMul returns x − a·b, in x's registers.
 func (g group) subMul(x, a, b vec) vec { return g.fused(g.VFNMADD231PD, x, a, b) }
 
-// polynomial returns Σ coefficients[i]·xⁱ.
+// polynomial returns Σ coefficients[i]·xⁱ. In Horner's rule NEON must copy each coefficient for each
+// vector. It spares half of the copies by taking the higher terms of a long polynomial in pairs.
 func (g group) polynomial(x vec, coefficients ...float64) vec {
+	const lowest, leastPaired = 2, 7
 	last := len(coefficients) - 1
 	p := g.constant(coefficients[last])
+	if g.isa == neon && last+1 >= leastPaired {
+		square := g.mul(x, x)
+		if last%2 == 1 {
+			p, last = g.mulAdd(p, x, g.constant(coefficients[last-1])), last-1
+		}
+		for ; last > lowest; last -= 2 {
+			p = g.addMul(g.mulAdd(x, g.constant(coefficients[last-1]), g.constant(coefficients[last-2])), p, square)
+		}
+	}
 	for _, c := range slices.Backward(coefficients[:last]) {
 		p = g.mulAdd(p, x, g.constant(c))
 	}
 	return p
+}
+
+// outside has its sign set unless 0 < low ≤ x ≤ high.
+func (g group) outside(x vec, low, high float64) vec {
+	return g.or(g.subInts(x, g.constant(low)), g.subInts(g.constant(high), x))
+}
+
+// testSigns sets the zero flag if no element has its sign set.
+func (g group) testSigns(v vec) {
+	all := v[:1]
+	for i := 1; i < len(v); i++ {
+		all = g.group(1).or(all, v[i:])
+	}
+	if g.isa == avx512 {
+		signs := g.K()
+		g.VPMOVQ2M(all[0], signs)
+		g.KORTESTB(signs, signs)
+	} else {
+		g.VTESTPD(all[0], all[0])
+	}
 }
 
 // A predicate is a comparison of VCMPPD.

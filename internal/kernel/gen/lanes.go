@@ -1,6 +1,10 @@
 package main
 
-import "github.com/mmcloughlin/avo/operand"
+import (
+	"math"
+
+	"github.com/mmcloughlin/avo/operand"
+)
 
 // rowLanes is the package's constant Lanes.
 const rowLanes = 64
@@ -36,10 +40,32 @@ func (e *emitter) eachRow(stacks []stack, body func()) {
 	})
 }
 
-// acrossRow calls body with the offset of each group in a row.
-func (g group) acrossRow(body func(offset int)) {
-	for offset := 0; offset < rowLanes*floatSize; offset += g.width * g.vectorSize() {
-		body(offset)
+// A traversal calls body for each group in a row, with the group's offset from the pointers.
+// It may move them meanwhile, but puts them back.
+type traversal func(pointers []register, body func(g group, offset int))
+
+// byLength emits body for rows of lanes, which need no loop, and for rows of any length.
+func (e *emitter) byLength(width int, body func(ofLanes bool, across traversal)) {
+	e.CMPQ(e.integer("length"), imm(rowLanes))
+	e.either(e.JNE, func(other bool) {
+		body(!other, func(pointers []register, visit func(group, int)) {
+			if other {
+				e.sweepAndReturn(width, pointers, visit)
+				return
+			}
+			for offset := 0; offset < rowLanes*floatSize; offset += width * e.vectorSize() {
+				visit(e.group(width), offset)
+			}
+		})
+	})
+}
+
+func (e *emitter) sweepAndReturn(width int, pointers []register, visit func(group, int)) {
+	left := e.integer("length")
+	e.sweep(left, []int{width, 1}, pointers, func(g group) { visit(g, 0) })
+	e.SUBQ(e.address(e.argument("length")), left)
+	for _, p := range pointers {
+		e.LEAQ(at(p).Idx(left, floatSize), p)
 	}
 }
 
@@ -53,69 +79,121 @@ func (e *emitter) timesScalar(x op, s stack) op {
 	return v
 }
 
-// rows has a loop for each mix of kinds. The factor a is Scalar only if b is.
-func rows(e *emitter) {
-	dst := e.pointer("dst")
-	a, b, c := e.stack("a"), e.stack("b"), e.stack("c")
-	alpha, beta := e.scalar("alpha"), e.scalar("beta")
-	g := e.group(4)
+// jumpUnlessSign jumps unless a float64 parameter is ±1.
+func (e *emitter) jumpUnlessSign(name string, label op) {
+	bits := e.clone(e.address(e.argument(name)))
+	e.ADDQ(bits, bits)
+	e.CMPQ(bits, e.clone(operand.U64(math.Float64bits(1)<<1)))
+	e.JNE(label)
+}
 
-	loop := func(scalarA, scalarB, scalarC bool) {
-		e.eachRow([]stack{a, b, c}, func() {
-			var factor, constant op
-			if scalarB {
-				factor = e.broadcast(at(b.row))
-			}
-			if scalarA {
-				factor = e.timesScalar(factor, a)
-			}
-			if scalarC {
-				constant = e.timesScalar(beta, c)
-			}
-			g.acrossRow(func(offset int) {
-				addend := g.shared(constant)
-				if !scalarC {
-					addend = g.mul(g.shared(beta), g.part(c, offset))
-				}
-				product := g.shared(factor)
-				switch {
-				case !scalarB:
-					product = g.mul(g.part(a, offset), g.part(b, offset))
-				case !scalarA:
-					product = g.mul(product, g.part(a, offset))
-				}
-				g.write(at(dst).Offset(offset), g.add(g.mul(g.shared(alpha), product), addend))
-			})
-			e.ADDQ(imm(rowLanes*floatSize), dst)
-		})
-	}
+// A rowsCase is one of the loops of rows. The factor a is Scalar only if b is.
+type rowsCase struct {
+	scalarA, scalarB, scalarC bool
+	// A product with ±1 is exact, so a fused multiply-add can apply that sign: α if c is Scalar, and otherwise β, with α = 1.
+	signs bool
+}
+
+func rows(e *emitter) {
+	a, b, c := e.stack("a"), e.stack("b"), e.stack("c")
 	e.byKind(c, func(scalarC bool) {
 		e.byKind(b, func(scalarB bool) {
+			ofVectors := func() {
+				hasFactors := func(label op) {
+					if !scalarC {
+						e.CMPQ(e.clone(operand.U64(math.Float64bits(1))), e.address(e.argument("alpha")))
+						e.JNE(label)
+						e.jumpUnlessSign("beta", label)
+					} else {
+						e.jumpUnlessSign("alpha", label)
+					}
+				}
+				e.either(hasFactors, func(factors bool) { rowsCase{false, scalarB, scalarC, !factors}.emit(e, a, b, c) })
+			}
 			if !scalarB {
-				loop(false, false, scalarC)
+				ofVectors()
 				return
 			}
-			e.byKind(a, func(scalarA bool) { loop(scalarA, true, scalarC) })
+			e.byKind(a, func(scalarA bool) {
+				if scalarA {
+					rowsCase{true, true, scalarC, false}.emit(e, a, b, c)
+				} else {
+					ofVectors()
+				}
+			})
+		})
+	})
+}
+
+func (k rowsCase) emit(e *emitter, a, b, c stack) {
+	dst, alpha, beta := e.pointer("dst"), e.scalar("alpha"), e.scalar("beta")
+	pointers := []register{dst}
+	for i, scalar := range []bool{k.scalarA, k.scalarB, k.scalarC} {
+		if !scalar {
+			pointers = append(pointers, []stack{a, b, c}[i].row)
+		}
+	}
+	e.byLength(4, func(_ bool, across traversal) {
+		e.eachRow([]stack{a, b, c}, func() {
+			var factor, constant op
+			if k.scalarB {
+				factor = e.broadcast(at(b.row))
+			}
+			if k.scalarA {
+				factor = e.timesScalar(factor, a)
+				e.VMULPD(alpha, factor, factor)
+			}
+			if k.scalarC {
+				constant = e.timesScalar(beta, c)
+			}
+			across(pointers, func(g group, offset int) {
+				product := g.shared(factor)
+				switch {
+				case !k.scalarB:
+					product = g.mul(g.part(a, offset), g.part(b, offset))
+				case !k.scalarA:
+					product = g.mul(product, g.part(a, offset))
+				}
+				if !k.signs && !k.scalarA {
+					product = g.mul(g.shared(alpha), product)
+				}
+				var sum vec
+				switch {
+				case k.signs && k.scalarC:
+					sum = g.mulAdd(product, g.shared(alpha), g.shared(constant))
+				case k.signs:
+					sum = g.addMul(product, g.shared(beta), g.part(c, offset))
+				case k.scalarC:
+					sum = g.add(product, g.shared(constant))
+				default:
+					sum = g.add(product, g.mul(g.shared(beta), g.part(c, offset)))
+				}
+				g.write(at(dst).Offset(offset), sum)
+			})
+			e.LEAQ(at(dst).Idx(e.integer("length"), floatSize), dst)
 		})
 	})
 }
 
 // rowsDot passes down the rows once for each eight vectors of lanes.
 func rowsDot(e *emitter) {
-	g := e.group(8)
-	g.acrossRow(func(offset int) {
-		a, b := e.stack("a"), e.stack("b")
-		total := g.zero()
-		e.byKind(b, func(scalar bool) {
+	dst, first, second := e.pointer("dst"), e.stack("a"), e.stack("b")
+	e.byKind(second, func(scalar bool) {
+		pointers := []register{dst, first.row}
+		if !scalar {
+			pointers = append(pointers, second.row)
+		}
+		e.sweep(e.integer("length"), []int{8, 4, 1}, pointers, func(g group) {
+			a, b, total := stack{row: e.clone(first.row), step: first.step}, stack{row: e.clone(second.row), step: second.step}, g.zero()
 			e.eachRow([]stack{a, b}, func() {
-				factor := g.part(b, offset)
 				if scalar {
-					factor = g.shared(e.broadcast(at(b.row)))
+					g.addRounded(total, g.shared(e.broadcast(at(b.row))), g.part(a, 0))
+				} else {
+					g.addRounded(total, g.part(b, 0), g.part(a, 0))
 				}
-				g.addRounded(total, factor, g.part(a, offset))
 			})
+			g.update(at(dst), nil, []vec{total})
 		})
-		g.update(at(e.pointer("dst")).Offset(offset), nil, []vec{total})
 	})
 }
 
@@ -123,30 +201,38 @@ func laneDots(e *emitter) {
 	dst := e.pointer("dst")
 	a, b := e.stack("a"), e.stack("b")
 	alpha := e.scalar("alpha")
-	g := e.group(rowLanes / e.lanes / 4)
+	width := rowLanes / e.lanes / 4
 	e.byKind(b, func(scalar bool) {
-		e.eachRow([]stack{a, b}, func() {
-			var total vec
-			g.acrossRow(func(offset int) {
-				switch x, y := g.part(a, offset), g.part(b, offset); {
-				case scalar && offset == 0:
-					total = x
-				case scalar:
-					total = g.add(total, x)
-				case offset == 0:
-					total = g.mul(x, y)
-				default:
-					total = g.addRounded(total, x, y)
+		pointers := []register{a.row}
+		if !scalar {
+			pointers = append(pointers, b.row)
+		}
+		e.byLength(width, func(ofLanes bool, across traversal) {
+			e.eachRow([]stack{a, b}, func() {
+				var total vec
+				if !ofLanes {
+					total = e.group(width).zero()
 				}
+				across(pointers, func(g group, offset int) {
+					terms := g.part(a, offset)
+					if !scalar {
+						terms = g.mul(terms, g.part(b, offset))
+					}
+					if total == nil {
+						total = g.loaded(terms)
+					} else {
+						g.accumulate(total, terms)
+					}
+				})
+				result := e.horizontalSum(total)
+				if scalar {
+					e.VMULSD(at(b.row), result, result)
+				}
+				e.VMULSD(alpha.AsX(), result, result)
+				e.VADDSD(at(dst), result, result)
+				e.VMOVSD(result, at(dst))
+				e.ADDQ(imm(floatSize), dst)
 			})
-			result := e.horizontalSum(total)
-			if scalar {
-				e.VMULSD(at(b.row), result, result)
-			}
-			e.VMULSD(alpha.AsX(), result, result)
-			e.VADDSD(at(dst), result, result)
-			e.VMOVSD(result, at(dst))
-			e.ADDQ(imm(floatSize), dst)
 		})
 	})
 }

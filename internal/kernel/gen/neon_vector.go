@@ -86,6 +86,11 @@ func (t *translator) vector(opcode string, x []op) {
 		t.line("VSHL $%d, V%d.D2, V%d.D2", x[0], number(x[1]), number(x[2]))
 	case opcode == "VPSRLQ":
 		t.line("VUSHR $%d, V%d.D2, V%d.D2", x[0], number(x[1]), number(x[2]))
+	case opcode == "VTESTPD":
+		t.line("VMOV V%d.D[0], R%d", number(x[0]), scratchAddress)
+		t.line("VMOV V%d.D[1], R%d", number(x[0]), scratchInteger)
+		t.line("ORR R%d, R%d", scratchAddress, scratchInteger)
+		t.line("TST $%#x, R%d", uint64(signBit), scratchInteger)
 	case opcode == "VSQRTPD":
 		t.encode(squareRoot, 0, t.source(opcode, x[0]), number(x[1]))
 	case opcode == "VCMPPD":

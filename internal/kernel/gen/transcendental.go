@@ -61,6 +61,16 @@ func expm1Reduced(g group, r vec) vec {
 	return g.div(g.add(odd, odd), denominator)
 }
 
+func expOutside(g group, x vec) vec { return g.subInts(g.constant(700), g.abs(x)) }
+
+// expNormal is exp where the result is a normal number.
+func expNormal(g group, x vec) vec {
+	r, biased := reduce(g, x, exponentBias)
+	growth := expm1Reduced(g, r)
+	scale := powerOfTwo(g, biased)
+	return g.addMul(scale, growth, scale)
+}
+
 // exp applies 2ⁿ in two halves, so that it overflows and underflows correctly.
 func exp(g group, x vec) vec {
 	r, biased := reduce(g, g.atMost(expOverflow, g.atLeast(expUnderflow, x)), 2*exponentBias)
@@ -110,26 +120,30 @@ func sigmoid(g group, x vec) vec {
 	return g.div(numerator, g.mulAdd(difference, g.constant(1<<headroom), numerator))
 }
 
-// splitOctave writes a positive normal x as 2ᵏ(1 + f), with √½ ≤ 1 + f < √2.
-func splitOctave(g group, x vec) (k, f vec) {
-	rootHalf := math.Float64bits(math.Sqrt2 / 2)
-	offset := g.addInts(x, g.bits(math.Float64bits(1)-rootHalf)) // carries into the exponent from √2 on
-	k = g.sub(g.or(g.shiftRight(offset, mantissaBits), g.constant(roundingShift)), g.constant(roundingShift+exponentBias))
-	f = g.sub(g.addInts(g.and(offset, g.bits(1<<mantissaBits-1)), g.bits(rootHalf)), g.constant(1))
-	return k, f
+// octave returns k, for 2ᵏ√½ ≤ x < 2ᵏ√2 and a positive normal x, and a number whose exponent is k.
+func octave(g group, x vec) (k, offset vec) {
+	offset = g.addInts(x, g.bits(math.Float64bits(1)-math.Float64bits(math.Sqrt2/2))) // carries into the exponent from √2 on
+	return g.sub(g.or(g.shiftRight(offset, mantissaBits), g.constant(roundingShift)), g.constant(roundingShift+exponentBias)), offset
 }
 
-// logNormal returns log(x), for a positive normal x. With x = 2ᵏ(1 + f)
-// and s = f/(2 + f), log(1 + f) = 2 atanh s = f − s·(f − Σ 2s²ⁱ/(2i + 1)).
+// splitOctave writes a positive normal x as 2ᵏ(1 + f), with √½ ≤ 1 + f < √2.
+func splitOctave(g group, x vec) (k, f vec) {
+	k, offset := octave(g, x)
+	return k, g.sub(g.addInts(g.and(offset, g.bits(1<<mantissaBits-1)), g.constant(math.Sqrt2/2)), g.constant(1))
+}
+
+// logNormal returns log(x), for a positive normal x.
 func logNormal(g group, x vec) vec {
 	k, f := splitOctave(g, x)
+	return logSplit(g, k, f)
+}
+
+// logSplit returns log(2ᵏ(1 + f)), and overwrites f. With s = f/(2 + f),
+// log(1 + f) = 2 atanh s = f − s·(f − s²·(2/3 + 2s²/5 + …)).
+func logSplit(g group, k, f vec) vec {
 	s := g.div(f, g.add(f, g.constant(2)))
 	square := g.mul(s, s)
-	series := make([]float64, 10)
-	for i := range series {
-		series[i] = 2 / float64(2*i+3)
-	}
-	deficit := g.mulSubFrom(g.polynomial(square, series...), square, f)
+	deficit := g.mulSubFrom(g.polynomial(square, logSeries...), square, f)
 	return g.addMul(g.addMul(g.subMul(f, s, deficit), k, g.constant(ln2Low)), k, g.constant(ln2High))
 }
 
@@ -140,6 +154,8 @@ func logSpecials(g group, x, y vec) vec {
 	return g.choose(x, equal, g.constant(0), g.constant(math.Inf(-1)), y)
 }
 
+func logOutside(g group, x vec) vec { return g.outside(x, smallestNormal, math.MaxFloat64) }
+
 func logarithm(g group, x vec) vec {
 	const lift = 54 // binary places that make any denormal normal
 	least := g.constant(smallestNormal)
@@ -147,20 +163,30 @@ func logarithm(g group, x vec) vec {
 	return logSpecials(g, x, g.choose(x, lessThan, least, g.sub(y, g.constant(lift*math.Ln2)), y))
 }
 
-// log1pFinite returns log(1 + x), given the rounded sum u = 1 + x, by adding back
-// to first order what the rounding lost.
-func log1pFinite(g group, x, u vec) vec {
-	correction := g.div(g.sub(x, g.sub(u, g.constant(1))), u)
-	return g.add(logNormal(g, u), correction)
+// log1pNormal returns log(1 + x), for a normal 1 + x below 2¹⁰²². It takes f straight from x,
+// as 2⁻ᵏx + (2⁻ᵏ − 1), so that the rounding of 1 + x loses nothing.
+func log1pNormal(g group, x vec) vec {
+	x = g.operand(x)
+	k, offset := octave(g, g.add(x, g.constant(1)))
+	scale := g.subInts(g.bits(2*exponentBias<<mantissaBits), g.and(offset, g.constant(math.Inf(1))))
+	return keepTiny(g, x, logSplit(g, k, g.addMul(g.sub(scale, g.constant(1)), scale, x)))
 }
+
+const log1pLimit = 0x1p1000
 
 func log1p(g group, x vec) vec {
-	u := g.add(x, g.constant(1))
-	return keepTiny(g, x, logSpecials(g, u, log1pFinite(g, x, u)))
+	y := g.choose(x, lessThan, g.constant(log1pLimit), log1pNormal(g, x), logNormal(g, x))
+	return logSpecials(g, g.add(x, g.constant(1)), y)
 }
 
-// softplus is max(x, 0) + log(1 + exp(−|x|)), which cannot overflow.
+func log1pOutside(g group, x vec) vec {
+	return g.outside(g.add(x, g.constant(1)), smallestNormal, log1pLimit/2)
+}
+
+// softplus is max(x, 0) + log(1 + e), for e = exp(−|x|), which cannot overflow. From √2 on, 1 + e is 2(1 + (e − 1)/2).
 func softplus(g group, x vec) vec {
 	e := exp(g, g.or(x, g.bits(signBit)))
-	return g.add(log1pFinite(g, e, g.add(e, g.constant(1))), g.atLeast(0, x))
+	k := g.choose(e, greaterThan, g.constant(math.Sqrt2-1), g.constant(1), g.constant(0))
+	f := g.addMul(e, k, g.polynomial(e, -0.5, -0.5))
+	return g.add(logSplit(g, k, f), g.atLeast(0, x))
 }
