@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -141,6 +142,8 @@ func (r *Run) Outcome(err error) (Status, error) {
 // Iterated counts one iteration of any fit, and reports it once describe has set the other fields.
 // Neither describe nor the user's function is called concurrently.
 func (r *Run) Iterated(describe func(*Progress)) {
+	// With a fit on every core, another rank that asks for a job would wait some 10 ms for the scheduler to step in.
+	runtime.Gosched()
 	r.Report(func(p *Progress) {
 		p.Iteration++
 		describe(p)
