@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -57,9 +58,8 @@ func (f ccnfFlags) Validate() error {
 	)
 }
 
-// inputs lists the files that a fit reads.
-func (f ccnfFlags) inputs() []string {
-	paths := []string{f.Data}
+// edgeFiles has a path for each edge type, which is empty unless its edges are listed in a file.
+func (f ccnfFlags) edgeFiles() (paths []string) {
 	for _, edges := range slices.Concat(f.Similarity, f.Sparsity) {
 		paths = append(paths, edges.File())
 	}
@@ -109,7 +109,7 @@ func (cmd ccnfTrain) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	if err := cmd.check(slices.Concat(parts, cmd.inputs()[1:])...); err != nil {
+	if err := cmp.Or(cmd.check(slices.Concat(parts, cmd.edgeFiles())...), c.checkSameFiles(cmd.edgeFiles()...)); err != nil {
 		return err
 	}
 	read, own, holders := cmd.read, parts[0], (*cluster.World)(nil)
@@ -162,7 +162,7 @@ func (cmd ccnfCV) Run(ctx context.Context, c *console) error {
 	if cmd.Folds == 1 {
 		return usagef("--folds: cross-validation needs at least 2")
 	}
-	if err := cmd.check(cmd.inputs()...); err != nil {
+	if err := cmp.Or(cmd.check(append(cmd.edgeFiles(), cmd.Data)...), c.checkSameFiles(cmd.edgeFiles()...)); err != nil {
 		return err
 	}
 	table, err := cmd.read(c, cmd.Data)

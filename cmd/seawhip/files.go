@@ -2,13 +2,16 @@ package main
 
 import (
 	"io"
+	"os"
 	"slices"
+	"strings"
 	_ "time/tzdata" // for --time-zone on a machine that has no zones
 
 	"github.com/seawhip/seawhip/dataset"
 	_ "github.com/seawhip/seawhip/dataset/parquet"
 	_ "github.com/seawhip/seawhip/dataset/xlsx"
 	"github.com/seawhip/seawhip/internal/atomicfile"
+	"github.com/seawhip/seawhip/internal/mpi"
 	"github.com/seawhip/seawhip/internal/report"
 )
 
@@ -47,7 +50,10 @@ func (f readFlags) options() *dataset.Options {
 }
 
 func (f readFlags) read(c *console, path string) (*dataset.Table, error) {
-	if err := c.checkSameFile(path); err != nil {
+	if _, err := os.Stat(path); err != nil && strings.Contains(path, rankMark) {
+		return nil, usagef("%s: only \"ccnf train\" takes a part for each rank; this command needs all the data in one file", path)
+	}
+	if err := c.checkSameFiles(path); err != nil {
 		return nil, err
 	}
 	return f.readOwn(c, path)
@@ -90,8 +96,11 @@ func (f resultFlags) deliver(c *console, results *dataset.Table, draw drawing) e
 }
 
 // checkOutputs refuses, before any work is done, an output that cannot be
-// written or that would overwrite an input or another output.
+// written or that would overwrite an input or another output. Only rank 0 need have a place for them.
 func checkOutputs(outputs, inputs []string) error {
+	if mpi.Follows() {
+		return nil
+	}
 	if i := slices.Index(inputs, standardStream); i >= 0 && slices.Contains(inputs[i+1:], standardStream) {
 		return usagef("only one file can come from standard input")
 	}

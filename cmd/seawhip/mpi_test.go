@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -55,6 +56,7 @@ var sharedJobs = map[string]string{
 	"each":     "nssm train chains.csv --outputs y --sequence run --time step --each --quick --iterations 5",
 	"backtest": "nssm backtest waves.csv --time year --steps 4 --origins 3 --quick --iterations 5",
 	"hmm":      "hmm train waves.csv --time year --iterations 10 --lags 0",
+	"regimes":  trainWaves + " --regimes 2 --hidden 3 --iterations 10",
 	"cv":       "ccnf cv chains.csv --target y --sequence run --time step --similarity lag:1 --quick --folds 3",
 }
 
@@ -124,9 +126,37 @@ func TestMPIEndsEarlyWithOneMessage(t *testing.T) {
 	f.expectOnRanks(2, "ccnf train chains.csv --target nothing -o model", false, "nothing")
 	f.expectOnRanks(2, "ccnf train - --target y -o model", false, "in a file")
 	f.expectOnRanks(2, "ccnf train", false, "--help")
-	if end := f.expectOnRanks(2, "ccnf predict model chains.csv", true, ""); strings.Count(end.stdout, "y_mean") != 1 {
+	f.expectOnRanks(2, "hmm train part-{rank}.csv -o model", false, "in one file")
+	if end := f.expectOnRanks(2, "ccnf predict model chains.csv", true, "rank 0 alone"); strings.Count(end.stdout, "y_mean") != 1 {
 		t.Error("the predictions were not printed once")
 	}
+}
+
+// Each rank works in a folder of its own, as on machines that share no disk.
+func TestMPIComparesWhatTheRanksSee(t *testing.T) {
+	f := newFolder(t)
+	apart := func(extra, want string) {
+		t.Helper()
+		cmd := f.onRanks(2, "ccnf train nodes.csv --target y --node id --similarity file:edges.csv --quick --iterations 3 -o out/model")
+		cmd.Args[slices.Index(cmd.Args, "-c")+1] = `rank=$PMI_RANK$OMPI_COMM_WORLD_RANK; cd $rank; exec "$0" "$@" ` + extra
+		if end := f.finish(cmd); strings.Count(end.stderr, want) != 1 {
+			t.Errorf("got %q, want %q once", end.stderr, want)
+		}
+	}
+	if err := errors.Join(os.MkdirAll(f.path("0/out"), 0o700), os.Mkdir(f.path("1"), 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	const nodes, edges = "id,x,y\na,1,2\nb,2,3\nc,4,3\nd,5,7\n", "from,to\na,b\n"
+	for _, rank := range []string{"0", "1"} {
+		f.write(rank+"/nodes.csv", nodes)
+		f.write(rank+"/edges.csv", edges)
+	}
+	apart("", "wrote out/model")
+	apart("--seed $rank", "the command is not the same for rank 1")
+	f.write("1/nodes.csv", nodes+"e,1,1\n")
+	apart("", "nodes.csv is not the same for rank 1")
+	f.write("1/edges.csv", edges+"b,c\n")
+	apart("", "edges.csv is not the same for rank 1")
 }
 
 func TestMPIIsAskedForByTheDefaultBuild(t *testing.T) {
@@ -178,14 +208,17 @@ func TestMPITrainsOnParts(t *testing.T) {
 }
 
 // BenchmarkMPI times the whole command on one rank of one core, and on two. The peak memory is the largest rank's.
+// The fits are alike and independent; a search's come in rounds, a few at a time.
 func BenchmarkMPI(b *testing.B) {
 	b.Setenv("GOMAXPROCS", "1")
+	b.Setenv("UCX_MEM_EVENTS", "no") // as in .ci/mpi-test
 	for _, mode := range []struct {
 		name, words string
 		sequences   int
 	}{
-		{"fits", "ccnf train chains.csv --quick --restarts 8 --iterations 100", 300},
-		{"rows", "ccnf train part-{rank}.csv --quick --iterations 100", 3000},
+		{"fits", "ccnf train chains.csv --quick --restarts 16 --iterations 100", 300},
+		{"search", "ccnf train chains.csv", 40},
+		{"rows", "ccnf train part-{rank}.csv --quick --iterations 100", 5000},
 	} {
 		for n := 1; n <= 2; n++ {
 			b.Run(fmt.Sprintf("%s/ranks=%d", mode.name, n), func(b *testing.B) {

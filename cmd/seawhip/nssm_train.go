@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -88,7 +89,7 @@ func (cmd nssmTrain) fit(ctx context.Context, table *dataset.Table, config nssm.
 }
 
 func (cmd nssmTrain) Run(ctx context.Context, c *console) error {
-	if err := cmd.check(cmd.Data, cmd.From); err != nil {
+	if err := cmp.Or(cmd.check(cmd.Data, cmd.From), c.checkSameFiles(cmd.From)); err != nil {
 		return err
 	}
 	config, err := cmd.trainingConfig()

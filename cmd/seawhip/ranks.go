@@ -39,6 +39,9 @@ func carryOut(parsed *kong.Context, c *console) (err error) {
 		if mpi.Follows() {
 			return nil
 		}
+		if mpi.Linked && mpi.Launched() > 1 {
+			c.note("rank 0 alone carries out this command; " + mpi.HowToWorkAlone)
+		}
 		return parsed.Run(c)
 	}
 	launchErr := cluster.Run(func(world *cluster.World) (own error) {
@@ -49,6 +52,9 @@ func carryOut(parsed *kong.Context, c *console) (err error) {
 			err = own
 		}()
 		c.world = world
+		if err := c.checkSame(strings.Join(parsed.Args, "\x00"), "the command", "; "+mpi.HowToWorkAlone); err != nil {
+			return err
+		}
 		parsed.BindTo(world.Share(context.Background()), (*context.Context)(nil))
 		return parsed.Run(c)
 	})
@@ -66,28 +72,44 @@ func internalError(fault any) error {
 // writes reports whether this process is the one that writes files.
 func (c *console) writes() bool { return c.world.Rank() == 0 }
 
-// checkSameFile refuses a file that the ranks, which each read it for themselves, do not see alike.
-func (c *console) checkSameFile(path string) error {
-	if c.world.Size() == 1 {
-		return nil
+// checkSame refuses a text that is not the same for all ranks.
+func (c *console) checkSame(text, what, advice string) error {
+	all, err := cluster.Gather(c.world, text)
+	if rank := slices.IndexFunc(all, func(other string) bool { return other != all[0] }); err == nil && rank > 0 {
+		return fmt.Errorf("%s is not the same for rank %d as for rank 0%s", what, rank, advice)
 	}
+	return err
+}
+
+// checkSameFiles refuses files that the ranks, which each read them for themselves, do not see alike. A path may be empty.
+func (c *console) checkSameFiles(paths ...string) error {
+	for _, path := range paths {
+		if path == "" || c.world.Size() == 1 {
+			continue
+		}
+		digest, err := digestOf(path)
+		if err == nil {
+			err = c.checkSame(digest, path, "")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func digestOf(path string) (string, error) {
 	if info, err := os.Stat(path); path == standardStream || err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("several ranks need their data in a file, which %s is not", path)
+		return "", fmt.Errorf("several ranks need their data in a file, which %s is not", path)
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return fmt.Errorf("cannot read %s: %w", path, atomicfile.Cause(err))
+		return "", fmt.Errorf("cannot read %s: %w", path, atomicfile.Cause(err))
 	}
 	defer file.Close() //nolint:errcheck // only read
 	digest := sha256.New()
-	if _, err := io.Copy(digest, file); err != nil {
-		return err
-	}
-	all, err := cluster.Gather(c.world, string(digest.Sum(nil)))
-	if rank := slices.IndexFunc(all, func(sum string) bool { return sum != all[0] }); err == nil && rank > 0 {
-		return fmt.Errorf("%s is not the same file for rank %d as for rank 0", path, rank)
-	}
-	return err
+	_, err = io.Copy(digest, file)
+	return string(digest.Sum(nil)), err
 }
 
 func partOf(pattern string, rank int) string {

@@ -69,7 +69,9 @@ func (f trainFlags) train(ctx context.Context, c *console, fit func(context.Cont
 		c.note("there is no " + f.Checkpoint + " to resume from, so the run starts afresh")
 	}
 	ctx, stop := interruptible(ctx)
-	defer stop()
+	if c.writes() { // A signal must not kill another rank, and so the job, while rank 0 is saving.
+		defer stop()
+	}
 	m := c.newMeter()
 	result, err := fit(ctx, m)
 	m.clear()

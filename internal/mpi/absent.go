@@ -14,7 +14,7 @@ const Linked = false
 func Run(work func(Link) error) error {
 	if n := Launched(); n > 1 {
 		return fmt.Errorf("started as one of %d ranks, but built without MPI, so each would do the same work: "+
-			"build with \"CC=mpicc go build -tags mpi\", or set SEAWHIP_MPI=off if each is meant to work alone", n)
+			"build with \"CC=mpicc go build -tags mpi\", or %s", n, HowToWorkAlone)
 	}
 	return work(nil)
 }

@@ -7,6 +7,9 @@ import (
 	"strconv"
 )
 
+// HowToWorkAlone ends a message to a user who may not have meant the ranks to work together.
+const HowToWorkAlone = "set SEAWHIP_MPI=off if each rank is meant to work alone"
+
 // switchedOff lets the processes of one launcher do different things, each alone.
 func switchedOff() bool { return os.Getenv("SEAWHIP_MPI") == "off" }
 

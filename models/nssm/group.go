@@ -41,12 +41,8 @@ type attempt struct {
 // run makes the fits that plan describes. It starts every one even if ctx has ended, since each then still gives its best model so far.
 func (g *fitGroup) run(ctx context.Context, plan func(i int, config Config) (*job, []series.Sequence)) ([]attempt, error) {
 	cores, fits := fit.NewCores(), len(g.last)
-	sideBySide := min(cores.Threads(1), fits)
-	turns := (fits + sideBySide - 1) / sideBySide
-	return fit.Map(context.WithoutCancel(ctx), cores, fits, func(own context.Context, i int) (attempt, error) {
-		own, cancel := context.WithCancel(own)
-		defer cancel()
-		defer context.AfterFunc(ctx, cancel)()
+	turns := cores.Turns(ctx, fits)
+	return fit.MapAll(ctx, cores, fits, func(ctx context.Context, i int) (attempt, error) {
 		config := g.config
 		if config.CheckGradient = config.CheckGradient && i == 0; config.TimeLimit > 0 {
 			config.TimeLimit = max(config.TimeLimit/time.Duration(turns), 1)
@@ -55,7 +51,7 @@ func (g *fitGroup) run(ctx context.Context, plan func(i int, config Config) (*jo
 			config.Progress = func(p Progress) { g.report(i, p) }
 		}
 		j, sequences := plan(i, config)
-		m, result, err := j.fit(own, sequences)
+		m, result, err := j.fit(ctx, sequences)
 		if err != nil {
 			return attempt{failure: err.Error(), refused: j.search == nil}, nil
 		}

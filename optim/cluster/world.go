@@ -60,8 +60,8 @@ func Gather[T any](w *World, value T) ([]T, error) { return ranks.Gather(w.team(
 // A rank does one for each of its cores at a time. A job must not use the World.
 //
 // A result is copied whole, with its unexported fields and all that it points to, so it must
-// hold no function, channel or interface value. The first error, or the end of any rank's context,
-// ends the contexts of all jobs, and is returned on every rank.
+// hold no function, channel or interface value: return a chain's draws, say, and not a graph or a model.
+// The first error, or the end of any rank's context, ends the contexts of all jobs, and is returned on every rank.
 func Deal[T any](ctx context.Context, w *World, n int, job func(ctx context.Context, i int) (T, error)) ([]T, error) {
 	results := make([]T, max(n, 0))
 	err := ranks.Deal(w.Share(ctx), ranks.Jobs[T]{

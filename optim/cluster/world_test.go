@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/seawhip/seawhip/graph"
+	"github.com/seawhip/seawhip/graph/infer"
 	"github.com/seawhip/seawhip/internal/mpi"
 	"github.com/seawhip/seawhip/internal/ranks"
 )
@@ -67,6 +70,26 @@ func TestDeal(t *testing.T) {
 		})
 		if len(chains) != 9 || !errors.Is(failed, os.ErrClosed) {
 			t.Error(len(chains), failed)
+		}
+		return err
+	})
+}
+
+func TestDealtChainsHaveTheDrawsOfOneProcess(t *testing.T) {
+	chain := func(ctx context.Context, i int) (*graph.Array, error) {
+		x := graph.New().Param(graph.NewScalar("x", 0))
+		posterior, err := infer.Sample(ctx, x.Square(), &infer.SampleSettings{Chains: 1, Warmup: 50, Draws: 50, Seed: uint64(i)})
+		if err != nil {
+			return nil, err
+		}
+		return posterior.Draws(x)
+	}
+	onRanks(t, func(w *World) error {
+		chains, err := Deal(t.Context(), w, 4, chain)
+		for i, got := range chains {
+			if want, err := chain(t.Context(), i); err != nil || !slices.Equal(got.Data(), want.Data()) {
+				t.Errorf("chain %d differs: %v", i, err)
+			}
 		}
 		return err
 	})

@@ -49,5 +49,26 @@ func Map[T any](ctx context.Context, c *Cores, n int, job func(ctx context.Conte
 	return results, Deal(ctx, c, n, job, func(i int, result T) { results[i] = result })
 }
 
+// MapAll is [Map] for jobs that give their best so far when they are stopped. It starts every one, even after ctx has
+// ended. The end of any rank's ctx ends the contexts of the jobs on all.
+func MapAll[T any](ctx context.Context, c *Cores, n int, job func(ctx context.Context, i int) (T, error)) (results []T, err error) {
+	err = ranks.Together(ctx, func(stopped context.Context) (err error) {
+		results, err = Map(context.WithoutCancel(ctx), c, n, func(own context.Context, i int) (T, error) {
+			own, cancel := context.WithCancel(own)
+			defer cancel()
+			defer context.AfterFunc(stopped, cancel)()
+			return job(own, i)
+		})
+		return err
+	})
+	return results, err
+}
+
+// Turns is how many of n jobs each slot takes, one after another, if all the context's ranks have as many slots.
+func (c *Cores) Turns(ctx context.Context, n int) int {
+	slots := c.slots * ranks.From(ctx).Size()
+	return (n + slots - 1) / slots
+}
+
 // Branch returns the context for a goroutine that deals jobs beside others. Call it before the goroutine starts.
 func Branch(ctx context.Context) context.Context { return ranks.With(ctx, ranks.From(ctx).Branch()) }
