@@ -171,14 +171,14 @@ func TestMPIIsAskedForByTheDefaultBuild(t *testing.T) {
 	}
 }
 
-// part deals the sequences of chains.csv, which have so many rows, to some files.
+// part deals the sequences of chains.csv, which have so many rows, to some files. It leaves that to awk, as the
+// peak memory of this process would count as that of the commands that it starts.
 func (f folder) part(files, length int) {
-	lines, parts := strings.SplitAfter(f.read("chains.csv"), "\n"), make([]strings.Builder, files)
-	for i, line := range lines[1:] {
-		parts[i/length%files].WriteString(line)
-	}
-	for rank := range parts {
-		f.write(fmt.Sprintf("part-%d.csv", rank), lines[0]+parts[rank].String())
+	const script = `NR == 1 { for (i = 0; i < %[1]d; i++) print > ("part-" i ".csv"); next } { print > ("part-" int((NR - 2) / %[2]d) %% %[1]d ".csv") }`
+	cmd := exec.Command("awk", fmt.Sprintf(script, files, length), "chains.csv")
+	cmd.Dir = f.dir
+	if end := f.finish(cmd); end.status != 0 {
+		f.Fatal(end.stderr)
 	}
 }
 

@@ -112,3 +112,13 @@ func TestWithoutMPISeveralRanksAreRefused(t *testing.T) {
 		})
 	}
 }
+
+// BenchmarkAdd times one small sum. Under mpiexec all ranks must make as many, so give -test.benchtime a count.
+func BenchmarkAdd(b *testing.B) {
+	values := make([]float64, 50)
+	for b.Loop() {
+		if err := launched.Add(values); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -108,7 +108,11 @@ func Resume[M Manifest](r *Run, kind archive.Kind, identity Identity, restore fu
 		return err
 	}
 	r.progress.Iteration = iterations
-	r.note(fmt.Sprintf("Training resumed from %s, after %d iterations.", path, iterations))
+	if iterations == 0 { // It may hold other work, such as a search's choices.
+		r.note(fmt.Sprintf("Training resumed from %s.", path))
+	} else {
+		r.note(fmt.Sprintf("Training resumed from %s, after %d iterations.", path, iterations))
+	}
 	return nil
 }
 
