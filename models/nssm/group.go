@@ -53,7 +53,7 @@ func (g *fitGroup) run(ctx context.Context, plan func(i int, config Config) (*jo
 		j, sequences := plan(i, config)
 		m, result, err := j.fit(ctx, sequences)
 		if err != nil {
-			return attempt{failure: err.Error(), refused: j.search == nil}, nil
+			return attempt{failure: err.Error(), refused: j.search == nil}, nil //nolint:nilerr // the other fits go on
 		}
 		var file bytes.Buffer
 		content, arrays := m.pack()
