@@ -69,7 +69,7 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
-	os.Exit(runAsRank(os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(withBallast(func() int { return runAsRank(os.Args[1:], os.Stdout, os.Stderr) }))
 }
 
 // run carries out a command, and returns its exit status.
