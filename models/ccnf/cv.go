@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/graph"
@@ -93,7 +97,10 @@ type crossValidation struct {
 
 	foldNames []string // nil unless a column gives the folds
 
-	iterations int // for the progress report
+	progress   sync.Mutex // guards the next two, and the calls of Config.Progress
+	iterations int
+	done       []float64 // by fit
+
 	unfinished int // the fits that the time limit ended
 	fitNotes   []string
 }
@@ -197,10 +204,20 @@ type foldResult struct {
 	notes        []string
 }
 
-// runFolds gives each rank one fit at a time, as that uses all its cores.
+// sideBySideCells bounds rows × features over the fits that run at once, each of which has its own
+// copies. However few its features, a row's edges and factors take as much as leastCellsInRow.
+const sideBySideCells, leastCellsInRow = 1 << 24, 128
+
+// sideBySide returns how many fits a rank makes at once. A large one can keep the cores busy alone.
+func (v *crossValidation) sideBySide() int {
+	cells := v.batch.Rows() * max(v.batch.Features(), leastCellsInRow)
+	return max(min(sideBySideCells/cells, runtime.GOMAXPROCS(0), runtime.NumCPU()), 1)
+}
+
 func (v *crossValidation) runFolds(ctx context.Context) error {
 	methods := len(v.jobs(0))
-	all, err := fit.Map(ctx, fit.NewCores().AtMost(1), v.folds*methods, func(ctx context.Context, i int) (foldResult, error) {
+	v.done = make([]float64, v.folds*methods)
+	all, err := fit.Map(ctx, fit.NewCores().AtMost(v.sideBySide()), v.folds*methods, func(ctx context.Context, i int) (foldResult, error) {
 		r, err := v.runFold(ctx, i/methods, i%methods)
 		if err != nil {
 			err = fmt.Errorf("%s: %w", v.describe(i/methods), err)
@@ -234,6 +251,9 @@ func (v *crossValidation) runFold(ctx context.Context, fold, method int) (r fold
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return r, err
 	}
+	v.progress.Lock()
+	v.done[fold*len(v.done)/v.folds+method] = 1
+	v.progress.Unlock()
 	r.status, r.notes = result.Status, result.Notes
 	q, err := model.query(test.sequences)
 	if err != nil {
@@ -278,15 +298,19 @@ func (v *crossValidation) jobs(fold int) []job {
 		jobs = append(jobs, bare)
 	}
 	fits := len(jobs) * v.folds
+	turns := (fits + v.sideBySide() - 1) / v.sideBySide()
 	for i := range jobs {
 		c := &jobs[i].config
 		c.CheckGradient = c.CheckGradient && fold == 0
-		c.TimeLimit = time.Duration(math.Ceil(float64(c.TimeLimit) / float64(fits)))
+		c.TimeLimit = time.Duration(math.Ceil(float64(c.TimeLimit) / float64(turns)))
 		if v.config.Progress != nil {
 			c.Progress = func(p Progress) {
+				v.progress.Lock()
+				defer v.progress.Unlock()
 				v.iterations++
 				p.Stage, p.Iteration = fmt.Sprintf("fold %d of %d, %s", fold+1, v.folds, p.Stage), v.iterations
-				p.Done = (float64(fold*len(jobs)+i) + p.Done) / float64(fits)
+				v.done[fold*len(jobs)+i] = p.Done
+				p.Done = floats.Sum(v.done) / float64(fits)
 				v.config.Progress(p)
 			}
 		}

@@ -41,20 +41,26 @@ func (t *targetSearch) choose(ctx context.Context) error {
 	if !t.split.Validates() {
 		return t.fitUnvalidated(ctx)
 	}
-	steps := []func(context.Context) error{
-		t.begin, t.chooseScale, t.tuneField, t.tuneMeans, t.chooseForm, t.chooseInputs, t.extendMean, t.extendField, t.calibrate,
+	begin, scale, calibrate := step{t.begin, nil}, step{t.chooseScale, t.foreseeScale}, step{t.calibrate, nil}
+	form, inputs := step{t.chooseForm, t.foreseeForm}, step{t.chooseInputs, t.foreseeInputs}
+	field, means := step{t.tuneField, t.foreseeField}, step{t.tuneMeans, t.foreseeMeans}
+	extendField, extendMean := step{t.extendField, t.foreseeMembers}, step{t.extendMean, t.foreseeMembers}
+	if t.steps = []step{begin, scale, field, means, form, inputs, extendMean, extendField, calibrate}; t.split.ByNode() {
+		t.steps = []step{begin, scale, form, field, means, inputs, extendField, extendMean, {t.chooseRange, nil}, calibrate}
 	}
-	if t.split.ByNode() {
-		steps = []func(context.Context) error{
-			t.begin, t.chooseScale, t.chooseForm, t.tuneField, t.tuneMeans, t.chooseInputs, t.extendField, t.extendMean, t.chooseRange, t.calibrate,
-		}
-	}
-	for _, step := range steps {
-		if err := step(ctx); err != nil {
+	defer t.allowGuesses(ctx)()
+	for ; len(t.steps) > 0; t.steps = t.steps[1:] {
+		if err := t.steps[0].take(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// A step is one stage of the search.
+type step struct {
+	take    func(context.Context) error
+	foresee func() []trial // nil if it has no fits that could start early
 }
 
 func (t *targetSearch) begin(ctx context.Context) error {
@@ -72,21 +78,12 @@ func (t *targetSearch) tuneMeans(ctx context.Context) error {
 	if len(t.Types.All) == 0 {
 		return nil
 	}
-	from := t.field.Setting
-	if t.split.ByNode() {
-		from = t.usualSetting() // what suits nodes near labels is too free for patches
-		from.Scheme, from.Form = folds.Patches, t.field.Form
-		if err := t.judgeOnPatches(ctx); err != nil {
-			return err
-		}
+	if err := t.judgeOnPatches(ctx); err != nil {
+		return err
 	}
-	means := []Mean{EdgeFreeMean}
-	if t.options.Mean == SmoothedMean || t.options.Mean == AutoMean && !t.frugal() {
-		means = []Mean{SmoothedMean, EdgeFreeMean}
-	}
-	for _, mean := range means {
-		from.Mean, from.Form = mean, meanForm(from.Form, mean)
-		c, err := t.try(ctx, from, nil)
+	from := t.firstMean(t.field)
+	for _, mean := range t.otherMeans() {
+		c, err := t.try(ctx, asMean(from, mean), nil)
 		if err != nil {
 			return err
 		}
@@ -102,23 +99,50 @@ func (t *targetSearch) tuneMeans(ctx context.Context) error {
 	return nil
 }
 
+// firstMean returns the setting from which the other means are tuned.
+func (t *targetSearch) firstMean(field *candidate) Setting {
+	if !t.split.ByNode() {
+		return field.Setting
+	}
+	first := onPatches(t.usualSetting()) // what suits nodes near labels is too free for patches
+	first.Form = field.Form
+	return first
+}
+
+func (t *targetSearch) otherMeans() []Mean {
+	if t.options.Mean == SmoothedMean || t.options.Mean == AutoMean && !t.frugal() {
+		return []Mean{SmoothedMean, EdgeFreeMean}
+	}
+	return []Mean{EdgeFreeMean}
+}
+
+func onPatches(setting Setting) Setting {
+	setting.Scheme = folds.Patches
+	return setting
+}
+
 // frugal reports whether the data are one graph, so dear to factorise that only the field is worth that.
 func (t *targetSearch) frugal() bool { return t.split.ByNode() && t.budget.scarce }
 
 // judgeOnPatches finds the errors of the field's setting with no label given. If
 // that cannot be afforded they stay unknown, and another mean will predict.
 func (t *targetSearch) judgeOnPatches(ctx context.Context) error {
-	if t.frugal() && t.options.Mean != FieldMean {
+	if !t.split.ByNode() {
+		return nil
+	}
+	if !t.judgesOnPatches() {
 		t.locked(func() { t.field.unaided = nil })
 		return nil
 	}
-	same := t.field.Setting
-	same.Scheme = folds.Patches
-	onPatches, err := t.validate(ctx, same, t.field)
+	same, err := t.validate(ctx, onPatches(t.field.Setting), t.field)
 	if err == nil {
-		t.locked(func() { t.field.unaided = onPatches.validation })
+		t.locked(func() { t.field.unaided = same.validation })
 	}
 	return err
+}
+
+func (t *targetSearch) judgesOnPatches() bool {
+	return t.split.ByNode() && (!t.frugal() || t.options.Mean == FieldMean)
 }
 
 // fitUnvalidated fits the usual setting to all the data.
@@ -128,8 +152,7 @@ func (t *targetSearch) fitUnvalidated(ctx context.Context) error {
 		means = append(means, t.options.Mean)
 	}
 	for _, mean := range means {
-		c := &candidate{Setting: t.usualSetting()}
-		c.Mean, c.Form = mean, meanForm(c.Form, mean)
+		c := &candidate{Setting: asMean(t.usualSetting(), mean)}
 		c.members = restarts(c.Setting, max(t.options.Restarts, 1))
 		if err := t.trainAll(ctx, c.members); err != nil {
 			return err
@@ -158,26 +181,28 @@ func restarts(setting Setting, n int) (keys []Key) {
 func (t *targetSearch) extendField(ctx context.Context) error { return t.extend(ctx, t.field) }
 func (t *targetSearch) extendMean(ctx context.Context) error  { return t.extend(ctx, t.predicting()) }
 
-// extend gives a chosen candidate its final members: the restarts that were
-// asked for, or else fits to the other folds for as long as the budget lasts.
+// finalMembers returns the restarts that were asked for, or else a candidate's fits and as many to the other folds as the budget allows.
+func (t *targetSearch) finalMembers(c *candidate) []Key {
+	if t.options.Restarts > 0 {
+		return restarts(c.Setting, t.options.Restarts)
+	}
+	var others []Key
+	for start := range t.starts {
+		for fold := t.budget.judged; fold < foldCount; fold++ {
+			others = append(others, Key{c.Setting, fold, start})
+		}
+	}
+	affordable := max(int((t.budget.total-t.spent)/t.budget.fit(c.Setting)), 0)
+	return slices.Concat(c.members, others[:min(affordable, len(others))])
+}
+
+// extend gives a chosen candidate its final members.
 func (t *targetSearch) extend(ctx context.Context, c *candidate) error {
 	if c.extended {
 		return nil
 	}
 	extended := *c
-	if extended.extended = true; t.options.Restarts > 0 {
-		extended.members = restarts(c.Setting, t.options.Restarts)
-	} else {
-		// Fits come in pairs, which keep two cores busy.
-		affordable := max(int((t.budget.total-t.spent)/t.budget.fit(c.Setting))/t.starts*t.starts, 0)
-		var others []Key
-		for start := range t.starts {
-			for fold := t.budget.judged; fold < foldCount; fold++ {
-				others = append(others, Key{c.Setting, fold, start})
-			}
-		}
-		extended.members = slices.Concat(c.members, others[:min(affordable, len(others))])
-	}
+	extended.extended, extended.members = true, t.finalMembers(c)
 	t.startFrom(c, extended.members)
 	if err := t.trainAll(ctx, extended.members); err != nil {
 		return err

@@ -22,6 +22,19 @@ func labelNoise(f *field.Form) *bool      { return &f.LabelNoise }
 func indicators(f *field.Form) *bool      { return &f.Indicators }
 func neighbourhood(f *field.Form) *bool   { return &f.Neighbourhood }
 
+// The parts that matter most in a gap come first, in case the allowance runs out.
+var (
+	fieldParts = []part{residual, curvature, neighbourhood, labelNoise, distanceWeights, indicators}
+	inputParts = []part{indicators, neighbourhood}
+)
+
+// withPart adds a part to a setting, unless it has it or must not.
+func (s *Search) withPart(setting Setting, p part) (next Setting, ok bool) {
+	ok = !*p(&setting.Form) && !*p(&s.options.Off)
+	*p(&setting.Form) = true
+	return setting, ok
+}
+
 // limitForms rules out the parts that the data give nothing to act on.
 func (s *Search) limitForms() {
 	joins := func(degrees []float64) bool {
@@ -51,13 +64,14 @@ func (s *Search) limitForms() {
 	}
 }
 
-// meanForm returns what a mean can use of the field's form.
-func meanForm(form field.Form, mean Mean) field.Form {
-	if mean != FieldMean {
+// asMean returns a setting for another mean, with what that can use of the form.
+func asMean(setting Setting, mean Mean) Setting {
+	if form := &setting.Form; mean != FieldMean {
 		form.Residual, form.Curvature, form.LabelNoise = false, false, false
 		form.DistanceWeights = form.DistanceWeights && mean == SmoothedMean
 	}
-	return form
+	setting.Mean = mean
+	return setting
 }
 
 func (t *targetSearch) formShare() float64 {
@@ -67,7 +81,7 @@ func (t *targetSearch) formShare() float64 {
 	return formShareBySequence
 }
 
-// chooseForm chooses the field's parts. Those that matter most in a gap come first, in case the allowance runs out.
+// chooseForm chooses the field's parts.
 func (t *targetSearch) chooseForm(ctx context.Context) error {
 	return t.addParts(ctx, t.field, t.loss, func(_, c *candidate) {
 		// For new sequences the plainer field's mean stays a candidate, unless this one's is clearly better.
@@ -75,30 +89,27 @@ func (t *targetSearch) chooseForm(ctx context.Context) error {
 			t.locked(func() { t.best[FieldMean] = c })
 		}
 		t.locked(func() { t.field = c })
-	}, residual, curvature, neighbourhood, labelNoise, distanceWeights, indicators)
+	}, fieldParts)
 }
 
 // chooseInputs chooses the inputs of a mean that is not the field's.
 func (t *targetSearch) chooseInputs(ctx context.Context) error {
 	if mean := t.predicting(); mean != t.field {
-		return t.addParts(ctx, mean, t.unaidedLoss, t.promote, indicators, neighbourhood)
+		return t.addParts(ctx, mean, t.unaidedLoss, t.promote, inputParts)
 	}
 	return nil
 }
 
 // addParts adds to a candidate each part that clearly lowers a loss, and goes round again if one did, since
 // some help only together. Its work has an allowance of its own, and takes nothing from the tuning or the averaging.
-func (t *targetSearch) addParts(ctx context.Context, best *candidate, loss func(*candidate) float64, accept func(before, c *candidate), parts ...part) error {
+func (t *targetSearch) addParts(ctx context.Context, best *candidate, loss func(*candidate) float64, accept func(before, c *candidate), parts []part) error {
 	spent, tried := t.spent, map[Setting]bool{}
 	defer func() { t.spent, t.spentOnForms = spent, t.spentOnForms+t.spent-spent }()
 	for improved := true; improved; {
 		improved = false
 		for _, p := range parts {
-			next := best.Setting
-			if *p(&next.Form) || *p(&t.options.Off) {
-				continue
-			}
-			if *p(&next.Form) = true; tried[next] || !t.affords(next, best, t.formShare()*t.budget.total-t.spentOnForms-(t.spent-spent)) {
+			next, ok := t.withPart(best.Setting, p)
+			if !ok || tried[next] || !t.affords(next, best, t.formShare()*t.budget.total-t.spentOnForms-(t.spent-spent)) {
 				continue
 			}
 			tried[next] = true

@@ -25,6 +25,7 @@ func (t *targetSearch) deal(ctx context.Context, keys []Key) error {
 	}
 	threads := t.run.Cores.Threads(len(keys) * len(t.targets))
 	keys = slices.DeleteFunc(slices.Clone(keys), func(key Key) bool { f := t.recordOf(key); return f != nil && f.Finished })
+	t.beginRound(keys)
 	return fit.Deal(ctx, t.run.Cores, len(keys), func(ctx context.Context, i int) (*Fit, error) {
 		err := t.train(ctx, keys[i], threads)
 		return t.recordOf(keys[i]), err
@@ -47,17 +48,15 @@ func (t *targetSearch) adopt(key Key, f *Fit) {
 	if known != nil {
 		iterations -= len(known.Curve)
 	}
-	t.record(key, f)
-	t.offerProvisional(key, f)
 	t.locked(func() { t.worked += float64(iterations) * t.budget.evaluation(key.Setting) })
-	t.recorded()
+	t.keep(key, f)
 }
 
 // inStep readies a search on parts. The context that it returns ends at the same iteration on every rank.
 func (s *Search) inStep(outer context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ranks.With(context.WithoutCancel(outer), nil))
 	s.run.Cores = s.run.Cores.AtMost(1)
-	s.keepStep = func() {
+	s.iterated = func(Setting) {
 		if s.batch.Anywhere(outer.Err() != nil) {
 			<-outer.Done() // the harness passes the cause on to all
 			cancel()

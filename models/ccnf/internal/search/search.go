@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -85,9 +86,10 @@ type Search struct {
 	samples  map[field.Form]func() *field.FeatureSample // by the form's inputs
 	budget   budget
 	targets  []*targetSearch
-	idle     []string // notes on parts that were asked for and cannot act
-	keepStep func()   // is called after each iteration; see inStep
-	recorded func()   // is called when a fit has come further
+	idle     []string      // notes on parts that were asked for and cannot act
+	cores    int           // that can work at once
+	iterated func(Setting) // is called after each iteration; see inStep
+	recorded func()        // is called when a fit has come further
 
 	mutex sync.Mutex // guards each target's state
 }
@@ -106,7 +108,9 @@ type targetSearch struct {
 	spent        float64 // the work of the fits asked for so far
 	spentOnForms float64 // which is not part of it
 	charged      map[Key]bool
-	origins      map[Key]origin // of the fits that do not start from nothing
+	origins      map[Key]origin
+	steps        []step // the one that is being taken, and those after it
+	ahead        lookahead
 
 	state
 }
@@ -129,7 +133,8 @@ func New(run *fit.Run, data Data, options Options) (*Search, error) {
 	if !options.Off.DistanceWeights {
 		b.MeasureFalloff(falloffRadius)
 	}
-	s := &Search{Features: field.NewFeatures(b, options.CCRF, fill), Types: b.Types, run: run, options: options, batch: b, keepStep: func() {}}
+	s := &Search{Features: field.NewFeatures(b, options.CCRF, fill), Types: b.Types, run: run, options: options, batch: b, iterated: func(Setting) {}}
+	s.cores = min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	s.limitForms()
 	s.samples = map[field.Form]func() *field.FeatureSample{}
 	for _, form := range []field.Form{{}, {Indicators: true}, {Neighbourhood: true}, {Indicators: true, Neighbourhood: true}} {
@@ -246,7 +251,7 @@ func (s *Search) UsualObjective() (*graph.Objective, error) { return s.targets[0
 
 func (t *targetSearch) usualObjective() (*graph.Objective, error) {
 	key := Key{t.usualSetting(), folds.None, 0}
-	f, err := t.compile(key, t.draw(key))
+	f, err := t.compile(prospect{Key: key}, t.draw(key))
 	if err != nil {
 		return nil, err
 	}

@@ -26,19 +26,6 @@ type state struct {
 	gradient    *gradcheck.Report
 }
 
-// current returns a fit as it stands, or its start.
-func (t *targetSearch) current(key Key) *Fit {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if f := t.fits[key]; f != nil {
-		return f
-	}
-	if o, found := t.origins[key]; found {
-		return &Fit{Weights: o.weights}
-	}
-	return &Fit{Weights: t.draw(key)}
-}
-
 func (t *targetSearch) offerProvisional(key Key, f *Fit) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -71,6 +58,13 @@ func (t *targetSearch) record(key Key, f *Fit) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.fits[key] = f
+}
+
+// keep records a fit, and says so.
+func (t *targetSearch) keep(key Key, f *Fit) {
+	t.record(key, f)
+	t.offerProvisional(key, f)
+	t.recorded()
 }
 
 // Recorded is one fit of a search, as a checkpoint needs it.

@@ -45,10 +45,10 @@ func (t *targetSearch) draw(key Key) *field.Weights {
 	return t.scales[key.Form.Log].starter.Draw(key.Form, key.Gates, key.Mean != EdgeFreeMean, rand.New(rand.NewPCG(t.options.Seed, stream)))
 }
 
-// origin is a start that owes something to an earlier fit.
+// origin says what a fit's start owes to an earlier fit. The zero value is nothing.
 type origin struct {
-	weights *field.Weights
-	warm    bool // the gates are trained already
+	source Key
+	warm   bool // it has the source's gates, and not only its field
 }
 
 // warm reports whether a setting's fits can start from another's. The paper's field
@@ -58,20 +58,39 @@ func warm(next, from Setting) bool {
 		next.Form.Log == from.Form.Log && next.Form.Residual == from.Form.Residual && (next.Form != from.Form || next.Form.Residual)
 }
 
-// startFrom has some fits start from what they can use of a candidate's. Trained gates
+// originOf returns what a fit can use of a candidate's, which may be nil. Trained gates
 // pass only to a fit of the same fold, for on another they would have seen its held-out labels.
+func originOf(key Key, c *candidate) origin {
+	if c == nil {
+		return origin{}
+	}
+	if same := (Key{c.Setting, key.Fold, key.Start}); warm(key.Setting, c.Setting) && slices.Contains(c.members, same) {
+		return origin{same, true}
+	}
+	if key.Form == c.Form && key.Form.Residual {
+		return origin{c.members[0], false}
+	}
+	return origin{}
+}
+
+// startFrom has those of some fits that are yet to be made start from a candidate's.
 func (t *targetSearch) startFrom(c *candidate, keys []Key) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
 	for _, key := range keys {
-		switch same := (Key{c.Setting, key.Fold, key.Start}); {
-		case t.charged[key]:
-		case warm(key.Setting, c.Setting) && slices.Contains(c.members, same):
-			t.origins[key] = origin{t.scales[key.Form.Log].starter.Adapt(t.fits[same].Weights, key.Form), true}
-		case key.Form == c.Form && key.Form.Residual:
-			t.origins[key] = origin{t.draw(key).WithFieldOf(t.fits[c.members[0]].Weights), false}
+		if !t.charged[key] {
+			t.origins[key] = originOf(key, c)
 		}
 	}
+}
+
+// start returns a fit before its first iteration.
+func (t *targetSearch) start(p prospect) *Fit {
+	switch {
+	case p.warm:
+		return &Fit{Weights: t.scales[p.Form.Log].starter.Adapt(t.recordOf(p.source).Weights, p.Form)}
+	case p.origin != origin{}:
+		return &Fit{Weights: t.draw(p.Key).WithFieldOf(t.recordOf(p.source).Weights)}
+	}
+	return &Fit{Weights: t.draw(p.Key)}
 }
 
 // compiled is the cost that a fit minimises.
@@ -82,9 +101,18 @@ type compiled struct {
 	metric    *field.Metric
 	labels    int
 	fewest    int // iterations
+	threads   int
 }
 
-func (t *targetSearch) compile(key Key, w *field.Weights) (*compiled, error) {
+// useThreads never takes any away, since a change has the cost planned again.
+func (c *compiled) useThreads(threads int) {
+	if threads > c.threads {
+		c.threads = threads
+		c.objective.SetThreads(threads)
+	}
+}
+
+func (t *targetSearch) compile(key prospect, w *field.Weights) (*compiled, error) {
 	scale := t.scales[key.Form.Log]
 	part, y := t.split.Training(key.fold(), scale.y)
 	p, err := part.Problem(w)
@@ -93,6 +121,9 @@ func (t *targetSearch) compile(key Key, w *field.Weights) (*compiled, error) {
 	}
 	p.Y = y
 	c := &compiled{network: w.Network(scale.TargetScaling), labels: int(t.batch.Total(float64(tabular.CountPresent(y)))), fewest: fewestIterations}
+	if key.warm {
+		c.fewest = fewestWarmIterations
+	}
 	lambda := t.options.penalty(key.Theta)
 	c.metric = field.NewMetric(c.network, t.samples[key.Form.Inputs()](), lambda, c.labels)
 	if t.batch.Team.Rank() > 0 {
@@ -103,56 +134,70 @@ func (t *targetSearch) compile(key Key, w *field.Weights) (*compiled, error) {
 		cost = c.network.SquaredErrorCost
 	}
 	g.AddMetric(c.metric)
-	c.objective, err = graph.Compile(cost(g, p, lambda))
-	return c, err
+	if c.objective, err = graph.Compile(cost(g, p, lambda)); err != nil {
+		return nil, err
+	}
+	c.total = c.objective
+	return c, nil
 }
 
-// train carries a fit on to its end, or until ctx ends.
-func (t *targetSearch) train(ctx context.Context, key Key, threads int) error {
-	f := t.current(key)
+// train carries a fit on to its end, or until ctx ends. It begins with no more than so many threads.
+func (t *targetSearch) train(ctx context.Context, key Key, threads int) (err error) {
+	guessed, leave := t.occupy(key)
+	defer leave()
+	p, f, work := prospect{key, t.origins[key]}, t.recordOf(key), t.budget.evaluation(key.Setting)
+	report := func(cost float64) { t.report(key, cost, work) }
+	var c *compiled
+	if guessed != nil && guessed.fit != nil {
+		f, c = guessed.fit, guessed.cost
+		for _, cost := range f.Curve {
+			report(cost)
+		}
+		t.keep(key, f)
+	} else if f == nil {
+		f = t.start(p)
+	}
 	if f.Finished {
 		return nil
 	}
-	c, err := t.compile(key, f.Weights)
-	if err != nil {
-		return err
+	if c == nil {
+		if c, err = t.compile(p, f.Weights); err != nil {
+			return err
+		}
 	}
-	if t.origins[key].warm {
-		c.fewest = fewestWarmIterations
-	}
-	c.objective.SetThreads(threads)
+	c.useThreads(min(threads, t.threads(key.Setting)))
 	if c.total, err = t.overParts(c.objective); err != nil {
 		return err
 	}
-	for !f.Finished {
-		if f, err = t.cycle(ctx, key, f, c); err != nil {
+	for ; !f.Finished; c.useThreads(t.threads(key.Setting)) {
+		if f, err = t.cycle(ctx, key, f, c, report); err != nil {
 			return fmt.Errorf("fitting %q: %w", t.name, err)
 		}
-		if t.offerProvisional(key, f); ctx.Err() != nil {
+		if ctx.Err() != nil {
+			t.offerProvisional(key, f)
 			return ctx.Err()
 		}
-		t.record(key, f)
-		t.recorded()
+		t.keep(key, f)
 	}
 	return nil
 }
 
-func (t *targetSearch) cycle(ctx context.Context, key Key, before *Fit, c *compiled) (*Fit, error) {
+// cycle passes the cost after each iteration to report.
+func (t *targetSearch) cycle(ctx context.Context, key Key, before *Fit, c *compiled, report func(float64)) (*Fit, error) {
 	if err := c.network.Set(before.Weights); err != nil {
 		return nil, err
 	}
 	c.metric.Measure(before.Weights)
 	done, most := len(before.Curve), t.budget.iterations
 	after := &Fit{Curve: slices.Clone(before.Curve)}
-	work := t.budget.evaluation(key.Setting)
 	result, err := optim.Minimize(ctx, c.total, &optim.LBFGS{Memory: longestCycle, MaxStep: longestStep}, &optim.Settings{
 		SkipCurvature: true,
 		Threads:       1, // there are few parameters
 		Iterations:    min(max(int(float64(done)*cycleGrowth), firstCycle), longestCycle, most-done),
 		Callback: func(p optim.Progress) error {
 			after.Curve = append(after.Curve, p.Cost/float64(c.labels)+t.scales[key.Form.Log].logSlope)
-			t.report(key, after.Curve[len(after.Curve)-1], work)
-			t.keepStep()
+			report(after.Curve[len(after.Curve)-1])
+			t.iterated(key.Setting)
 			return nil
 		},
 	})
@@ -176,7 +221,7 @@ func (t *targetSearch) trainAll(ctx context.Context, keys []Key) error {
 	for _, key := range keys {
 		if !t.charged[key] {
 			t.charged[key] = true
-			t.spent += float64(t.current(key).Evaluations) * t.budget.evaluation(key.Setting)
+			t.spent += float64(t.recordOf(key).Evaluations) * t.budget.evaluation(key.Setting)
 		}
 	}
 	return nil

@@ -10,9 +10,8 @@ func (t *targetSearch) tune(ctx context.Context, best *candidate, share float64)
 		improved = false
 		for _, move := range moves {
 			for {
-				next := best.Setting
-				next.Gates, next.Theta = int(float64(best.Gates)*move.gates), best.Theta*move.theta
-				if tried[next] || !t.allowed(next) || t.spent+t.validationWork(next, best) > share*t.budget.total {
+				next := move.from(best.Setting)
+				if tried[next] || !t.mayTune(next, best, share) {
 					break
 				}
 				tried[next] = true
@@ -32,22 +31,34 @@ func (t *targetSearch) tune(ctx context.Context, best *candidate, share float64)
 }
 
 // move multiplies the gates and the penalty, and is kept if it gains enough.
-type move struct{ gates, theta, gain float64 }
+type move struct {
+	gates, theta, gain float64
+	jump               bool
+}
+
+func (m move) from(setting Setting) Setting {
+	setting.Gates, setting.Theta = int(float64(setting.Gates)*m.gates), setting.Theta*m.theta
+	return setting
+}
 
 func (t *targetSearch) moves() (moves []move) {
 	if t.options.CCRF {
 		return nil
 	}
 	if t.options.Theta == nil {
-		moves = append(moves, move{1, 1.0 / penaltyStep, clearGain / 2}, move{1, penaltyStep, 0})
+		moves = append(moves, move{1, 1.0 / penaltyStep, clearGain / 2, false}, move{1, penaltyStep, 0, false})
 	}
 	if t.options.Gates == 0 {
-		moves = append(moves, move{gateStep, 1, clearGain}, move{1.0 / gateStep, 1, clearGain / 2})
+		moves = append(moves, move{gateStep, 1, clearGain, false}, move{1.0 / gateStep, 1, clearGain / 2, false})
 	}
 	if t.options.Theta == nil {
-		moves = append(moves, move{1, penaltyJumpUp, clearGain}, move{1, 1.0 / penaltyJumpDown, clearGain})
+		moves = append(moves, move{1, penaltyJumpUp, clearGain, true}, move{1, 1.0 / penaltyJumpDown, clearGain, true})
 	}
 	return moves
+}
+
+func (t *targetSearch) mayTune(next Setting, from *candidate, share float64) bool {
+	return t.allowed(next) && t.spent+t.validationWork(next, from) <= share*t.budget.total
 }
 
 func (t *targetSearch) allowed(next Setting) bool {

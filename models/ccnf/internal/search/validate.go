@@ -157,10 +157,8 @@ func (t *targetSearch) try(ctx context.Context, setting Setting, from *candidate
 
 // validate fits a setting to each of the first few folds, with what it can use of a candidate that may be nil.
 func (t *targetSearch) validate(ctx context.Context, setting Setting, from *candidate) (*candidate, error) {
-	c := &candidate{Setting: setting, members: t.judgedFits(setting)}
-	if from != nil {
-		t.startFrom(from, c.members)
-	}
+	c := t.supposed(setting)
+	t.startFrom(from, c.members)
 	if err := t.trainAll(ctx, c.members); err != nil {
 		return nil, err
 	}
