@@ -31,20 +31,6 @@ func Deal(sizes []int, folds int, rng *rand.Rand) []int {
 	return fold
 }
 
-// dealRuns is [Deal] for sequences, in runs of neighbours with up to so many
-// labels each. Neighbours are often alike: one day and the next, or two views of one thing.
-func dealRuns(sizes []int, most, folds int, rng *rand.Rand) []int {
-	runOf, totals := make([]int, len(sizes)), []int{0}
-	for i, size := range sizes {
-		if total := totals[len(totals)-1]; total > 0 && total+size > most {
-			totals = append(totals, 0)
-		}
-		runOf[i] = len(totals) - 1
-		totals[runOf[i]] += size
-	}
-	return sequence.Take(Deal(totals, folds, rng), runOf)
-}
-
 // dealPatches is [Deal] for a batch's nodes, in patches of neighbours with so many labels each.
 func dealPatches(b *field.Batch, y []float64, size, folds int, rng *rand.Rand) []int {
 	patchOf, sizes := slices.Repeat([]int{None}, len(y)), []int{0}

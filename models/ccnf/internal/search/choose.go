@@ -192,7 +192,10 @@ func (t *targetSearch) finalMembers(c *candidate) []Key {
 			others = append(others, Key{c.Setting, fold, start})
 		}
 	}
-	affordable := max(int((t.budget.total-t.spent)/t.budget.fit(c.Setting)), 0)
+	// Further inputs were compared as an average of equally many fits, so they must not cost it any.
+	plain := c.Setting
+	plain.Form.Neighbourhood, plain.Form.Indicators = false, false
+	affordable := max(int((t.budget.total-t.spent)/t.budget.fit(plain)), 0)
 	return slices.Concat(c.members, others[:min(affordable, len(others))])
 }
 

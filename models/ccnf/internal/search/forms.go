@@ -104,12 +104,12 @@ func (t *targetSearch) chooseInputs(ctx context.Context) error {
 // some help only together. Its work has an allowance of its own, and takes nothing from the tuning or the averaging.
 func (t *targetSearch) addParts(ctx context.Context, best *candidate, loss func(*candidate) float64, accept func(before, c *candidate), parts []part) error {
 	spent, tried := t.spent, map[Setting]bool{}
-	defer func() { t.spent, t.spentOnForms = spent, t.spentOnForms+t.spent-spent }()
+	defer func() { t.spent = spent }()
 	for improved := true; improved; {
 		improved = false
 		for _, p := range parts {
 			next, ok := t.withPart(best.Setting, p)
-			if !ok || tried[next] || !t.affords(next, best, t.formShare()*t.budget.total-t.spentOnForms-(t.spent-spent)) {
+			if !ok || tried[next] || !t.affords(next, best, t.formShare()*t.budget.total-(t.spent-spent)) {
 				continue
 			}
 			tried[next] = true

@@ -23,6 +23,8 @@ const (
 	fewestValidated = 4 * foldCount
 	// judgedPatches is the number of patches on which a mean is judged. Fewer would be noisy, and more mostly border.
 	judgedPatches = 15
+	// sequenceRuns gives a fold three runs: longer ones would each be unlike the rest, and shorter ones part more relatives.
+	sequenceRuns = 3 * foldCount
 	// fewestShares: a sequence with over a third of the labels would make its fold unlike the rest.
 	fewestShares = 3
 	// labelsForQuick is the number of labels for each feature below which a quick fit's
@@ -111,7 +113,7 @@ const (
 	leastWork, enoughEvaluations = 5e9, 20_000
 	// With a budget of under scarceFits, a single graph gets one fit for each setting, not two.
 	scarceFits = 12
-	// The form is chosen on top of the budget, with up to these shares of it. One graph is mostly
+	// The form, and the inputs of the mean, are each chosen on top of the budget, with up to these shares of it. One graph is mostly
 	// used to fill gaps, which the form decides; many sequences mostly to predict new ones.
 	formShareByNode, formShareBySequence = 1.0, 0.25
 	// warmIterations is what a fit takes from a neighbouring setting's weights, for planning.

@@ -60,7 +60,7 @@ func (t *targetSearch) foreseeInputs() []trial {
 
 func (t *targetSearch) foreseeParts(best *candidate, parts []part) (trials []trial) {
 	for _, p := range parts {
-		if next, ok := t.withPart(best.Setting, p); ok && t.affords(next, best, t.formShare()*t.budget.total-t.spentOnForms) {
+		if next, ok := t.withPart(best.Setting, p); ok && t.affords(next, best, t.formShare()*t.budget.total) {
 			trials = append(trials, t.trialOf(next, best))
 		}
 	}

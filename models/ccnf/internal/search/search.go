@@ -105,12 +105,11 @@ type targetSearch struct {
 	scales      map[bool]*scale // by whether it is the log scale; only those that may be used
 	starts      int             // the fits to each judged fold
 
-	spent        float64 // the work of the fits asked for so far
-	spentOnForms float64 // which is not part of it
-	charged      map[Key]bool
-	origins      map[Key]origin
-	steps        []step // the one that is being taken, and those after it
-	ahead        lookahead
+	spent   float64 // the work of the fits asked for so far, but for those that choose the form
+	charged map[Key]bool
+	origins map[Key]origin
+	steps   []step // the one that is being taken, and those after it
+	ahead   lookahead
 
 	state
 }
@@ -166,8 +165,8 @@ func (s *Search) newTarget(data Data, i int) (*targetSearch, error) {
 		scales: map[bool]*scale{}, charged: map[Key]bool{}, origins: map[Key]origin{},
 	}
 	t.split = folds.NewSplit(s.batch, y, folds.Options{
-		Folds: foldCount, Judged: s.budget.judged, FewestLabels: fewestValidated, JudgedPatches: judgedPatches, FewestShares: fewestShares,
-		HolesInFold: holesInFold, DeepestBall: deepestBall,
+		Folds: foldCount, Judged: s.budget.judged, FewestLabels: fewestValidated, JudgedPatches: judgedPatches, Runs: sequenceRuns,
+		FewestShares: fewestShares, HolesInFold: holesInFold, DeepestBall: deepestBall,
 	}, rand.New(rand.NewPCG(s.options.Seed, 0)))
 	// One graph gets one fit to each fold if fits are dear, and also if every fold is judged, which evens out the starts already.
 	if t.split.ByNode() && (s.budget.scarce || s.budget.judged == foldCount) {

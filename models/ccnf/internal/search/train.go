@@ -53,8 +53,9 @@ type origin struct {
 
 // warm reports whether a setting's fits can start from another's. The paper's field
 // is tuned from nothing each time: its gates and edges settle together, and stay where they are.
+// So is another mean, which is cheap, and would gain as much from the longer training as from a further input.
 func warm(next, from Setting) bool {
-	return next.Mean == from.Mean && next.Gates == from.Gates && next.Scheme == from.Scheme &&
+	return next.Mean == FieldMean && from.Mean == FieldMean && next.Gates == from.Gates && next.Scheme == from.Scheme &&
 		next.Form.Log == from.Form.Log && next.Form.Residual == from.Form.Residual && (next.Form != from.Form || next.Form.Residual)
 }
 
