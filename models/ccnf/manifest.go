@@ -84,9 +84,18 @@ type savedTarget struct {
 	Scaling     savedScaling  `json:"scaling"`
 	Spread      float64       `json:"spread"`
 	Depths      []float64     `json:"depth_factors,omitempty"`
+	Map         savedMap      `json:"map,omitzero"`
+	Unaided     float64       `json:"unaided_sd,omitempty"`
+	Ceiling     float64       `json:"largest_sd,omitempty"`
 	NonNegative bool          `json:"non_negative,omitempty"`
 	Importance  []float64     `json:"importance"`
 	Training    savedTraining `json:"training"`
+}
+
+type savedMap struct {
+	Unit   float64   `json:"unit"`
+	Errors []float64 `json:"errors"`
+	Reach  float64   `json:"reach"`
 }
 
 type savedScaling struct {
@@ -99,7 +108,7 @@ type savedScaling struct {
 func savedTargetOf(t *target) *savedTarget {
 	return &savedTarget{
 		Name: t.Name, Scaling: savedScaling{t.Scaling.Origin, t.Scaling.Width, t.Scaling.Floor, t.Scaling.Log.Offset},
-		Depths: t.Gaps.Factors, NonNegative: t.NonNegative,
+		Depths: t.Gaps.Factors, Map: savedMap(t.Gaps.Map), Unaided: t.Gaps.Unaided, Ceiling: t.Gaps.Ceiling, NonNegative: t.NonNegative,
 		Spread: t.Spread, Importance: t.Importance, Training: savedTrainingOf(t.Training),
 	}
 }
@@ -107,8 +116,9 @@ func savedTargetOf(t *target) *savedTarget {
 // value returns the target without its weights.
 func (t *savedTarget) value() *target {
 	scaling := field.TargetScaling{Origin: t.Scaling.Origin, Width: t.Scaling.Width, Floor: t.Scaling.Floor, Log: tabular.Log{Offset: t.Scaling.LogOffset}}
+	gaps := field.Calibration{Factors: t.Depths, Map: field.MapCalibration(t.Map), Reach: t.Training.Reach, Unaided: t.Unaided, Ceiling: t.Ceiling}
 	return &target{
-		Target:      field.Target{Name: t.Name, Scaling: scaling, Spread: t.Spread, Gaps: field.Calibration{Factors: t.Depths, Reach: t.Training.Reach}},
+		Target:      field.Target{Name: t.Name, Scaling: scaling, Spread: t.Spread, Gaps: gaps},
 		NonNegative: t.NonNegative, Importance: t.Importance, Training: t.Training.value(),
 	}
 }
@@ -126,6 +136,10 @@ func (t *savedTarget) check(features *field.Features) error {
 		return fmt.Errorf("its log_offset is %v, and its form %v", t.Scaling.LogOffset, t.Training.Form.value())
 	case t.Depths != nil && (len(t.Depths) == 0 || slices.Min(t.Depths) <= 0) || t.Training.Reach < 0:
 		return fmt.Errorf("its depth_factors are %v, and its reach %d", t.Depths, t.Training.Reach)
+	case t.Map.Errors != nil && (len(t.Map.Errors) == 0 || slices.Min(t.Map.Errors) <= 0 || t.Map.Unit <= 0):
+		return fmt.Errorf("its map has the errors %v, and the unit %v", t.Map.Errors, t.Map.Unit)
+	case t.Unaided < 0 || t.Ceiling < 0:
+		return fmt.Errorf("its unaided_sd is %v, and its largest_sd %v", t.Unaided, t.Ceiling)
 	}
 	if inputs := features.Width(field.Form(t.Training.MeanForm.value())); len(t.Importance) != inputs || slices.ContainsFunc(t.Importance, negative) {
 		return fmt.Errorf("its importance is not %d numbers from 0 up", inputs)
@@ -136,7 +150,7 @@ func (t *savedTarget) check(features *field.Features) error {
 // version returns the oldest version of the format whose readers make the same predictions from m.
 func (m *manifest) version() int {
 	newer := func(t *savedTarget) bool {
-		return t.Depths != nil || t.Training.Form != nil || t.Training.MeanForm != nil
+		return t.Depths != nil || t.Ceiling > 0 || t.Training.Form != nil || t.Training.MeanForm != nil
 	}
 	if slices.ContainsFunc(m.Targets, newer) || m.Table != nil && m.Table.Layout.Version() > 1 {
 		return 2

@@ -131,7 +131,7 @@ func (t *TargetResult) lines() []string {
 		}
 	}
 	if t.Reach > 0 {
-		lines = append(lines, fmt.Sprintf("  intervals are calibrated in gaps, up to a distance of %d from a label", t.Reach))
+		lines = append(lines, fmt.Sprintf("  intervals are calibrated in gaps, to a depth of %d edge(s)", t.Reach))
 	}
 	if t.Mean == FieldMean && t.MeanForm != t.Form {
 		return append(lines, fmt.Sprintf("  predictions use the mean of another field (%v); given labels and samples use the chosen one", t.MeanForm))

@@ -43,6 +43,9 @@ func Load(path string) (*Model, error) {
 		if err := entry.check(&m.features); err != nil {
 			return nil, file.Damaged("target %d: %v", i, err)
 		}
+		if entry.Map.Errors != nil && !m.types.OnOneMap() {
+			return nil, file.Damaged("target %d is calibrated on a map, but the edges are not drawn on one", i)
+		}
 		t := entry.value()
 		m.targets = append(m.targets, t)
 		r := &t.Training

@@ -7,6 +7,7 @@ import (
 	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/ccnf/internal/frame"
+	"github.com/seawhip/seawhip/models/internal/saved"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
@@ -46,27 +47,42 @@ func (t *target) noteDepths(b *field.Batch, given []float64, rows []int) (notes 
 	if len(b.Types.All) == 0 || !tabular.AnyPresent(given) {
 		return nil
 	}
-	beyond, deepest, unreached := 0, 0, 0
-	for i, depth := range b.Whole().Adjacency().Depths(given) {
+	distances, reach, unit := t.distances(b, given)
+	beyond, furthest, unreached := 0, 0.0, 0
+	for i, distance := range distances {
 		switch {
 		case rows != nil && rows[i] < 0:
-		case depth == edges.Unreached:
+		case distance == edges.Unreached:
 			unreached++
-		case depth > max(t.Gaps.Reach, 1):
-			beyond, deepest = beyond+1, max(deepest, depth)
+		case distance > reach:
+			beyond, furthest = beyond+1, max(furthest, distance)
 		}
 	}
-	if seen := fmt.Sprintf("validation saw no distance over %d", t.Gaps.Reach); beyond > 0 {
+	if seen := fmt.Sprintf("validation saw no distance over %.4g", reach); beyond > 0 {
 		if t.Gaps.Reach == 0 {
 			seen = "this model was not validated in gaps"
 		}
-		notes = append(notes, fmt.Sprintf("%s: the predictions of %d row(s) lie further from any label than was validated, up to %d edges away; %s. "+
-			"Their intervals may be too narrow. Training with these rows in the table, unlabelled, validates on gaps like them.", t.Name, beyond, deepest, seen))
+		notes = append(notes, fmt.Sprintf("%s: the predictions of %d row(s) lie further from any label than was validated, up to %.4g %s; %s. "+
+			"Their intervals may be too narrow. Training with these rows in the table, unlabelled, validates on gaps like them.", t.Name, beyond, furthest, unit, seen))
 	}
 	if unreached > 0 {
 		notes = append(notes, fmt.Sprintf("%s: no path of edges joins %d of the predictions to a label, so they rest on the features alone.", t.Name, unreached))
 	}
 	return notes
+}
+
+// distances returns each node's distance from a given label, or edges.Unreached, and the greatest that validation saw.
+func (t *target) distances(b *field.Batch, given []float64) (distances []float64, reach float64, unit string) {
+	distances = saved.Each(b.Whole().Adjacency().Depths(given), func(depth int) float64 { return float64(depth) })
+	if t.Gaps.Map.Errors == nil {
+		return distances, float64(max(t.Gaps.Reach, 1)), "edges away"
+	}
+	for i, distance := range b.Whole().Distances(given) {
+		if distances[i] != edges.Unreached {
+			distances[i] = distance
+		}
+	}
+	return distances, t.Gaps.Map.Reach, "away, in the coordinates' units"
 }
 
 // noteNegative points to the log scale, where a target that was never negative gets bounds that are.

@@ -37,20 +37,29 @@ func (a neighbour) nearer(b neighbour) bool {
 	return a.square < b.square || a.square == b.square && a.node < b.node
 }
 
-func newTree(coordinates mat.Matrix, columns []int) (*tree, error) {
+func checkCoordinates(coordinates mat.Matrix, columns []int) error {
 	n, width := coordinates.Dims()
-	t := &tree{dims: len(columns), order: make([]int, n), axis: make([]int, n), earliest: make([]int, n)}
 	for i := range n {
-		t.order[i] = i
 		for _, c := range columns {
 			if c < 0 || c >= width {
-				return nil, fmt.Errorf("there is no column %d among the %d coordinates", c, width)
+				return fmt.Errorf("there is no column %d among the %d coordinates", c, width)
 			}
-			v := coordinates.At(i, c)
-			if !sequence.Usable(v) {
-				return nil, fmt.Errorf("coordinate %d of node %d is %v", c, i, v)
+			if v := coordinates.At(i, c); !sequence.Usable(v) {
+				return fmt.Errorf("coordinate %d of node %d is %v", c, i, v)
 			}
-			t.points = append(t.points, v)
+		}
+	}
+	return nil
+}
+
+// newTree returns a tree in which any node can search for the members, whose list it takes over.
+func newTree(coordinates mat.Matrix, columns, members []int) *tree {
+	n, _ := coordinates.Dims()
+	t := &tree{dims: len(columns), order: members, axis: make([]int, len(members)), earliest: make([]int, len(members))}
+	t.points = make([]float64, 0, n*t.dims)
+	for i := range n {
+		for _, c := range columns {
+			t.points = append(t.points, coordinates.At(i, c))
 		}
 	}
 	_, t.exponent = math.Frexp(floats.Norm(t.points, math.Inf(1)))
@@ -58,8 +67,8 @@ func newTree(coordinates mat.Matrix, columns []int) (*tree, error) {
 	for i, v := range t.points {
 		t.points[i] = math.Ldexp(v, -t.exponent)
 	}
-	t.build(0, n)
-	return t, nil
+	t.build(0, len(members))
+	return t
 }
 
 func (t *tree) at(node, axis int) float64 { return t.points[node*t.dims+axis] }

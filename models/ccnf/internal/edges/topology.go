@@ -101,10 +101,10 @@ func (e Type) join(s *sequence.Sequence, room int) ([]layers.Edge, error) {
 	case r.Kind == Own:
 		return ownEdges(s.Edges[r.K], s.Len())
 	}
-	tree, err := newTree(s.Points(), r.Columns)
-	if err != nil {
+	if err := checkCoordinates(s.Points(), r.Columns); err != nil {
 		return nil, err
 	}
+	tree := newTree(s.Points(), r.Columns, sequence.Indices(s.Len()))
 	if r.Kind == RBF {
 		return collect(tree.rbfEdges(r.Sigma), room)
 	}

@@ -114,9 +114,22 @@ func (b *Batch) Part(sequences []int) *Part {
 // Pick returns the part's rows of a column over the whole batch.
 func (p *Part) Pick(y []float64) []float64 { return p.batch.Pick(y, 1, p.sequences) }
 
+// lengths returns the number of nodes in each of the part's sequences.
+func (p *Part) lengths() (lengths []int) {
+	for _, i := range p.sequences {
+		lengths = append(lengths, p.batch.Topologies[i].Nodes)
+	}
+	return lengths
+}
+
 // Adjacency returns the part's graph.
 func (p *Part) Adjacency() edges.Adjacency {
 	return p.adjacency.must(true, func() edges.Adjacency { return edges.NewAdjacency(sequence.Take(p.batch.Topologies, p.sequences)) })
+}
+
+// Distances is [edges.Types.Distances] for the part.
+func (p *Part) Distances(y []float64) []float64 {
+	return p.batch.Types.Distances(sequence.Take(p.batch.sequences, p.sequences), y)
 }
 
 // Problem returns the part, with no labels, as some weights see it.

@@ -8,8 +8,8 @@ type Form struct {
 	Log                             bool
 }
 
-// multiscale reports whether the field has any of the terms that the paper's lacks.
-func (f Form) multiscale() bool { return f.Residual || f.Curvature || f.LabelNoise }
+// Multiscale reports whether the field has any of the terms that the paper's lacks.
+func (f Form) Multiscale() bool { return f.Residual || f.Curvature || f.LabelNoise }
 
 // Inputs returns the part of the form that decides the gates' inputs.
 func (f Form) Inputs() Form { return Form{Indicators: f.Indicators, Neighbourhood: f.Neighbourhood} }

@@ -149,7 +149,7 @@ func (m *Metric) Measure(w *Weights) {
 	h, trust := m.sample.gates(w, m.network.scaling), floats.Sum(w.Alpha)
 	slopes, noise := make([]float64, len(h)), 1/math.Sqrt(2*trust)
 	variancePart := math.Sqrt(0.5)
-	if w.Form.multiscale() {
+	if w.Form.Multiscale() {
 		m.scales = m.newScalesMetric(w)
 		noise, variancePart = 1/math.Sqrt(m.sample.meanPrecision(w)), 0
 	}

@@ -147,14 +147,3 @@ func (b *Batch) scaling(ccrf bool) FeatureScaling {
 	}
 	return s
 }
-
-// Merge adds another calibrator's errors.
-func (c Calibrator) Merge(other Calibrator) Calibrator {
-	if len(c.labels) < len(other.labels) {
-		c, other = other, c
-	}
-	floats.Add(c.labels[:len(other.labels)], other.labels)
-	floats.Add(c.squares[:len(other.squares)], other.squares)
-	c.reach = max(c.reach, other.reach)
-	return c
-}

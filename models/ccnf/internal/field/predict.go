@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/dataset"
@@ -28,7 +29,7 @@ type Target struct {
 	Name    string
 	Scaling TargetScaling
 	Spread  float64     // the factor on the field's marginal sd when no label is given
-	Gaps    Calibration // the factors on its sd given some labels
+	Gaps    Calibration // of its sds
 	Field   *Weights
 	Mean    *Weights // nil: the field's own
 }
@@ -114,30 +115,84 @@ func (p *Part) Conditional(t *Target, given []float64) (mean, variance []float64
 	return mean, variance, nil
 }
 
-// factors returns the factor on each node's sd.
-func (p *Part) factors(t *Target, given []float64) []float64 {
-	factors := slices.Repeat([]float64{1}, len(given))
-	if t.Gaps.Factors == nil || !tabular.AnyPresent(given) {
-		return factors
+// calibrated returns, for labels in the model's units, the field's conditional mean and sd, and the factor on that sd.
+func (p *Part) calibrated(t *Target, given []float64) (mean, sd, factors []float64, err error) {
+	if mean, sd, err = p.Conditional(t, given); err != nil {
+		return nil, nil, nil, err
 	}
+	for i, variance := range sd {
+		sd[i] = math.Sqrt(variance)
+	}
+	if factors = slices.Repeat([]float64{1}, len(given)); !t.calibrates(given) {
+		return mean, sd, factors, nil
+	}
+	widths, reached := slices.Clone(sd), []int{}
 	for i, depth := range p.Adjacency().Depths(given) {
 		if depth == edges.Unreached {
-			factors[i] = t.Spread
+			widths[i] *= t.Spread
 		} else if depth > 0 {
-			factors[i] = t.Gaps.At(depth)
+			widths[i], reached = t.Gaps.limit(sd[i]*t.Gaps.At(depth)), append(reached, i)
 		}
 	}
-	return factors
+	if t.Gaps.Map.Errors != nil && len(reached) > 0 {
+		onMap := sequence.Take(widths, reached)
+		t.Gaps.onMap(onMap, sequence.Take(p.Distances(given), reached))
+		for j, i := range reached {
+			widths[i] = onMap[j]
+		}
+	}
+	for _, i := range sequence.MissingRows(given) {
+		factors[i] = t.Gaps.limit(widths[i]) / sd[i]
+	}
+	return mean, sd, factors, nil
 }
 
-// PredictGiven predicts the missing labels given the others.
+func (t *Target) calibrates(given []float64) bool {
+	return t.Gaps.Factors != nil && tabular.AnyPresent(given)
+}
+
+// factors is calibrated without the sd. Where all factors are 1 it spares the work, and gives a mean of 0.
+func (p *Part) factors(t *Target, given []float64) (mean, factors []float64, err error) {
+	if !t.calibrates(given) {
+		return make([]float64, len(given)), slices.Repeat([]float64{1}, len(given)), nil
+	}
+	mean, _, factors, err = p.calibrated(t, given)
+	return mean, factors, err
+}
+
+// anchored returns the target for a joint density of sequences with no label given. Their common level has the variance
+// 1/(2 n Σα), which for a long range and few nodes is far past any error that was seen. Σα is raised to hold it to the ceiling.
+func (p *Part) anchored(t *Target, given []float64) *Target {
+	if !t.Field.Form.Residual || t.Gaps.Ceiling == 0 || tabular.AnyPresent(given) {
+		return t
+	}
+	held, w := *t, *t.Field
+	least := 1 / (2 * float64(slices.Max(p.lengths())) * t.Gaps.Ceiling * t.Gaps.Ceiling)
+	w.Alpha = floats.ScaleTo(make([]float64, len(w.Alpha)), max(least/floats.Sum(w.Alpha), 1), w.Alpha)
+	held.Field = &w
+	return &held
+}
+
+// PredictGiven predicts the missing labels given the others. In a validated model,
+// a node that no path joins to a label is predicted as if none were given.
 func (p *Part) PredictGiven(t *Target, y []float64) (*Prediction, error) {
-	centre, width, err := p.Conditional(t, t.Scaling.Scaled(y))
+	centre, width, factors, err := p.calibrated(t, t.Scaling.Scaled(y))
 	if err != nil {
 		return nil, err
 	}
-	for i, factor := range p.factors(t, y) {
-		width[i] = math.Sqrt(width[i]) * factor
+	if floats.Mul(width, factors); t.Gaps.Factors == nil {
+		return t.restore(centre, width, y)
+	}
+	if depths := p.Adjacency().Depths(y); slices.Contains(depths, edges.Unreached) {
+		unaided, err := p.Predict(t)
+		if err != nil {
+			return nil, err
+		}
+		for i, depth := range depths {
+			if depth == edges.Unreached {
+				centre[i], width[i] = unaided.centre[i], unaided.width[i]
+			}
+		}
 	}
 	return t.restore(centre, width, y)
 }
@@ -172,14 +227,17 @@ func (p *Part) Sample(t *Target, y []float64, samples int, seed uint64) (*mat.De
 	if len(missing) == 0 {
 		return draws, nil
 	}
-	values, err := p.evaluate(t, func(d *layers.FieldDensity) []*graph.Node {
+	values, err := p.evaluate(p.anchored(t, y), func(d *layers.FieldDensity) []*graph.Node {
 		rest := d.Given(t.Scaling.Scaled(y))
 		return []*graph.Node{rest.Sample(samples, seed), rest.Mean()}
 	})
 	if err != nil {
 		return nil, err
 	}
-	factors := p.factors(t, y)
+	_, factors, err := p.factors(t, t.Scaling.Scaled(y))
+	if err != nil {
+		return nil, err
+	}
 	for i, row := range missing {
 		for j, v := range values[0][i*samples:][:samples] {
 			draws.Set(row, j, t.Scaling.Restore(values[1][i]+factors[row]*(v-values[1][i])))
@@ -195,12 +253,9 @@ func (p *Part) LogLikelihood(t *Target, y, given []float64) (float64, error) {
 		given = tabular.Missing(len(y))
 	}
 	all, known := t.Scaling.Scaled(y), t.Scaling.Scaled(given)
-	factors, centre := p.factors(t, given), make([]float64, len(y))
-	if slices.ContainsFunc(factors, func(f float64) bool { return f != 1 }) {
-		var err error
-		if centre, _, err = p.Conditional(t, known); err != nil {
-			return 0, err
-		}
+	centre, factors, err := p.factors(t, known)
+	if err != nil {
+		return 0, err
 	}
 	// Each label is taken back to where the uncalibrated field would have drawn it.
 	var scored []float64
@@ -213,7 +268,7 @@ func (p *Part) LogLikelihood(t *Target, y, given []float64) (float64, error) {
 	if !tabular.AnyPresent(scored) {
 		return 0, nil
 	}
-	values, err := p.evaluate(t, func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Given(known).NLL(scored)} })
+	values, err := p.evaluate(p.anchored(t, given), func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Given(known).NLL(scored)} })
 	if err != nil {
 		return 0, err
 	}

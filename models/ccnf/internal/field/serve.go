@@ -37,17 +37,29 @@ func (p *Part) newPredictor(t *Target) (*predictor, error) {
 	made := &predictor{network: w.Network(t.Scaling)}
 	made.x = graph.New().Data("x", made.network.input(problem.X))
 	made.mean = made.network.densityGiven(made.x, problem.Layout).Mean()
-	values, err := p.evaluate(t, func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Variance()} })
-	if err != nil {
+	if made.width, err = p.unaidedWidths(t, problem.Layout.Rows()); err != nil {
 		return nil, err
-	}
-	for _, variance := range values[0] {
-		made.width = append(made.width, math.Sqrt(variance)*t.Spread)
 	}
 	rows, inputs := problem.X.Dims()
 	_, factor := problem.Layout.FactorSize()
 	made.size = planSize + 2*len(w.Theta) + 2*rows*(inputs+len(w.Alpha)) + 4*factor
 	return made, nil
+}
+
+// unaidedWidths returns each node's sd with no label given. The marginals of a field with several
+// scales tell only of the size and the border of the graph, so all its nodes get the held-out error.
+func (p *Part) unaidedWidths(t *Target, rows int) ([]float64, error) {
+	if t.Gaps.Unaided > 0 {
+		return slices.Repeat([]float64{t.Gaps.Unaided}, rows), nil
+	}
+	values, err := p.evaluate(t, func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Variance()} })
+	if err != nil {
+		return nil, err
+	}
+	for i, variance := range values[0] {
+		values[0][i] = t.Gaps.limit(math.Sqrt(variance) * t.Spread)
+	}
+	return values[0], nil
 }
 
 func (p *predictor) predict(t *Target, feed graph.Feed) (*Prediction, error) {

@@ -48,10 +48,9 @@ type Split struct {
 	batch    *field.Batch
 	labelled *field.Part // the sequences that have a label
 	byNode   bool
-	hasHoles bool
 
 	hidden          [Holes + 1][][]int // by scheme and fold: the rows that are held out; nil without folds
-	gaps            [][]int            // by fold: copies of the holes, or without any, balls
+	gaps            [][]int            // layouts of further labels to withhold: copies of the holes, or balls; nil if the folds are deep enough
 	inside, outside []*field.Part      // by fold, if the folds are of sequences
 }
 
@@ -97,11 +96,15 @@ func (s *Split) makeGaps(y []float64, options Options, rng *rand.Rand) {
 	adjacent, largest := s.batch.Whole().Adjacency(), max(len(y)/(options.Folds*options.HolesInFold), 1)
 	labelled := slices.DeleteFunc(sequence.Indices(len(y)), func(i int) bool { return math.IsNaN(y[i]) })
 	shapes := holeShapes(adjacent, adjacent.Depths(y), largest)
-	if s.hasHoles = !s.batch.Anywhere(len(shapes) == 0); !s.hasHoles {
+	hasHoles := !s.batch.Anywhere(len(shapes) == 0)
+	if !hasHoles {
 		shapes = balls(adjacent, labelled, options.DeepestBall, largest, rng)
 	}
-	if s.gaps = scatter(adjacent, shapes, labelled, options.Folds, rng); s.hasHoles && s.byNode {
-		s.hidden[Holes] = s.gaps
+	if s.gaps = scatter(adjacent, shapes, labelled, options.Folds, rng); hasHoles && s.byNode {
+		// On a map a copy may land among closer sites, where it is less deep, so balls are withheld as well.
+		if s.hidden[Holes], s.gaps = s.gaps, nil; s.batch.Types.OnOneMap() {
+			s.gaps = scatter(adjacent, balls(adjacent, labelled, options.DeepestBall, largest, rng), labelled, options.Folds, rng)
+		}
 	}
 }
 
@@ -157,28 +160,25 @@ func (s *Split) HeldOut(f Fold, y []float64) Test {
 	return Test{s.labelled, s.labelled.Pick(scored), s.labelled.Pick(hide(y, rows))}
 }
 
-// InGaps returns tests of a fold's labels inside gaps like the real ones. Where the data
-// have none, further labels are withheld, so that some of the fold's lie deep in a gap.
-func (s *Split) InGaps(f Fold, y []float64) []Test {
+// InGaps returns tests of a fold's labels inside gaps like the real ones. Unless the fold is made of those, further
+// labels are withheld so that some of the fold's lie deep in a gap, in so many layouts.
+func (s *Split) InGaps(f Fold, y []float64, layouts int) (tests []Test) {
 	test := s.HeldOut(f, y)
-	switch {
-	case s.gaps == nil:
-		return nil
-	case s.byNode && s.hasHoles:
-		return []Test{test}
+	if s.byNode && len(s.batch.Types.All) > 0 {
+		tests = append(tests, test)
 	}
-	given := test.Pick(hide(y, s.gaps[f.Index]))
-	deep := Test{test.Part, slices.Clone(test.Scored), given}
-	for i, label := range given {
-		if !math.IsNaN(label) {
-			deep.Scored[i] = math.NaN()
+	for i := range min(layouts, len(s.gaps)) {
+		given := test.Pick(hide(y, s.gaps[(f.Index+i)%len(s.gaps)]))
+		deep := Test{test.Part, slices.Clone(test.Scored), given}
+		for row, label := range given {
+			if !math.IsNaN(label) {
+				deep.Scored[row] = math.NaN()
+			}
+			if s.byNode && math.IsNaN(test.Given[row]) {
+				given[row] = math.NaN()
+			}
 		}
-		if s.byNode && math.IsNaN(test.Given[i]) {
-			given[i] = math.NaN()
-		}
+		tests = append(tests, deep)
 	}
-	if s.byNode {
-		return []Test{test, deep}
-	}
-	return []Test{deep}
+	return tests
 }

@@ -70,7 +70,13 @@ func (t *targetSearch) outcome() Outcome {
 		// Labels that were fitted look more certain than they are, so the held-out ones set both variances.
 		held := best.validation.pair
 		o.Field = lengthened(t.average(best.members), best.rangeSteps).ScaledBy(1 / held.inflation())
-		o.Spread = math.Sqrt(cmp.Or(mean.unaided, mean.validation).pair.meanSquare() / (held.inflation() * held.variances / held.labels))
+		unaided, ceiling := t.unaidedErrors()
+		if o.Spread = unaided / math.Sqrt(held.inflation()*held.variances/held.labels); best.Form.Multiscale() {
+			o.Gaps.Unaided = unaided
+		}
+		if best.Form.Multiscale() || o.Gaps.Factors != nil {
+			o.Gaps.Ceiling = ceiling
+		}
 	}
 	o.Scaling = t.scales[o.Setting.Form.Log].TargetScaling
 	o.Importance = t.samples[o.Predictor().Form.Inputs()]().Importance(o.Predictor(), o.Scaling)

@@ -59,6 +59,8 @@ const (
 	deepestBall = 8
 	// calibrationPrior is the number of independent labels at which a depth's own errors count as much as those of the depth before.
 	calibrationPrior = 10
+	// On a map the first distance at which errors are measured has this share of the held-out labels within it.
+	nearestShare = 0.1
 	// A part of the form must gain clearGain, and formEvidence nats over all the held-out labels, which a needless one seldom does.
 	formEvidence = 1
 	// Dividing Σ α by rangeStep doubles the range. After mostRangeSteps it is past the depth of any hole that it was near before.

@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -202,36 +201,4 @@ func (t *targetSearch) judgedFits(setting Setting) (keys []Key) {
 		}
 	}
 	return keys
-}
-
-// calibrate compares the field's held-out errors inside gaps with its sds, on each fold that it has a fit for.
-func (t *targetSearch) calibrate(ctx context.Context) error {
-	best, scale := t.field, t.scales[t.field.Form.Log]
-	members := best.members
-	if t.options.Restarts > 0 {
-		members = t.judgedFits(best.Setting)
-	}
-	var errs field.Calibrator
-	for fold := range foldCount {
-		fits := slices.DeleteFunc(slices.Clone(members), func(key Key) bool { return key.Fold != fold })
-		if len(fits) == 0 {
-			continue
-		}
-		w := lengthened(t.averageOf(fits), best.rangeSteps).ScaledBy(1 / best.validation.pair.inflation())
-		target := &field.Target{Name: t.name, Scaling: scale.TargetScaling, Field: w}
-		for _, test := range t.split.InGaps(fits[0].fold(), scale.y) {
-			mean, variance, err := test.Conditional(target, test.Given)
-			if err = errors.Join(err, ctx.Err()); err != nil {
-				return err
-			}
-			for row, depth := range test.Adjacency().Depths(test.Given) {
-				if depth > 0 && !math.IsNaN(test.Scored[row]) {
-					errs.Add(depth, (test.Scored[row]-mean[row])/math.Sqrt(variance[row]))
-				}
-			}
-		}
-	}
-	errs = field.Pool(t.batch, errs, field.Calibrator.Merge)
-	t.locked(func() { t.gaps = errs.Calibration(calibrationPrior) })
-	return nil
 }

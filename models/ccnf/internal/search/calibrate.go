@@ -1,0 +1,104 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/ccnf/internal/folds"
+)
+
+// calibrate compares the field's held-out errors inside gaps with its sds, on each fold that it has a fit for.
+func (t *targetSearch) calibrate(ctx context.Context) error {
+	best, scale := t.field, t.scales[t.field.Form.Log]
+	members, layouts := best.members, foldCount
+	if t.options.Restarts > 0 {
+		members = t.judgedFits(best.Setting)
+	}
+	if t.budget.scarce {
+		layouts = 1
+	}
+	var targets []*field.Target
+	var tests []folds.Test
+	for fold := range foldCount {
+		fits := slices.DeleteFunc(slices.Clone(members), func(key Key) bool { return key.Fold != fold })
+		if len(fits) == 0 {
+			continue
+		}
+		w := lengthened(t.averageOf(fits), best.rangeSteps).ScaledBy(1 / best.validation.pair.inflation())
+		for _, test := range t.split.InGaps(fits[0].fold(), scale.y, layouts) {
+			targets, tests = append(targets, &field.Target{Name: t.name, Scaling: scale.TargetScaling, Field: w}), append(tests, test)
+		}
+	}
+	// Each rank measures all its tests: with parts of the data, they are its own.
+	found, cores := make([][]heldOutError, len(tests)), t.run.Cores.AtMost(t.cores/t.usefulThreads(best.Setting))
+	err := cores.Each(ctx, len(tests), func(_ context.Context, i int) (err error) {
+		found[i], err = t.errorsInGaps(targets[i], tests[i])
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	gaps := t.calibration(slices.Concat(found...))
+	t.locked(func() { t.gaps = gaps })
+	return nil
+}
+
+// heldOutError is a prediction's error and sd, and how far it lay from the nearest label: in edges, and on the map if there is one.
+type heldOutError struct {
+	miss, sd, distance float64
+	depth              int
+}
+
+func (t *targetSearch) errorsInGaps(target *field.Target, test folds.Test) (errs []heldOutError, err error) {
+	mean, variance, err := test.Conditional(target, test.Given)
+	if err != nil {
+		return nil, err
+	}
+	distances := make([]float64, len(mean))
+	if t.Types.OnOneMap() {
+		distances = test.Distances(test.Given)
+	}
+	for row, depth := range test.Adjacency().Depths(test.Given) {
+		if depth > 0 && !math.IsNaN(test.Scored[row]) {
+			errs = append(errs, heldOutError{test.Scored[row] - mean[row], math.Sqrt(variance[row]), distances[row], depth})
+		}
+	}
+	return errs, nil
+}
+
+// calibration fits the factors by depth, and then on a map what they leave.
+func (t *targetSearch) calibration(errs []heldOutError) field.Calibration {
+	var byDepth, byDistance field.Calibrator
+	var apart []float64
+	for _, e := range errs {
+		if byDepth.Add(float64(e.depth), e.miss, e.sd, e.depth); e.distance > 0 {
+			apart = append(apart, e.distance)
+		}
+	}
+	byDepth = field.Pool(t.batch, byDepth, field.Calibrator.Merge)
+	gaps := byDepth.Calibration(calibrationPrior)
+	if t.batch.Anywhere(len(apart) == 0) {
+		return gaps
+	}
+	slices.Sort(apart)
+	unit := field.Common(t.batch, stat.Quantile(nearestShare, stat.Empirical, apart, nil))
+	for _, e := range errs {
+		byDistance.Add(e.distance/unit, e.miss, e.sd*gaps.At(e.depth), e.depth)
+	}
+	byDistance = field.Pool(t.batch, byDistance, field.Calibrator.Merge)
+	gaps.Map = byDistance.MapCalibration(calibrationPrior, unit)
+	return gaps
+}
+
+// unaidedErrors returns the held-out error with no label given, and the most that any prediction should be expected to err.
+// That is when it copies the error of an unrelated label, and so has two errors. It needs the mutex.
+func (t *targetSearch) unaidedErrors() (rms, ceiling float64) {
+	mean := t.predicting()
+	square := cmp.Or(mean.unaided, mean.validation).pair.meanSquare()
+	return math.Sqrt(square), math.Sqrt(2 * max(square, t.field.validation.pair.meanSquare()))
+}
