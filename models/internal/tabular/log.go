@@ -17,7 +17,8 @@ import (
 type Log struct{ Offset float64 }
 
 // NewLog finds the offset for some training values, among which NaN is missing. It is far below the small values
-// if none is zero. Otherwise it is half of them, so that a zero is a step below the others and no outlier.
+// if none is zero. Otherwise it is half of them, so that a zero is a step below the others and no outlier. The more
+// zeros, the more values count as small, up to half: a long step down to many zeros would be most of the variance.
 // It fails if a value is negative or none is positive.
 func NewLog(values []float64) (Log, error) {
 	const small, withoutZeros, withZeros = 0.05, 1e-3, 0.5
@@ -29,11 +30,11 @@ func NewLog(values []float64) (Log, error) {
 		return Log{}, errors.New("it has no positive value, and so no logarithm")
 	}
 	slices.Sort(positive)
-	share := withoutZeros
-	if slices.Contains(values, 0) {
+	share, zeros := withoutZeros, 1-float64(len(positive))/float64(CountPresent(values))
+	if zeros > 0 {
 		share = withZeros
 	}
-	return Log{share * stat.Quantile(small, stat.Empirical, positive, nil)}, nil
+	return Log{share * stat.Quantile(min(max(zeros, small), 0.5), stat.Empirical, positive, nil)}, nil
 }
 
 // On reports whether the scale is logarithmic.
