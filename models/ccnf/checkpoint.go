@@ -19,6 +19,7 @@ type checkpointManifest struct {
 	manifest
 	SearchVersion int        `json:"search_version"`
 	Fingerprint   string     `json:"fingerprint"`
+	LongRuns      bool       `json:"long_runs,omitempty"` // of sequences, in the folds
 	Fits          []savedFit `json:"fits"`
 }
 
@@ -77,6 +78,7 @@ func fitPrefix(i int) string { return fmt.Sprintf("fits/%d/", i) }
 func (t *training) writeCheckpoint(path string) error {
 	var arrays archive.Arrays
 	m := checkpointManifest{manifest: t.model(t.search.Outcomes()).pack(&arrays), SearchVersion: t.identity.Version, Fingerprint: t.identity.Data}
+	m.LongRuns = !t.search.ShortRuns()
 	for i, f := range t.search.Fits() {
 		packWeights(&arrays, fitPrefix(i), f.Weights)
 		arrays.PutFloats(fitPrefix(i)+"curve", f.Curve)
@@ -91,6 +93,9 @@ func (t *training) writeCheckpoint(path string) error {
 
 // restore hands the fits of an earlier run to the search.
 func (t *training) restore(m checkpointManifest, file *archive.File) (iterations int, err error) {
+	if !m.LongRuns {
+		t.search.UseShortRuns()
+	}
 	shape := t.model(nil)
 	for i, entry := range m.Fits {
 		f := &search.Fit{Evaluations: entry.Evaluations, Finished: entry.Finished}

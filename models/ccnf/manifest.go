@@ -80,16 +80,18 @@ func (f savedForm) value() (form Form) {
 }
 
 type savedTarget struct {
-	Name        string        `json:"name"`
-	Scaling     savedScaling  `json:"scaling"`
-	Spread      float64       `json:"spread"`
-	Depths      []float64     `json:"depth_factors,omitempty"`
-	Map         savedMap      `json:"map,omitzero"`
-	Unaided     float64       `json:"unaided_sd,omitempty"`
-	Ceiling     float64       `json:"largest_sd,omitempty"`
-	NonNegative bool          `json:"non_negative,omitempty"`
-	Importance  []float64     `json:"importance"`
-	Training    savedTraining `json:"training"`
+	Name         string        `json:"name"`
+	Scaling      savedScaling  `json:"scaling"`
+	Spread       float64       `json:"spread"`
+	Depths       []float64     `json:"depth_factors,omitempty"`
+	Map          savedMap      `json:"map,omitzero"`
+	Unaided      float64       `json:"unaided_sd,omitempty"`
+	Ceiling      float64       `json:"largest_sd,omitempty"`
+	FieldDoubt   float64       `json:"field_doubt,omitempty"`
+	UnaidedDoubt float64       `json:"unaided_doubt,omitempty"`
+	NonNegative  bool          `json:"non_negative,omitempty"`
+	Importance   []float64     `json:"importance"`
+	Training     savedTraining `json:"training"`
 }
 
 type savedMap struct {
@@ -108,7 +110,8 @@ type savedScaling struct {
 func savedTargetOf(t *target) *savedTarget {
 	return &savedTarget{
 		Name: t.Name, Scaling: savedScaling{t.Scaling.Origin, t.Scaling.Width, t.Scaling.Floor, t.Scaling.Log.Offset},
-		Depths: t.Gaps.Factors, Map: savedMap(t.Gaps.Map), Unaided: t.Gaps.Unaided, Ceiling: t.Gaps.Ceiling, NonNegative: t.NonNegative,
+		Depths: t.Gaps.Factors, Map: savedMap(t.Gaps.Map), Unaided: t.Gaps.Unaided, Ceiling: t.Gaps.Ceiling,
+		FieldDoubt: t.Gaps.FieldDoubt, UnaidedDoubt: t.Gaps.UnaidedDoubt, NonNegative: t.NonNegative,
 		Spread: t.Spread, Importance: t.Importance, Training: savedTrainingOf(t.Training),
 	}
 }
@@ -116,7 +119,10 @@ func savedTargetOf(t *target) *savedTarget {
 // value returns the target without its weights.
 func (t *savedTarget) value() *target {
 	scaling := field.TargetScaling{Origin: t.Scaling.Origin, Width: t.Scaling.Width, Floor: t.Scaling.Floor, Log: tabular.Log{Offset: t.Scaling.LogOffset}}
-	gaps := field.Calibration{Factors: t.Depths, Map: field.MapCalibration(t.Map), Reach: t.Training.Reach, Unaided: t.Unaided, Ceiling: t.Ceiling}
+	gaps := field.Calibration{
+		Factors: t.Depths, Map: field.MapCalibration(t.Map), Reach: t.Training.Reach, Unaided: t.Unaided, Ceiling: t.Ceiling,
+		FieldDoubt: t.FieldDoubt, UnaidedDoubt: t.UnaidedDoubt,
+	}
 	return &target{
 		Target:      field.Target{Name: t.Name, Scaling: scaling, Spread: t.Spread, Gaps: gaps},
 		NonNegative: t.NonNegative, Importance: t.Importance, Training: t.Training.value(),
@@ -138,8 +144,8 @@ func (t *savedTarget) check(features *field.Features) error {
 		return fmt.Errorf("its depth_factors are %v, and its reach %d", t.Depths, t.Training.Reach)
 	case t.Map.Errors != nil && (len(t.Map.Errors) == 0 || slices.Min(t.Map.Errors) <= 0 || t.Map.Unit <= 0):
 		return fmt.Errorf("its map has the errors %v, and the unit %v", t.Map.Errors, t.Map.Unit)
-	case t.Unaided < 0 || t.Ceiling < 0:
-		return fmt.Errorf("its unaided_sd is %v, and its largest_sd %v", t.Unaided, t.Ceiling)
+	case min(t.Unaided, t.Ceiling, t.FieldDoubt, t.UnaidedDoubt) < 0:
+		return fmt.Errorf("its unaided_sd, largest_sd and doubts are %v", []float64{t.Unaided, t.Ceiling, t.FieldDoubt, t.UnaidedDoubt})
 	}
 	if inputs := features.Width(field.Form(t.Training.MeanForm.value())); len(t.Importance) != inputs || slices.ContainsFunc(t.Importance, negative) {
 		return fmt.Errorf("its importance is not %d numbers from 0 up", inputs)
@@ -150,7 +156,7 @@ func (t *savedTarget) check(features *field.Features) error {
 // version returns the oldest version of the format whose readers make the same predictions from m.
 func (m *manifest) version() int {
 	newer := func(t *savedTarget) bool {
-		return t.Depths != nil || t.Ceiling > 0 || t.Training.Form != nil || t.Training.MeanForm != nil
+		return t.Depths != nil || max(t.Ceiling, t.FieldDoubt, t.UnaidedDoubt) > 0 || t.Training.Form != nil || t.Training.MeanForm != nil
 	}
 	if slices.ContainsFunc(m.Targets, newer) || m.Table != nil && m.Table.Layout.Version() > 1 {
 		return 2

@@ -26,6 +26,7 @@ type Batch struct {
 	sequences  []sequence.Sequence
 	indicators [][]float64 // for each of Features.Flagged: 1 where its cell was filled
 	features   *Features   // that prepared it
+	filled     []filledRow
 	whole      *Part
 	weighed    memo[bool, []*layers.Topology]
 	inputs     memo[Form, *graph.Array]

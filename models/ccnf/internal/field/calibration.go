@@ -15,6 +15,9 @@ type Calibration struct {
 
 	Unaided float64 // the root mean square error with no label given; 0: unknown
 	Ceiling float64 // on any sd; 0: none
+
+	// The variance that filled features added to the held-out errors: of the field, and with no label given.
+	FieldDoubt, UnaidedDoubt float64
 }
 
 // MapCalibration is for edges that are drawn on a map. They depend on which other sites are asked for: a lone one is

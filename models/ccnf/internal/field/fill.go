@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/graph"
@@ -57,13 +58,22 @@ func newFiller(x *graph.Array, options FillOptions) *Filler {
 	return f
 }
 
+// filledRow is a row, and the features that it lacked.
+type filledRow struct {
+	row      int
+	features []int
+}
+
 // fill replaces the NaNs of x.
-func (f *Filler) fill(x *graph.Array) {
-	for row := range slices.Chunk(x.Data(), len(f.Scaling.Centre)) {
+func (f *Filler) fill(x *graph.Array) (filled []filledRow) {
+	rows, width := x.Dims()
+	for at := range rows {
+		row := x.Data()[at*width:][:width]
 		if kernel.AllFinite(row) {
 			continue
 		}
 		missing := sequence.MissingRows(row)
+		filled = append(filled, filledRow{at, missing})
 		for i, v := range f.regress(row, missing) {
 			j := missing[i]
 			if row[j] = f.Scaling.Centre[j]; f.Scaling.Factor[j] != 0 {
@@ -71,28 +81,51 @@ func (f *Filler) fill(x *graph.Array) {
 			}
 		}
 	}
+	return filled
 }
 
 // regress returns the missing features M, standardised. With precision Λ their mean is −Λ_MM⁻¹ Λ_MO x_O.
 func (f *Filler) regress(row []float64, missing []int) []float64 {
-	n, width := len(missing), len(row)
+	pull := make([]float64, len(missing))
 	if f.Precision == nil {
-		return make([]float64, n)
+		return pull
 	}
-	block, pull := mat.NewSymDense(n, nil), mat.NewVecDense(n, nil)
 	for a, i := range missing {
-		for b, j := range missing {
-			block.SetSym(a, b, f.Precision[i*width+j])
-		}
 		for j, v := range row {
 			if !math.IsNaN(v) {
-				pull.SetVec(a, pull.AtVec(a)-f.Precision[i*width+j]*((v-f.Scaling.Centre[j])*f.Scaling.Factor[j]))
+				pull[a] -= f.Precision[i*len(row)+j] * ((v - f.Scaling.Centre[j]) * f.Scaling.Factor[j])
 			}
 		}
 	}
-	var factor mat.Cholesky
-	if !factor.Factorize(block) || factor.SolveVecTo(pull, pull) != nil {
-		return make([]float64, n)
+	return f.solve(missing, pull)
+}
+
+// variance returns that of a weighted sum of the missing features, given the others. Standardised, their covariance is Λ_MM⁻¹.
+func (f *Filler) variance(missing []int, weights []float64) float64 {
+	standard := make([]float64, len(missing))
+	for i, j := range missing {
+		if f.Scaling.Factor[j] != 0 {
+			standard[i] = weights[i] / f.Scaling.Factor[j]
+		}
 	}
-	return pull.RawVector().Data
+	if f.Precision == nil {
+		return floats.Dot(standard, standard)
+	}
+	return floats.Dot(standard, f.solve(missing, standard))
+}
+
+// solve returns Λ_MM⁻¹ v, or zeros if there is no such thing.
+func (f *Filler) solve(missing []int, v []float64) []float64 {
+	n := len(missing)
+	block, solution := mat.NewSymDense(n, nil), mat.NewVecDense(n, nil)
+	for a, i := range missing {
+		for b, j := range missing {
+			block.SetSym(a, b, f.Precision[i*len(f.Scaling.Centre)+j])
+		}
+	}
+	var factor mat.Cholesky
+	if !factor.Factorize(block) || factor.SolveVecTo(solution, mat.NewVecDense(n, v)) != nil {
+		solution.Zero()
+	}
+	return solution.RawVector().Data
 }

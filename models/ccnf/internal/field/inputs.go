@@ -68,7 +68,7 @@ func (f *Features) fill(b *Batch) {
 		b.indicators = append(b.indicators, indicator)
 	}
 	if f.Filler != nil {
-		f.Filler.fill(b.X)
+		b.filled = f.Filler.fill(b.X)
 	}
 }
 

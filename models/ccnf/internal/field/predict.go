@@ -123,15 +123,25 @@ func (p *Part) calibrated(t *Target, given []float64) (mean, sd, factors []float
 	for i, variance := range sd {
 		sd[i] = math.Sqrt(variance)
 	}
-	if factors = slices.Repeat([]float64{1}, len(given)); !t.calibrates(given) {
-		return mean, sd, factors, nil
+	widths := slices.Clone(sd)
+	if t.Gaps.Factors != nil && tabular.AnyPresent(given) {
+		p.calibrate(t, given, widths)
 	}
-	widths, reached := slices.Clone(sd), []int{}
+	factors, widths = slices.Repeat([]float64{1}, len(given)), p.widen(widths, t.Field, t.Scaling, t.Gaps.FieldDoubt)
+	for _, i := range sequence.MissingRows(given) {
+		factors[i] = widths[i] / sd[i]
+	}
+	return mean, sd, factors, nil
+}
+
+// calibrate changes the field's sds to what held-out labels had in such gaps.
+func (p *Part) calibrate(t *Target, given, widths []float64) {
+	var reached []int
 	for i, depth := range p.Adjacency().Depths(given) {
 		if depth == edges.Unreached {
 			widths[i] *= t.Spread
 		} else if depth > 0 {
-			widths[i], reached = t.Gaps.limit(sd[i]*t.Gaps.At(depth)), append(reached, i)
+			widths[i], reached = t.Gaps.limit(widths[i]*t.Gaps.At(depth)), append(reached, i)
 		}
 	}
 	if t.Gaps.Map.Errors != nil && len(reached) > 0 {
@@ -141,19 +151,14 @@ func (p *Part) calibrated(t *Target, given []float64) (mean, sd, factors []float
 			widths[i] = onMap[j]
 		}
 	}
-	for _, i := range sequence.MissingRows(given) {
-		factors[i] = t.Gaps.limit(widths[i]) / sd[i]
+	for i, width := range widths {
+		widths[i] = t.Gaps.limit(width)
 	}
-	return mean, sd, factors, nil
-}
-
-func (t *Target) calibrates(given []float64) bool {
-	return t.Gaps.Factors != nil && tabular.AnyPresent(given)
 }
 
 // factors is calibrated without the sd. Where all factors are 1 it spares the work, and gives a mean of 0.
 func (p *Part) factors(t *Target, given []float64) (mean, factors []float64, err error) {
-	if !t.calibrates(given) {
+	if (t.Gaps.Factors == nil || !tabular.AnyPresent(given)) && p.batch.filled == nil && t.Gaps.FieldDoubt == 0 {
 		return make([]float64, len(given)), slices.Repeat([]float64{1}, len(given)), nil
 	}
 	mean, _, factors, err = p.calibrated(t, given)
@@ -227,7 +232,8 @@ func (p *Part) Sample(t *Target, y []float64, samples int, seed uint64) (*mat.De
 	if len(missing) == 0 {
 		return draws, nil
 	}
-	values, err := p.evaluate(p.anchored(t, y), func(d *layers.FieldDensity) []*graph.Node {
+	t = p.anchored(t, y)
+	values, err := p.evaluate(t, func(d *layers.FieldDensity) []*graph.Node {
 		rest := d.Given(t.Scaling.Scaled(y))
 		return []*graph.Node{rest.Sample(samples, seed), rest.Mean()}
 	})
@@ -252,6 +258,7 @@ func (p *Part) LogLikelihood(t *Target, y, given []float64) (float64, error) {
 	if given == nil {
 		given = tabular.Missing(len(y))
 	}
+	t = p.anchored(t, given)
 	all, known := t.Scaling.Scaled(y), t.Scaling.Scaled(given)
 	centre, factors, err := p.factors(t, known)
 	if err != nil {
@@ -268,7 +275,7 @@ func (p *Part) LogLikelihood(t *Target, y, given []float64) (float64, error) {
 	if !tabular.AnyPresent(scored) {
 		return 0, nil
 	}
-	values, err := p.evaluate(p.anchored(t, given), func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Given(known).NLL(scored)} })
+	values, err := p.evaluate(t, func(d *layers.FieldDensity) []*graph.Node { return []*graph.Node{d.Given(known).NLL(scored)} })
 	if err != nil {
 		return 0, err
 	}

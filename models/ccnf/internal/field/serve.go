@@ -62,12 +62,13 @@ func (p *Part) unaidedWidths(t *Target, rows int) ([]float64, error) {
 	return values[0], nil
 }
 
-func (p *predictor) predict(t *Target, feed graph.Feed) (*Prediction, error) {
+func (p *predictor) predict(part *Part, t *Target, feed graph.Feed) (*Prediction, error) {
 	centre, err := t.evaluate(feed, p.mean)
 	if err != nil {
 		return nil, err
 	}
-	return t.restore(centre[0], p.width, tabular.Missing(len(p.width)))
+	width := part.widen(p.width, t.Predictor(), t.Scaling, t.Gaps.UnaidedDoubt)
+	return t.restore(centre[0], width, tabular.Missing(len(width)))
 }
 
 // Predict predicts from the features alone.
@@ -76,7 +77,7 @@ func (p *Part) Predict(t *Target) (*Prediction, error) {
 	if err != nil {
 		return nil, err
 	}
-	return made.predict(t, nil)
+	return made.predict(p, t, nil)
 }
 
 // A Server keeps what one target's predictions have built for small graphs, so that another on
@@ -106,7 +107,7 @@ func (s *Server) PredictEither(b *Batch, t *Target, y []float64) (*Prediction, e
 		p.topologies, p.size = topologies, p.size+3*edges
 		s.keep(key, p)
 	}
-	return p.predict(t, graph.Feed{p.x: p.network.input(b.Inputs(t.Predictor().Form))})
+	return p.predict(b.whole, t, graph.Feed{p.x: p.network.input(b.Inputs(t.Predictor().Form))})
 }
 
 // keep makes room by dropping predictors in no particular order, which unlike

@@ -2,7 +2,6 @@ package folds
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -18,17 +17,31 @@ import (
 // Relatives are sought among so many rows, or fewer if they would have more cells.
 const comparedRows, comparedCells = 4096, 1 << 19
 
-// dealRuns is [Deal] for sequences with so many labels each, in about so many runs.
-func dealRuns(b *field.Batch, sizes []int, runs, folds int, rng *rand.Rand) []int {
-	runOf, totals := cutRuns(sizes, ties(b, runs), runs)
-	if len(slices.DeleteFunc(slices.Clone(totals), func(total int) bool { return total == 0 })) < folds {
-		return Deal(sizes, folds, rng)
+// longRuns cuts sequences with so many labels each into about so many runs, or leaves
+// them single if that gives too few. It returns each sequence's run, and each run's labels.
+func longRuns(b *field.Batch, sizes []int, runs, fewest int) (runOf, totals []int) {
+	runOf, totals = cutRuns(sizes, ties(b, runs), runs)
+	if len(slices.DeleteFunc(slices.Clone(totals), func(total int) bool { return total == 0 })) < fewest {
+		return sequence.Indices(len(sizes)), sizes
 	}
-	return sequence.Take(Deal(totals, folds, rng), runOf)
+	return runOf, totals
+}
+
+// shortRuns ends a run before it has over so many labels.
+func shortRuns(sizes []int, most int) (runOf, totals []int) {
+	runOf, totals = make([]int, len(sizes)), []int{0}
+	for i, size := range sizes {
+		if total := totals[len(totals)-1]; total > 0 && total+size > most {
+			totals = append(totals, 0)
+		}
+		runOf[i] = len(totals) - 1
+		totals[runOf[i]] += size
+	}
+	return runOf, totals
 }
 
 // cutRuns ends each run at the weakest tie that leaves it a half to one and a half of its share, or
-// else as soon as it has more. It returns each sequence's run, and each run's labels.
+// else as soon as it has more.
 func cutRuns(sizes, ties []int, runs int) (runOf, totals []int) {
 	share := 0.0
 	for _, size := range sizes {

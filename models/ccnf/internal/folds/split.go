@@ -13,13 +13,14 @@ import (
 // Options holds the constants of a [Split].
 type Options struct {
 	Folds         int
-	Judged        int // the first so many folds are those on which settings are compared
-	FewestLabels  int // with fewer there are no folds
-	JudgedPatches int // the patches in all the judged folds
-	Runs          int // of sequences, in all the folds
-	FewestShares  int // folds are of sequences only if the labels are at least so many times the largest one's
-	HolesInFold   int // a hole is cut so that a fold has room for at least so many
-	DeepestBall   int // the depth to which intervals are calibrated where the data have no holes
+	Judged        int  // the first so many folds are those on which settings are compared
+	FewestLabels  int  // with fewer there are no folds
+	JudgedPatches int  // the patches in all the judged folds
+	Runs          int  // of sequences, in all the folds
+	ShortRuns     bool // a run has instead the size of a patch, as in the checkpoints of the first release
+	FewestShares  int  // folds are of sequences only if the labels are at least so many times the largest one's
+	HolesInFold   int  // a hole is cut so that a fold has room for at least so many
+	DeepestBall   int  // the depth to which intervals are calibrated where the data have no holes
 }
 
 // Scheme says what the folds are made of.
@@ -70,7 +71,11 @@ func NewSplit(b *field.Batch, y []float64, options Options, rng *rand.Rand) *Spl
 		s.hidden[Usual] = members(dealPatches(b, y, 1, options.Folds, rng), options.Folds)
 		s.hidden[Patches] = members(dealPatches(b, y, patch, options.Folds, rng), options.Folds)
 	} else {
-		foldOf := dealRuns(b, sizes, options.Runs, options.Folds, rng)
+		runOf, totals := shortRuns(sizes, patch)
+		if !options.ShortRuns {
+			runOf, totals = longRuns(b, sizes, options.Runs, options.Folds)
+		}
+		foldOf := sequence.Take(Deal(totals, options.Folds, rng), runOf)
 		for fold := range options.Folds {
 			s.inside = append(s.inside, b.Part(slices.DeleteFunc(slices.Clone(sequences), func(i int) bool { return foldOf[i] != fold })))
 			s.outside = append(s.outside, b.Part(slices.DeleteFunc(slices.Clone(sequences), func(i int) bool { return foldOf[i] == fold })))

@@ -44,6 +44,8 @@ func (t *targetSearch) calibrate(ctx context.Context) error {
 		return err
 	}
 	gaps := t.calibration(slices.Concat(found...))
+	gaps.FieldDoubt = t.batch.UsualDoubt(t.averageOf(best.members), scale.TargetScaling, scale.y)
+	gaps.UnaidedDoubt = t.batch.UsualDoubt(t.averageOf(t.predicting().members), scale.TargetScaling, scale.y)
 	t.locked(func() { t.gaps = gaps })
 	return nil
 }

@@ -80,16 +80,17 @@ type Search struct {
 	Features field.Features
 	Types    edges.Types // with what the training data say of them
 
-	run      *fit.Run
-	options  Options
-	batch    *field.Batch
-	samples  map[field.Form]func() *field.FeatureSample // by the form's inputs
-	budget   budget
-	targets  []*targetSearch
-	idle     []string      // notes on parts that were asked for and cannot act
-	cores    int           // that can work at once
-	iterated func(Setting) // is called after each iteration; see inStep
-	recorded func()        // is called when a fit has come further
+	run       *fit.Run
+	options   Options
+	batch     *field.Batch
+	samples   map[field.Form]func() *field.FeatureSample // by the form's inputs
+	budget    budget
+	shortRuns bool
+	targets   []*targetSearch
+	idle      []string      // notes on parts that were asked for and cannot act
+	cores     int           // that can work at once
+	iterated  func(Setting) // is called after each iteration; see inStep
+	recorded  func()        // is called when a fit has come further
 
 	mutex sync.Mutex // guards each target's state
 }
@@ -164,10 +165,7 @@ func (s *Search) newTarget(data Data, i int) (*targetSearch, error) {
 		Search: s, name: name, labels: int(s.batch.Total(float64(tabular.CountPresent(y)))), nonNegative: least >= 0, starts: 2,
 		scales: map[bool]*scale{}, charged: map[Key]bool{}, origins: map[Key]origin{},
 	}
-	t.split = folds.NewSplit(s.batch, y, folds.Options{
-		Folds: foldCount, Judged: s.budget.judged, FewestLabels: fewestValidated, JudgedPatches: judgedPatches, Runs: sequenceRuns,
-		FewestShares: fewestShares, HolesInFold: holesInFold, DeepestBall: deepestBall,
-	}, rand.New(rand.NewPCG(s.options.Seed, 0)))
+	t.split = s.newSplit(y)
 	// One graph gets one fit to each fold if fits are dear, and also if every fold is judged, which evens out the starts already.
 	if t.split.ByNode() && (s.budget.scarce || s.budget.judged == foldCount) {
 		t.starts = 1
@@ -195,6 +193,24 @@ func (s *Search) newTarget(data Data, i int) (*targetSearch, error) {
 	t.fits, t.provisional = map[Key]*Fit{}, &Fit{Weights: t.draw(Key{usual, folds.None, 0})}
 	return t, nil
 }
+
+func (s *Search) newSplit(y []float64) *folds.Split {
+	return folds.NewSplit(s.batch, y, folds.Options{
+		Folds: foldCount, Judged: s.budget.judged, FewestLabels: fewestValidated, JudgedPatches: judgedPatches, FewestShares: fewestShares,
+		Runs: sequenceRuns, ShortRuns: s.shortRuns, HolesInFold: holesInFold, DeepestBall: deepestBall,
+	}, rand.New(rand.NewPCG(s.options.Seed, 0)))
+}
+
+// UseShortRuns deals the folds as the first release did, so that the fits in its checkpoints have not seen their held-out labels.
+func (s *Search) UseShortRuns() {
+	s.shortRuns = true
+	for _, t := range s.targets {
+		t.split = s.newSplit(t.scales[t.usualSetting().Form.Log].y)
+	}
+}
+
+// ShortRuns reports whether [Search.UseShortRuns] was called.
+func (s *Search) ShortRuns() bool { return s.shortRuns }
 
 func (s *Search) newScale(y []float64, sampleX *graph.Array, sample []float64, log tabular.Log) *scale {
 	scaling := field.NewTargetScaling(sample, labelShare, s.Types.Sparsity() > 0, log)
