@@ -9,6 +9,7 @@ import (
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/ccnf/internal/folds"
 	"github.com/seawhip/seawhip/models/ccnf/internal/search"
+	"github.com/seawhip/seawhip/models/ccnf/internal/store"
 	"github.com/seawhip/seawhip/models/internal/fit"
 )
 
@@ -80,7 +81,7 @@ func (t *training) writeCheckpoint(path string) error {
 	m := checkpointManifest{manifest: t.model(t.search.Outcomes()).pack(&arrays), SearchVersion: t.identity.Version, Fingerprint: t.identity.Data}
 	m.LongRuns = !t.search.ShortRuns()
 	for i, f := range t.search.Fits() {
-		packWeights(&arrays, fitPrefix(i), f.Weights)
+		store.PutWeights(&arrays, fitPrefix(i), f.Weights)
 		arrays.PutFloats(fitPrefix(i)+"curve", f.Curve)
 		m.Fits = append(m.Fits, savedFit{
 			Target: f.Target, Mean: Mean(f.Mean), Gates: f.Gates, Penalty: f.Theta, Form: Form(f.Form).names(),
@@ -102,7 +103,7 @@ func (t *training) restore(m checkpointManifest, file *archive.File) (iterations
 		if f.Weights, err = shape.unpackWeights(file, fitPrefix(i), entry.Form.value(), entry.Mean != EdgeFreeMean); err != nil {
 			return 0, err
 		}
-		if f.Curve, err = finiteFloats(file, fitPrefix(i)+"curve", -1); err != nil {
+		if f.Curve, err = store.Finite(file, fitPrefix(i)+"curve", -1); err != nil {
 			return 0, err
 		}
 		setting := search.Setting{Mean: search.Mean(entry.Mean), Gates: entry.Gates, Theta: entry.Penalty, Form: f.Weights.Form}

@@ -90,12 +90,8 @@ type crossValidation struct {
 	*job
 	batch   *field.Batch // with no edges, and not scaled
 	level   tabular.Level
-	folds   int
-	byNode  bool
-	foldOf  []int               // by sequence, or by row
+	plan    *folds.Plan
 	results [][3]*score.HeldOut // by target: the model, the edge-free model and ridge regression
-
-	foldNames []string // nil unless a column gives the folds
 
 	progress   sync.Mutex // guards the next two, and the calls of Config.Progress
 	iterations int
@@ -120,7 +116,7 @@ func newCrossValidation(j *job, options CrossValidateOptions, f *frame.Frame) (v
 			return nil, err
 		}
 	}
-	v = &crossValidation{job: j, level: level, byNode: len(j.sequences) == 1, results: make([][3]*score.HeldOut, len(j.names))}
+	v = &crossValidation{job: j, level: level, results: make([][3]*score.HeldOut, len(j.names))}
 	if v.batch, err = field.NewBatch(j.sequences, 0, edges.Types{}, j.table); err != nil {
 		return nil, err
 	}
@@ -133,15 +129,15 @@ func newCrossValidation(j *job, options CrossValidateOptions, f *frame.Frame) (v
 			v.results[target][method] = score.NewHeldOut(j.names[target], v.batch.Rows())
 		}
 	}
-	if options.FoldColumn != "" {
-		err = v.readFolds(f, options.FoldColumn)
+	if v.plan = folds.NewPlan(v.batch.Starts); options.FoldColumn != "" {
+		err = v.plan.Read(f, options.FoldColumn, j.names)
 	} else {
-		err = v.deal(options.Folds)
+		err = v.plan.Deal(options.Folds, j.labels, j.config.Seed)
 	}
-	if err != nil {
-		return nil, err
+	for i := 0; err == nil && i < len(j.names); i++ {
+		err = v.plan.Check(j.names[i], j.labels[i])
 	}
-	return v, v.checkFolds()
+	return v, err
 }
 
 func (v *crossValidation) run(ctx context.Context) (*Evaluation, error) {
@@ -149,13 +145,13 @@ func (v *crossValidation) run(ctx context.Context) (*Evaluation, error) {
 	if err := v.runFolds(ctx); err != nil {
 		return nil, err
 	}
-	e := &Evaluation{Folds: v.folds, ByNode: v.byNode, Notes: v.fitNotes}
+	e := &Evaluation{Folds: v.plan.Count, ByNode: v.plan.ByNode, Notes: v.fitNotes}
 	if v.schema == nil { // a table's notes go with its prediction
 		e.Notes = slices.Concat(v.notes, e.Notes)
 	}
 	if v.unfinished > 0 {
 		e.Notes = append(e.Notes, fmt.Sprintf("The time limit ended %d of the %d fits early, so these are the scores of unfinished models.",
-			v.unfinished, v.folds*len(v.jobs(0))))
+			v.unfinished, v.plan.Count*len(v.jobs(0))))
 	}
 	for target, name := range v.names {
 		for method, held := range v.results[target] {
@@ -179,7 +175,7 @@ type part struct {
 
 func (v *crossValidation) part(fold int, inside bool) part {
 	var p part
-	chosen := slices.DeleteFunc(sequence.Indices(len(v.sequences)), func(i int) bool { return !v.byNode && (v.foldOf[i] == fold) != inside })
+	chosen := slices.DeleteFunc(sequence.Indices(len(v.sequences)), func(i int) bool { return !v.plan.ByNode && (v.plan.FoldOf[i] == fold) != inside })
 	for _, i := range chosen {
 		for row := v.batch.Starts[i]; row < v.batch.Starts[i+1]; row++ {
 			p.rows = append(p.rows, row)
@@ -188,8 +184,8 @@ func (v *crossValidation) part(fold int, inside bool) part {
 	width := v.batch.Features()
 	p.sequences, p.x = sequence.Take(v.sequences, chosen), graph.NewArray(v.batch.Pick(v.batch.X.Data(), width, chosen), len(p.rows), width)
 	for _, y := range v.labels {
-		if y = sequence.Take(y, p.rows); v.byNode && !inside {
-			y = folds.Without(y, v.foldOf, fold)
+		if y = sequence.Take(y, p.rows); v.plan.ByNode && !inside {
+			y = folds.Without(y, v.plan.FoldOf, fold)
 		}
 		p.labels = append(p.labels, y)
 	}
@@ -216,11 +212,13 @@ func (v *crossValidation) sideBySide() int {
 
 func (v *crossValidation) runFolds(ctx context.Context) error {
 	methods := len(v.jobs(0))
-	v.done = make([]float64, v.folds*methods)
-	all, err := fit.Map(ctx, fit.NewCores().AtMost(v.sideBySide()), v.folds*methods, func(ctx context.Context, i int) (foldResult, error) {
+	v.done = make([]float64, v.plan.Count*methods)
+	all, err := fit.Map(ctx, fit.NewCores().AtMost(v.sideBySide()), v.plan.Count*methods, func(ctx context.Context, i int) (foldResult, error) {
 		r, err := v.runFold(ctx, i/methods, i%methods)
-		if err != nil {
-			err = fmt.Errorf("%s: %w", v.describe(i/methods), err)
+		v.progress.Lock()
+		defer v.progress.Unlock()
+		if v.done[i] = 1; err != nil {
+			err = fmt.Errorf("%s: %w", v.plan.Describe(i/methods), err)
 		}
 		return r, err
 	})
@@ -242,8 +240,8 @@ func (v *crossValidation) runFolds(ctx context.Context) error {
 func (v *crossValidation) runFold(ctx context.Context, fold, method int) (r foldResult, err error) {
 	train, test := v.part(fold, false), v.part(fold, true)
 	given := make([][]float64, len(v.names))
-	if r.rows = test.rows; v.byNode {
-		given, r.rows = train.labels, folds.Only(r.rows, v.foldOf, fold)
+	if r.rows = test.rows; v.plan.ByNode {
+		given, r.rows = train.labels, folds.Only(r.rows, v.plan.FoldOf, fold)
 	}
 	j := v.jobs(fold)[method]
 	j.sequences, j.labels = train.sequences, train.labels
@@ -251,9 +249,6 @@ func (v *crossValidation) runFold(ctx context.Context, fold, method int) (r fold
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return r, err
 	}
-	v.progress.Lock()
-	v.done[fold*len(v.done)/v.folds+method] = 1
-	v.progress.Unlock()
 	r.status, r.notes = result.Status, result.Notes
 	q, err := model.query(test.sequences)
 	if err != nil {
@@ -297,7 +292,7 @@ func (v *crossValidation) jobs(fold int) []job {
 		bare.config.DistanceWeights, bare.config.Neighbourhood = Off, Off
 		jobs = append(jobs, bare)
 	}
-	fits := len(jobs) * v.folds
+	fits := len(jobs) * v.plan.Count
 	turns := (fits + v.sideBySide() - 1) / v.sideBySide()
 	for i := range jobs {
 		c := &jobs[i].config
@@ -308,7 +303,7 @@ func (v *crossValidation) jobs(fold int) []job {
 				v.progress.Lock()
 				defer v.progress.Unlock()
 				v.iterations++
-				p.Stage, p.Iteration = fmt.Sprintf("fold %d of %d, %s", fold+1, v.folds, p.Stage), v.iterations
+				p.Stage, p.Iteration = fmt.Sprintf("fold %d of %d, %s", fold+1, v.plan.Count, p.Stage), v.iterations
 				v.done[fold*len(jobs)+i] = p.Done
 				p.Done = floats.Sum(v.done) / float64(fits)
 				v.config.Progress(p)

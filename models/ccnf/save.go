@@ -7,6 +7,7 @@ import (
 	"github.com/seawhip/seawhip/internal/archive"
 	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
+	"github.com/seawhip/seawhip/models/ccnf/internal/store"
 	"github.com/seawhip/seawhip/models/internal/saved"
 )
 
@@ -80,9 +81,17 @@ func (m *Model) unpackFeatures(file *archive.File, f savedFeatures) (err error) 
 	}
 	m.features = field.Features{Scaling: field.FeatureScaling{Centre: f.Centre, Factor: f.Factor}, Flagged: f.Flagged}
 	if file.Has("filling/centre") {
-		m.features.Filler, err = unpackFiller(file, width)
+		m.features.Filler, err = store.Filler(file, width)
 	}
 	return err
+}
+
+func (m *Model) unpackWeights(file *archive.File, prefix string, form Form, withEdges bool) (*field.Weights, error) {
+	var types edges.Types
+	if withEdges {
+		types = m.types
+	}
+	return store.Weights(file, prefix, field.Form(form), m.features.Width(field.Form(form)), types)
 }
 
 func targetPrefix(i int, part string) string { return fmt.Sprintf("targets/%d/%s/", i, part) }
@@ -94,20 +103,20 @@ func (m *Model) pack(arrays *archive.Arrays) manifest {
 		Targets: saved.Each(m.targets, savedTargetOf), Table: savedTableOf(m.schema),
 	}
 	if m.features.Filler != nil && !m.borrowedFiller {
-		packFiller(arrays, m.features.Filler)
+		store.PutFiller(arrays, m.features.Filler)
 	}
 	for k, e := range m.types.All {
 		entry := savedEdgesOf(e.Rule)
 		entry.Sparsity, entry.Degree = k >= m.types.Similarity, m.features.Degrees[k]
 		if e.Links != nil {
-			entry.Texts = packLinks(arrays, edgesPrefix(k), e.Links)
+			entry.Texts = store.PutLinks(arrays, edgesPrefix(k), e.Links)
 		}
 		content.Edges = append(content.Edges, entry)
 	}
 	for i, t := range m.targets {
-		packWeights(arrays, targetPrefix(i, "field"), t.Field)
+		store.PutWeights(arrays, targetPrefix(i, "field"), t.Field)
 		if t.Mean != nil {
-			packWeights(arrays, targetPrefix(i, "mean"), t.Mean)
+			store.PutWeights(arrays, targetPrefix(i, "mean"), t.Mean)
 		}
 	}
 	return content
@@ -120,7 +129,7 @@ func (m *Model) unpackEdges(file *archive.File, content []savedEdges) (err error
 		}
 		e := edges.Type{Rule: entry.rule()}
 		if e.Rule.Listed() {
-			if e.Links, err = unpackLinks(file, edgesPrefix(k), entry.Texts); err != nil {
+			if e.Links, err = store.Links(file, edgesPrefix(k), entry.Texts); err != nil {
 				return err
 			}
 		}

@@ -1,4 +1,5 @@
-package ccnf
+// Package store writes and reads the arrays of a CCNF's files.
+package store
 
 import (
 	"cmp"
@@ -10,8 +11,8 @@ import (
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 )
 
-// packLinks stores each link as three indices into the texts that it returns, and a weight.
-func packLinks(arrays *archive.Arrays, prefix string, l *edges.LinkList) (texts []string) {
+// PutLinks stores each link as three indices into the texts that it returns, and a weight.
+func PutLinks(arrays *archive.Arrays, prefix string, l *edges.LinkList) (texts []string) {
 	index, ends, weights := map[string]int{}, []int{}, []float64{}
 	for _, link := range l.Links {
 		for _, text := range []string{link.From, link.To, link.Sequence} {
@@ -27,7 +28,8 @@ func packLinks(arrays *archive.Arrays, prefix string, l *edges.LinkList) (texts 
 	return texts
 }
 
-func unpackLinks(file *archive.File, prefix string, texts []string) (*edges.LinkList, error) {
+// Links reads what [PutLinks] stored.
+func Links(file *archive.File, prefix string, texts []string) (*edges.LinkList, error) {
 	weights, err := file.Floats(prefix+"weights", -1)
 	if err != nil {
 		return nil, err
@@ -46,7 +48,8 @@ func unpackLinks(file *archive.File, prefix string, texts []string) (*edges.Link
 	return edges.NewLinkList(links), nil
 }
 
-func packWeights(arrays *archive.Arrays, prefix string, w *field.Weights) {
+// PutWeights stores those of the weights that there are.
+func PutWeights(arrays *archive.Arrays, prefix string, w *field.Weights) {
 	if gates := len(w.Bias); gates > 0 {
 		arrays.PutFloats(prefix+"theta", w.Theta, len(w.Theta)/gates, gates)
 		arrays.PutFloats(prefix+"bias", w.Bias)
@@ -58,24 +61,24 @@ func packWeights(arrays *archive.Arrays, prefix string, w *field.Weights) {
 	}
 }
 
-// unpackWeights reads weights that fit a form, the model's features and, if asked, its edge types.
-func (m *Model) unpackWeights(file *archive.File, prefix string, form Form, withEdges bool) (w *field.Weights, err error) {
+// Weights reads weights that fit a form, so many inputs, and some edge types.
+func Weights(file *archive.File, prefix string, form field.Form, inputs int, types edges.Types) (w *field.Weights, err error) {
 	read := func(name string, shape ...int) (values []float64) {
 		if err == nil {
-			values, err = finiteFloats(file, prefix+name, shape...)
+			values, err = Finite(file, prefix+name, shape...)
 		}
 		return values
 	}
-	w = &field.Weights{Form: field.Form(form)}
-	predictions := m.features.Width(w.Form)
+	w = &field.Weights{Form: form}
+	predictions := inputs
 	if file.Has(prefix + "bias") {
 		w.Bias = read("bias", -1)
 		w.Theta, predictions = read("theta", predictions, len(w.Bias)), len(w.Bias)
 	}
 	w.Alpha = read("alpha", predictions)
-	if withEdges && len(m.types.All) > 0 {
-		if all := read("edges", len(m.types.All)); err == nil {
-			w.Beta, w.Gamma = all[:m.types.Similarity], all[m.types.Similarity:]
+	if len(types.All) > 0 {
+		if all := read("edges", len(types.All)); err == nil {
+			w.Beta, w.Gamma = all[:types.Similarity], all[types.Similarity:]
 		}
 	}
 	if form.Curvature {
@@ -90,7 +93,8 @@ func (m *Model) unpackWeights(file *archive.File, prefix string, form Form, with
 	return w, err
 }
 
-func packFiller(arrays *archive.Arrays, f *field.Filler) {
+// PutFiller stores what fills missing features.
+func PutFiller(arrays *archive.Arrays, f *field.Filler) {
 	arrays.PutFloats("filling/centre", f.Scaling.Centre)
 	arrays.PutFloats("filling/factor", f.Scaling.Factor)
 	if width := len(f.Scaling.Centre); f.Precision != nil {
@@ -98,18 +102,20 @@ func packFiller(arrays *archive.Arrays, f *field.Filler) {
 	}
 }
 
-func unpackFiller(file *archive.File, width int) (*field.Filler, error) {
+// Filler reads what [PutFiller] stored, for so many features.
+func Filler(file *archive.File, width int) (*field.Filler, error) {
 	var f field.Filler
 	var errs [3]error
-	f.Scaling.Centre, errs[0] = finiteFloats(file, "filling/centre", width)
-	f.Scaling.Factor, errs[1] = finiteFloats(file, "filling/factor", width)
+	f.Scaling.Centre, errs[0] = Finite(file, "filling/centre", width)
+	f.Scaling.Factor, errs[1] = Finite(file, "filling/factor", width)
 	if file.Has("filling/precision") {
-		f.Precision, errs[2] = finiteFloats(file, "filling/precision", width, width)
+		f.Precision, errs[2] = Finite(file, "filling/precision", width, width)
 	}
 	return &f, cmp.Or(errs[:]...)
 }
 
-func finiteFloats(file *archive.File, name string, shape ...int) ([]float64, error) {
+// Finite reads an array of a shape, and refuses a value that is not finite.
+func Finite(file *archive.File, name string, shape ...int) ([]float64, error) {
 	values, err := file.Floats(name, shape...)
 	if err == nil && !kernel.AllFinite(values) {
 		err = file.Damaged("%s is not finite", name)
