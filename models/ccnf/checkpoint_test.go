@@ -66,8 +66,27 @@ func TestResumingGivesTheUnbrokenResult(t *testing.T) {
 			if !reflect.DeepEqual(got.targets, want.targets) || !reflect.DeepEqual(result.Targets, wantResult.Targets) {
 				t.Errorf("resumed:\n%v\nunbroken:\n%v", result, wantResult)
 			}
-			expect.Between(t, "the share of the work in the last attempt", float64(redone)/float64(total), 0.001, 0.5)
+			// There may be none left, if a free core had made the last fit ahead of time.
+			expect.Between(t, "the share of the work in the last attempt", float64(redone)/float64(total), 0, 0.5)
 		})
+	}
+}
+
+// The fits in a checkpoint of the first release were made on other folds, which a resumed search must keep.
+func TestShortRunsLastThroughCheckpoints(t *testing.T) {
+	sequences, config := chains(1, 40), small
+	long, _ := fitted(t, sequences, config)
+	config.Checkpoint, config.Resume = filepath.Join(t.TempDir(), "checkpoint.npz"), true
+	resumed := func(stop int) *Model {
+		expect.NoError(t, os.RemoveAll(config.Checkpoint))
+		interrupted(t, sequences, config, 1)
+		rewrite(t, config.Checkpoint, checkpointKind, func(m *checkpointManifest) { m.LongRuns, m.Fits = false, nil })
+		interrupted(t, sequences, config, stop)
+		model, _ := fitted(t, sequences, config)
+		return model
+	}
+	if want := resumed(1); !reflect.DeepEqual(resumed(100).targets, want.targets) || reflect.DeepEqual(want.targets, long.targets) {
+		t.Error("the folds are not those of the checkpoint")
 	}
 }
 

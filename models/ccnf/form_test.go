@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/internal/archive"
 	"github.com/seawhip/seawhip/models/ccnf/internal/fieldtest"
 	"github.com/seawhip/seawhip/models/internal/expect"
@@ -111,6 +112,59 @@ func TestTheLogScale(t *testing.T) {
 	expect.Notes(t, expect.Must(model.PredictTable(t.Context(), table, PredictOptions{}))(t).Notes, `Columns.Log = "y"`)
 	_, _, err := FitTable(t.Context(), table, Columns{Targets: []string{"logged"}, Log: []string{"logged"}}, config)
 	expect.Error(t, err, "line", "is negative")
+}
+
+func TestTheLogScaleIsChosenWhereItPredictsBetter(t *testing.T) {
+	rng, lines := rand.New(rand.NewPCG(1, 1)), []string{"x,factor,term,signed"}
+	for range 300 {
+		x, noise := rng.NormFloat64(), rng.NormFloat64()
+		lines = append(lines, fmt.Sprintf("%v,%v,%v,%v", x, math.Exp(x+0.3*noise), 0.5+8/(1+math.Exp(3-2*x))+0.49*math.Tanh(noise), math.Exp(x+0.3*noise)-1))
+	}
+	table := csvTable(t, lines...)
+	for _, c := range []struct {
+		target        string
+		log           []string
+		plain         bool
+		tried, chosen bool
+	}{
+		{target: "factor", tried: true, chosen: true},
+		{target: "factor", log: []string{"none"}},
+		{target: "factor", plain: true},
+		{target: "term", tried: true}, // as skewed, but its noise is the same at every level
+		{target: "signed"},
+	} {
+		config := Config{Gates: 3, Iterations: 100, Penalty: Penalty{Theta: new(0.1)}, Plain: c.plain}
+		model, result := fittedTable(t, table, Columns{Targets: []string{c.target}, Features: []string{"x"}, Log: c.log}, config)
+		r := result.Targets[0]
+		tried := slices.ContainsFunc(r.Candidates, func(c Candidate) bool { return c.Form.Log })
+		if tried != c.tried || r.Form.Log != c.chosen || (model.Columns().Log != nil) != c.chosen {
+			t.Errorf("%+v: got %v", c, r.Candidates)
+		}
+	}
+}
+
+func TestIntervalsCountTheDoubtInAFilledFeature(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	table := func(missing float64) *dataset.Table {
+		lines := []string{"a,b,y"}
+		for range 800 {
+			a := rng.NormFloat64()
+			b := 100 * (0.6*a + 0.8*rng.NormFloat64())
+			cell := fmt.Sprint(b)
+			if rng.Float64() < missing {
+				cell = ""
+			}
+			lines = append(lines, fmt.Sprintf("%v,%s,%v", a, cell, a+b/100+0.5*rng.NormFloat64()))
+		}
+		return csvTable(t, lines...)
+	}
+	for _, inTraining := range []float64{0, 0.3} {
+		model, _ := fittedTable(t, table(inTraining), Columns{Targets: []string{"y"}}, Config{Gates: 2, Iterations: 30, Penalty: Penalty{Theta: new(1.0)}})
+		for missing, want := range map[float64]float64{0: 0.5, 1: math.Hypot(0.5, 0.8)} {
+			p := expect.Must(model.PredictTable(t.Context(), table(missing), PredictOptions{}))(t)
+			expect.Between(t, fmt.Sprintf("the sd with %v missing, after %v", missing, inTraining), stat.Mean(p.Estimates[0].SD, nil), 0.85*want, 1.15*want)
+		}
+	}
 }
 
 func TestMissingFeaturesAndUnseenCategories(t *testing.T) {

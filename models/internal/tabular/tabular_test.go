@@ -27,6 +27,9 @@ func TestLogMatchesTheLogNormal(t *testing.T) {
 	expect.Near(t, "mean, sd and density", []float64{mean, sd, density}, []float64{want.Mean() - 1, want.StdDev(), want.LogProb(10)}, 1e-12)
 	expect.Near(t, "restored values", []float64{l.Restore(l.Apply(7)), l.Restore(l.Apply(0)), l.Restore(-9)}, []float64{7, 0, 0}, 1e-12)
 
+	dry := expect.Must(NewLog([]float64{0, 0, 0, 0, 1e-6, 4, 9}))(t)
+	expect.Near(t, "the offset where most values are zero", []float64{dry.Offset}, []float64{2}, 0)
+
 	_, err := NewLog([]float64{1, -2})
 	expect.Error(t, err, "negative value -2")
 }

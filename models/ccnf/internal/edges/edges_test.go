@@ -126,3 +126,21 @@ func BenchmarkNeighbours(b *testing.B) {
 		}
 	}
 }
+
+func TestDistancesAreToTheNearestLabel(t *testing.T) {
+	const n = 80
+	rng := rand.New(rand.NewPCG(1, 1))
+	s, y := sequence.Sequence{X: fieldtest.RandomMatrix(rng, n, 3)}, fieldtest.HideSome(rng, make([]float64, n), 0.8)
+	want := slices.Repeat([]float64{math.Inf(1)}, 2*n) // the second sequence has no label
+	for i := range n {
+		for j, label := range y {
+			if !math.IsNaN(label) {
+				want[i] = min(want[i], math.Hypot(s.X.At(i, 0)-s.X.At(j, 0), s.X.At(i, 2)-s.X.At(j, 2)))
+			}
+		}
+	}
+	types := edges.Types{All: []edges.Type{{Rule: edges.Rule{Kind: edges.KNN, K: 1, Columns: []int{0, 2}}}}}
+	if got := types.Distances([]sequence.Sequence{s, s}, append(y, slices.Repeat([]float64{math.NaN()}, n)...)); !floats.EqualApprox(got, want, 1e-12) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -127,6 +127,9 @@ func (p *Part) calibrated(t *Target, given []float64) (mean, sd, factors []float
 	if t.Gaps.Factors != nil && tabular.AnyPresent(given) {
 		p.calibrate(t, given, widths)
 	}
+	for i, width := range widths {
+		widths[i] = t.Gaps.limit(width)
+	}
 	factors, widths = slices.Repeat([]float64{1}, len(given)), p.widen(widths, t.Field, t.Scaling, t.Gaps.FieldDoubt)
 	for _, i := range sequence.MissingRows(given) {
 		factors[i] = widths[i] / sd[i]
@@ -151,14 +154,11 @@ func (p *Part) calibrate(t *Target, given, widths []float64) {
 			widths[i] = onMap[j]
 		}
 	}
-	for i, width := range widths {
-		widths[i] = t.Gaps.limit(width)
-	}
 }
 
 // factors is calibrated without the sd. Where all factors are 1 it spares the work, and gives a mean of 0.
 func (p *Part) factors(t *Target, given []float64) (mean, factors []float64, err error) {
-	if (t.Gaps.Factors == nil || !tabular.AnyPresent(given)) && p.batch.filled == nil && t.Gaps.FieldDoubt == 0 {
+	if t.Gaps.Factors == nil && t.Gaps.Ceiling == 0 && p.batch.filled == nil && t.Gaps.FieldDoubt == 0 {
 		return make([]float64, len(given)), slices.Repeat([]float64{1}, len(given)), nil
 	}
 	mean, _, factors, err = p.calibrated(t, given)
