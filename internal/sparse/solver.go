@@ -81,8 +81,9 @@ func failed(factor []float64, results ...[]float64) bool {
 func (s *Solver) Solve(dst, factor, b []float64) {
 	switch {
 	case failed(factor, dst):
-	case s.prefersSquare(len(b), len(factor)) && len(b) >= 2*s.n*s.n:
-		s.solveSquare(dst, factor, b)
+	case s.prefersInverse(len(b), len(factor)):
+		s.invertSquare(factor)
+		s.applySquare(dst, b)
 	default:
 		s.substitute(dst, factor, b, (*Solver).solveBlock, (*Solver).solveLanes)
 	}

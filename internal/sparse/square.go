@@ -14,6 +14,11 @@ func (s *Solver) prefersSquare(length, entries int) bool {
 	return s.n <= maxSquare && length >= minSquareVectors*s.n && s.n*s.n <= kernelGain*entries
 }
 
+// prefersInverse reports whether so many elements of vectors also repay a full inverse.
+func (s *Solver) prefersInverse(length, entries int) bool {
+	return s.prefersSquare(length, entries) && length >= 2*s.n*s.n
+}
+
 func (s *Solver) mulSquare(dst []float64, a Values, x []float64) {
 	n := s.n
 	s.square = sized(s.square, n*n)
@@ -28,7 +33,7 @@ func (s *Solver) mulSquare(dst []float64, a Values, x []float64) {
 	s.applySquare(dst, x)
 }
 
-func (s *Solver) solveSquare(dst, factor, b []float64) {
+func (s *Solver) invertSquare(factor []float64) {
 	n := s.n
 	s.square = sized(s.square, 2*n*n)
 	inverse, identity := s.square[:n*n], s.square[n*n:]
@@ -37,7 +42,6 @@ func (s *Solver) solveSquare(dst, factor, b []float64) {
 		identity[i*n+i] = 1
 	}
 	s.substitute(inverse, factor, identity, (*Solver).solveBlock, (*Solver).solveLanes)
-	s.applySquare(dst, b)
 }
 
 // squareVectors is the number of vectors in a task of applySquare.
@@ -51,7 +55,12 @@ func (s *Solver) applySquare(dst, x []float64) {
 func (s *Solver) applySquarePiece(task int, _ *scratch) {
 	n := s.n
 	v := piece(task, len(s.x)/n, squareVectors)
-	kernel.Gemm(false, false, v.hi-v.lo, n, n, 1, s.x[v.lo*n:], n, s.square, n, 0, s.dst[v.lo*n:], n)
+	s.timesSquare(s.dst[v.lo*n:], s.x[v.lo*n:v.hi*n])
+}
+
+func (s *Solver) timesSquare(dst, x []float64) {
+	n := s.n
+	kernel.Gemm(false, false, len(x)/n, n, n, 1, x, n, s.square, n, 0, dst, n)
 }
 
 func (s *Solver) outerSquare() {

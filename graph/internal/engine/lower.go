@@ -28,7 +28,7 @@ type lowering struct {
 
 // lower fills in a stretch's code. It returns the size of the arena, and the greatest
 // number of operands.
-func lower(a *assembler, s *stretch, nodes []*op.Node) (arenaSize, operands int) {
+func lower(a *assembler, s *stretch, nodes []*op.Node, shared sharing) (arenaSize, operands int) {
 	l := &lowering{
 		assembler: a, stretch: s,
 		views: map[origin]view{}, readings: map[origin]int{}, bases: map[window]int{}, aheads: map[int]*prefetch{},
@@ -51,7 +51,7 @@ func lower(a *assembler, s *stretch, nodes []*op.Node) (arenaSize, operands int)
 		l.giveBack()
 		l.notePauses(run)
 	}
-	l.prefetchStreams()
+	l.prefetchStreams(shared)
 	return l.arena, l.arity
 }
 
@@ -119,7 +119,7 @@ func (l *lowering) load(o origin) view {
 		return packed(l.window(l.slots[o.node], o.width*lanes), dims, nil)
 	}
 	tile, array := l.scratch(dims), l.window(l.slots[o.node], 0)
-	l.arrays = append(l.arrays, stream{array.base, o.width})
+	l.arrays = append(l.arrays, stream{base: array.base, width: o.width, to: o.width})
 	l.emit(func(f *frame) { f.load(f.at(tile.place), f.at(array), o.width, o.lag) })
 	return tile
 }
@@ -153,7 +153,7 @@ func (l *lowering) store(n *op.Node, v view) {
 	} else if !l.staysTiled(n) {
 		tile, width := l.pack(v).place, n.Shape.Width()
 		array := l.window(l.allocate(n, n.Shape.Size()), 0)
-		l.arrays = append(l.arrays, stream{array.base, width})
+		l.arrays = append(l.arrays, stream{base: array.base, width: width, to: width})
 		l.emit(func(f *frame) { f.store(f.at(array), f.at(tile), width) })
 	}
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/seawhip/seawhip/graph/internal/op"
@@ -27,10 +28,12 @@ type assembler struct {
 	divisions divisions
 
 	slots    map[*op.Node]slot
-	blocks   map[origin]*block // nil if data is not to be blocked
-	readers  map[*op.Node]int  // readings still to come, by owner
-	lent     map[*op.Node]bool // its memory returns to spare
-	onPanels map[*op.Node]bool // it is in a stretch that keeps its rows row-major
+	blocks   map[origin]*block       // nil if data is not to be blocked
+	readers  map[*op.Node]int        // readings still to come, by owner
+	lent     map[*op.Node]bool       // its memory returns to spare
+	onPanels map[*op.Node]bool       // it is in a stretch that keeps its rows row-major
+	relays   map[*op.Node]*relayPlan // by their first node
+	tilings  map[int]*tiling         // by number of rows, where a relay needs one
 	spare    [][]float64
 	atEnd    map[int]bool // by number of rows: the latest stretch ended on the last row
 }
@@ -39,7 +42,7 @@ func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, 
 	a := &assembler{
 		schedule: newSchedule(roots, tiles), plan: &Plan{pool: pool}, pool: pool, divisions: ds,
 		slots: map[*op.Node]slot{}, readers: map[*op.Node]int{}, lent: map[*op.Node]bool{}, atEnd: map[int]bool{},
-		onPanels: map[*op.Node]bool{},
+		onPanels: map[*op.Node]bool{}, relays: map[*op.Node]*relayPlan{}, tilings: map[int]*tiling{},
 	}
 	if blockData {
 		a.blocks = map[origin]*block{}
@@ -72,12 +75,14 @@ func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, 
 		}
 		a.plan.results = append(a.plan.results, result{a.slots[owner], direct})
 	}
-	for _, group := range groups {
+	for _, group := range a.planRelays(groups) {
 		switch n := group[0]; {
 		case a.plan.err != nil || !a.fits(group):
 			return a.plan
+		case a.relays[n] != nil:
+			a.plan.steps = append(a.plan.steps, newRelay(a, a.relays[n]))
 		case a.tiled[n]:
-			a.plan.steps = append(a.plan.steps, newStretch(a, group))
+			a.plan.steps = append(a.plan.steps, newStretch(a, group, sharing{}))
 		case len(group) > 1:
 			a.plan.steps = append(a.plan.steps, a.newSmallOps(group))
 		case n.Source == nil && !a.isAlias(n):
@@ -160,12 +165,14 @@ func (a *assembler) tilingOf(rows int) *tiling {
 	if d := a.divisions[rows]; d != nil && d.tiling != nil {
 		return d.tiling
 	}
-	return plainTiling(rows, lanes)
+	return cmp.Or(a.tilings[rows], plainTiling(rows, lanes))
 }
+
+func isData(n *op.Node) bool { return n.Source != nil && n.Source.Kind != op.Parameter }
 
 // blockOf returns data in tile layout, or nil if it must be loaded in each run.
 func (a *assembler) blockOf(o origin, t *tiling) *block {
-	if a.blocks == nil || o.node.Source == nil || o.node.Source.Kind == op.Parameter {
+	if a.blocks == nil || !isData(o.node) {
 		return nil
 	}
 	if a.blocks[o] == nil {

@@ -38,7 +38,7 @@ type Plan struct {
 	divisions []*division
 }
 
-// A step is one whole-array op or one stretch.
+// A step is one whole-array op, some small ones, a stretch or a relay.
 type step interface {
 	run() error
 }
@@ -156,10 +156,19 @@ func (s *sequence) Do(_, _ int) {
 	s.err = nil
 	for i := 0; i < len(s.steps) && s.err == nil; i++ {
 		s.err = s.steps[i].run()
-		if _, fused := s.steps[i].(*stretch); fused && s.err != nil {
+		if s.err != nil && isFused(s.steps[i]) {
 			s.err = explain(s.err, s.roots)
 		}
 	}
+}
+
+// isFused reports whether a step's error does not say which op failed.
+func isFused(s step) bool {
+	switch s.(type) {
+	case *stretch, *relay:
+		return true
+	}
+	return false
 }
 
 // A whole is a step that runs one primitive on whole arrays.
@@ -186,11 +195,15 @@ func prepare(n *op.Node, pool *parallel.Pool) (op.Kernel, error) {
 	return n.Prim.Prepare(n.InShapes(), n.Shape, pool), nil
 }
 
-func (w *whole) run() error {
+func (w *whole) findOperands() [][]float64 {
 	for i, s := range w.in {
 		w.operands[i] = *s
 	}
-	if err := w.kernel(*w.dst, w.operands); err != nil {
+	return w.operands
+}
+
+func (w *whole) run() error {
+	if err := w.kernel(*w.dst, w.findOperands()); err != nil {
 		return fmt.Errorf("%v: %w", w.node.Site, findStep(w.node, w.operands, err))
 	}
 	return nil

@@ -12,6 +12,37 @@ const cachedElements = 1 << 19
 // Fetching its next tile ahead of time hides the wait for main memory.
 type stream struct {
 	base, width int
+	from, to    int // the part of a row that this stretch fetches
+	lag         int // the tiles by which it follows the stretch that needs that part first
+}
+
+// A sharing is the data that both stretches of a relay read. Each fetches half of it for the first.
+type sharing struct {
+	data map[origin]bool
+	lag  int // 0 for the first stretch
+}
+
+// streams lists what a stretch should fetch ahead.
+func (l *lowering) streams(shared sharing) (streams []stream) {
+	if l.stretch.tiling.tiles == nil { // otherwise a tile's rows are not where its number says
+		streams = l.arrays
+	}
+	halved := map[slot]bool{}
+	for o := range shared.data {
+		halved[&l.blockOf(o, l.stretch.tiling).vectors] = true
+	}
+	for i, w := range l.stretch.windows {
+		st := stream{base: firstWindowBase + i, width: w.stride / lanes, to: w.stride / lanes}
+		if halved[w.slot] && shared.lag == 0 {
+			st.to /= 2
+		} else if halved[w.slot] {
+			st.from, st.lag = st.to/2, shared.lag
+		}
+		if st.from < st.to {
+			streams = append(streams, st)
+		}
+	}
+	return streams
 }
 
 // A prefetch is a piece of a later tile. The zero value fetches nothing.
@@ -53,42 +84,34 @@ func (l *lowering) notePauses(nodes []*op.Node) {
 }
 
 // prefetchStreams fetches the next tile of each stream at an even pace, since a processor has only a few fetches under way at once.
-func (l *lowering) prefetchStreams() {
+func (l *lowering) prefetchStreams(shared sharing) {
 	const leastWidth = 16 // the processor keeps ahead of narrower rows by itself
-	s, streams, width, work := l.stretch, l.arrays, 0, 0
-	if s.tiling.tiles != nil { // a tile's rows are far apart
-		streams = nil
-	}
-	for i, w := range s.windows {
-		if w.stride > 0 {
-			streams = append(streams, stream{base: firstWindowBase + i, width: w.stride / lanes})
-		}
-	}
+	s, streams, width, work := l.stretch, l.streams(shared), 0, 0
 	for _, st := range streams {
-		width += st.width
+		width += st.to - st.from
 	}
-	if width < leastWidth || float64(s.tiling.rows)*float64(width) <= cachedElements {
+	if shared.data == nil && (width < leastWidth || float64(s.tiling.rows)*float64(width) <= cachedElements) {
 		return
 	}
 	for _, p := range l.pauses {
 		work += p.work
 	}
 	var code []instruction
-	elapsed, fetched, from := 0, 0, 0 // the last two count vectors of lanes: in all, and of the first stream
+	elapsed, fetched := 0, 0
 	for i, p := range l.pauses {
 		elapsed += p.work
 		for due := int(int64(width) * int64(elapsed) / int64(work)); fetched < due; {
-			st := streams[0]
-			vectors := min(due-fetched, st.width-from)
-			next := prefetch{place{st.base, (s.step*st.width + from) * lanes, st.width * lanes}, vectors * lanes}
+			st := &streams[0]
+			vectors := min(due-fetched, st.to-st.from)
+			next := prefetch{place{st.base, ((s.step+st.lag)*st.width + st.from) * lanes, st.width * lanes}, vectors * lanes}
 			if p.ahead != nil && next.size > p.ahead.size {
 				next, *p.ahead = *p.ahead, next
 			}
 			if next.size > 0 {
 				code = append(code, func(f *frame) { kernel.Prefetch(next.part(f, 0, 1)) })
 			}
-			if fetched, from = fetched+vectors, from+vectors; from == st.width {
-				streams, from = streams[1:], 0
+			if fetched, st.from = fetched+vectors, st.from+vectors; st.from == st.to {
+				streams = streams[1:]
 			}
 		}
 		code = append(code, s.code[i])

@@ -72,7 +72,7 @@ type place struct {
 
 func (f *frame) at(p place) []float64 { return f.bases[p.base][p.offset+f.index*p.stride:] }
 
-func newStretch(a *assembler, nodes []*op.Node) *stretch {
+func newStretch(a *assembler, nodes []*op.Node, shared sharing) *stretch {
 	rows := rowCount(nodes[0])
 	// Each stretch starts where the one before it ended, on rows that are still in the cache.
 	s := &stretch{tiling: a.tilingOf(rows), pool: a.pool, step: 1}
@@ -91,11 +91,10 @@ func newStretch(a *assembler, nodes []*op.Node) *stretch {
 		s.tiling = plainTiling(rows, min(panelRows(nodes), rows))
 		newCode = lowerPanels(a, s, order(nodes))
 	} else {
-		arenaSize, operands = lower(a, s, order(nodes))
+		arenaSize, operands = lower(a, s, order(nodes), shared)
 	}
 	s.partialSize = (s.partialSize + 7) &^ 7 // whole cache lines
 	s.divide(shardCount(s.tiling.count, tileWork(nodes)*cmp.Or(s.tiling.height, lanes)/lanes, s.partialSize), loops)
-	s.partials = make([]float64, s.shards*s.partialSize)
 	if s.shards == 1 {
 		s.pool = nil
 	}
@@ -119,16 +118,17 @@ func (s *stretch) addTotal(a *assembler, n *op.Node) (offset int) {
 	return offset
 }
 
-// divide cuts the tiles into shards. A scan's sequences stay whole.
-func (s *stretch) divide(shards int, loops bool) {
+// divide cuts the tiles into shards. The bundles of a scan or a relay stay whole.
+func (s *stretch) divide(shards int, bundled bool) {
 	units := s.tiling.count
-	if loops {
+	if bundled {
 		units = len(s.tiling.bundles) - 1
 	}
-	s.shards = min(shards, units)
+	s.shards, s.bounds = min(shards, units), nil
+	s.partials = make([]float64, s.shards*s.partialSize)
 	for shard := range s.shards + 1 {
 		bound := int(int64(shard) * int64(units) / int64(s.shards))
-		if loops {
+		if bundled {
 			bound = s.tiling.bundles[bound]
 		}
 		s.bounds = append(s.bounds, bound)
@@ -163,10 +163,20 @@ func tileWork(nodes []*op.Node) int {
 
 func (s *stretch) run() error {
 	s.pool.Run(s, s.shards)
+	return s.finish()
+}
+
+// finish adds up the partial sums, and returns any worker's error.
+func (s *stretch) finish() error {
 	if blocks := (s.partialSize + sumBlock - 1) / sumBlock; s.shards*s.partialSize < 16*sumBlock {
 		(*parallel.Pool)(nil).Run((*summing)(s), blocks)
 	} else {
 		s.pool.Run((*summing)(s), blocks)
+	}
+	for i := range s.frames {
+		if f := &s.frames[i]; f.err != nil {
+			s.errs[i], f.err = f.err, nil
+		}
 	}
 	return op.TakeError(s.errs)
 }
@@ -195,25 +205,33 @@ func (s *stretch) Do(shard, worker int) {
 	if s.lastShardFirst {
 		shard = s.shards - 1 - shard
 	}
-	f, from, to := &s.frames[worker], s.bounds[shard], s.bounds[shard+1]
-	f.bases[partialBase] = s.partials[shard*s.partialSize : (shard+1)*s.partialSize]
-	clear(f.bases[partialBase])
+	f, from, to := s.begin(shard, worker), s.bounds[shard], s.bounds[shard+1]
 	if s.step < 0 {
 		from, to = to-1, from-1
 	}
+	for i := from; i != to; i += s.step {
+		s.runTile(f, i)
+	}
+}
+
+// begin readies a worker's frame for a shard.
+func (s *stretch) begin(shard, worker int) *frame {
+	f := &s.frames[worker]
+	f.bases[partialBase] = s.partials[shard*s.partialSize : (shard+1)*s.partialSize]
+	clear(f.bases[partialBase])
 	for i, w := range s.windows {
 		f.bases[firstWindowBase+i] = *w.slot
 	}
 	for _, run := range s.prologue {
 		run(f)
 	}
-	for f.index = from; f.index != to; f.index += s.step {
-		f.moveTo(s.tiling, f.index)
-		for _, run := range f.code {
-			run(f)
-		}
-	}
-	if f.err != nil {
-		s.errs[worker], f.err = f.err, nil
+	return f
+}
+
+func (s *stretch) runTile(f *frame, i int) {
+	f.index = i
+	f.moveTo(s.tiling, i)
+	for _, run := range f.code {
+		run(f)
 	}
 }

@@ -14,7 +14,7 @@ type tiling struct {
 	rows, count int
 	height      int    // the rows in a tile of a plain tiling
 	tiles       []tile // nil in a plain tiling
-	bundles     []int  // the first tile of each set of sequences that run side by side, and then count
+	bundles     []int  // the first tile of each set of sequences that must stay in one shard, and then count
 }
 
 // A tile is the rows of one vector of lanes.
@@ -46,6 +46,18 @@ func sequenceTiling(lengths []float64, rows int) *tiling {
 				one.count--
 			}
 			t.tiles = append(t.tiles, one)
+		}
+		t.count, t.bundles = len(t.tiles), append(t.bundles, len(t.tiles))
+	}
+	return t
+}
+
+// bundledTiling cuts rows, which are runs of some length, into bundles of whole runs.
+func bundledTiling(rows, length, bundles int) *tiling {
+	t, runs := &tiling{rows: rows, bundles: []int{0}}, int64(rows/length)
+	for i, first := 1, 0; i <= bundles; i++ {
+		for end := int(runs*int64(i)/int64(bundles)) * length; first < end; first = min(first+lanes, end) {
+			t.tiles = append(t.tiles, tile{first: first, count: min(lanes, end-first)})
 		}
 		t.count, t.bundles = len(t.tiles), append(t.bundles, len(t.tiles))
 	}

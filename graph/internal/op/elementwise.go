@@ -62,12 +62,12 @@ func PrepareMap(p Elementwise, in []Shape, out Shape, pool *parallel.Pool) Kerne
 	return func(dst []float64, in [][]float64) error { return run(dst, operands.expand(in)) }
 }
 
-// A partKernel does the share of a kernel's work that lies in a range.
-type partKernel func(dst []float64, in [][]float64, from, to int) error
+// A rangeKernel does the share of a kernel's work that lies in a range.
+type rangeKernel func(dst []float64, in [][]float64, from, to int) error
 
 // A partsJob cuts the range from 0 to length into even parts.
 type partsJob struct {
-	do            partKernel
+	do            rangeKernel
 	length, parts int
 	dst           []float64
 	in            [][]float64
@@ -83,7 +83,7 @@ func (j *partsJob) Do(part, worker int) {
 }
 
 // inParts returns the kernel that shares out the parts of a range.
-func inParts(pool *parallel.Pool, length, parts int, do partKernel) Kernel {
+func inParts(pool *parallel.Pool, length, parts int, do rangeKernel) Kernel {
 	if parts < 2 {
 		return func(dst []float64, in [][]float64) error { return do(dst, in, 0, length) }
 	}

@@ -38,6 +38,23 @@ type Additive interface {
 	PrepareAdding(in []Shape, out Shape) Kernel
 }
 
+// VectorWise is implemented by a primitive that maps each vector along the last axis of one
+// operand, by itself, to the vector in the same place of the result.
+type VectorWise interface {
+	VectorsOperand() int
+	PrepareParts(in []Shape, workers int) PartKernel
+}
+
+// A PartKernel computes a [VectorWise] primitive a few vectors at a time.
+type PartKernel interface {
+	// LeastPart returns the fewest vectors that make a call worth while.
+	LeastPart() int
+	// Begin takes the operands, of which it may not read the vectors.
+	Begin(in [][]float64)
+	// Apply maps some vectors. Different workers may call it at once.
+	Apply(dst, vectors []float64, worker int)
+}
+
 // fromZero turns a kernel that adds into one that overwrites.
 func fromZero(add Kernel) Kernel {
 	return func(dst []float64, in [][]float64) error {

@@ -203,6 +203,19 @@ func (p sparseSolve) Prepare(_ []Shape, _ Shape, pool *parallel.Pool) Kernel {
 	})
 }
 
+// VectorsOperand implements [VectorWise].
+func (sparseSolve) VectorsOperand() int { return vectorsOperand }
+
+// PrepareParts implements [VectorWise].
+func (p sparseSolve) PrepareParts(in []Shape, workers int) PartKernel {
+	return solvingParts{sparse.NewPartSolver(p.pattern, leading(in[vectorsOperand]), workers)}
+}
+
+type solvingParts struct{ *sparse.PartSolver }
+
+func (s solvingParts) Begin(in [][]float64)                     { s.SetFactor(in[len(in)-1]) }
+func (s solvingParts) Apply(dst, vectors []float64, worker int) { s.Solve(dst, vectors, worker) }
+
 // Grad implements [Primitive]: dx = A⁻¹ (db − dA x).
 func (p sparseSolve) Grad(i int, x, grad *Node) *Node {
 	adjoint := withVectors(x, grad)
