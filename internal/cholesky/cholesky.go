@@ -49,21 +49,29 @@ func subtractGram(a, x dense.Matrix) {
 
 // Factorize replaces a symmetric matrix with the lower triangle L for which A = L Lᵀ,
 // and reports whether it was positive definite.
-func Factorize(a dense.Matrix) bool {
+func Factorize(a dense.Matrix) bool { return (*Team)(nil).Factorize(a) }
+
+// Factorize is the package's [Factorize].
+func (t *Team) Factorize(a dense.Matrix) bool {
 	if a.Rows <= 2*small {
 		return factorizeSmall(a)
 	}
 	a11, a12, a21, a22 := quarters(a)
-	if !Factorize(a11) {
+	if !t.Factorize(a11) {
 		return false
 	}
-	Forward(a11, a12)
-	subtractGram(a22, a12)
-	transpose(a21, a12)
+	t.solvePanel(a12, a21, a11)
+	t.subtractGram(a22, a12)
 	for i := range a12.Rows {
 		clear(a12.Row(i))
 	}
-	return Factorize(a22)
+	return t.Factorize(a22)
+}
+
+// solvePanel replaces A₁₂ with L₂₁ᵀ, and writes L₂₁.
+func solvePanel(a12, l21, l11 dense.Matrix) {
+	Forward(l11, a12)
+	transpose(l21, a12)
 }
 
 func factorizeSmall(a dense.Matrix) bool {

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/internal/parallel"
 )
 
 // random returns a view into a wider matrix, so that strides are tested too.
@@ -28,11 +31,14 @@ func positiveDefinite(rng *rand.Rand, n int) *mat.SymDense {
 	return &a
 }
 
+var alone *Team
+
 func view(a *mat.Dense) dense.Matrix { return dense.Of(a, 0) }
 
 func TestMatchesGonum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for _, n := range []int{1, 2, 7, 8, 9, 16, 17, 33, 65, 150, 290} {
+	for _, n := range []int{1, 2, 7, 8, 9, 16, 17, 33, 65, 150, 290, 489} {
+		team := NewTeam(parallel.NewPool(3), n)
 		check := func(what string, got, want mat.Matrix) {
 			if !mat.EqualApprox(got, want, 1e-10) {
 				t.Errorf("order %d: the %s differs", n, what)
@@ -42,7 +48,7 @@ func TestMatchesGonum(t *testing.T) {
 		var oracle mat.Cholesky
 		l := random(rng, n, n)
 		l.Copy(a)
-		if !oracle.Factorize(a) || !Factorize(view(l)) {
+		if !oracle.Factorize(a) || !team.Factorize(view(l)) {
 			t.Fatalf("order %d: no factor", n)
 		}
 		check("factor", l, oracle.RawU().T())
@@ -52,15 +58,15 @@ func TestMatchesGonum(t *testing.T) {
 			t.Fatal(err)
 		}
 		inverse := random(rng, n, n)
-		Inverse(view(inverse), view(l))
+		team.Inverse(view(inverse), view(l))
 		check("inverse", inverse, &want)
 
-		for _, k := range []int{1, 3, 21} {
+		for _, k := range []int{1, 3, 21, 233} {
 			var solution mat.Dense
 			b := random(rng, n, k)
 			solution.Mul(&want, b)
-			Forward(view(l), view(b))
-			Backward(view(l), view(b))
+			team.Forward(view(l), view(b))
+			team.Backward(view(l), view(b))
 			check("solution", b, &solution)
 		}
 
@@ -69,8 +75,46 @@ func TestMatchesGonum(t *testing.T) {
 		w := positiveDefinite(rng, n)
 		g.Mul(w, l)
 		g.Scale(2, &g)
-		Pullback(view(inverse), view(l), view(&g))
+		team.Pullback(view(inverse), view(l), view(&g))
 		check("gradient", inverse, w)
+	}
+}
+
+func TestTeamGivesTheSameBitsOnAnyThreads(t *testing.T) {
+	const n = 467
+	rng := rand.New(rand.NewPCG(1, 1))
+	a, g := view(random(rng, n, n)).Clone(), view(random(rng, n, n))
+	a.Symmetrize(0.5)
+	a.AddDiagonal(n)
+	results := func(threads int) []float64 {
+		team, l, gradient := NewTeam(parallel.NewPool(threads), n), a.Clone(), dense.New(n, n)
+		if !team.Factorize(l) {
+			t.Fatal("no factor")
+		}
+		team.Pullback(gradient, l, g)
+		return append(l.Data, gradient.Data...)
+	}
+	if !slices.Equal(results(1), results(4)) {
+		t.Error("four threads give other bits than one")
+	}
+}
+
+// The strips fall differently at each order.
+func TestTeamAgreesWithWorkingAlone(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for n := 441; n < 1100 && !testing.Short(); n += 53 {
+		a, g := view(random(rng, n, n)).Clone(), view(random(rng, n, n))
+		a.Symmetrize(0.5)
+		a.AddDiagonal(float64(n))
+		results := func(team *Team) []float64 {
+			l, gradient := a.Clone(), dense.New(n, n)
+			team.Factorize(l)
+			team.Pullback(gradient, l, g)
+			return append(l.Data, gradient.Data...)
+		}
+		if !floats.EqualApprox(results(NewTeam(nil, n)), results(alone), 1e-12) {
+			t.Errorf("order %d: the results differ", n)
+		}
 	}
 }
 
@@ -94,7 +138,7 @@ func BenchmarkFactorizeAndInvert(b *testing.B) {
 			for b.Loop() {
 				l.Copy(a)
 				Factorize(view(l))
-				Inverse(view(inverse), view(l))
+				alone.Inverse(view(inverse), view(l))
 			}
 		})
 	}
@@ -154,8 +198,8 @@ func TestIllConditionedInverse(t *testing.T) {
 		g.Row(i)[i] = 2 / l.At(i, i)
 	}
 	inverse, gradient := dense.New(n, n), dense.New(n, n)
-	Inverse(inverse, l)
-	Pullback(gradient, l, g)
+	alone.Inverse(inverse, l)
+	alone.Pullback(gradient, l, g)
 	for name, got := range map[string]dense.Matrix{"inverse": inverse, "gradient": gradient} {
 		var difference mat.Dense
 		difference.Sub(got.Gonum(), &want)
@@ -164,7 +208,7 @@ func TestIllConditionedInverse(t *testing.T) {
 			t.Errorf("the %s is off by %g", name, relative)
 		}
 	}
-	if allocations := testing.AllocsPerRun(1, func() { Pullback(gradient, l, g) }); allocations != 0 {
+	if allocations := testing.AllocsPerRun(1, func() { alone.Pullback(gradient, l, g) }); allocations != 0 {
 		t.Errorf("Pullback allocates %v times", allocations)
 	}
 }
@@ -182,8 +226,8 @@ func BenchmarkLarge(b *testing.B) {
 		run  func()
 	}{
 		{"Factorize", func() { dst.CopyFrom(a); Factorize(dst) }},
-		{"Pullback", func() { Pullback(dst, l, g) }},
-		{"Inverse", func() { Inverse(dst, l) }},
+		{"Pullback", func() { alone.Pullback(dst, l, g) }},
+		{"Inverse", func() { alone.Inverse(dst, l) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {

@@ -6,7 +6,7 @@ import (
 )
 
 // Inverse writes A⁻¹, given its factor.
-func Inverse(dst, l dense.Matrix) {
+func (t *Team) Inverse(dst, l dense.Matrix) {
 	if l.Rows <= wholeBlock {
 		invertLower(dst, l)
 		Backward(l, dst)
@@ -17,7 +17,7 @@ func Inverse(dst, l dense.Matrix) {
 		clear(dst.Row(i))
 		dst.Row(i)[i] = 2 / l.At(i, i)
 	}
-	reverse(dst, l)
+	t.reverse(dst, l)
 }
 
 func invertLower(dst, l dense.Matrix) {

@@ -38,14 +38,15 @@ func (Identity) Subscripts(in []Shape, _ Shape) [][]int {
 }
 
 // Prepare implements [Primitive].
-func (Identity) Prepare(_ []Shape, out Shape, _ *parallel.Pool) Kernel {
-	return func(dst []float64, _ [][]float64) error {
-		clear(dst)
-		for i := 0; i < len(dst); i += out.Last() + 1 {
-			dst[i] = 1
+func (Identity) Prepare(_ []Shape, out Shape, pool *parallel.Pool) Kernel {
+	n := out.Last()
+	return inParts(pool, n, out.Size()/mapChunk, func(dst []float64, _ [][]float64, from, to int) error {
+		clear(dst[from*n : to*n])
+		for i := from; i < to; i++ {
+			dst[i*n+i] = 1
 		}
 		return nil
-	}
+	})
 }
 
 // OneHot adds a last axis, which holds 1 at the position that its operand gives.

@@ -79,6 +79,7 @@ func (p Solve) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
 	stack, n, columns := p.split(out)
 	stackOfB, _, _ := p.split(in[1])
 	inA, inB := memberOf(stackOf(in[0], 2), stack), memberOf(stackOfB, stack)
+	team := teamFor(stack, columns, pool)
 	return eachMatrix(stack, n*n*columns, pool, func(k int, dst []float64, in [][]float64) error {
 		x := matrixAt(dst, k, n, columns)
 		if len(x.Data) == 0 {
@@ -88,10 +89,10 @@ func (p Solve) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
 		switch p.Kind {
 		case PositiveDefinite:
 			l := matrixAt(in[2], inA(k), n, n)
-			cholesky.Forward(l, x)
-			cholesky.Backward(l, x)
+			team.Forward(l, x)
+			team.Backward(l, x)
 		case Triangular:
-			return p.substitute(matrixAt(in[0], inA(k), n, n), x)
+			return p.substitute(team, matrixAt(in[0], inA(k), n, n), x)
 		case General:
 			if factors := luAt(in[2], inA(k), n); p.Transposed {
 				factors.SolveTransposed(x)
@@ -103,16 +104,16 @@ func (p Solve) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
 	})
 }
 
-func (p Solve) substitute(l, x dense.Matrix) error {
+func (p Solve) substitute(team *cholesky.Team, l, x dense.Matrix) error {
 	for i := range l.Rows {
 		if l.Row(i)[i] == 0 {
 			return errSingular
 		}
 	}
 	if p.Transposed {
-		cholesky.Backward(l, x)
+		team.Backward(l, x)
 	} else {
-		cholesky.Forward(l, x)
+		team.Forward(l, x)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package op
 import (
 	"math"
 
-	"github.com/seawhip/seawhip/internal/cholesky"
 	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
@@ -43,28 +42,29 @@ func (Cholesky) Subscripts(in []Shape, out Shape) [][]int {
 // Prepare implements [Primitive].
 func (Cholesky) Prepare(in []Shape, _ Shape, pool *parallel.Pool) Kernel {
 	stack, n := stackOf(in[0], 2), in[0].Last()
+	team := teamFor(stack, n, pool)
 	return eachMatrix(stack, n*n*n, pool, func(k int, dst []float64, in [][]float64) error {
 		a, l := matrixAt(in[0], k, n, n), matrixAt(dst, k, n, n)
-		copy(l.Data, a.Data)
-		l.Symmetrize(0.5)
-		switch ok := cholesky.Factorize(l); {
-		case !kernel.AllFinite(a.Data): // it passes on, to be traced to an earlier op
+		kernel.Transpose(l.Data, n, a.Data, n, n, n)
+		finite, skewed := kernel.AllFinite(a.Data), isSkewed(a, l)
+		kernel.Linear(l.Data, l.Data, a.Data, 0.5, 0.5)
+		switch {
+		case !finite: // it passes on, to be traced to an earlier op
 			kernel.Fill(l.Data, math.NaN())
-		case isSkewed(a):
+		case skewed:
 			return errNotSymmetric
-		case !ok:
+		case !team.Factorize(l):
 			return errNotPositiveDefinite
 		}
 		return nil
 	})
 }
 
-func isSkewed(a dense.Matrix) bool {
+func isSkewed(a, transposed dense.Matrix) bool {
 	for i := range a.Rows {
-		row := a.Row(i)
+		row, mirror := a.Row(i), transposed.Row(i)
 		for j, v := range row[:i] {
-			mirror := a.Row(j)
-			if d := math.Abs(v - mirror[i]); d > 0 && d > maxSkew*math.Sqrt(row[i])*math.Sqrt(mirror[j]) {
+			if v != mirror[j] && math.Abs(v-mirror[j]) > maxSkew*math.Sqrt(row[i])*math.Sqrt(a.At(j, j)) {
 				return true
 			}
 		}
@@ -120,8 +120,9 @@ func (choleskyPullback) String() string { return "CholeskyPullback" }
 // Prepare implements [Primitive].
 func (choleskyPullback) Prepare(_ []Shape, out Shape, pool *parallel.Pool) Kernel {
 	n := out.Last()
+	team := teamFor(stackOf(out, 2), n, pool)
 	return eachMatrix(stackOf(out, 2), n*n*n, pool, func(k int, dst []float64, in [][]float64) error {
-		cholesky.Pullback(matrixAt(dst, k, n, n), matrixAt(in[0], k, n, n), matrixAt(in[1], k, n, n))
+		team.Pullback(matrixAt(dst, k, n, n), matrixAt(in[0], k, n, n), matrixAt(in[1], k, n, n))
 		return nil
 	})
 }
@@ -149,9 +150,10 @@ func (choleskyInverse) Differentiable(i int) bool { return i == 0 }
 // Prepare implements [Primitive].
 func (choleskyInverse) Prepare(_ []Shape, out Shape, pool *parallel.Pool) Kernel {
 	n := out.Last()
+	team := teamFor(stackOf(out, 2), n, pool)
 	return eachMatrix(stackOf(out, 2), n*n*n, pool, func(k int, dst []float64, in [][]float64) error {
 		inverse := matrixAt(dst, k, n, n)
-		cholesky.Inverse(inverse, matrixAt(in[1], k, n, n))
+		team.Inverse(inverse, matrixAt(in[1], k, n, n))
 		inverse.Symmetrize(0.5) // so that a symmetric parameter stays so, to the bit
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/seawhip/seawhip/internal/cholesky"
 	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
@@ -61,16 +62,17 @@ type lowerTriangle struct {
 func (lowerTriangle) String() string { return "LowerTriangle" }
 
 // Prepare implements [Primitive].
-func (p lowerTriangle) Prepare(_ []Shape, out Shape, _ *parallel.Pool) Kernel {
+func (p lowerTriangle) Prepare(_ []Shape, out Shape, pool *parallel.Pool) Kernel {
 	n := out.Last()
-	return func(dst []float64, in [][]float64) error {
-		copy(dst, in[0])
-		for i := 0; len(dst) > 0; dst, i = dst[n:], (i+1)%n {
-			dst[i] *= p.diagonal
-			clear(dst[i+1 : n])
+	return inParts(pool, leading(out), out.Size()/mapChunk, func(dst []float64, in [][]float64, from, to int) error {
+		for row := from; row < to; row++ {
+			diagonal := row*n + row%n
+			copy(dst[row*n:diagonal], in[0][row*n:])
+			dst[diagonal] = in[0][diagonal] * p.diagonal
+			clear(dst[diagonal+1 : (row+1)*n])
 		}
 		return nil
-	}
+	})
 }
 
 // Grad implements [Primitive].
@@ -98,6 +100,14 @@ func memberOf(from, to Shape) func(k int) int {
 		}
 		return member
 	}
+}
+
+// teamFor returns what shares the work on a lone large matrix. The members of a stack are shared instead.
+func teamFor(stack Shape, order int, pool *parallel.Pool) *cholesky.Team {
+	if stack.Size() > 1 {
+		return nil
+	}
+	return cholesky.NewTeam(pool, order)
 }
 
 // A stackJob runs a function for every member of a stack.
