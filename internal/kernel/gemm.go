@@ -47,35 +47,25 @@ func Gemm(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int,
 	GemmAhead(transA, transB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, nil)
 }
 
+// GemmBlock is Gemm for one block of a large product, with α = 1 and β = 0. However the
+// product is cut, at even rows, each of its elements gets the same bits.
+func GemmBlock(transA, transB bool, m, n, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int) {
+	var p gemmProblem
+	if p.set(transA, transB, m, n, k, 1, a, lda, b, ldb, 0, c, ldc) {
+		p.byPanels()
+	}
+}
+
 // GemmAhead is Gemm, but while it computes it also fetches ahead into the cache.
 // That hides the wait for an operand that a later call will need from main memory.
 // It is only a hint.
 func GemmAhead(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int, ahead []float64) {
-	if m <= 0 || n <= 0 {
-		return
-	}
-	needMatrix(m, n, c, ldc)
-	if k <= 0 {
-		scaleRows(m, n, beta, c, ldc)
-		return
-	}
 	if n == 1 && ldc == 1 && transB && !transA { // a row of inner products shares its horizontal sums
 		m, n, a, lda, b, ldb, ldc = 1, m, b, ldb, a, lda, m
 	}
 	var p gemmProblem // set in place, since copying a literal shows in small products
-	p.m, p.n, p.k, p.alpha, p.beta = m, n, k, alpha, beta
-	p.a, p.b, p.c, p.ldb, p.ldc, p.transB = a, b, c, ldb, ldc, transB
-	if transA {
-		needMatrix(k, m, a, lda)
-		p.aDown, p.aAcross = 1, lda
-	} else {
-		needMatrix(m, k, a, lda)
-		p.aDown, p.aAcross = lda, 1
-	}
-	if transB {
-		needMatrix(n, k, b, ldb)
-	} else {
-		needMatrix(k, n, b, ldb)
+	if !p.set(transA, transB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) {
+		return
 	}
 	if len(ahead) > 0 {
 		p.ahead = address(ahead)
@@ -94,6 +84,33 @@ func GemmAhead(transA, transB bool, m, n, k int, alpha float64, a []float64, lda
 	default:
 		p.byPackedBlocks()
 	}
+}
+
+// set checks the operands, and reports whether there is anything to multiply. If not, C is done.
+func (p *gemmProblem) set(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) bool {
+	if m <= 0 || n <= 0 {
+		return false
+	}
+	needMatrix(m, n, c, ldc)
+	if k <= 0 {
+		scaleRows(m, n, beta, c, ldc)
+		return false
+	}
+	p.m, p.n, p.k, p.alpha, p.beta = m, n, k, alpha, beta
+	p.a, p.b, p.c, p.ldb, p.ldc, p.transB = a, b, c, ldb, ldc, transB
+	if transA {
+		needMatrix(k, m, a, lda)
+		p.aDown, p.aAcross = 1, lda
+	} else {
+		needMatrix(m, k, a, lda)
+		p.aDown, p.aAcross = lda, 1
+	}
+	if transB {
+		needMatrix(n, k, b, ldb)
+	} else {
+		needMatrix(k, n, b, ldb)
+	}
+	return true
 }
 
 // suitsInnerProducts weighs their horizontal sums, which cost more the wider a vector is, against transposing B.

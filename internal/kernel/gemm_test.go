@@ -194,3 +194,32 @@ func TestTranspose(t *testing.T) {
 		}
 	})
 }
+
+func TestBlocksOfAProductGetItsBits(t *testing.T) {
+	const m, n, k = 37, 77, 301
+	atEachLevel(t, func(t *testing.T) {
+		rng := newRand()
+		a, b, want := normals(rng, m*k), normals(rng, k*n), nans(m*n)
+		for form := range 4 {
+			transA, transB := form&1 != 0, form&2 != 0
+			block := func(c []float64, i, j, height, width int) {
+				left, lda, right, ldb := a[i*k:], k, b[j:], n
+				if transA {
+					left, lda = a[i:], m
+				}
+				if transB {
+					right, ldb = b[j*k:], k
+				}
+				GemmBlock(transA, transB, min(height, m-i), min(width, n-j), k, left, lda, right, ldb, c[i*n+j:], n)
+			}
+			block(want, 0, 0, m, n)
+			checkOutput(t, nans(m*n), want, func(c []float64) {
+				for i := 0; i < m; i += 10 {
+					for j := 0; j < n; j += 23 {
+						block(c, i, j, 10, 23)
+					}
+				}
+			})
+		}
+	})
+}

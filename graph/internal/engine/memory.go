@@ -49,7 +49,7 @@ func assemble(roots []*op.Node, tiles func(*op.Node) bool, pool *parallel.Pool, 
 	}
 	groups := a.groups()
 	for _, group := range groups {
-		if a.tiled[group[0]] && suitsPanels(group) {
+		if a.tiled[group[0]] && a.suitsPanels(group) {
 			for _, n := range group {
 				a.onPanels[n] = true
 			}

@@ -1,39 +1,8 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/seawhip/seawhip/graph/internal/op"
 )
-
-// suitsPanels reports whether most of a stretch's work is on rows so wide that a tile of them
-// would outgrow the cache, and whose own last axis is long enough to fill vectors.
-func suitsPanels(nodes []*op.Node) bool {
-	const wide, longRun = 384, 24
-	balance := 0
-	for _, n := range nodes {
-		if _, loops := n.Prim.(previous); loops {
-			return false
-		}
-		if n.Products() > 0 && n.In[0].Shape.Rank() == 2 { // a product with a shared matrix is quickest on a tile
-			balance -= n.Products() / rowCount(n)
-		}
-		widest := slices.MaxFunc(append(n.InShapes(), n.Shape), func(a, b op.Shape) int { return rowWidth(a) - rowWidth(b) })
-		if width := rowWidth(widest); width >= wide && widest.Last() >= longRun {
-			balance += width
-		} else {
-			balance -= 4 * width
-		}
-	}
-	return balance > 0
-}
-
-func rowWidth(s op.Shape) int {
-	if !s.Rows {
-		return 0
-	}
-	return s.Width()
-}
 
 // A panelCode runs a stretch's whole-array kernels on a few rows, which stay row-major.
 type panelCode []panelOp

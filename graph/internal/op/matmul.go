@@ -153,6 +153,12 @@ func (p BatchMatMul) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
 	}
 }
 
+// Products implements [Multiplier].
+func (p BatchMatMul) Products(in []Shape, out Shape) int {
+	_, k := matrixDims(in[0], p.TransA)
+	return out.Size() * k
+}
+
 // Grad implements [Primitive].
 func (p BatchMatMul) Grad(i int, out, grad *Node) *Node {
 	var full *Node
