@@ -65,7 +65,7 @@ func (cmd hmmTrain) Run(ctx context.Context, c *console) error {
 		c.sayColumns("outputs", model.Columns().Outputs)
 		return trained{
 			save: model.Save, summary: result, interrupted: result.Status == hmm.Cancelled, gradients: []*gradcheck.Report{result.Gradient},
-			curve: report.Training("HMM training on "+filepath.Base(table.Source()), "cost", []report.Curve{{Name: "The best start", Values: result.Curve}}),
+			curve: report.Training("HMM training on "+filepath.Base(table.Source()), "cost", []report.Curve{{Name: "The best start, trained on with all the data", Values: result.Curve}}),
 		}, nil
 	})
 }

@@ -19,16 +19,26 @@ type Monitoring struct {
 
 // Monitor draws the data with their alarms, the strength beside its threshold, and each score. Each sequence has its own axes.
 func Monitor(title string, t Timeline, m Monitoring) *Figure {
-	const mostStacks, sideBySide, mostData = 4, 2, 3
+	const mostData = 3
 	f := &Figure{title: title}
 	if len(t.Sequences) > mostStacks {
 		f.Note("the %d of %d sequences with the highest peaks", mostStacks, len(t.Sequences))
 		t.Sequences = m.mostUnusual(t.Sequences)[:mostStacks]
 	}
 	m.Channels = f.firstChannels(m.Channels, mostData)
+	f.addStacks(t, func(k track) []row { return m.stack(f, k) })
+	return f
+}
+
+// mostStacks is the most sequences that get axes of their own.
+const mostStacks = 4
+
+// addStacks gives each sequence a stack of panels, two stacks abreast.
+func (f *Figure) addStacks(t Timeline, stackOf func(track) []row) {
+	const sideBySide = 2
 	var stacks [][]row
 	for i, s := range t.Sequences {
-		stack := m.stack(f, t.only(i).track())
+		stack := stackOf(t.only(i).track())
 		if top := stack[0].panels[0]; len(t.Sequences) > 1 {
 			top.title = s.Name
 		}
@@ -44,7 +54,6 @@ func Monitor(title string, t Timeline, m Monitoring) *Figure {
 			f.addGrid(first.height, min(len(stacks), sideBySide), panels...)
 		}
 	}
-	return f
 }
 
 func (m Monitoring) mostUnusual(sequences []Sequence) []Sequence {

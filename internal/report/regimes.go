@@ -31,31 +31,44 @@ func regimeColour(i int) color.NRGBA {
 }
 
 // Regimes colours each channel by the likeliest path, over the probabilities of the regimes, which are stacked.
+// A few sequences have times of their own, and more lie end to end.
 func Regimes(title string, t Timeline, channels []Channel, s Segmentation) *Figure {
 	const mostShown = 6
 	f := &Figure{title: title}
 	t = t.leading(f, 5*legibleRows)
+	add := func(title string, stack []row) {
+		stack[0].panels[0].title = title
+		for _, r := range stack {
+			f.addGrid(r.height, 1, r.panels...)
+		}
+	}
+	if n := len(t.Sequences); n > 1 && n <= mostStacks {
+		channels = f.firstChannels(channels, mostShown/((n+1)/2))
+		f.addStacks(t, func(k track) []row { return s.stack(k, channels, 130) })
+		return f
+	}
 	channels = f.firstChannels(channels, mostShown)
-	height := vg.Length(max(70, 190/len(channels)))
-	s.add(f, t.track(), channels, height, "")
+	add("", s.stack(t.track(), channels, vg.Length(max(90, 20+190/len(channels)))))
 	if len(t.Sequences) == 1 && len(t.Sequences[0].Rows) > 5*legibleRows {
-		s.add(f, t.around(len(t.Times), legibleRows).track(), channels[:1], 110, "the last 600 rows")
+		add("the last 600 rows", s.stack(t.around(len(t.Times), legibleRows).track(), channels[:1], 130))
 	}
 	return f
 }
 
-func (s Segmentation) add(f *Figure, k track, channels []Channel, height vg.Length, title string) {
+// stack returns the panels of a track, from the top.
+func (s Segmentation) stack(k track, channels []Channel, height vg.Length) (rows []row) {
 	const mostInLegend = 12
 	for _, c := range channels {
 		observed := k.along(c.Observed)
-		p := k.panel(title, spanning(c.Name, observed).padded())
-		p.x.label, title = "", ""
+		p := k.panel("", spanning(c.Name, observed).padded())
+		p.x.label, p.inset = "", 60
 		for i := range s.Probabilities {
 			p.add(line{paint{"", regimeColour(i)}, k.x, s.within(k, observed, i), 1.1})
 		}
-		f.addGrid(height+20, 1, p)
+		rows = append(rows, row{height: height, panels: []*panel{p}})
 	}
 	p, below := k.panel("", axis{label: "probability", max: 1}), make([]float64, len(k.x))
+	p.inset = 60
 	for i, regime := range s.Probabilities {
 		above := k.along(regime.Values)
 		for place := range above {
@@ -68,7 +81,7 @@ func (s Segmentation) add(f *Figure, k track, channels []Channel, height vg.Leng
 		p.add(steps{paint{name, regimeColour(i)}, k.x, below, above, k.step})
 		below = above
 	}
-	f.addGrid(120, 1, p)
+	return append(rows, row{height: 120, panels: []*panel{p}})
 }
 
 // within keeps the values of one regime, and the value before each of its stays, so that the curves join.
