@@ -96,12 +96,18 @@ func (c *Column) stored(row int) int {
 	return c.rows[row]
 }
 
-// Text returns a cell as it came, without the spaces around it.
+// Text returns a cell as it came, without the spaces around it. Of rows that met on one step, it is the first that is not missing.
 func (c *Column) Text(row int) string {
-	if i := c.stored(row); i >= 0 {
-		return c.store.text(i)
+	i := c.stored(row)
+	if i < 0 {
+		return ""
 	}
-	return ""
+	for _, other := range c.repeats[i] {
+		if c.missing(i) && !c.missing(other) {
+			i = other
+		}
+	}
+	return c.store.text(i)
 }
 
 // Missing reports whether a cell is empty, says NA, N/A, NaN, #N/A, null or the like, or is in Options.Missing.

@@ -100,3 +100,25 @@ func TestTablesKeepLabelsAndRowOrderThroughAFile(t *testing.T) {
 	run, share := model.Inspect().Regimes[0], float64(len(slices.DeleteFunc(path, func(r int) bool { return r == 0 })))/400
 	expect.Near(t, "share, mean and spread", []float64{run.Share / share, run.Mean[0] / 130, run.Spread[0] / 10}, []float64{1, 1, 1}, 0.12)
 }
+
+func TestLabelsAreNeitherAveragedNorSplitBySpelling(t *testing.T) {
+	x, _ := simulate(6, 120, 1, levels)
+	for want, cycle := range map[string][]string{
+		"1 2":      {"1", "2", "2.0", "", "2", "1"},
+		"run walk": {"Walk", "run", "", "run", "walk", ""},
+	} {
+		var times []float64
+		for row := range 120 {
+			times = append(times, float64(row/2)+0.1*float64(row%2))
+		}
+		table := expect.Must(dataset.New(
+			dataset.Numbers("t", times), dataset.Numbers("a", mat.Col(nil, 0, x)), dataset.Texts("mode", slices.Repeat(cycle, 20)),
+		))(t)
+		columns := hmm.Columns{Time: "t", Labels: "mode", Step: expect.Must(dataset.ParseStep("1"))(t)}
+		model, result, err := hmm.FitTable(t.Context(), table, columns, hmm.Config{Quick: true})
+		expect.NoError(t, err)
+		if found := model.Inspect().Regimes; len(found) != 2 || found[0].Name+" "+found[1].Name != want || !strings.Contains(result.String(), "the 60 labelled") {
+			t.Errorf("got %v, want %s\n%v", found, want, result)
+		}
+	}
+}

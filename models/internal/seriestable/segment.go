@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/internal/dense"
@@ -79,38 +81,35 @@ func (t *Table) Labels(name string) (names []string, labels [][]int, err error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	numbers, notNumbers := column.Floats()
-	text := func(row int) string {
-		if notNumbers == nil { // 1 and 1.0 are one label
-			return strconv.FormatFloat(numbers[row], 'f', -1, 64)
-		}
-		return column.Text(row)
-	}
-	index := map[string]int{}
+	spellings := map[string]string{} // of each label, the last in order, which is the one in lower case
 	for row := range column.Len() {
 		if column.Missing(row) {
 			continue
 		}
-		if index[text(row)] = 0; len(index) > regimes.Max {
+		key, spelling := labelOf(column.Text(row))
+		if spellings[key] = max(spellings[key], spelling); len(spellings) > regimes.Max {
 			return nil, nil, fmt.Errorf("%s: there are more than %d labels, which is the limit for regimes", column.Place(row), regimes.Max)
 		}
 	}
-	if len(index) == 0 {
+	if len(spellings) == 0 {
 		return nil, nil, fmt.Errorf("%s: column %q has no label at all", t.Table.Source(), column.Name())
 	}
-	names = slices.SortedFunc(maps.Keys(index), func(a, b string) int {
+	names = slices.SortedFunc(maps.Values(spellings), func(a, b string) int {
 		x, _ := strconv.ParseFloat(a, 64)
 		y, _ := strconv.ParseFloat(b, 64)
 		return cmp.Or(cmp.Compare(x, y), cmp.Compare(a, b))
 	})
+	index := map[string]int{}
 	for i, name := range names {
-		index[name] = i
+		key, _ := labelOf(name)
+		index[key] = i
 	}
 	for _, s := range t.Sequences {
 		known := slices.Repeat([]int{regimes.Unknown}, s.end().Steps)
 		for i, row := range s.Rows {
 			if s.Steps[i] < len(known) && !column.Missing(row) {
-				known[s.Steps[i]] = index[text(row)]
+				key, _ := labelOf(column.Text(row))
+				known[s.Steps[i]] = index[key]
 			}
 		}
 		if len(known) > 0 {
@@ -118,4 +117,12 @@ func (t *Table) Labels(name string) (names []string, labels [][]int, err error) 
 		}
 	}
 	return names, labels, nil
+}
+
+// labelOf makes one label of 1 and 1.0, and of Walk and walk.
+func labelOf(text string) (key, spelling string) {
+	if v, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64); err == nil && v == math.Trunc(v) && math.Abs(v) < 1<<53 {
+		text = strconv.FormatFloat(v, 'f', -1, 64)
+	}
+	return strings.ToLower(text), text
 }
