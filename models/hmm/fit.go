@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/seawhip/seawhip/internal/archive"
 	"github.com/seawhip/seawhip/internal/matrix"
@@ -102,6 +103,7 @@ func (j *job) prepare() (s *search.Search, identity fit.Identity, err error) {
 	if err != nil {
 		return nil, identity, err
 	}
+	raw = j.withoutWild(raw)
 	j.tails = raw.Ends(max(leastRemembered+settings.Lags, rememberedSteps/len(j.sequences)))
 	if settings.LeftToRight { // An end alone would seem to start in the first regime.
 		j.tails = raw
@@ -123,6 +125,22 @@ func (j *job) prepare() (s *search.Search, identity fit.Identity, err error) {
 	s, err = search.New(raw, labels, channels, settings)
 	err = cmp.Or(err, dataSum.JSON(saved.ColumnsOf(j.schema)), settingsSum.JSON(settings))
 	return s, fit.Identity{Version: search.Version, Data: dataSum.Sum(), Settings: settingsSum.Sum()}, err
+}
+
+// withoutWild sets aside the values that would take over an output's scale, but for those of labelled steps.
+func (j *job) withoutWild(raw series.Series) series.Series {
+	var places seriestable.WildPlaces
+	channels, spans := j.schema.Channels(raw.X.Cols, raw.U.Cols), raw.Spans()
+	wild := slices.DeleteFunc(raw.Far(search.LoneWild, search.RepeatedWild), func(c series.Cell) bool {
+		i := sort.Search(len(spans), func(i int) bool { return c.Row < spans[i].To })
+		labelled := j.names != nil && j.labels[i][c.Row-spans[i].From] != Unknown
+		if !labelled {
+			places.Add(channels.Output(c.Output), j.schema.Place(i, c.Row-spans[i].From))
+		}
+		return labelled
+	})
+	j.notes = slices.Concat(places.Note(), j.notes)
+	return raw.Without(wild)
 }
 
 func (j *job) content(outcome *search.Outcome) format.Model {

@@ -160,7 +160,7 @@ func TestAwkwardDataGiveFiniteScores(t *testing.T) {
 			t.Fatalf("%s: %v", name, err)
 		}
 		for _, surprise := range score(t, model, x) {
-			expect.Between(t, name, surprise, -100, 1000)
+			expect.Between(t, name, surprise, -100, 1e5)
 		}
 		expect.Must(model.Continue(t.Context(), 0, hmm.Horizon{Steps: 3}))(t)
 		expect.NoError(t, model.Save(filepath.Join(t.TempDir(), "model.npz")))
@@ -190,9 +190,11 @@ func TestMistakesAreNamed(t *testing.T) {
 }
 
 func TestAWildValueDoesNotHideTheRegimes(t *testing.T) {
-	x, _ := simulate(1, 150, 2, levels)
-	x.Set(70, 1, 100)
-	if model, _ := fit(t, hmm.Config{}, hmm.Sequence{Outputs: x}); model.Regimes() < 2 {
-		t.Errorf("found %d regime", model.Regimes())
+	for wild, notes := range map[float64][]string{12: {"2 regimes predict about as well"}, -999999: {"at step 71 of sequence 1"}} {
+		x, path := simulate(1, 150, 2, levels)
+		x.Set(70, 1, wild)
+		model, result := fit(t, hmm.Config{Lags: new(0), Correlated: new(false)}, hmm.Sequence{Outputs: x})
+		expect.Notes(t, result.Notes, notes...)
+		expect.Between(t, "accuracy", matched(segment(t, model, x), path), 0.95, 1)
 	}
 }

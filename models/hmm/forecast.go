@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/seawhip/seawhip/internal/kernel"
-	"github.com/seawhip/seawhip/internal/matrix"
 	"github.com/seawhip/seawhip/models/hmm/internal/predict"
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/seriestable"
@@ -42,13 +41,9 @@ const leastPaths = 4000
 
 // Forecast predicts the steps that follow a history. With an empty history it starts as a sequence does.
 func (m *Model) Forecast(ctx context.Context, history Sequence, horizon Horizon) (*Forecast, error) {
-	var past series.Series
-	steps, _ := matrix.Dims(history.Outputs)
-	if inputSteps, _ := matrix.Dims(history.Inputs); steps+inputSteps > 0 {
-		var err error
-		if past, err = m.channels.Read(history.plain()); err != nil {
-			return nil, fmt.Errorf("history: %w", err)
-		}
+	past, err := m.channels.ReadHistory(history.plain())
+	if err != nil {
+		return nil, err
 	}
 	return m.forecastAfter(ctx, past, horizon)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/seawhip/seawhip/models/internal/fit"
 	"github.com/seawhip/seawhip/models/internal/regimes"
 	"github.com/seawhip/seawhip/models/internal/saved"
+	"github.com/seawhip/seawhip/models/internal/seriestable"
 )
 
 // Status tells why training ended.
@@ -46,7 +47,7 @@ type Result struct {
 	Iterations int       `json:"iterations"`
 	Cost       float64   `json:"cost"`
 	Curve      []float64 `json:"curve,omitempty"`
-	// Candidates lists the choices that were judged, best first. The model is the smallest that none clearly beat.
+	// Candidates lists the choices that were judged, best first. The model is one that none clearly beat, and mostly the smallest.
 	Candidates []Candidate `json:"candidates"`
 	// Notes says in plain words what the user should know.
 	Notes []string `json:"notes,omitempty"`
@@ -67,7 +68,8 @@ func (m *Model) result() *Result {
 	return &Result{
 		Status: Status(r.Status), Regimes: m.Regimes(), Lags: m.Lags(), Correlated: m.system != nil && m.content.Correlated,
 		Iterations: r.Iterations, Cost: r.Cost,
-		Candidates: saved.Each(r.Candidates, func(c search.Candidate) Candidate { return Candidate(c) }), Notes: slices.Clone(r.Notes),
+		Candidates: saved.Each(r.Candidates, func(c search.Candidate) Candidate { return Candidate{c.Regimes, c.Lags, c.Correlated, c.Surprise} }),
+		Notes:      slices.Clone(r.Notes),
 	}
 }
 
@@ -83,7 +85,7 @@ func (r *Result) String() string {
 	const mostShown = 8
 	lines := []string{fmt.Sprintf("%v; regimes: %d, lags: %d, noise: %s, cost: %.1f", r.Status, r.Regimes, r.Lags, noiseKind(r.Correlated), r.Cost)}
 	if len(r.Candidates) > 0 {
-		lines = append(lines, "Mean surprise on held-out steps, best first. The smallest choice that no other clearly beats is taken:", "  regimes  lags  noise        surprise")
+		lines = append(lines, "Mean surprise on held-out steps, best first. Of choices that are about as good, the smaller are preferred:", "  regimes  lags  noise        surprise")
 	}
 	for _, c := range r.Candidates[:min(len(r.Candidates), mostShown)] {
 		lines = append(lines, fmt.Sprintf("  %7d  %4d  %-11s  %8.3f", c.Regimes, c.Lags, noiseKind(c.Correlated), c.Surprise))
@@ -117,39 +119,18 @@ type Regime struct {
 // Inspect reports each regime's share, typical length, mean and spread, and the moves between them.
 func (m *Model) Inspect() *Inspection {
 	in := &Inspection{
-		Outputs: namesOr(m.channels.OutputNames, m.Outputs(), m.channels.Output), Inputs: namesOr(m.channels.InputNames, m.Inputs(), m.channels.Input),
 		Sequences: m.Sequences(), LeftToRight: m.system != nil && m.content.LeftToRight, Training: m.result(),
 		Regimes: saved.Each(m.content.Described, func(r regimes.Regime) Regime { return Regime(r.Clone()) }),
 	}
-	if s := m.content.Memory.Schema; s != nil {
-		if in.Sequence, in.Time = s.Layout.Sequence, s.Layout.Time; in.Time != "" {
-			in.Step = s.Layout.Step.String()
-		}
-	}
+	in.Outputs, in.Inputs = m.channels.Names()
+	in.Sequence, in.Time, in.Step = m.content.Memory.Schema.Keys()
 	return in
-}
-
-func namesOr(given []string, n int, numbered func(int) string) []string {
-	names := append([]string{}, given...)
-	for k := len(names); k < n; k++ {
-		names = append(names, numbered(k))
-	}
-	return names
 }
 
 // String returns the inspection as tables.
 func (in *Inspection) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Hidden Markov model, trained on %d sequence(s)\n", in.Sequences)
-	if in.Sequence != "" {
-		fmt.Fprintf(&text, "sequence: %s\n", in.Sequence)
-	}
-	if in.Time != "" {
-		fmt.Fprintf(&text, "time: %s, in steps of %s\n", in.Time, in.Step)
-	}
-	if len(in.Inputs) > 0 {
-		fmt.Fprintf(&text, "inputs: %s\n", strings.Join(in.Inputs, ", "))
-	}
+	text.WriteString(seriestable.Heading("Hidden Markov model", in.Sequences, in.Sequence, in.Time, in.Step, in.Inputs))
 	if in.LeftToRight {
 		fmt.Fprintln(&text, "the chain runs from left to right")
 	}

@@ -148,7 +148,7 @@ func (b *backtester) forecast(ctx context.Context, trials []trial) ([]BacktestFo
 		}
 		made, _, err := m.forecastAfter(ctx, past.Ends(remembered(m.trained.Seasons, 1)), horizon)
 		if err != nil {
-			return fmt.Errorf("forecasting from %s: %w", b.placeIn(f.Sequence, f.Origin-1), err)
+			return fmt.Errorf("forecasting from %s: %w", b.schema.Place(f.Sequence, f.Origin-1), err)
 		}
 		f.Estimate, f.Truth = made.Estimate, future.X.Gonum()
 		return nil

@@ -131,11 +131,11 @@ func (j *job) model(outcome *search.Outcome) *Model {
 	report := outcome.Report
 	m := newModel(outcome.Model, j.memory(outcome), &report)
 	m.alarms = j.calibrateAlarms(outcome)
-	var wild places
+	var wild seriestable.WildPlaces
 	for _, c := range outcome.Wild {
-		wild.add(m.channels.Output(c.Output), j.place(c.Row))
+		wild.Add(m.channels.Output(c.Output), j.place(c.Row))
 	}
-	report.Notes = slices.Concat(report.Notes, wild.note(), j.notes)
+	report.Notes = slices.Concat(report.Notes, wild.Note(), j.notes)
 	return m
 }
 
@@ -145,12 +145,5 @@ func (j *job) place(row int) string {
 	for ; step >= j.raw.Lengths[j.order[i]]; i++ {
 		step -= j.raw.Lengths[j.order[i]]
 	}
-	return j.placeIn(j.order[i], step)
-}
-
-func (j *job) placeIn(sequence, step int) string {
-	if j.schema == nil || j.schema.Ends == nil {
-		return fmt.Sprintf("step %d of sequence %d", step+1, sequence+1)
-	}
-	return j.schema.Ends[sequence].Place(step)
+	return j.schema.Place(j.order[i], step)
 }

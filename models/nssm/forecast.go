@@ -3,7 +3,6 @@ package nssm
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 
@@ -11,7 +10,6 @@ import (
 
 	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/internal/kernel"
-	"github.com/seawhip/seawhip/internal/matrix"
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/seriestable"
 	"github.com/seawhip/seawhip/models/internal/tabular"
@@ -63,25 +61,12 @@ func (e Estimate) check() error {
 // Forecast predicts the steps that follow a history, in which a wild value counts as missing.
 // With an empty history it starts from the long-run distribution of the state.
 func (m *Model) Forecast(ctx context.Context, history Sequence, horizon Horizon) (*Forecast, error) {
-	past, err := m.readHistory(series.Sequence(history))
+	past, err := m.channels.ReadHistory(series.Sequence(history))
 	if err := cmp.Or(m.checkSingle(), err); err != nil {
 		return nil, err
 	}
 	forecast, _, err := m.forecastAfter(ctx, past, horizon)
 	return forecast, err
-}
-
-func (m *Model) readHistory(history series.Sequence) (past series.Series, err error) {
-	steps, _ := matrix.Dims(history.Outputs)
-	if inputSteps, _ := matrix.Dims(history.Inputs); steps == 0 && inputSteps > 0 {
-		err = fmt.Errorf("there are %d steps of inputs but no outputs: mark those as missing with NaN", inputSteps)
-	} else if steps > 0 {
-		past, err = m.channels.Read(history)
-	}
-	if err != nil {
-		return past, fmt.Errorf("history: %w", err)
-	}
-	return past, nil
 }
 
 // Continue predicts the steps that follow a training sequence, counted from 0.

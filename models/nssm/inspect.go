@@ -10,6 +10,7 @@ import (
 	"github.com/seawhip/seawhip/layers"
 	"github.com/seawhip/seawhip/models/internal/regimes"
 	"github.com/seawhip/seawhip/models/internal/saved"
+	"github.com/seawhip/seawhip/models/internal/seriestable"
 	"github.com/seawhip/seawhip/models/internal/ssm"
 	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
@@ -85,14 +86,9 @@ type Usage struct {
 // Inspect reports the cost term by term, the noise of each output, and how many
 // states and hidden units are in use.
 func (m *Model) Inspect() *Inspection {
-	in := &Inspection{Outputs: m.describeOutputs(), Inputs: numberedNames("input", m.Inputs()), Sequences: m.Sequences(), Seasons: slices.Clone(m.trained.Seasons)}
-	if s := m.memory.Schema; s != nil {
-		in.Inputs = append(in.Inputs[:0], s.Inputs.Names()...)
-		in.Sequence, in.Time = s.Layout.Sequence, s.Layout.Time
-		if in.Time != "" {
-			in.Step = s.Layout.Step.String()
-		}
-	}
+	in := &Inspection{Outputs: m.describeOutputs(), Sequences: m.Sequences(), Seasons: slices.Clone(m.trained.Seasons)}
+	_, in.Inputs = m.channels.Names()
+	in.Sequence, in.Time, in.Step = m.memory.Schema.Keys()
 	if m.parts != nil {
 		in.Outputs, in.Seasons = nil, nil
 		in.Each, in.Training = m.inspectEach()
@@ -133,10 +129,8 @@ func numberedNames(role string, n int) []string {
 }
 
 func (m *Model) outputNames() []string {
-	if m.channels.OutputNames != nil {
-		return m.channels.OutputNames
-	}
-	return numberedNames("output", m.Outputs())
+	names, _ := m.channels.Names()
+	return names
 }
 
 func (m *Model) describeOutputs() []Channel {
@@ -156,16 +150,7 @@ func (m *Model) describeOutputs() []Channel {
 // String returns the inspection as tables.
 func (in *Inspection) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Nonlinear state-space model, trained on %d sequence(s)\n", in.Sequences)
-	if in.Sequence != "" {
-		fmt.Fprintf(&text, "sequence: %s\n", in.Sequence)
-	}
-	if in.Time != "" {
-		fmt.Fprintf(&text, "time: %s, in steps of %s\n", in.Time, in.Step)
-	}
-	if len(in.Inputs) > 0 {
-		fmt.Fprintf(&text, "inputs: %s\n", strings.Join(in.Inputs, ", "))
-	}
+	text.WriteString(seriestable.Heading("Nonlinear state-space model", in.Sequences, in.Sequence, in.Time, in.Step, in.Inputs))
 	if in.Each != nil && in.Training != nil {
 		return text.String() + "\n" + in.Training.describeEach(math.MaxInt)
 	}

@@ -149,7 +149,7 @@ func (m *Model) SmoothTable(ctx context.Context, table *dataset.Table, options S
 		}
 		states = tabular.NewBlock(rows, names, "_mean", "_sd")
 	}
-	var wild places
+	var wild seriestable.WildPlaces
 	err = read.Each(ctx, func(ctx context.Context, s seriestable.Sequence) error {
 		own, err := m.named(s.Key)
 		if err != nil {
@@ -160,7 +160,7 @@ func (m *Model) SmoothTable(ctx context.Context, table *dataset.Table, options S
 			return err
 		}
 		for _, c := range cells {
-			wild.add(m.channels.Output(c.Output), seriestable.End{Key: s.Key, Clock: s.Clock}.Place(c.Row))
+			wild.Add(m.channels.Output(c.Output), seriestable.End{Key: s.Key, Clock: s.Clock}.Place(c.Row))
 		}
 		estimates.Fill(s.Rows, s.Steps, smoothed.Mean, smoothed.SD, smoothed.Lo, smoothed.Hi)
 		signal.Fill(s.Rows, s.Steps, smoothed.SignalSD)
@@ -174,7 +174,7 @@ func (m *Model) SmoothTable(ctx context.Context, table *dataset.Table, options S
 	if err != nil {
 		return nil, err
 	}
-	return results.WithNotes(slices.Concat(read.Filled, wild.note(), m.negativeNote(results))...), nil
+	return results.WithNotes(slices.Concat(read.Filled, wild.Note(), m.negativeNote(results))...), nil
 }
 
 // padded has empty cells for the states that one sequence's model has fewer than another's.
@@ -214,7 +214,7 @@ type ForecastOptions struct {
 // "path", counted from 1, and then one column for each output.
 func (m *Model) ForecastTable(ctx context.Context, table *dataset.Table, options ForecastOptions) (forecast, paths *dataset.Table, err error) {
 	request := seriestable.Request{Steps: options.Steps, Paths: options.Paths, Continue: options.Continue}
-	var wild places
+	var wild seriestable.WildPlaces
 	forecast, paths, err = m.memory.Forecast(ctx, table, request, func(ctx context.Context, future *seriestable.Future) (p seriestable.Prediction, err error) {
 		own, err := m.named(future.Key())
 		if err != nil {
@@ -223,7 +223,7 @@ func (m *Model) ForecastTable(ctx context.Context, table *dataset.Table, options
 		var past series.Series
 		if future.Training >= 0 {
 			past = m.tail(future.Training)
-		} else if past, err = m.readHistory(future.History); err != nil {
+		} else if past, err = m.channels.ReadHistory(future.History); err != nil {
 			return p, err
 		}
 		horizon := Horizon{Steps: future.Steps(), Inputs: future.Inputs(), Level: options.Level, Paths: options.Paths, Seed: future.Seed(options.Seed)}
@@ -232,12 +232,12 @@ func (m *Model) ForecastTable(ctx context.Context, table *dataset.Table, options
 			return p, err
 		}
 		for _, c := range cells {
-			wild.add(m.channels.Output(c.Output), future.Place(past.X.Rows-c.Row))
+			wild.Add(m.channels.Output(c.Output), future.Place(past.X.Rows-c.Row))
 		}
 		return seriestable.Prediction{Mean: f.Mean, SD: f.SD, Lo: f.Lo, Hi: f.Hi, Paths: f.Paths}, nil
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	return forecast.WithNotes(slices.Concat(wild.note(), m.negativeNote(forecast))...), paths, nil
+	return forecast.WithNotes(slices.Concat(wild.Note(), m.negativeNote(forecast))...), paths, nil
 }

@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/seawhip/seawhip/dataset"
 	"github.com/seawhip/seawhip/models/internal/series"
-	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
 // withoutSpikes takes the spikes out of a sequence, if the model sets wild values aside.
@@ -19,31 +17,6 @@ func (m *Model) withoutSpikes(raw series.Series) (series.Series, []series.Cell) 
 	}
 	spikes := raw.Spikes()
 	return raw.Without(spikes), spikes
-}
-
-// places gathers where the wild values are. It is safe for concurrent use.
-type places struct {
-	mutex sync.Mutex
-	list  []string
-}
-
-func (p *places) add(output, place string) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.list = append(p.list, output+" at "+place)
-}
-
-func (p *places) note() []string {
-	const listed = 5
-	if len(p.list) == 0 {
-		return nil
-	}
-	slices.SortFunc(p.list, tabular.CompareKeys)
-	note := "Wild values, taken as missing: " + strings.Join(p.list[:min(len(p.list), listed)], "; ")
-	if len(p.list) > listed {
-		note += fmt.Sprintf("; and %d more", len(p.list)-listed)
-	}
-	return []string{note + "."}
 }
 
 // negativeNote points to the log scale if an interval in a table of results goes below zero, where its output never did.

@@ -58,9 +58,10 @@ func (r *Run) save(write func(path string) error, force bool) {
 // An Identity tells one search from another.
 type Identity struct {
 	// Version goes up whenever a model's search would take other steps. 0 marks a file that holds no search.
-	Version int
+	Version int `json:"version"`
 	// Data and Settings are sums of a [Fingerprint]. A format with one sum for both leaves Settings empty.
-	Data, Settings string
+	Data     string `json:"data"`
+	Settings string `json:"settings"`
 }
 
 func (want Identity) mismatch(found Identity) string {

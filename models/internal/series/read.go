@@ -32,6 +32,18 @@ func (c Channels) Output(k int) string { return describe("output", c.OutputNames
 // Input names an input in a message.
 func (c Channels) Input(k int) string { return describe("input", c.InputNames, k) }
 
+// Names lists the outputs' and the inputs', which for channels that have only numbers are as in a message.
+func (c Channels) Names() (outputs, inputs []string) {
+	all := func(role string, given []string, n int) []string {
+		names := append([]string{}, given...)
+		for k := len(names); k < n; k++ {
+			names = append(names, describe(role, nil, k))
+		}
+		return names
+	}
+	return all("output", c.OutputNames, c.Outputs), all("input", c.InputNames, c.Inputs)
+}
+
 func describe(role string, names []string, k int) string {
 	if names == nil {
 		return fmt.Sprintf("%s %d", role, k+1)
@@ -126,4 +138,18 @@ func (c Channels) Join(sequences []Sequence) (Series, error) {
 		steps += read.X.Rows
 	}
 	return Series{dense.View(x, steps, c.Outputs), dense.View(u, steps, c.Inputs), lengths}, nil
+}
+
+// ReadHistory is [Channels.Read] for the past of a forecast, which may be empty.
+func (c Channels) ReadHistory(history Sequence) (past Series, err error) {
+	steps, _ := matrix.Dims(history.Outputs)
+	if inputSteps, _ := matrix.Dims(history.Inputs); steps == 0 && inputSteps > 0 {
+		err = fmt.Errorf("there are %d steps of inputs but no outputs: mark those as missing with NaN", inputSteps)
+	} else if steps > 0 {
+		past, err = c.Read(history)
+	}
+	if err != nil {
+		return past, fmt.Errorf("history: %w", err)
+	}
+	return past, nil
 }

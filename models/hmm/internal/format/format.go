@@ -45,18 +45,11 @@ type scaling struct {
 }
 
 type report struct {
-	Status     string      `json:"status"`
-	Iterations int         `json:"iterations"`
-	Cost       float64     `json:"cost"`
-	Candidates []candidate `json:"candidates"`
-	Notes      []string    `json:"notes,omitempty"`
-}
-
-type candidate struct {
-	Regimes    int     `json:"regimes"`
-	Lags       int     `json:"lags"`
-	Correlated bool    `json:"correlated,omitempty"`
-	Surprise   float64 `json:"surprise"`
+	Status     string             `json:"status"`
+	Iterations int                `json:"iterations"`
+	Cost       float64            `json:"cost"`
+	Candidates []search.Candidate `json:"candidates"`
+	Notes      []string           `json:"notes,omitempty"`
 }
 
 // A Model is all that a model file holds.
@@ -80,7 +73,7 @@ func (m Model) Pack() (Manifest, *archive.Arrays) {
 		Regimes: saved.Each(m.Described, saved.RegimeOf),
 		Report: report{
 			Status: fit.StatusNames[fit.Status]().Of(r.Status), Iterations: r.Iterations, Cost: r.Cost, Notes: r.Notes,
-			Candidates: saved.Each(r.Candidates, func(c search.Candidate) candidate { return candidate(c) }),
+			Candidates: r.Candidates,
 		},
 	}, arrays
 }
@@ -90,10 +83,7 @@ func (content Manifest) Unpack(file *archive.File) (m Model, err error) {
 	r, s := content.Report, content.Scaling
 	m.Labels, m.Memory.Schema, m.Described = content.Labels, content.Columns.Value(), saved.Each(content.Regimes, saved.Regime.Value)
 	m.Scaling = series.Scaling{Centre: s.Centre, Scale: s.Scale, Active: s.Active, InputCentre: s.InputCentre, InputScale: s.InputScale}
-	m.Report = search.Report{
-		Iterations: r.Iterations, Cost: r.Cost, Notes: r.Notes,
-		Candidates: saved.Each(r.Candidates, func(c candidate) search.Candidate { return search.Candidate(c) }),
-	}
+	m.Report = search.Report{Iterations: r.Iterations, Cost: r.Cost, Candidates: r.Candidates, Notes: r.Notes}
 	if m.Memory.Tails, err = series.Load(file, "tails/", len(s.Centre), len(s.InputCentre)); err != nil {
 		return m, err
 	}

@@ -19,7 +19,7 @@ import (
 type Trial struct {
 	Choice
 	// Surprises has the total on each held-out part, in the user's units.
-	Surprises []float64
+	Surprises []float64 `json:"surprises"`
 }
 
 // heldOut cuts the sample into parts with like numbers of values, and returns those of each fold that is used.

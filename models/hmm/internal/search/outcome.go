@@ -35,9 +35,8 @@ type Report struct {
 
 // A Candidate is a choice, with its mean surprise on the held-out steps.
 type Candidate struct {
-	Regimes, Lags int
-	Correlated    bool
-	Surprise      float64
+	Choice
+	Surprise float64 `json:"surprise"`
 }
 
 // An Outcome is a model, and what its file does not keep.
@@ -69,7 +68,7 @@ func (s *Search) outcome(state State, status fit.Status) (*Outcome, error) {
 		return nil, err
 	}
 	for _, t := range state.Trials {
-		o.Report.Candidates = append(o.Report.Candidates, Candidate{t.Regimes, t.Lags, t.Correlated, floats.Sum(t.Surprises) / float64(s.heldOutSteps)})
+		o.Report.Candidates = append(o.Report.Candidates, Candidate{t.Choice, floats.Sum(t.Surprises) / float64(s.heldOutSteps)})
 	}
 	slices.SortStableFunc(o.Report.Candidates, func(a, b Candidate) int { return cmp.Compare(a.Surprise, b.Surprise) })
 	o.Report.Notes = append(regimes.Notes(found, s.all.Lengths, o.Described, s.Dwell), s.notes(state, found.Path)...)
@@ -87,6 +86,9 @@ func (s *Search) notes(state State, path []int) (notes []string) {
 		note("A quick run does not choose the number of regimes. To have another than %d, set Config.Regimes.", c.Regimes)
 	case next == len(regimeChoices) || next > 0 && !s.affords(Choice{regimeChoices[next], c.Lags, c.Correlated}):
 		note("No more than %d regimes were tried, and more might predict better. If you know their number, set Config.Regimes.", c.Regimes)
+	}
+	if fewest := s.unbeaten(state.Trials); state.Chosen && fewest != nil && fewest[0].Regimes < c.Regimes {
+		note("%d regimes predict about as well as these %d. If two of these are one mode to you, set Config.Regimes.", fewest[0].Regimes, c.Regimes)
 	}
 	if steps := s.usableSteps(c.Lags); 2*steps < float64(stepsPerWeight*s.weights(c)) {
 		note("There are only %.0f steps to learn %d weights of each output from, so the regimes are poorly known.", steps, s.weights(c))

@@ -24,6 +24,10 @@ const (
 	MostCorrelated = 40
 	// leastNoise is the floor under the noise, in standard deviations of the output.
 	leastNoise = 1e-3
+	// LoneWild is how far a wild value lies beyond the others, in times their range. A nearer one may be a rare regime.
+	LoneWild = 5
+	// RepeatedWild is the same for one that repeats, as a stoppage's does too.
+	RepeatedWild = 200
 )
 
 // Judging on held-out data.

@@ -23,11 +23,17 @@ type Fit struct {
 
 // State is all that a search needs to carry on.
 type State struct {
-	Trials []Trial
-	// Best is a rough fit until Chosen is set. From then on it is the one that is being trained, with that Curve.
-	Best            Fit
-	Chosen, Settled bool
-	Curve           []float64
+	Record
+	// Best is a rough fit until Chosen is set. From then on it is the one that is being trained.
+	Best Fit
+}
+
+// A Record is what a checkpoint holds beside its model. The JSON names here are those of the file, and never change.
+type Record struct {
+	Trials  []Trial   `json:"trials"`
+	Chosen  bool      `json:"chosen"`
+	Settled bool      `json:"settled"`
+	Curve   []float64 `json:"curve"` // of the chosen fit
 }
 
 // A Saver writes a checkpoint: the state, and the outcome if the search were to end there.

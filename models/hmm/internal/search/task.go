@@ -154,8 +154,9 @@ func (s labelled) labelledDwell() regimes.Dwell {
 
 // A Choice is the form of a model.
 type Choice struct {
-	Regimes, Lags int
-	Correlated    bool
+	Regimes    int  `json:"regimes"`
+	Lags       int  `json:"lags"`
+	Correlated bool `json:"correlated,omitempty"`
 }
 
 // weights counts those of the last output, which with correlated noise has most.
