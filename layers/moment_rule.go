@@ -23,13 +23,16 @@ const (
 	// It is less exact than GaussHermite where the variance is small, but holds at
 	// any variance, which leaves an optimiser no error of quadrature to exploit.
 	Probit
+	// Cubic has units that cube their input, so the network is a polynomial and the
+	// moments are exact. Unlike tanh units they do not level off beyond the data.
+	Cubic
 )
 
-var momentRuleNames = []string{"gauss-hermite", "taylor", "linear", "probit"}
+var momentRuleNames = []string{"gauss-hermite", "taylor", "linear", "probit", "cubic"}
 
 func (r MomentRule) valid() bool { return r >= 0 && int(r) < len(momentRuleNames) }
 
-// String returns "gauss-hermite", "taylor", "linear" or "probit".
+// String returns "gauss-hermite", "taylor", "linear", "probit" or "cubic".
 func (r MomentRule) String() string {
 	if !r.valid() {
 		return fmt.Sprintf("MomentRule(%d)", int(r))
@@ -72,6 +75,9 @@ func (r MomentRule) linearise(mean, variance *graph.Node) (value, slope, rest *g
 		h := mean.Mul(shrink).Tanh()
 		room := h.Square().Neg().AddConst(1)
 		return h, room.Mul(shrink), room.Mul(shrink.AddConst(-1).Square()).Scale(1 - 2/math.Pi)
+	case Cubic:
+		square := mean.Square()
+		return mean.Mul(square.Add(variance.Scale(3))), square.Add(variance).Scale(3), square.Scale(18).Add(variance.Scale(6)).Mul(variance.Square())
 	default:
 		reach := variance.Scale(3).Sqrt()
 		h, above, below := mean.Tanh(), mean.Add(reach).Tanh(), mean.Sub(reach).Tanh()

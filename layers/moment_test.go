@@ -31,6 +31,7 @@ func TestMomentRulesAgainstQuadrature(t *testing.T) {
 		{layers.Taylor, 0.01, 2e-4}, {layers.GaussHermite, 0.01, 1e-5}, {layers.GaussHermite, 0.3, 2e-2},
 		// Only Probit holds where the input spans the whole of tanh.
 		{layers.Probit, 1e-4, 1e-5}, {layers.Probit, 0.01, 1e-3}, {layers.Probit, 0.3, 2e-2}, {layers.Probit, 4, 3e-2}, {layers.Probit, 100, 3e-2},
+		{layers.Cubic, 0.01, 1e-10}, {layers.Cubic, 2, 1e-10},
 	} {
 		net := newMomentMLP(t, layers.MomentMLPConfig{In: 1, Hidden: 1, Out: 1, Rule: c.rule})
 		for z, value := range map[*layers.Gaussian]float64{net.HiddenWeights: 1, net.HiddenBias: 0, net.Weights: 1, net.Bias: 0} {
@@ -44,8 +45,12 @@ func TestMomentRulesAgainstQuadrature(t *testing.T) {
 			Mean: g.Data("mean", graph.NewArray([]float64{y.Mu}, 1, 1)),
 			Var:  g.Data("variance", graph.NewArray([]float64{c.variance}, 1, 1)),
 		}, nil).Moments()
+		unit := math.Tanh
+		if c.rule == layers.Cubic {
+			unit = func(v float64) float64 { return v * v * v }
+		}
 		moment := func(power float64) float64 {
-			return quad.Fixed(func(v float64) float64 { return math.Pow(math.Tanh(v), power) * y.Prob(v) }, y.Mu-9*y.Sigma, y.Mu+9*y.Sigma, 1000, nil, 0)
+			return quad.Fixed(func(v float64) float64 { return math.Pow(unit(v), power) * y.Prob(v) }, y.Mu-9*y.Sigma, y.Mu+9*y.Sigma, 1000, nil, 0)
 		}
 		got := append(nodeValues(t, out.Mean), nodeValues(t, out.Var)...)
 		checkValues(t, fmt.Sprint(c), got, []float64{moment(1), moment(2) - moment(1)*moment(1)}, c.tolerance)
