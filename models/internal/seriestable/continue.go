@@ -41,15 +41,20 @@ func (f *Future) followTraining(m Memory, trainingByKey map[string]int) error {
 
 // gapBefore counts the steps between the end and the first step of a later clock, which may be moved to the nearest.
 func (e End) gapBefore(later dataset.Clock, snap bool) (int, error) {
+	gap, found := e.stepsTo(later, snap, maxBridgedSteps)
+	if !found {
+		return 0, fmt.Errorf("its next time is %s, and %s is neither that nor up to %d steps later", e.Clock.Text(e.Steps), later.Text(0), maxBridgedSteps)
+	}
+	return gap, nil
+}
+
+func (e End) stepsTo(later dataset.Clock, snap bool, most int) (gap int, found bool) {
 	first, slack := instant(later, 0), timeSlack(e.Clock)
 	if snap {
 		slack = min(instant(e.Clock, e.Steps)-instant(e.Clock, e.Steps-1), instant(e.Clock, e.Steps+1)-instant(e.Clock, e.Steps)) / 2
 	}
-	gap := sort.Search(maxBridgedSteps, func(gap int) bool { return instant(e.Clock, e.Steps+gap) >= first-slack })
-	if math.Abs(instant(e.Clock, e.Steps+gap)-first) > slack {
-		return 0, fmt.Errorf("its next time is %s, and %s is neither that nor up to %d steps later", e.Clock.Text(e.Steps), later.Text(0), maxBridgedSteps)
-	}
-	return gap, nil
+	gap = sort.Search(most, func(gap int) bool { return instant(e.Clock, e.Steps+gap) >= first-slack })
+	return gap, math.Abs(instant(e.Clock, e.Steps+gap)-first) <= slack
 }
 
 // instant is the time of a step on a scale that all time zones share.

@@ -57,6 +57,9 @@ func (f *Future) Place(back int) string {
 // Key is the sequence's name.
 func (f *Future) Key() string { return f.end.Key }
 
+// Clock tells the times of its History.
+func (f *Future) Clock() dataset.Clock { return f.end.Clock }
+
 // Steps is how far ahead to forecast.
 func (f *Future) Steps() int { return f.span }
 

@@ -1,6 +1,8 @@
 package seriestable
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/seawhip/seawhip/dataset"
@@ -42,4 +44,32 @@ func (m Memory) Series() (*dataset.Series, error) {
 		return nil, err
 	}
 	return split, nil
+}
+
+// A Precedent is the remembered training steps that came before a sequence's first.
+type Precedent struct {
+	series.Series
+	Gap int // steps between the two
+	// Own says that they had the sequence's name. Otherwise they are those of the only training sequence.
+	Own bool
+}
+
+// Before finds the precedent of a sequence by its name and its times, if it has one.
+func (m Memory) Before(key string, clock dataset.Clock) (p Precedent, found bool) {
+	const longestGap = 100_000
+	s := m.Schema
+	if s == nil || s.Layout.Time == "" {
+		return p, false
+	}
+	i := slices.IndexFunc(s.Ends, func(end End) bool { return end.Key == key })
+	if p.Own = i >= 0; !p.Own && len(s.Ends) != 1 {
+		return p, false
+	}
+	i = max(i, 0)
+	start, rows := s.Ends[i], m.Tails.Spans()[i]
+	start.Steps -= rows.Len()
+	steps, found := start.stepsTo(clock, s.Layout.Snap, rows.Len()+longestGap)
+	rows.To = min(rows.To, rows.From+steps)
+	p.Series, p.Gap = m.Tails.Part(rows), steps-rows.Len()
+	return p, found && steps > 0
 }
