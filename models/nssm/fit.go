@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/seawhip/seawhip/internal/matrix"
 	"github.com/seawhip/seawhip/models/internal/fit"
 	"github.com/seawhip/seawhip/models/internal/saved"
@@ -100,10 +102,15 @@ func (j *job) join(sequences []series.Sequence) (channels series.Channels, err e
 	if j.raw, err = channels.Join(sequences); err != nil {
 		return channels, err
 	}
-	if i := slices.IndexFunc(sequences, func(s series.Sequence) bool { return slices.ContainsFunc(series.Copy(s.Inputs, 0).Data, math.IsNaN) }); i >= 0 {
+	if i := slices.IndexFunc(sequences, lacksInputs); i >= 0 {
 		j.notes = append(j.notes, fmt.Sprintf("Some inputs are missing, first in sequence %d. Each keeps its value of the step before.", i+1))
 	}
 	return channels, nil
+}
+
+func lacksInputs(s series.Sequence) bool {
+	rows, _ := matrix.Dims(s.Inputs)
+	return rows > 0 && math.IsNaN(mat.Sum(s.Inputs))
 }
 
 func (j *job) prepare(sequences []series.Sequence) error {

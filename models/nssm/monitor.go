@@ -120,13 +120,13 @@ func (m *Model) newMonitor(options ScoreOptions) (*monitor, error) {
 	return w, nil
 }
 
-func (w *monitor) sequence(key string) (*watched, error) {
+func (w *monitor) sequence(key string, clock dataset.Clock) (*watched, error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if s, ok := w.sequences[key]; ok {
 		return s, nil
 	}
-	own, err := w.model.named(key)
+	own, err := w.model.placed(key, clock, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +157,7 @@ func (w *monitor) score(ctx context.Context, read *seriestable.Table) (Monitored
 	}
 	ended := map[string][]alarm.Episode{}
 	err := read.Each(ctx, func(ctx context.Context, s seriestable.Sequence) error {
-		own, err := w.sequence(s.Key)
+		own, err := w.sequence(s.Key, s.Clock)
 		if err != nil {
 			return err
 		}

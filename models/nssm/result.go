@@ -79,7 +79,7 @@ type Candidate struct {
 	Error      float64 `json:"error"`
 	// Weight is the fit's share of the model, 0 if it was left out.
 	Weight float64 `json:"weight"`
-	// Kind is "network", "autoregression" or "structural". Form describes the last two in words.
+	// Kind is "network", "autoregression" or "structural". Form describes the last two in words, and is "cubic" for a network of such units.
 	Kind string `json:"kind"`
 	Form string `json:"form,omitempty"`
 }
@@ -116,10 +116,10 @@ func (r *Result) String() string {
 }
 
 func (c Candidate) describe() string {
-	if c.Form != "" {
+	if c.Kind != "network" {
 		return c.Kind + ": " + c.Form
 	}
-	terms := fmt.Sprintf("%d hidden units", c.Hidden)
+	terms := fmt.Sprintf("%d %s units", c.Hidden, cmp.Or(c.Form, "hidden"))
 	if c.Hidden == 0 {
 		terms = "linear"
 	} else if c.Linear {

@@ -151,7 +151,8 @@ func (m *Model) SmoothTable(ctx context.Context, table *dataset.Table, options S
 	}
 	var wild seriestable.WildPlaces
 	err = read.Each(ctx, func(ctx context.Context, s seriestable.Sequence) error {
-		own, err := m.named(s.Key)
+		x, u := s.Values()
+		own, err := m.placed(s.Key, s.Clock, &series.Series{X: x, U: u})
 		if err != nil {
 			return err
 		}
@@ -216,14 +217,8 @@ func (m *Model) ForecastTable(ctx context.Context, table *dataset.Table, options
 	request := seriestable.Request{Steps: options.Steps, Paths: options.Paths, Continue: options.Continue}
 	var wild seriestable.WildPlaces
 	forecast, paths, err = m.memory.Forecast(ctx, table, request, func(ctx context.Context, future *seriestable.Future) (p seriestable.Prediction, err error) {
-		own, err := m.named(future.Key())
+		own, past, err := m.pastOf(future)
 		if err != nil {
-			return p, err
-		}
-		var past series.Series
-		if future.Training >= 0 {
-			past = m.tail(future.Training)
-		} else if past, err = m.channels.ReadHistory(future.History); err != nil {
 			return p, err
 		}
 		horizon := Horizon{Steps: future.Steps(), Inputs: future.Inputs(), Level: options.Level, Paths: options.Paths, Seed: future.Seed(options.Seed)}
@@ -240,4 +235,16 @@ func (m *Model) ForecastTable(ctx context.Context, table *dataset.Table, options
 		return nil, nil, err
 	}
 	return forecast.WithNotes(slices.Concat(wild.Note(), m.negativeNote(forecast))...), paths, nil
+}
+
+// pastOf returns the model and the history of one forecast.
+func (m *Model) pastOf(future *seriestable.Future) (own *Model, past series.Series, err error) {
+	if future.Training >= 0 {
+		own, err = m.named(future.Key())
+		return own, m.tail(future.Training), err
+	}
+	if past, err = m.channels.ReadHistory(future.History); err == nil {
+		own, err = m.placed(future.Key(), future.Clock(), &past)
+	}
+	return own, past, err
 }

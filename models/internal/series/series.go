@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/internal/regression"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
@@ -162,4 +163,29 @@ func Naive(past dense.Matrix, k, lead, period int) float64 {
 		return Naive(past, k, lead, 1)
 	}
 	return math.NaN()
+}
+
+// Unexplained returns output k less its regression on the inputs, as one column.
+func (s Series) Unexplained(k int) (dense.Matrix, error) {
+	x, u := s.X, s.U
+	rest := x.Block(0, k, x.Rows, 1).Clone()
+	if u.Cols == 0 {
+		return rest, nil
+	}
+	r := regression.New(u.Cols, 1)
+	for t, v := range rest.Data {
+		if !math.IsNaN(v) {
+			features, target := r.Next()
+			copy(features, u.Row(t))
+			target[0] = v
+		}
+	}
+	weights, _, err := r.Solve(regression.Uniform(1))
+	if err != nil {
+		return rest, err
+	}
+	for t := range rest.Data {
+		rest.Data[t] -= dense.Dot(weights.Data, u.Row(t))
+	}
+	return rest, nil
 }

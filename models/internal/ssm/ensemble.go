@@ -16,9 +16,11 @@ import (
 // An Ensemble is a mixture of models of the same outputs and inputs. The weights add up to 1.
 type Ensemble []*Member
 
-// denoises reports whether a member has a say in the signal behind an observed value.
+// denoises reports whether a member has a say in the signal behind an observed value. While there are others, one that
+// takes its observations to be exact has none, and nor has a mute one that sees each output alone.
 func (e Ensemble) denoises(m *Member) bool {
-	return m.Weight > 0 && (!m.Exact || !slices.ContainsFunc(e, func(other *Member) bool { return other.Weight > 0 && !other.Exact }))
+	able := func(m *Member) bool { return m.Weight > 0 && !m.Exact && (m.Network != nil || !m.Mute) }
+	return able(m) || m.Weight > 0 && !slices.ContainsFunc(e, able)
 }
 
 // NoiseVar returns the mean variance of each output's noise.
@@ -103,6 +105,7 @@ func (e Ensemble) Wild(ctx context.Context, x, u dense.Matrix) (cells [][2]int, 
 // An EnsembleFilter follows every member's state.
 type EnsembleFilter struct {
 	filters []*Filter
+	says    []float64 // each one's weight in the surprise
 	pool    mixture.Pool
 }
 
@@ -110,16 +113,25 @@ type EnsembleFilter struct {
 func (e Ensemble) NewFilter() *EnsembleFilter {
 	f := &EnsembleFilter{pool: mixture.NewPool(e[0].outputs())}
 	for _, m := range e {
-		f.filters = append(f.filters, m.NewFilter())
+		own := m.NewFilter()
+		if i := slices.IndexFunc(e, m.sharesBase); i >= 0 && i < len(f.filters) {
+			own.leader, own.linear, own.slow, own.rest = f.filters[i], f.filters[i].linear, f.filters[i].slow, f.filters[i].rest
+		}
+		if f.filters, f.says = append(f.filters, own), append(f.says, m.Weight); m.Mute {
+			f.says[len(f.says)-1] = 0
+		}
 	}
+	floats.Scale(1/floats.Sum(f.says), f.says)
 	return f
 }
 
 // Step is [Filter.Step] for the mixture. It returns each output's share of the surprise, valid until the next step.
 func (f *EnsembleFilter) Step(outputs, inputs []float64) (shares []float64, err error) {
 	f.pool.Reset()
-	for _, filter := range f.filters {
-		f.pool.Add(filter.member.Weight, filter.Step(outputs, inputs), filter.shares)
+	for i, filter := range f.filters {
+		if surprise := filter.Step(outputs, inputs); f.says[i] > 0 {
+			f.pool.Add(f.says[i], surprise, filter.shares)
+		}
 		err = cmp.Or(err, filter.Err())
 	}
 	if tabular.AnyPresent(outputs) {

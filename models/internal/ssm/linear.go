@@ -11,26 +11,33 @@ import (
 
 // A Linear is a structural model of one output (Harvey 1989). Its states come in pairs that move apart from each other:
 //
-//	x(t) = Σ first state of each block + Direct · u(t) + N(0, NoiseSD²)
+//	x(t) = Σ first state of each block + Direct · u(t) + z(t) + N(0, NoiseSD²)
+//	z(t) = Persistence z(t−1) + (1 − Persistence) Delayed · u(t−1),    z(0) = Delayed · u(0)
 //
 // The block [Level] holds a level and its slope, [Short] an autoregression that Drive · u(t−1) pushes,
 // and each further one a harmonic of a season. A step costs the square of the states, and not the cube.
 type Linear struct {
 	Blocks        []Block
 	Direct, Drive []float64
-	NoiseSD       float64
+	// Delayed may be nil. It is an effect that builds up slowly, as that of the cold on heating.
+	Delayed     []float64
+	Persistence float64
+	NoiseSD     float64
 	// Each sequence multiplies all the variances by a factor of its own. The filter learns it from its errors over
 	// about Memory steps (West and Harrison 1997, section 10.8), once its predicted variance is below Settled. 0: the factor is 1.
 	Memory, Settled float64
+
+	start []float64 // the states' mean; nil is zero
 }
 
 // The blocks that every Linear has.
 const (
 	Level = iota
 	Short
+	firstHarmonic
 )
 
-// A Block is a pair of states, s(t) = Transition s(t−1) + N(0, ProcessSD²), which starts at N(0, StartSD²).
+// A Block is a pair of states, s(t) = Transition s(t−1) + N(0, ProcessSD²), which starts at N(0, StartSD²) unless [Ensemble.After] knows better.
 type Block struct {
 	Transition         [4]float64 // row-major
 	ProcessSD, StartSD [2]float64
@@ -38,7 +45,8 @@ type Block struct {
 
 // Check refuses a model, such as one from a file, that is not one for so many inputs.
 func (l *Linear) Check(inputs int) error {
-	if len(l.Blocks) <= Short || len(l.Blocks) > MaxBlocks || len(l.Direct) != inputs || len(l.Drive) != inputs || !(l.NoiseSD > 0) || l.Memory != 0 && l.Memory < 1 {
+	if len(l.Blocks) <= Short || len(l.Blocks) > MaxBlocks || len(l.Direct) != inputs || len(l.Drive) != inputs ||
+		l.Delayed != nil && len(l.Delayed) != inputs || l.Persistence < 0 || l.Persistence > 1 || !(l.NoiseSD > 0) || l.Memory != 0 && l.Memory < 1 {
 		return errors.New("a structural model is incomplete")
 	}
 	return nil
@@ -109,8 +117,23 @@ func (l *Linear) TypicalVariance(x dense.Matrix, k int) float64 {
 	return later[(len(later)-1)/2]
 }
 
-// priorErrors is the number of errors that the variance of training counts for, in a sequence's own.
-const priorErrors = 4
+// A recentMean is a ratio of discounted sums.
+type recentMean struct{ sum, count float64 }
+
+func (m recentMean) value() float64 { return m.sum / m.count }
+
+func (m *recentMean) add(v, memory float64) {
+	// A trace of the training variance stays, or a long constant run would take the mean to zero.
+	const trace = 1e-4
+	m.sum, m.count = (1-1/memory)*m.sum+v+trace, (1-1/memory)*m.count+1
+}
+
+const (
+	// priorErrors is the number of errors that the variance of training counts for, in a sequence's own.
+	priorErrors = 4
+	// What is left to a network changes slowly, so it takes this many times the steps to measure.
+	restMemories = 4
+)
 
 // A linearFilter is the Kalman filter of a Linear.
 type linearFilter struct {
@@ -120,10 +143,12 @@ type linearFilter struct {
 	// These describe the present step's output before it is observed: its covariance with the states, and its variance.
 	shared   []float64
 	variance float64
+	delayed  float64 // z
 
-	squares, errors float64 // discounted sums, whose ratio is the sequence's factor on the variances
-	observed        bool
-	wild            float64 // the last error, if it was beyond the gate; else 0
+	misses   recentMean // of the squared errors over their variance: the sequence's factor on the variances
+	rests    recentMean // of the squared values that a network is left with
+	observed bool
+	wild     float64 // the last error, if it was beyond the gate; else 0
 }
 
 func (l *Linear) newFilter() *linearFilter {
@@ -135,20 +160,26 @@ func (l *Linear) newFilter() *linearFilter {
 
 func (f *linearFilter) reset() {
 	clear(f.mean)
+	copy(f.mean, f.start)
 	clear(f.cov.Data)
 	for i := range f.mean {
 		f.cov.Row(i)[i] = square(f.Blocks[i/2].StartSD[i%2])
 	}
-	f.squares, f.errors, f.observed, f.wild = priorErrors, priorErrors, false, 0
+	f.misses, f.rests = recentMean{priorErrors, priorErrors}, recentMean{restMemories * priorErrors, restMemories * priorErrors}
+	f.observed, f.wild, f.delayed = false, 0, 0
 	f.look()
 }
 
-func (f *linearFilter) factor() float64 { return f.squares / f.errors }
+func (f *linearFilter) factor() float64 { return f.misses.value() }
 
 func (f *linearFilter) settled() bool { return f.variance <= f.Settled }
 
+// begin takes the first step's inputs to have held for long.
+func (f *linearFilter) begin(inputs []float64) { f.delayed = dense.Dot(f.Delayed, inputs) }
+
 // advance moves one step on, from a step with the given inputs.
 func (f *linearFilter) advance(inputs []float64) {
+	f.delayed += (1 - f.Persistence) * (dense.Dot(f.Delayed, inputs) - f.delayed)
 	f.move(f.mean)
 	f.mean[2*Short] += dense.Dot(f.Drive, inputs)
 	f.moveCovariance(f.cov)
@@ -168,7 +199,7 @@ func (f *linearFilter) look() {
 
 // expected is the output's mean.
 func (f *linearFilter) expected(inputs []float64) float64 {
-	return loaded(f.mean) + dense.Dot(f.Direct, inputs)
+	return loaded(f.mean) + dense.Dot(f.Direct, inputs) + f.delayed
 }
 
 // slow is the part of that mean which is not the autoregression's.
@@ -205,13 +236,11 @@ func (f *linearFilter) shift(miss float64) {
 
 func (f *linearFilter) absorb(miss, gate float64) {
 	if f.Memory > 0 && f.settled() {
-		squared, keep := miss*miss/f.variance, 1-1/f.Memory
+		squared := miss * miss / f.variance
 		if gate > 0 {
 			squared = min(squared, gate*gate*f.factor())
 		}
-		// A trace of the training variance stays, or a long constant run would take the factor to zero.
-		const trace = 1e-4
-		f.squares, f.errors = keep*f.squares+squared+trace, keep*f.errors+1
+		f.misses.add(squared, f.Memory)
 	}
 	dense.AddScaled(f.mean, miss/f.variance, f.shared)
 	for i, v := range f.shared {

@@ -11,16 +11,18 @@ import (
 
 // A linearSource is a linear filter's belief, ready to be sampled.
 type linearSource struct {
-	mean  []float64
-	root  dense.Matrix // of the covariance; empty if the paths start at the mean
-	scale float64      // the sequence's factor on the standard deviations
+	mean    []float64
+	root    dense.Matrix // of the covariance; empty if the paths start at the mean
+	delayed float64
+	scale   float64 // the sequence's factor on the standard deviations
 }
 
 // source takes the whole belief. Under a network it takes the mean of the slow states alone, since the network has
-// learned what that mean leaves, its error included.
+// learned what that mean leaves, its error included; and the scale is the size of that rest.
 func (f *linearFilter) source(underNetwork bool) (linearSource, error) {
-	s := linearSource{mean: slices.Clone(f.mean), scale: math.Sqrt(f.factor())}
+	s := linearSource{mean: slices.Clone(f.mean), delayed: f.delayed, scale: math.Sqrt(f.factor())}
 	if underNetwork {
+		s.scale = math.Sqrt(f.rests.value())
 		return s, nil
 	}
 	if s.root = dense.New(f.width(), f.width()); !cholesky.Covariance(s.root, f.cov) {
@@ -32,14 +34,14 @@ func (f *linearFilter) source(underNetwork bool) (linearSource, error) {
 // linearPaths are sampled paths of a Linear.
 type linearPaths struct {
 	*Linear
-	states        dense.Matrix // paths × states
-	scale         []float64
-	direct, drive []float64 // the present inputs' effects on each path
+	states                 dense.Matrix // paths × states
+	scale, delayed         []float64
+	direct, drive, pending []float64 // the present inputs' effects on each path
 }
 
 func (l *Linear) newPaths(paths int) *linearPaths {
 	vector := func() []float64 { return make([]float64, paths) }
-	return &linearPaths{Linear: l, states: dense.New(paths, l.width()), scale: vector(), direct: vector(), drive: vector()}
+	return &linearPaths{Linear: l, states: dense.New(paths, l.width()), scale: vector(), delayed: vector(), direct: vector(), drive: vector(), pending: vector()}
 }
 
 func (p *linearPaths) begin(path int, from linearSource, random *draws) {
@@ -49,12 +51,13 @@ func (p *linearPaths) begin(path int, from linearSource, random *draws) {
 		z[k] = from.scale * random.normal()
 		state[k] += dense.Dot(z[:k+1], from.root.Row(k))
 	}
-	p.scale[path] = from.scale
+	p.scale[path], p.delayed[path] = from.scale, from.delayed
 }
 
 func (p *linearPaths) setInputs(from, to int, inputs []float64) {
 	kernel.Fill(p.direct[from:to], dense.Dot(p.Direct, inputs))
 	kernel.Fill(p.drive[from:to], dense.Dot(p.Drive, inputs))
+	kernel.Fill(p.pending[from:to], dense.Dot(p.Delayed, inputs))
 }
 
 func (p *linearPaths) advance(random *draws) {
@@ -62,6 +65,7 @@ func (p *linearPaths) advance(random *draws) {
 		state := p.states.Row(path)
 		p.move(state)
 		state[2*Short] += p.drive[path]
+		p.delayed[path] += (1 - p.Persistence) * (p.pending[path] - p.delayed[path])
 		for i := range state {
 			if sd := p.Blocks[i/2].ProcessSD[i%2]; sd > 0 {
 				state[i] += scale * sd * random.normal()
@@ -74,7 +78,7 @@ func (p *linearPaths) advance(random *draws) {
 func (p *linearPaths) emit(dst []float64, slow bool) {
 	for path := range dst {
 		state := p.states.Row(path)
-		if dst[path] += loaded(state) + p.direct[path]; slow {
+		if dst[path] += loaded(state) + p.direct[path] + p.delayed[path]; slow {
 			dst[path] -= state[2*Short]
 		}
 	}

@@ -46,6 +46,8 @@ func (l *Linear) smooth(ctx context.Context, out Smoothed, x, u dense.Matrix, k 
 	for t := 0; t < x.Rows && ctx.Err() == nil; t++ {
 		if t > 0 {
 			f.advance(u.Row(t - 1))
+		} else {
+			f.begin(u.Row(t))
 		}
 		out.Signal.Row(t)[k] = f.expected(u.Row(t))
 		if misses[t] = x.At(t, k) - out.Signal.At(t, k); f.beyond(misses[t], gate) {

@@ -3,6 +3,7 @@ package ssm
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -11,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/internal/mixture"
 	"github.com/seawhip/seawhip/models/internal/expect"
 )
 
@@ -23,7 +25,7 @@ func everyBlock() Linear {
 			{[4]float64{0.5, 1, -0.3, 0}, [2]float64{0.4, 0}, [2]float64{0.6, 0.2}},
 			{[4]float64{cos, sin, -sin, cos}, [2]float64{0.1, 0.1}, [2]float64{1, 1}},
 		},
-		Direct: []float64{0.7}, Drive: []float64{-0.4}, NoiseSD: 0.3,
+		Direct: []float64{0.7}, Drive: []float64{-0.4}, Delayed: []float64{1.3}, Persistence: 0.6, NoiseSD: 0.3,
 	}
 }
 
@@ -43,7 +45,10 @@ func signalOf(l Linear, u dense.Matrix) (mean []float64, cov *mat.SymDense) {
 				shocks.Set(i, i, l.Blocks[i/2].StartSD[i%2])
 			}
 		}
-		mean = append(mean, l.Direct[0]*u.At(t, 0))
+		mean = append(mean, l.Direct[0]*u.At(t, 0)+l.Delayed[0]*u.At(0, 0)*math.Pow(l.Persistence, float64(t)))
+		for lag := range t {
+			mean[t] += l.Delayed[0] * u.At(t-1-lag, 0) * (1 - l.Persistence) * math.Pow(l.Persistence, float64(lag))
+		}
 		for i := 0; i < n; i += 2 {
 			mean[t] += state.AtVec(i)
 			floats.Add(signal.RawRowView(t), shocks.RawRowView(i))
@@ -117,5 +122,47 @@ func TestTheGatePassesOverASpikeAndFollowsAShift(t *testing.T) {
 		mean, _ := f.State()
 		expect.Between(t, "the level", mean[0], want-0.5, want+0.5)
 		expect.Between(t, "the highest surprise", highest, 1000, 1300) // 50²/2, but for the doubt about the level
+	}
+}
+
+func TestSeasonsCarryOverAGap(t *testing.T) {
+	const steps, gap = 40, 7
+	l, x, u := everyBlock(), dense.New(steps, 1), dense.New(steps, 1)
+	for i := range x.Data {
+		x.Data[i] = 3 * math.Sin(2*math.Pi*float64(i)/5+1)
+	}
+	m := &Member{Linear: []Linear{l}, Weight: 1}
+	whole := m.filtered(x, u)
+	for range gap + 1 {
+		whole.Step([]float64{math.NaN()}, []float64{0})
+	}
+	want, got := whole.linear[0], Ensemble{m}.After(x, u, gap)[0].NewFilter().linear[0]
+	expect.Near(t, "the wave", got.mean[4:], want.mean[4:], 1e-12)
+	expect.Near(t, "its doubt", []float64{got.cov.At(4, 4) + got.cov.At(5, 5)}, []float64{want.cov.At(4, 4) + want.cov.At(5, 5)}, 1e-12)
+	expect.Near(t, "the wave long after", Ensemble{m}.After(x, u, 1000)[0].NewFilter().linear[0].mean, make([]float64, 6), 0)
+}
+
+func TestSharingABaseChangesNoSurprise(t *testing.T) {
+	base := []Linear{everyBlock()}
+	base[0].Memory, base[0].Settled = 10, 1
+	ensemble := func(second []Linear) *EnsembleFilter {
+		var e Ensemble
+		for i, linear := range [][]Linear{base, second} {
+			s := &System{
+				Observation: NewNetwork(1, 1, 0, 1), Dynamics: NewNetwork(1, 1, 0, 1), NoiseSD: []float64{0.5}, ProcessSD: []float64{1},
+				Regions: mixture.Mixture{{Weight: 1, Mean: []float64{0}, Cov: []float64{1}}}, Visited: Box{[]float64{0}, []float64{9}}, InputRange: Box{[]float64{0}, []float64{9}},
+			}
+			s.Observation.Outer.Data[0], s.Dynamics.Outer.Data[0] = 1, 0.8*float64(i)
+			e = append(e, &Member{Network: s, Linear: linear, RestSD: []float64{0.7}, Weight: 0.5})
+		}
+		return e.NewFilter()
+	}
+	shared, apart, random := ensemble(base), ensemble(slices.Clone(base)), rand.New(rand.NewPCG(2, 2))
+	if shared.filters[1].leader == nil || apart.filters[1].leader != nil {
+		t.Fatal("only the very same base should be shared")
+	}
+	for range 40 {
+		x, u := []float64{random.NormFloat64()}, []float64{random.NormFloat64()}
+		expect.Near(t, "the surprise", expect.Must(shared.Step(x, u))(t), expect.Must(apart.Step(x, u))(t), 0)
 	}
 }

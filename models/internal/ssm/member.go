@@ -26,6 +26,8 @@ type Member struct {
 	Exact bool
 	// Weight is its share of an ensemble.
 	Weight float64
+	// Mute leaves it out of the ensemble's surprise.
+	Mute bool
 }
 
 // States is the number of the network's states or, without one, of every output's [Parts].
@@ -34,6 +36,11 @@ func (m *Member) States() int {
 		return Parts * len(m.Linear)
 	}
 	return m.Network.states()
+}
+
+// sharesBase reports whether both members are networks on the very same structural models.
+func (m *Member) sharesBase(other *Member) bool {
+	return m.Network != nil && other.Network != nil && m.Linear != nil && other.Linear != nil && &m.Linear[0] == &other.Linear[0]
 }
 
 func (m *Member) outputs() int {
@@ -58,6 +65,8 @@ type Filter struct {
 	member  *Member
 	linear  []*linearFilter
 	network *systemFilter
+	// leader is nil, or a filter on the same base that takes each step first. The two share linear, slow and rest.
+	leader *Filter
 
 	steps, observed int
 	inputs          []float64 // of the last step
@@ -118,9 +127,15 @@ func (f *Filter) Step(outputs, inputs []float64) (surprise float64) {
 
 // stepLinear leaves the rest missing until the structural filter has settled.
 func (f *Filter) stepLinear(outputs, inputs []float64) {
+	if f.leader != nil {
+		copy(f.shares, f.leader.shares) // of which the networks' own are replaced
+		return
+	}
 	for k, linear := range f.linear {
 		if f.steps > 0 {
 			linear.advance(f.inputs)
+		} else {
+			linear.begin(inputs)
 		}
 		f.shares[k], f.slow[k], f.rest[k] = 0, linear.slow(inputs), math.NaN()
 		if x := outputs[k]; !math.IsNaN(x) {
@@ -128,6 +143,9 @@ func (f *Filter) stepLinear(outputs, inputs []float64) {
 				f.rest[k] = (x - f.slow[k]) / f.member.RestSD[k]
 			}
 			f.shares[k] = linear.observe(x, inputs, f.member.Gate)
+			if rest := f.rest[k]; !math.IsNaN(rest) && linear.wild == 0 && linear.Memory > 0 {
+				linear.rests.add(rest*rest, restMemories*linear.Memory)
+			}
 		}
 	}
 }
@@ -193,7 +211,7 @@ func (f *Filter) source(network *Belief) (s Source, err error) {
 
 // Rest returns what a member's structural models leave of a sequence, in the unit RestSD.
 func (m *Member) Rest(x, u dense.Matrix) (rest, slow dense.Matrix) {
-	f := (&Member{Linear: m.Linear, RestSD: m.RestSD, Gate: m.Gate}).NewFilter()
+	f := m.structure().NewFilter()
 	rest, slow = dense.New(x.Rows, x.Cols), dense.New(x.Rows, x.Cols)
 	for t := range x.Rows {
 		f.Step(x.Row(t), u.Row(t))

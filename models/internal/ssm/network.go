@@ -7,15 +7,35 @@ import (
 	"github.com/seawhip/seawhip/internal/kernel"
 )
 
-// A Network is a function with uncertain weights. With z = [s; u; 1] it computes Outer · [tanh(Inner · z); z],
+// A Network is a function with uncertain weights. With z = [s; u; 1] it computes Outer · [φ(Inner · z); z],
 // so biases and a linear term are columns, and with no hidden units it is affine.
 type Network struct {
 	States int
-	// Probit chooses the rule by which a Gaussian passes through tanh; otherwise it is Gauss-Hermite.
-	Probit bool
+	Units  Units
 	// The weights are independent Gaussians with these means and variances.
 	Inner, Outer       dense.Matrix
 	InnerVar, OuterVar dense.Matrix
+}
+
+// Units says what φ is, and how a Gaussian passes through it. The rules are those of layers.MomentRule.
+type Units int
+
+// The units. The first two are tanh.
+const (
+	GaussHermite Units = iota
+	Probit
+	Cubic
+)
+
+// activate applies φ in place.
+func (u Units) activate(values []float64) {
+	if u != Cubic {
+		kernel.Tanh(values, values)
+		return
+	}
+	for i, v := range values {
+		values[i] = v * v * v
+	}
 }
 
 // NewNetwork returns a network whose weights are known to be zero.
@@ -38,12 +58,11 @@ func (n *Network) Features(dst, state, inputs []float64) {
 	copy(z[len(state):], inputs)
 	z[len(z)-1] = 1
 	n.Inner.Apply(units, z)
-	kernel.Tanh(units, units)
+	n.Units.activate(units)
 }
 
 // A linearisation is the best affine stand-in for a network over a Gaussian belief about the state:
-// out ≈ mean + slope (s − belief's mean) + N(0, diag(rest)). This is statistical linearisation, unit by unit:
-// by the probit rule if the network was trained with it, and otherwise by Gauss-Hermite.
+// out ≈ mean + slope (s − belief's mean) + N(0, diag(rest)). This is statistical linearisation, unit by unit.
 type linearisation struct {
 	net   *Network
 	mean  []float64
@@ -109,9 +128,12 @@ func (l *linearisation) lineariseHidden(cov dense.Matrix) {
 	for i := range h {
 		l.variance[i] = max(l.noise[i]+dense.Dot(l.scaled.Row(i), weights.Row(i)), 1e-12)
 	}
-	if n.Probit {
+	switch n.Units {
+	case Probit:
 		l.probit()
-	} else {
+	case Cubic:
+		l.cubic()
+	default:
 		l.gaussHermite()
 	}
 	for i, gain := range l.gain {
@@ -121,8 +143,15 @@ func (l *linearisation) lineariseHidden(cov dense.Matrix) {
 	}
 }
 
-// probit and gaussHermite are the rules of layers.MomentRule. From the mean in points and the variance of each
-// unit's input, they find the mean, the gain and the curvature of its output.
+// From the mean in points and the variance of each unit's input, these find the mean, the gain and the curvature of its output.
+
+func (l *linearisation) cubic() {
+	for i, v := range l.variance {
+		m := l.points[i]
+		l.features[i], l.gain[i], l.curvature[i] = m*(m*m+3*v), 3*(m*m+v), (18*m*m+6*v)*v*v
+	}
+}
+
 func (l *linearisation) probit() {
 	units := l.features[:len(l.gain)]
 	for i, v := range l.variance {

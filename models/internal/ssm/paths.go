@@ -1,6 +1,7 @@
 package ssm
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"github.com/seawhip/seawhip/internal/dense"
@@ -44,10 +45,14 @@ func (m *Member) NewPaths(paths int, seed uint64, index int) *Paths {
 	return p
 }
 
-// Begin draws a path's state.
+// Begin draws a path's state. A network on a base is as much noisier than usual as the sequence's rest has lately been large.
 func (p *Paths) Begin(path int, from Source) {
 	if p.network != nil {
-		p.network.begin(path, from.network)
+		scale := 1.0
+		for _, linear := range from.linear {
+			scale *= math.Pow(linear.scale, 1/float64(len(from.linear)))
+		}
+		p.network.begin(path, from.network, scale)
 	}
 	for k, linear := range p.linear {
 		linear.begin(path, from.linear[k], p.draws)
@@ -93,7 +98,7 @@ func (p *Paths) Emit() dense.Matrix {
 
 // NoiseSD is that of output k on a path.
 func (p *Paths) NoiseSD(k, path int) float64 {
-	if p.network == nil {
+	if p.linear != nil {
 		return p.member.noiseSD(k) * p.linear[k].scale[path]
 	}
 	return p.member.noiseSD(k)

@@ -20,7 +20,7 @@ type systemPaths struct {
 	features            dense.Matrix // hidden units, states, inputs, 1
 	state, inputs, next dense.Matrix
 	trends              dense.Matrix // a level and a slope for each
-	widening            []float64
+	widening, scale     []float64    // scale is a factor on the noise
 	signal              dense.Matrix
 
 	// With regimes: each path's last one, its chances of the next, and every path's next state in one of them.
@@ -37,7 +37,7 @@ func (s *System) newPaths(paths int, random *draws) *systemPaths {
 	p := &systemPaths{
 		system: s, draws: random,
 		features: dense.New(hidden+states+s.inputs()+1, paths), next: dense.New(states, paths),
-		trends: dense.New(s.width()-states, paths), widening: make([]float64, paths), signal: dense.New(s.outputs(), paths),
+		trends: dense.New(s.width()-states, paths), widening: make([]float64, paths), scale: make([]float64, paths), signal: dense.New(s.outputs(), paths),
 	}
 	p.state = p.features.Span(hidden, hidden+states)
 	p.inputs = p.features.Span(hidden+states, hidden+states+s.inputs())
@@ -76,7 +76,7 @@ func (b *Belief) source() (systemSource, error) {
 }
 
 // begin draws a path's state.
-func (p *systemPaths) begin(path int, from systemSource) {
+func (p *systemPaths) begin(path int, from systemSource, scale float64) {
 	z := make([]float64, len(from.mean))
 	for k := range z {
 		z[k] = p.normal()
@@ -87,7 +87,7 @@ func (p *systemPaths) begin(path int, from systemSource) {
 			p.trends.Row(k - p.state.Rows)[path] = v
 		}
 	}
-	p.widening[path], p.ahead[path] = from.widening, from.ahead
+	p.widening[path], p.ahead[path], p.scale[path] = from.widening, from.ahead, scale
 }
 
 // setInputs sets the inputs of the paths from ≤ i < to at the present step.
@@ -106,8 +106,7 @@ func (p *systemPaths) run(dst dense.Matrix, net draw) {
 	all := p.features.Span(p.features.Rows-net.outer.Cols, p.features.Rows)
 	if hidden := net.inner.Rows; hidden > 0 {
 		all.Span(0, hidden).Mul(net.inner, all.Span(hidden, all.Rows), 0)
-		units := all.Data[:hidden*all.Cols]
-		kernel.Tanh(units, units)
+		p.system.Observation.Units.activate(all.Data[:hidden*all.Cols])
 	}
 	dst.Mul(net.outer, all, 0)
 }
@@ -124,7 +123,7 @@ func (p *systemPaths) advance() {
 		centre, radius := p.system.Visited.Centre[k], fenceMargin*p.system.Visited.Radius[k]
 		state := p.state.Row(k)
 		for i, v := range p.next.Row(k) {
-			v += p.sign * p.system.PathNoise * p.system.ProcessSD[p.regimes[i]*p.state.Rows+k] * p.random.NormFloat64()
+			v += p.sign * p.scale[i] * p.system.PathNoise * p.system.ProcessSD[p.regimes[i]*p.state.Rows+k] * p.random.NormFloat64()
 			if reach := radius * p.widening[i]; math.Abs(v-centre) > reach {
 				v = centre + math.Copysign(reach, v-centre)
 			}

@@ -74,7 +74,7 @@ func (w *Watch) distance(forecasts []*projection, outputs, inputs []float64) flo
 		return 0
 	}
 	for i, o := range forecasts {
-		w.terms[i] = math.Log(o.member.Weight) - o.misfit(outputs, inputs)/2
+		w.terms[i] = math.Log(w.filter.says[i]) - o.misfit(outputs, inputs)/2
 	}
 	return math.Sqrt(max(-2*floats.LogSumExp(w.terms), 0)) + (math.Sqrt(float64(len(outputs))-0.5) - math.Sqrt(present-0.5))
 }
@@ -104,7 +104,7 @@ func (p *projection) start(from *Filter) {
 	for k, own := range p.linear {
 		copy(own.mean, from.linear[k].mean)
 		copy(own.cov.Data, from.linear[k].cov.Data)
-		own.squares, own.errors = from.linear[k].squares, from.linear[k].errors
+		own.misses, own.delayed = from.linear[k].misses, from.linear[k].delayed
 	}
 	if p.kalman != nil {
 		p.belief = from.network.belief()

@@ -71,12 +71,14 @@ type scaling struct {
 }
 
 type linear struct {
-	Blocks  []block   `json:"blocks"`
-	Direct  []float64 `json:"direct"`
-	Drive   []float64 `json:"drive"`
-	NoiseSD float64   `json:"noise_sd"`
-	Memory  float64   `json:"memory"`
-	Settled float64   `json:"settled"`
+	Blocks      []block   `json:"blocks"`
+	Direct      []float64 `json:"direct"`
+	Drive       []float64 `json:"drive"`
+	Delayed     []float64 `json:"delayed,omitempty"`
+	Persistence float64   `json:"persistence,omitempty"`
+	NoiseSD     float64   `json:"noise_sd"`
+	Memory      float64   `json:"memory"`
+	Settled     float64   `json:"settled"`
 }
 
 type block struct {
@@ -168,6 +170,7 @@ type tuning struct {
 	Visited   box         `json:"visited,omitzero"`
 	Regions   []component `json:"regions,omitempty"`
 	PathNoise float64     `json:"path_noise,omitempty"`
+	Mute      bool        `json:"mute,omitempty"`
 }
 
 type fitSummary struct {

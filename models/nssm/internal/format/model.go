@@ -137,7 +137,7 @@ func (s scaling) unpack() series.Scaling {
 
 func packLinear(models []ssm.Linear) []linear {
 	return saved.Each(models, func(l ssm.Linear) linear {
-		return linear{saved.Each(l.Blocks, func(b ssm.Block) block { return block(b) }), l.Direct, l.Drive, l.NoiseSD, l.Memory, l.Settled}
+		return linear{saved.Each(l.Blocks, func(b ssm.Block) block { return block(b) }), l.Direct, l.Drive, l.Delayed, l.Persistence, l.NoiseSD, l.Memory, l.Settled}
 	})
 }
 
@@ -145,7 +145,7 @@ func unpackLinear(models []linear) []ssm.Linear {
 	return saved.Each(models, func(l linear) ssm.Linear {
 		return ssm.Linear{
 			Blocks: saved.Each(l.Blocks, func(b block) ssm.Block { return ssm.Block(b) }),
-			Direct: l.Direct, Drive: l.Drive, NoiseSD: l.NoiseSD, Memory: l.Memory, Settled: l.Settled,
+			Direct: l.Direct, Drive: l.Drive, Delayed: l.Delayed, Persistence: l.Persistence, NoiseSD: l.NoiseSD, Memory: l.Memory, Settled: l.Settled,
 		}
 	})
 }
@@ -161,7 +161,7 @@ func unpackMixture(components []component) mixture.Mixture {
 func packTuning(m *trained.Member) tuning {
 	s := m.Summary
 	return tuning{
-		Weight: m.Weight, Visited: box(m.Visited), Regions: packMixture(m.Regions), PathNoise: m.PathNoise,
+		Weight: m.Weight, Mute: m.Mute, Visited: box(m.Visited), Regions: packMixture(m.Regions), PathNoise: m.PathNoise,
 		Summary: fitSummary{s.Steps, terms(s.Terms), usage(s.States), usage(s.ObservationUnits), usage(s.DynamicsUnits)},
 	}
 }
@@ -169,7 +169,7 @@ func packTuning(m *trained.Member) tuning {
 func (t tuning) unpack(posterior *variational.Posterior) *trained.Member {
 	s := t.Summary
 	return &trained.Member{
-		Posterior: posterior, Weight: t.Weight, Visited: ssm.Box(t.Visited), Regions: unpackMixture(t.Regions), PathNoise: t.PathNoise,
+		Posterior: posterior, Weight: t.Weight, Mute: t.Mute, Visited: ssm.Box(t.Visited), Regions: unpackMixture(t.Regions), PathNoise: t.PathNoise,
 		Summary: variational.Summary{
 			Steps: s.Steps, Terms: variational.Terms(s.Terms), States: variational.Usage(s.States),
 			ObservationUnits: variational.Usage(s.ObservationUnits), DynamicsUnits: variational.Usage(s.DynamicsUnits),

@@ -3,10 +3,8 @@ package search
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/models/internal/ssm"
@@ -72,16 +70,16 @@ func (t *task) calibrate(trial *Trial) (f *finalist, err error) {
 	}
 	// Errors of one step need not add up as a random walk does, so paths may do better with less noise than the filter.
 	v, m := t.validation, t.model.Describe(f.member)
-	sources := v.sources(m)
-	f.forecasts = v.forecastFrom(m, sources)
+	sources := v.Sources(m)
+	f.forecasts = v.ForecastFrom(m, sources)
 	if less := 1 / f.calibration.process; less < 1 {
 		for _, m.Network.PathNoise = range []float64{math.Sqrt(less), less} {
-			if out := v.forecastFrom(m, sources); v.rmse(out.mean) < pathGain*v.rmse(f.forecasts.mean) {
+			if out := v.ForecastFrom(m, sources); v.RMSE(out.Mean) < pathGain*v.RMSE(f.forecasts.Mean) {
 				f.member.PathNoise, f.calibration.pathNoise, f.forecasts = m.Network.PathNoise, m.Network.PathNoise, out
 			}
 		}
 	}
-	f.error = v.rmse(f.forecasts.mean)
+	f.error = v.RMSE(f.forecasts.Mean)
 	return f, nil
 }
 
@@ -91,7 +89,7 @@ func (t *task) fitNoise(s *Snapshot, best *calibration) {
 	system := t.model.Describe(&s.Member).Network
 	surprise := func(c calibration) float64 {
 		system.NoiseSD, system.ProcessSD = t.noiseOf(s.Posterior, c)
-		return t.filtered.surprise(&ssm.Member{Network: system})
+		return t.filtered.Surprise(&ssm.Member{Network: system})
 	}
 	lowest := surprise(*best)
 	for sweep, moved := 0, true; sweep < noiseSweeps && moved; sweep++ {
@@ -107,50 +105,4 @@ func (t *task) fitNoise(s *Snapshot, best *calibration) {
 			}
 		}
 	}
-}
-
-// surprise is a filter's total over a sample of the data.
-func (v *validation) surprise(s *ssm.Member) (total float64) {
-	f, next := s.NewFilter(), 0
-	n := min(len(v.origins), surpriseWindows*max(1, surpriseWindow/v.origins[0].sequence.Len()))
-	for i := range n {
-		o := v.origins[i*len(v.origins)/n]
-		from := max(o.sequence.From, o.at-ssm.OpeningSteps, next)
-		if from != next || from == o.sequence.From {
-			f.Reset()
-		}
-		for next = from; next < min(o.at+surpriseWindow, o.sequence.To); next++ {
-			if surprise := f.Step(v.X.Row(next), v.U.Row(next)); f.Observed() > settlingSteps {
-				total += surprise
-			}
-		}
-	}
-	if f.Err() != nil {
-		return math.Inf(1)
-	}
-	return total
-}
-
-// spread finds the factors that would have made 90% intervals cover 90% of the held-out values, pooling neighbouring
-// leads. Forecasts from nearby origins err alike, so where few are independent the factor stays near its prior.
-func (v *validation) spread(out forecasts) (s trained.Spread) {
-	const level, z = 0.9, 1.645
-	cells := len(v.origins) * v.X.Cols
-	for l, lead := range v.leads {
-		reach := min(l, pooledLeads)
-		var misses []float64
-		for i := (l - reach) * cells; i < min(l+reach+1, len(v.leads))*cells; i++ {
-			if miss := math.Abs(v.truth.Data[i]-out.mean.Data[i]) / math.Sqrt(out.variance.Data[i]); !math.IsNaN(miss) {
-				misses = append(misses, miss)
-			}
-		}
-		if len(misses) > 0 {
-			slices.Sort(misses)
-			found := min(max(stat.Quantile(level, stat.Empirical, misses, nil)/z, leastSpread), mostSpread)
-			independent := min(float64(v.held)/float64(lead), float64(len(misses)))
-			trust := independent / (independent + priorMisses)
-			s = append(s, trained.Knot{Lead: lead, Factor: math.Pow(found, trust) * math.Pow(priorSpread, 1-trust)})
-		}
-	}
-	return s
 }

@@ -71,6 +71,12 @@ func (t *task) designs(n int) []Design {
 		}
 		all = append(all, Design{Architecture: a, Start: window, Seed: random.Uint64()})
 	}
+	plain := slices.Clone(all)
+	for _, extra := range cubicRecipes {
+		if d, ok := t.cubicDesign(plain[extra.like]); ok && extra.place < n {
+			all = slices.Insert(all, extra.place, d)[:n]
+		}
+	}
 	for _, extra := range delayRecipes {
 		d, ok := t.delayDesign(min(extra.states, steps/stepsPerState, length/2), extra.form)
 		// Short data can cut two recipes to the same size.
@@ -83,6 +89,13 @@ func (t *task) designs(n int) []Design {
 		}
 	}
 	return all
+}
+
+// cubicDesign gives another design cubic dynamics, and a linear observation, which cannot magnify a state that strays.
+func (t *task) cubicDesign(d Design) (_ Design, ok bool) {
+	a := &d.Architecture
+	a.Rule, a.ObservationHidden, a.ObservationLinear, a.DynamicsLinear = layers.Cubic, 0, true, true
+	return d, a.Outputs <= mostCubicOutputs && t.model.Base == nil && !t.model.Scaling.Local() && !t.Plain && !t.Taylor && !t.NoLinear && t.Regimes == 0
 }
 
 // delayDesign starts from an autoregression with at most so many states, if they can hold two steps.

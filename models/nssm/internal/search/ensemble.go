@@ -6,10 +6,11 @@ import (
 	"slices"
 
 	"github.com/seawhip/seawhip/graph/gradcheck"
-	"github.com/seawhip/seawhip/internal/dense"
+	"github.com/seawhip/seawhip/layers"
 	"github.com/seawhip/seawhip/models/internal/fit"
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/ssm"
+	"github.com/seawhip/seawhip/models/nssm/internal/heldout"
 	"github.com/seawhip/seawhip/models/nssm/internal/structural"
 	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 )
@@ -50,7 +51,7 @@ type Candidate struct {
 // A finalist is a fit that may become a member, with its held-out forecasts.
 type finalist struct {
 	member    *trained.Member
-	forecasts forecasts
+	forecasts heldout.Forecasts
 	error     float64
 	cost      float64
 	curve     []float64
@@ -65,8 +66,8 @@ type finalist struct {
 
 // validated gives a finalist its forecasts.
 func (t *task) validated(f *finalist) *finalist {
-	f.forecasts = t.validation.forecast(t.model.Describe(f.member))
-	f.error = t.validation.rmse(f.forecasts.mean)
+	f.forecasts = t.validation.Forecast(t.model.Describe(f.member))
+	f.error = t.validation.RMSE(f.forecasts.Mean)
 	return f
 }
 
@@ -93,18 +94,20 @@ func (s *Search) finalists(trials []Trial, most int) ([]*finalist, error) {
 	return append(list, networks...), err
 }
 
+func forecastsOf(list []*finalist) (all []heldout.Forecasts) {
+	for _, f := range list {
+		all = append(all, f.forecasts)
+	}
+	return all
+}
+
 // average gives the forecasts of the mixture of the finalists.
-func (v *validation) average(list []*finalist) forecasts {
-	out := forecasts{v.table(), v.table()}
+func average(v *heldout.Validation, list []*finalist) heldout.Forecasts {
+	var weights []float64
 	for _, f := range list {
-		dense.AddScaled(out.mean.Data, f.member.Weight, f.forecasts.mean.Data)
+		weights = append(weights, f.member.Weight)
 	}
-	for _, f := range list {
-		for i, mean := range f.forecasts.mean.Data {
-			out.variance.Data[i] += f.member.Weight * (f.forecasts.variance.Data[i] + square(mean-out.mean.Data[i]))
-		}
-	}
-	return out
+	return v.Average(forecastsOf(list), weights)
 }
 
 // assemble makes a model of the linear fits and of at most so many trials, and returns its members too.
@@ -114,27 +117,27 @@ func (s *Search) assemble(trials []Trial, networks int, status fit.Status) (*Out
 	if err != nil {
 		return nil, nil, err
 	}
-	chosen, m := t.weigh(all, s.plan.fits), t.model
+	chosen, m := t.mute(all, t.weigh(all, s.plan.fits), s.plan.fits), t.model
 	for _, f := range chosen {
 		m.Members = append(m.Members, f.member)
 	}
-	out := v.average(chosen)
+	out := average(v, chosen)
 	if !t.Plain {
-		m.Spread = v.spread(out)
-		m.Scaling.TowardsMedian = v.towardsMedian(out, m.Spread, &m.Scaling)
+		m.Spread = v.Spread(out)
+		m.Scaling.TowardsMedian = v.TowardsMedian(out, m.Spread, &m.Scaling)
 	}
 	if m.LongRun, err = s.longRun(); err != nil {
 		return nil, nil, err
 	}
 	r := Report{
-		Status: status, Iterations: len(chosen[0].curve), Cost: chosen[0].cost, Horizon: v.horizon(), HeldOut: v.held,
-		Error: v.rmse(out.mean), MeanError: v.meanError(t.standard), NaiveError: v.naiveError(1), Candidates: candidates(trials, all, chosen),
+		Status: status, Iterations: len(chosen[0].curve), Cost: chosen[0].cost, Horizon: v.Horizon(), HeldOut: v.Values,
+		Error: v.RMSE(out.Mean), MeanError: v.MeanError(t.standard), NaiveError: v.NaiveError(1), Candidates: candidates(trials, all, chosen),
 	}
-	r.Season, r.SeasonalNaiveError = v.seasonalError()
+	r.Season, r.SeasonalNaiveError = v.SeasonalError()
 	if r.LinearError, err = s.linearError(); err != nil {
 		return nil, nil, err
 	}
-	r.Notes = append(r.verdict(), t.describeChannels(&m)...)
+	r.Notes = append(r.verdict(t.fixesForm()), t.describeChannels(&m)...)
 	return &Outcome{Model: &m, Report: r, Curve: chosen[0].curve, Wild: t.wild}, chosen, m.Check()
 }
 
@@ -149,7 +152,9 @@ func candidates(trials []Trial, finalists, chosen []*finalist) (all []Candidate)
 		one := Candidate{Kind: trained.KindNames.Of(f.member.Kind), Form: f.member.Form, Linear: true, Iterations: len(f.curve), Cost: f.cost, Error: f.error}
 		if one.States = ssm.Parts * len(f.member.Linear); f.member.Posterior != nil {
 			a := f.member.Posterior.Architecture
-			one.States, one.Hidden, one.Linear = a.States, a.DynamicsHidden, a.DynamicsLinear
+			if one.States, one.Hidden, one.Linear = a.States, a.DynamicsHidden, a.DynamicsLinear; a.Rule == layers.Cubic {
+				one.Form = a.Rule.String()
+			}
 		}
 		if f.trial != nil {
 			one.Iterations = f.trial.Best.Iterations

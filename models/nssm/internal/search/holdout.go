@@ -74,7 +74,7 @@ func withoutLeadingGaps(data series.Series) (_ series.Series, kept []int) {
 func differ(data series.Series) (bool, error) {
 	votes := 0
 	for k := range data.X.Cols {
-		rest, err := unexplained(data, k)
+		rest, err := data.Unexplained(k)
 		if err != nil {
 			return false, err
 		}

@@ -7,13 +7,11 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/ssm"
 	"github.com/seawhip/seawhip/models/internal/tabular"
-	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 )
 
 // askedLogs returns the scales that the user has asked for, or nil.
@@ -91,54 +89,31 @@ type scaleLoss struct{ surprise, error float64 }
 func (t *task) scaleLosses(m *ssm.Member) []scaleLoss {
 	v, active := t.validation, t.model.Scaling.Active
 	losses, row, sds := make([]scaleLoss, len(active)), make([]float64, t.channels.Outputs), make([]float64, t.channels.Outputs)
-	out, f := v.forecast(m), m.NewFilter()
+	out, f := v.Forecast(m), m.NewFilter()
 	for i, rows := range t.raw.Spans() {
 		own := t.raw.Part(rows)
 		scaling := t.model.Scaling.For(own.X.Span(0, t.holdout[i]))
 		f.Reset()
 		for step := rows.From; step < rows.To; step++ {
-			if f.Step(v.X.Row(step), v.U.Row(step)); step-rows.From >= min(v.longestSeason()+settlingSteps, rows.Len()/2) {
+			if f.Step(v.X.Row(step), v.U.Row(step)); step-rows.From >= min(v.LongestSeason()+heldOutPolicy.SettlingSteps, rows.Len()/2) {
 				scaling.RestoreShares(row, f.Shares(), t.raw.X.Row(step))
 				for j, k := range active {
 					losses[j].surprise += row[k] - max(f.Shares()[j]-gate*gate/2, 0) // a wild value counts as one at the gate
 				}
 			}
 		}
-		for cell := range out.mean.Rows {
-			o, lead := v.origins[cell%len(v.origins)], v.leads[cell/len(v.origins)]
-			if o.sequence != rows || o.at+lead >= rows.To {
+		for cell := range out.Mean.Rows {
+			target, sequence := v.Target(cell)
+			if sequence != rows || target >= rows.To {
 				continue
 			}
-			scaling.RestoreMoments(row, sds, out.mean.Row(cell), out.variance.Row(cell))
+			scaling.RestoreMoments(row, sds, out.Mean.Row(cell), out.Variance.Row(cell))
 			for j, k := range active {
-				if x := t.raw.X.At(o.at+lead, k); !math.IsNaN(x) {
+				if x := t.raw.X.At(target, k); !math.IsNaN(x) {
 					losses[j].error += math.Abs(x-row[k]) / cmp.Or(stat.Mean(series.Present(own.X, k), nil), 1)
 				}
 			}
 		}
 	}
 	return losses
-}
-
-// towardsMedian finds where the held-out means of the outputs on a log scale lay. A log-normal's mean rests on its far
-// upper tail, which real errors often lack: it is then much too high.
-func (v *validation) towardsMedian(out forecasts, spread trained.Spread, s *series.Scaling) (shares []float64) {
-	for i, k := range s.Active {
-		if s.Log == nil || !s.Log[k].On() {
-			continue
-		}
-		losses, scale := make([]float64, medianSteps+1), s.Scale[k]
-		for cell := range v.truth.Rows {
-			x, mean := v.truth.At(cell, i), out.mean.At(cell, i)
-			variance := out.variance.At(cell, i) * square(scale*spread.At(v.leads[cell/len(v.origins)]))
-			for step := 0; step <= medianSteps && !math.IsNaN(x); step++ {
-				losses[step] += square(math.Exp(scale*x) - math.Exp(scale*mean+(1-float64(step)/medianSteps)*variance/2))
-			}
-		}
-		if shares == nil {
-			shares = make([]float64, len(s.Scale))
-		}
-		shares[k] = float64(floats.MinIdx(losses)) / medianSteps
-	}
-	return shares
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 	"github.com/seawhip/seawhip/models/nssm/internal/trained"
@@ -58,12 +57,12 @@ func (t *task) describeChannels(m *trained.Model) (notes []string) {
 }
 
 // verdict says so if the model does not clearly beat a baseline.
-func (r *Report) verdict() []string {
+func (r *Report) verdict(fixedForm bool) []string {
 	switch {
 	case r.Error > clearlyBetter*r.MeanError:
 		return []string{"The model forecasts no better than the mean. It may still denoise and fill short gaps."}
-	case r.LinearError > 0 && r.Error > clearlyWorse*r.LinearError:
-		return []string{"The model forecasts worse than a linear autoregression, as it may where settings fix its form."}
+	case fixedForm && r.LinearError > 0 && r.Error > clearlyWorse*r.LinearError:
+		return []string{"The model forecasts worse than a linear autoregression, which the settings keep out of its average."}
 	case r.Error > clearlyBetter*r.NaiveError:
 		return []string{"The model forecasts no better than the last value. Nothing does, if the series is a random walk."}
 	case r.Season > 0 && r.Error > clearlyBetter*r.SeasonalNaiveError:
@@ -77,11 +76,11 @@ func (t *task) setback(after float64) []string {
 	if t.From == nil {
 		return nil
 	}
-	mean := t.validation.table()
-	for _, m := range t.From.Ensemble() {
-		dense.AddScaled(mean.Data, m.Weight, t.validation.forecast(m).mean.Data)
+	var earlier []*finalist
+	for _, m := range t.From.Members {
+		earlier = append(earlier, &finalist{member: m, forecasts: t.validation.Forecast(t.From.Describe(m))})
 	}
-	if before := t.validation.rmse(mean); after > clearlyWorse*before {
+	if before := t.validation.RMSE(average(t.validation, earlier).Mean); after > clearlyWorse*before {
 		return []string{fmt.Sprintf("Before this training the model forecast these data better, with an error of %.3f. Keep that model, or train for longer.", before)}
 	}
 	return nil

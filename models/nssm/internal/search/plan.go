@@ -58,6 +58,8 @@ func (t *task) newPlan() plan {
 	afforded, longest := budget(effort, tabular.CountPresent(t.all.X.Data)+len(t.all.U.Data))
 	if t.model.Scaling.Local() {
 		afforded, longest = afforded/panelShare, longest/panelShare
+	} else if t.model.Base != nil {
+		afforded, longest = afforded/restShare, longest/restShare
 	}
 	p.restart, p.sideBySide = min(max(int(restartEffort/effort), leastRestart), mostRestart), sharedCells/(steps*first.States)
 	useful := min(max(iterationsPerState*first.States, usualIterations), mostIterations)
@@ -103,8 +105,7 @@ func (p *plan) schedule(t *task, n int) {
 		if n < shortestStaged && stage.end < 1 {
 			continue
 		}
-		// Even numbers keep two cores busy.
-		fits := min(max(2*int(math.Round(stage.running*float64(len(p.designs))/2)), 2), len(p.designs))
+		fits := min(max(int(math.Round(stage.running*float64(len(p.designs)))), leastRunning), len(p.designs))
 		if done == 0 || t.From != nil || t.Regimes > 0 && stage.end <= switchingHeat {
 			fits = len(p.designs)
 		}

@@ -2,15 +2,17 @@ package search
 
 import (
 	"github.com/seawhip/seawhip/models/internal/cdhmm"
+	"github.com/seawhip/seawhip/models/nssm/internal/heldout"
 	"github.com/seawhip/seawhip/models/nssm/internal/start"
 	"github.com/seawhip/seawhip/models/nssm/internal/structural"
+	"github.com/seawhip/seawhip/models/nssm/internal/trend"
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
 )
 
 // Every constant by which the NSSM's defaults are chosen. Noise levels and errors are in standard units.
 
 // Version goes up with any change here or to the search, after which older checkpoints open only as models.
-const Version = 4
+const Version = 5
 
 // The data.
 const (
@@ -35,7 +37,6 @@ const (
 	// A logarithm is tried if the largest value is leastLogRange times the smallest. It is kept if it makes the
 	// steps likelier, and has at most logTolerance times the held-out error, which is the noisier evidence.
 	leastLogRange, logTolerance = 1.3, 1.1
-	medianSteps                 = 4 // between a log-normal's mean and its median; held-out values can tell no more apart
 )
 
 // structuralForms are tried in this order. The first fewestForms cover the others, and serve where fits are dear;
@@ -57,7 +58,8 @@ const (
 
 var structuralPolicy = structural.Policy{
 	LeastCycles: 2, LeastFoundCycles: 2.5, LongestFound: 1000, LeastCorrelation: 0.15,
-	MostTestedRows: 50_000, MostSearchedRows: 8192, // which bound the time
+	LeastSearchedRows: 30,                             // in fewer, chance makes cycles as clear as real ones
+	MostTestedRows:    50_000, MostSearchedRows: 8192, // which bound the time
 	Neighbours: 8, // few enough that the spectrum is level across them
 	// A season that is searched for has been picked from many, and must stand out further.
 	CalendarLevel: 0.02, FoundLevel: 1e-3, TestedHarmonics: 12,
@@ -71,7 +73,7 @@ var structuralPolicy = structural.Policy{
 	Slope: structural.Prior{Median: 0.05, LogSD: 1.5}, SlopeStart: structural.Prior{Median: 0.3, LogSD: 1.5},
 	Season:       structural.Prior{Median: 0.05, LogSD: 1.5},
 	LeastDamping: 0.8, MostDamping: 0.995,
-	Effect:     3,
+	Effect: 3, Delay: structural.Prior{Median: 10, LogSD: 1},
 	LeastNoise: 1e-4, LevelStart: 10, // their ratio costs a filter ten of its sixteen digits
 	Memory: 50, Settled: 3,
 }
@@ -84,14 +86,14 @@ const (
 )
 
 // Trends under networks that have no base.
-const (
-	leastForTrend = 24 // values in a sequence; fewer say nothing of a trend
-	// The inputs must leave trendVariance of an output, and straight lines at most trendResidual of that.
-	// The last third must then be predicted with at most trendGain of the latest level's squared error.
-	trendVariance, trendResidual, trendGain = 0.2, 0.6, 0.8
-	leastAboutTrend                         = 1e-3 // of an output's spread, which keeps an exact line finite
-	levelSD                                 = 10   // so wide that a new sequence may start anywhere
-)
+var trendPolicy = trend.Policy{
+	LeastValues: 24, // in a sequence; fewer say nothing of a trend
+	// The inputs must leave Variance of an output, and straight lines at most Residual of that.
+	// The last third must then be predicted with at most Gain of the latest level's squared error.
+	Variance: 0.2, Residual: 0.6, Gain: 0.8,
+	LeastRest: 1e-3, // of an output's spread, which keeps an exact line finite
+	LevelSD:   10,   // so wide that a new sequence may start anywhere
+}
 
 // The start of a fit.
 var startPolicy = start.Policy{
@@ -148,6 +150,12 @@ var recipes = []struct {
 	{hiddenOnly, 1, true, true},
 }
 
+// cubicRecipes are like some of those, but with cubic units. Many physical laws are polynomials, and tanh units level off
+// beyond the data. They take these places in the order, if the outputs are few enough for a linear observation.
+var cubicRecipes = []struct{ place, like int }{{3, 0}, {8, 3}}
+
+const mostCubicOutputs = 3
+
 // delayRecipes start as autoregressions. They take these places in the order, if the channels are few enough.
 var delayRecipes = []struct {
 	place, states int
@@ -163,7 +171,8 @@ const (
 	// With fewer steps than leastForNetworks, a network is trained only on request.
 	shortValues, shortBudget, shortGrowth, leastForNetworks = 120, 0.8, 1.6, 40
 	// Sequences with scales of their own are not runs of one system, and share less for a network to learn.
-	panelShare = 4
+	// What a structural model leaves is mostly noise.
+	panelShare, restShare = 4, 2
 	// One fit may take 1/longestFit of that, and less by fitShrinkage as the data grow.
 	longestFit, fitShrinkage = 2.4, 0.35
 	// Dynamics take leastIterations to appear at all, and gain little after iterationsPerState, within the other two.
@@ -172,6 +181,8 @@ const (
 	// so there is one trial at most for every iterationsPerTrial.
 	meanRun, iterationsPerTrial = 0.55, 50
 	leastTrials, mostTrials     = 4, 16
+	// A fit takes more threads as others finish, if it has this much work left.
+	worthMoreThreads = 0.25
 	// A quick run has a share of the budget.
 	quickShare, mostQuickIterations = 6, 1500
 	// L-BFGS restarts, and a trial can be saved, after about restartEffort; more often would lose its curvature.
@@ -194,6 +205,8 @@ const (
 	openingIterations, priorsHeld, weightsHeld = 20, 100, 50
 	shortestStaged                             = 100 // iterations; a shorter run has not settled enough to be judged on the way
 	longestStep                                = 2   // in any coordinate, most of which are logarithms
+	stepsAhead                                 = 32  // longer runs gained little, and diverge more easily
+	leastRunning                               = 2   // trials, since the one that leads a round often loses the next
 	linearShare                                = 3   // linear fits learn soonest, so they take one place in so many at most
 )
 
@@ -216,16 +229,33 @@ var stages = []struct {
 }
 
 // Validation.
+var heldOutPolicy = heldout.Policy{
+	MostOrigins: 96, MostLeads: 16, // enough to rank fits, at a small share of their training
+	MostPanelOrigins: 512, // one for each sequence, whose errors differ widely
+	LeadSpacing:      1.5, // the power that puts leads closer together near the origin
+	PathsPerOrigin:   16,
+	RunUp:            48, TrendRunUp: 512, SeasonsOfRunUp: 6, // after which a filter has forgotten where it began
+	// The filter's surprise is measured on so many windows, without the steps in which it finds its feet.
+	SurpriseWindows: 8, SurpriseWindow: 128, SettlingSteps: 3,
+
+	// The held-out errors count as StackingTrust · n^¼ independent ones at most, for n values:
+	// the future differs from the end of the past however long that is.
+	StackingTrust: 1.5,
+	Outclassed:    2, // nats behind the best fit, by that count
+
+	// No fit counts the doubt about its own form, so with no evidence intervals are widened by PriorSpread.
+	// That prior is worth PriorMisses independent errors.
+	PriorSpread: 1.15, PriorMisses: 10,
+	LeastSpread: 0.85, MostSpread: 5, // a fit that was too vague on the held-out steps may be less so once it has learned them
+	PooledLeads:  2,  // on each side
+	MedianSteps:  4,  // between a log-normal's mean and its median; held-out values can tell no more apart
+	MedianValues: 50, // held out, at which they and the median have an equal say
+}
+
 const (
-	mostOrigins, mostLeads = 96, 16 // enough to rank fits, at a small share of their training
-	mostPanelOrigins       = 512    // one for each sequence, whose errors differ widely
-	seasonsOfRunUp         = 6
-	leadSpacing            = 1.5 // the power that puts leads closer together near the origin
-	pathsPerOrigin         = 16
 	// The horizon is half a typical sequence, up to mostHorizon. Without inputs a system is predictable only for a few
 	// times its memory, though drift shows only after leastHorizon.
 	mostHorizon, leastHorizon, horizonMemories = 256, 64, 8
-	runUp, trendRunUp                          = 48, 512 // steps after which a filter has forgotten where it began
 	// The model must have this share of a baseline's error to count as better, as the held-out steps also chose it.
 	clearlyBetter = 0.97
 	clearlyWorse  = 1.1 // than before further training
@@ -234,11 +264,8 @@ const (
 // The members.
 const (
 	usualMembers, usualNetworks = 8, 6
-	// The held-out errors count as stackingTrust · n^¼ independent ones at most, for n values:
-	// the future differs from the end of the past however long that is.
-	stackingTrust = 1.5
-	outclassed    = 2    // nats behind the best fit, by that count
-	leastWeight   = 0.03 // a lighter member only costs time
+	muteSurprise                = 1    // nats a step behind the best fit
+	leastWeight                 = 0.03 // a lighter member only costs time
 	// A network or an autoregression has half a structural fit's prior weight at this many values.
 	flexibleValues = 200
 	// A fit's start is one of mostRegions Gaussians, each of pointsInRegion states at least, from a sample of regionPoints.
@@ -249,14 +276,7 @@ const (
 const (
 	// Each noise level is multiplied or divided by noiseStep, up to mostNoiseSteps times in each of noiseSweeps.
 	noiseStep, mostNoiseSteps, noiseSweeps = 1.5, 8, 2
-	// The filter's surprise is measured on so many windows, without the steps in which it finds its feet.
-	surpriseWindows, surpriseWindow, settlingSteps = 8, 128, 3
-	pathGain                                       = 0.98 // of the error, for which paths get less process noise than the filter
-	// No fit counts the doubt about its own form, so with no evidence intervals are widened by priorSpread.
-	// That prior is worth priorMisses independent errors.
-	priorSpread, priorMisses = 1.15, 10
-	leastSpread, mostSpread  = 0.85, 5 // a fit that was too vague on the held-out steps may be less so once it has learned them
-	pooledLeads              = 2       // on each side
+	pathGain                               = 0.98 // of the error, for which paths get less process noise than the filter
 )
 
 // The long-run distribution.

@@ -46,9 +46,11 @@ func (s *Search) refit(ctx context.Context, outcome *Outcome, chosen []*finalist
 		}
 	}
 	cores := s.run.Cores.AtMost(s.plan.sideBySide)
+	crew := newCrew(cores, len(networks))
 	refitted, err := fit.Map(ctx, cores, len(networks), func(ctx context.Context, j int) (*trained.Member, error) {
+		defer crew.unfinished.Add(-1)
 		f := chosen[networks[j]]
-		snapshot, err := s.trainOnAll(ctx, t, f, cores.Threads(len(networks)))
+		snapshot, err := s.trainOnAll(ctx, t, f, crew)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +63,7 @@ func (s *Search) refit(ctx context.Context, outcome *Outcome, chosen []*finalist
 		members[i], costs[i] = refitted[j], refitted[j].Summary.Terms.Total()
 	}
 	for i, m := range members {
-		m.Weight = chosen[i].member.Weight
+		m.Weight, m.Mute = chosen[i].member.Weight, chosen[i].member.Mute
 	}
 	outcome.Model.Members, outcome.Report.Cost, outcome.Report.Iterations, outcome.Curve = members, costs[0], len(curves[0]), curves[0]
 	return outcome.Model.Check()
@@ -69,8 +71,8 @@ func (s *Search) refit(ctx context.Context, outcome *Outcome, chosen []*finalist
 
 // trainOnAll carries a network on from its best snapshot. Nothing is left to judge it on, but a fit whose forecasts
 // within the data have got clearly worse is kept as it was.
-func (s *Search) trainOnAll(ctx context.Context, t *task, f *finalist, threads int) (*Snapshot, error) {
-	before, r := f.trial.Best, trainer{task: t, threads: threads}
+func (s *Search) trainOnAll(ctx context.Context, t *task, f *finalist, crew *crew) (*Snapshot, error) {
+	before, r := f.trial.Best, trainer{task: t, crew: crew}
 	until := before.Iterations
 	var err error
 	if f.trial.from == nil && until <= openingIterations {
@@ -78,13 +80,17 @@ func (s *Search) trainOnAll(ctx context.Context, t *task, f *finalist, threads i
 		r.phases = s.plan.phases
 		r.trial, err = t.begin(f.trial.Design)
 	} else {
-		last := s.plan.phases.at(max(before.Iterations-1, 0))
+		last := s.plan.phases.at(max(before.Iterations-1, 0)).forError(before)
 		if last.hold == variational.AllGroups { // more training was best as it began
 			last.hold = 0
 		}
 		until = max(int(f.member.Weight*float64(s.plan.refit)), min(s.plan.refit, 2*weightsHeld))
 		settling := min(weightsHeld, until/2)
 		r.phases = phases{{to: settling, hold: variational.AllGroups, floor: last.floor}, {from: settling, to: math.MaxInt, hold: last.hold, floor: last.floor}}
+		if last.ahead > 0 { // Its states settle afterwards too, or the cost that is reported would mean nothing.
+			r.phases[1].to, r.phases[1].ahead = until, last.ahead
+			r.phases, until = append(r.phases, phase{from: until, to: math.MaxInt, hold: variational.AllGroups, floor: last.floor}), until+settling
+		}
 		r.trial, err = t.resume(f.trial.Design, before.Posterior, f.member)
 	}
 	for err == nil && r.trial.Iterations < until {
@@ -97,7 +103,7 @@ func (s *Search) trainOnAll(ctx context.Context, t *task, f *finalist, threads i
 	if err != nil {
 		return nil, err
 	}
-	if after.Error > clearlyWorse*t.validation.rmse(t.validation.forecast(t.model.Describe(&before.Member)).mean) {
+	if after.Error > clearlyWorse*t.validation.RMSE(t.validation.Forecast(t.model.Describe(&before.Member)).Mean) {
 		return before, nil
 	}
 	return after, nil

@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/seawhip/seawhip/models/internal/regimes"
+	"github.com/seawhip/seawhip/models/nssm/internal/heldout"
 )
 
 // demerit ranks the snapshots of a search. Nothing foretells a change of regime, so forecasts hardly tell a switching fit
 // that has the regimes right from one that has not, and its cost does. More training must answer to the forecasts.
 func (t *task) demerit(validationError, cost float64) float64 {
-	if t.Regimes > 0 && t.From == nil && validationError < failed {
+	if t.Regimes > 0 && t.From == nil && validationError < heldout.Failed {
 		return cost
 	}
 	return validationError

@@ -33,7 +33,7 @@ func (s *Search) Restore(state State) error {
 			return fmt.Errorf("fit %d of its search: %w", i+1, err)
 		}
 		if trial.Posterior != nil {
-			trial.Posterior.NoiseFloor = s.plan.phases.at(max(trial.Iterations-1, 0)).floor
+			trial.Posterior.NoiseFloor = s.plan.phases.at(max(trial.Iterations-1, 0)).forError(trial.Best).floor
 		}
 	}
 	s.state = state

@@ -117,7 +117,7 @@ func (s *Search) prepare(ctx context.Context) (err error) {
 		}
 		f, err := t.bestAutoregression()
 		if f == nil {
-			return t.validation.naiveError(1), err // which is one too
+			return t.validation.NaiveError(1), err // which is one too
 		}
 		return f.error, err
 	})
@@ -149,11 +149,16 @@ func (s *Search) open(ctx context.Context) (_ *gradcheck.Report, err error) {
 func (s *Search) rounds(ctx context.Context) error {
 	cores := s.run.Cores.AtMost(s.plan.sideBySide)
 	for s.state.Round < len(s.plan.rounds) {
-		running := s.state.Running
+		running := slices.Clone(s.state.Running)
+		slices.SortStableFunc(running, func(i, j int) int { return cmp.Compare(s.effortOf(j), s.effortOf(i)) }) // so that none is left to start last
+		crew := newCrew(cores, len(running))
 		err := fit.Deal(ctx, cores, len(running), func(ctx context.Context, i int) (standing, error) {
-			err := s.train(ctx, running[i], cores.Threads(len(running)))
+			err := s.train(ctx, running[i], crew)
 			return s.standingOf(running[i]), err
-		}, func(i int, now standing) { s.adopt(running[i], now) })
+		}, func(i int, now standing) {
+			crew.unfinished.Add(-1)
+			s.adopt(running[i], now)
+		})
 		if err != nil {
 			return err
 		}
@@ -162,10 +167,14 @@ func (s *Search) rounds(ctx context.Context) error {
 	return nil
 }
 
+func (s *Search) effortOf(i int) float64 {
+	return effort(s.state.Trials[i].Architecture, s.task.level.X.Rows)
+}
+
 // train takes trial i to the end of the round, and judges it.
-func (s *Search) train(ctx context.Context, i, threads int) (err error) {
+func (s *Search) train(ctx context.Context, i int, crew *crew) (err error) {
 	t, until := s.task, s.plan.rounds[s.state.Round].iterations
-	r := trainer{task: t, phases: s.plan.phases, trial: s.state.Trials[i], threads: threads}
+	r := trainer{task: t, phases: s.plan.phases, trial: s.state.Trials[i], crew: crew}
 	switch {
 	case r.trial.Judged == until:
 		return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/internal/ssm"
 	"github.com/seawhip/seawhip/models/internal/tabular"
+	"github.com/seawhip/seawhip/models/nssm/internal/heldout"
 	"github.com/seawhip/seawhip/models/nssm/internal/start"
 	"github.com/seawhip/seawhip/models/nssm/internal/structural"
 	"github.com/seawhip/seawhip/models/nssm/internal/trained"
@@ -55,15 +56,15 @@ type task struct {
 
 	// all is the data in standard units, and standard the part that fits learn from.
 	all, standard series.Series
-	validation    *validation
+	validation    *heldout.Validation
 	seasons       []structural.Seasons // of each active output
 	named         bool                 // the seasons are the user's or the calendar's
 
 	// These serve the networks. level is what they learn: standard without its trends, or what the base leaves of it.
 	level      series.Series
 	sketch     *start.Sketch
-	filtered   *validation // on what their filters see
-	knownNoise []float64   // of the active outputs, in standard units
+	filtered   *heldout.Validation // on what their filters see
+	knownNoise []float64           // of the active outputs, in standard units
 }
 
 func newTask(raw series.Series, channels series.Channels, settings Settings) (*task, error) {
@@ -134,7 +135,7 @@ func (t *task) standardise() error {
 	}
 	t.standard = t.holdout.training(t.all)
 	t.findSeasons()
-	if t.validation = newValidation(t.all, t.holdout.heldOut(t.all), cmp.Or(t.Horizon, t.usualHorizon()), t.model.Seasons); len(t.validation.origins) == 0 {
+	if t.validation = heldout.New(t.all, t.holdout.heldOut(t.all), cmp.Or(t.Horizon, t.usualHorizon()), t.model.Seasons, &heldOutPolicy); t.validation.Values == 0 {
 		return errors.New("no sequence has values after its first steps, so there is nothing to predict")
 	}
 	return nil
@@ -146,7 +147,7 @@ func (t *task) settleTrend() (err error) {
 	case t.From != nil:
 		m.Trend = t.From.Trend
 	case !t.Plain && !t.named && !m.Scaling.Local():
-		if m.Trend, err = findTrend(t.all, &m.Scaling); m.Trend != nil {
+		if m.Trend, err = trendPolicy.Find(t.all, &m.Scaling); m.Trend != nil {
 			err = errors.Join(t.standardise(), t.scaleNoise())
 		}
 	}
@@ -156,7 +157,7 @@ func (t *task) settleTrend() (err error) {
 // readyNetworks prepares what the networks learn from, once the base is settled.
 func (t *task) readyNetworks() (err error) {
 	t.filtered = t.validation
-	if t.level, err = withoutTrend(t.standard, t.model.Trend); t.model.Base != nil {
+	if t.level, err = trendPolicy.Remove(t.standard, t.model.Trend); t.model.Base != nil {
 		seen := *t.validation
 		t.level, seen.Series = t.rest(t.standard), t.rest(t.all)
 		t.filtered = &seen
@@ -183,7 +184,7 @@ func (t *task) rest(data series.Series) series.Series {
 // onAllData returns the task of the chosen fits, which are judged within the data.
 func (t *task) onAllData() *task {
 	whole := *t
-	whole.standard, whole.validation = t.all, newValidation(t.all, t.all.Spans(), t.validation.horizon(), t.model.Seasons)
+	whole.standard, whole.validation = t.all, heldout.New(t.all, t.all.Spans(), t.validation.Horizon(), t.model.Seasons, &heldOutPolicy)
 	return &whole
 }
 

@@ -32,6 +32,11 @@ type Trial struct {
 	States    *layers.MarkovChain
 }
 
+func (t *Trial) stateMeans() dense.Matrix {
+	means := t.States.Mean.Value().Data()
+	return dense.View(means, len(means)/t.Architecture.States, t.Architecture.States)
+}
+
 // A Snapshot is a trial at one moment, without its states: a possible member of the model.
 type Snapshot struct {
 	trained.Member
@@ -103,7 +108,7 @@ func (t *task) snapshot(trial *Trial) (*Snapshot, error) {
 		return nil, err
 	}
 	n := trial.Posterior.States
-	means := dense.View(trial.States.Mean.Value().Data(), t.level.X.Rows, n)
+	means := trial.stateMeans()
 	doubt := make([]float64, n)
 	for i, v := range trial.States.Variances() {
 		doubt[i%n] += v / float64(means.Rows)
@@ -119,6 +124,6 @@ func (t *task) snapshot(trial *Trial) (*Snapshot, error) {
 		Posterior: trial.Posterior.Clone(), Weight: 1, Summary: summary, Visited: visited, PathNoise: 1,
 		Regions: mixture.Fit(mixture.Thinned(means, regionPoints), min(mostRegions, means.Rows/pointsInRegion), doubt),
 	}}
-	s.Error = t.validation.rmse(t.validation.forecast(t.model.Describe(&s.Member)).mean)
+	s.Error = t.validation.RMSE(t.validation.Forecast(t.model.Describe(&s.Member)).Mean)
 	return s, nil
 }

@@ -7,101 +7,18 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/seawhip/seawhip/internal/dense"
-	"github.com/seawhip/seawhip/internal/regression"
 	"github.com/seawhip/seawhip/models/internal/tabular"
+	"github.com/seawhip/seawhip/models/nssm/internal/heldout"
 	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 )
-
-// stack returns the weights under which the finalists' average has the lowest held-out error, held near a prior by their
-// relative entropy. Each lead counts by its relative error, so that the far ones, where all fits err alike, do not drown the
-// near ones. The more independent errors a lead has, the further it may move the weights.
-func (v *validation) stack(list []*finalist, prior []float64) []float64 {
-	n, cells := len(list), len(v.origins)*v.X.Cols
-	// For each lead, the products of the finalists' errors, and the number of its values.
-	products, counts := make([]dense.Matrix, len(v.leads)), make([]float64, len(v.leads))
-	evidence := make([]float64, len(v.leads))
-	for l := range v.leads {
-		r := regression.New(n, 0)
-		for i := l * cells; i < (l+1)*cells; i++ {
-			if x := v.truth.Data[i]; !math.IsNaN(x) {
-				misses, _ := r.Next()
-				for j, f := range list {
-					misses[j] = x - f.forecasts.mean.Data[i]
-				}
-			}
-		}
-		products[l], counts[l] = r.Moments(), float64(r.Rows())
-		evidence[l] = counts[l] * min(v.independent(list, l, counts[l]), stackingTrust*math.Pow(float64(v.held), 0.25))
-	}
-	floats.Scale(1/floats.Sum(counts), evidence)
-	prior = withoutOutclassed(prior, products, evidence)
-
-	// Each sweep moves the log weights a little towards log prior − the loss's gradient, which is where the two balance.
-	const sweeps, rate, steepest = 2000, 0.01, 50
-	logs, weights, slope, pull := make([]float64, n), slices.Clone(prior), make([]float64, n), make([]float64, n)
-	floats.Scale(1/floats.Sum(weights), weights)
-	for range sweeps {
-		clear(slope)
-		for l, product := range products {
-			product.Apply(pull, weights)
-			if loss := dense.Dot(weights, pull); loss > 0 {
-				dense.AddScaled(slope, evidence[l]/loss, pull)
-			}
-		}
-		for j := range logs {
-			logs[j] -= rate * (logs[j] + min(max(slope[j], -steepest), steepest))
-			weights[j] = prior[j] * math.Exp(logs[j])
-		}
-		floats.Scale(1/floats.Sum(weights), weights)
-	}
-	return weights
-}
-
-// withoutOutclassed gives no prior weight to a fit that is far less likely than the best. A little of a poor fit hardly raises
-// the average's error, so the prior alone would keep some of each, and together they would blur a good one.
-func withoutOutclassed(prior []float64, products []dense.Matrix, evidence []float64) []float64 {
-	prior, costs := slices.Clone(prior), make([]float64, len(prior))
-	for l, product := range products {
-		for j := 0; j < len(costs) && evidence[l] > 0; j++ {
-			costs[j] += evidence[l] * math.Log(max(product.At(j, j), math.SmallestNonzeroFloat64)) / 2
-		}
-	}
-	for j, cost := range costs {
-		if cost > floats.Min(costs)+outclassed {
-			prior[j] = 0
-		}
-	}
-	return prior
-}
-
-// independent is the number of independent errors that a lead's are worth, by their correlation from one origin to the next.
-// Far ahead on a short series that is about one: any fit may be right there by luck.
-func (v *validation) independent(list []*finalist, l int, count float64) float64 {
-	width := v.X.Cols
-	cells := len(v.origins) * width
-	var squares, changes float64
-	for _, f := range list {
-		miss := func(i int) float64 { return v.truth.Data[i] - f.forecasts.mean.Data[i] }
-		for i := l*cells + width; i < (l+1)*cells; i++ {
-			if now, before := miss(i), miss(i-width); !math.IsNaN(now + before) {
-				squares, changes = squares+square((now+before)/f.error), changes+square((now-before)/f.error)
-			}
-		}
-	}
-	if !(changes < squares) {
-		return count
-	}
-	return max(count*changes/squares, 1) // the ratio is (1 − ρ) / (1 + ρ)
-}
 
 // weigh returns at most so many of the finalists, heaviest first, with their weights set. It drops the lightest until all count.
 func (t *task) weigh(list []*finalist, most int) []*finalist {
 	list = slices.Clone(list)
 	slices.SortStableFunc(list, func(a, b *finalist) int { return cmp.Compare(a.error, b.error) })
-	list = slices.DeleteFunc(list, func(f *finalist) bool { return f.error >= failed && f != list[0] })
+	list = slices.DeleteFunc(list, func(f *finalist) bool { return f.error >= heldout.Failed && f != list[0] })
 	for len(list) > 1 {
-		weights := t.validation.stack(list, t.priors(list))
+		weights := t.validation.Stack(forecastsOf(list), t.priors(list))
 		if lightest := floats.MinIdx(weights); len(list) > most || weights[lightest] < leastWeight {
 			list = slices.Delete(list, lightest, lightest+1)
 			continue
@@ -125,4 +42,35 @@ func (t *task) priors(list []*finalist) (priors []float64) {
 		}
 	}
 	return priors
+}
+
+// mute leaves out of the surprise each fit that finds the held-out steps far more surprising than the best does. It may
+// improve the mean, but would excuse every fault that it is too vague to notice. Forecasts hardly show whether a fit knows
+// how the outputs move together, so all the chosen ones may be so vague. The best then joins them, with a small weight.
+func (t *task) mute(all, chosen []*finalist, most int) []*finalist {
+	if t.all.X.Cols == 1 || most == 1 {
+		return chosen
+	}
+	surprises := map[*finalist]float64{}
+	for _, f := range all {
+		if surprises[f] = math.Inf(1); f.error < clearlyWorse*t.validation.NaiveError(1) || slices.Contains(chosen, f) {
+			surprises[f] = t.validation.Surprise(t.model.Describe(f.member))
+		}
+	}
+	best := slices.MinFunc(all, func(a, b *finalist) int { return cmp.Compare(surprises[a], surprises[b]) })
+	for _, f := range all {
+		f.member.Mute = surprises[f] > surprises[best]+muteSurprise
+	}
+	if slices.ContainsFunc(chosen, func(f *finalist) bool { return !f.member.Mute }) {
+		return chosen
+	}
+	chosen, total := chosen[:min(len(chosen), most-1)], 0.0
+	for _, f := range chosen {
+		total += f.member.Weight
+	}
+	for _, f := range chosen {
+		f.member.Weight *= (1 - leastWeight) / total
+	}
+	best.member.Weight = leastWeight
+	return append(chosen, best)
 }

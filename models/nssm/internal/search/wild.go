@@ -34,7 +34,7 @@ func unexplainedSpikes(raw series.Series) ([]series.Cell, error) {
 		}
 		x := raw.X.Block(0, k, u.Rows, 1).Clone()
 		floats.AddConst(-series.Median(series.Present(x, 0)), x.Data)
-		rest, err := unexplained(series.Series{X: x, U: u}, 0)
+		rest, err := series.Series{X: x, U: u}.Unexplained(0)
 		if err != nil {
 			return nil, err
 		}

@@ -68,7 +68,8 @@ type Problem struct {
 	// The standard deviations, as logarithms in that unit.
 	noise, level, slope, slopeStart, short, season *graph.Param
 	// The slope's damping, the autoregression's partial correlations, and the inputs' effects in that unit.
-	damping, partials, direct, drive *graph.Param
+	damping, partials, direct, drive, delayed *graph.Param
+	delay                                     *graph.Param // the logarithm of the delayed effect's time constant, over its prior median
 }
 
 // NewProblem builds the cost of a form on some outputs, which then share a model. The data are in standard units.
@@ -195,12 +196,29 @@ func (p *Problem) cost(harmonics []Harmonic) *graph.Node {
 			place := graph.NewArray(nil, n)
 			place.Data()[short] = 1
 			model.Drift = u.MatMul(p.normal(&p.drive, "drive", inputs, sd)).ExpandDims(1).Mul(g.Const(place))
+			y = y.Sub(p.delayedEffect(u))
 		}
 	}
 	f := model.Filter(y, g.Data("observed", observed), g.Indices("lengths", s.lengths))
 	precision, counts := s.weights(p.leastNoise())
 	misfit := y.Sub(f.Forecast).Square().Div(f.ForecastCov).Mul(g.Data("precision", graph.Vector(precision)))
 	return misfit.Add(f.ForecastCov.Log()).Mul(g.Data("counts", graph.Vector(counts))).Sum().Scale(0.5).Add(p.priors)
+}
+
+// delayedEffect is z of ssm.Linear. With v = Delayed · u, the difference d = z − v follows d(t) = Persistence d(t−1) − Δv(t).
+func (p *Problem) delayedEffect(u *graph.Node) *graph.Node {
+	g, prior := p.g, p.policy.Delay
+	weights := p.normal(&p.delayed, "delayed", p.sample.u.Cols, p.policy.Effect)
+	persistence := p.normal(&p.delay, "delay", 1, prior.LogSD).Reshape().AddConst(math.Log(prior.Median)).Sigmoid()
+	loop := graph.Loop{
+		Start: []*graph.Node{g.Scalar(0)}, Lengths: g.Indices("lengths", p.sample.lengths),
+		Inputs: []*graph.Node{g.Data("changes", p.sample.changes().Gonum()).MatMul(weights)},
+	}
+	behind := graph.Scan(loop, func(carry, in []*graph.Node) (next, out []*graph.Node) {
+		next = []*graph.Node{carry[0].Mul(persistence).Sub(in[0])}
+		return next, next
+	})
+	return u.MatMul(weights).Add(behind.Output(0))
 }
 
 // tridiagonal returns the square matrix whose row i has bands[i] around its diagonal.
@@ -264,6 +282,9 @@ func (p *Problem) linear() ssm.Linear {
 	l := ssm.Linear{
 		Blocks: []ssm.Block{level, short}, Direct: effects(p.direct), Drive: effects(p.drive),
 		NoiseSD: math.Hypot(sd(p.noise), p.leastNoise()), Memory: p.policy.Memory,
+	}
+	if p.delayed != nil {
+		l.Delayed, l.Persistence = effects(p.delayed), 1/(1+math.Exp(-p.delay.Value().Data()[0])/p.policy.Delay.Median)
 	}
 	for _, h := range p.harmonics {
 		sin, cos := math.Sincos(2 * math.Pi * h.Frequency)

@@ -7,6 +7,7 @@ type Policy struct {
 	LeastCycles, LeastFoundCycles    float64 // of a season in a sequence: one that is named, and one that is searched for
 	LongestFound                     int
 	LeastCorrelation                 float64
+	LeastSearchedRows                int
 	MostTestedRows, MostSearchedRows int
 	Neighbours                       int     // frequencies in a peak's background
 	CalendarLevel, FoundLevel        float64 // of significance
@@ -23,6 +24,7 @@ type Policy struct {
 	Noise, Level, SlowLevel, Slope, SlopeStart, Short, Season Prior
 	LeastDamping, MostDamping                                 float64
 	Effect                                                    float64 // the prior sd of an input's
+	Delay                                                     Prior   // of their delayed effect, in steps
 	LeastNoise, LevelStart                                    float64 // in units of the output's spread
 	Memory, Settled                                           float64 // as in ssm.Linear; the latter as a multiple of the typical variance
 }

@@ -55,6 +55,17 @@ func newSample(data series.Series, outputs []int, seasons, removed []Harmonic, m
 	return s
 }
 
+// changes returns each row's inputs less those of the row before, and zeros where a sequence starts.
+func (s sample) changes() dense.Matrix {
+	changes := dense.New(s.u.Rows, s.u.Cols)
+	for _, rows := range (series.Series{Lengths: s.lengths}).Spans() {
+		for t := rows.From + 1; t < rows.To; t++ {
+			floats.SubTo(changes.Row(t), s.u.Row(t), s.u.Row(t-1))
+		}
+	}
+	return changes
+}
+
 func column(a dense.Matrix, rows series.Span, k int) []float64 {
 	return a.Block(rows.From, k, rows.Len(), 1).Clone().Data
 }

@@ -45,6 +45,9 @@ func (d Detector) Among(k int, periods []float64) Seasons {
 
 // Find looks for periods in the data alone.
 func (d Detector) Find(k int) Seasons {
+	if d.filled.Rows < d.policy.LeastSearchedRows {
+		return Seasons{}
+	}
 	return d.test(k, newSpectrum(d.filled, k, d.sequences, d.policy.MostSearchedRows).periods(d.policy), d.policy.FoundLevel)
 }
 

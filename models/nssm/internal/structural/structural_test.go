@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/seawhip/seawhip/graph/gradcheck"
 	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/models/internal/expect"
@@ -19,7 +21,7 @@ var testPolicy = Policy{
 	Neighbours: 8, CalendarLevel: 0.02, FoundLevel: 1e-3, TestedHarmonics: 12, ShortSeason: 24, LeastPeak: 2.5, LeastOfDoubt: 0.3,
 	HighestHarmonic: 120, MostHarmonics: 64, FittedHarmonics: 6, Work: 1e7, MostRows: 5000, Iterations: 60,
 	Noise: wide, Level: wide, SlowLevel: wide, Slope: wide, SlopeStart: wide, Short: wide, Season: wide,
-	LeastDamping: 0.8, MostDamping: 0.995, Effect: 3, LeastNoise: 1e-4, LevelStart: 10,
+	LeastDamping: 0.8, MostDamping: 0.995, Effect: 3, Delay: Prior{Median: 10, LogSD: 1}, LeastNoise: 1e-4, LevelStart: 10,
 }
 
 // walk is a random walk with steps of sd 0.1, a wave of some height and period, twice an input, and noise of sd 0.3.
@@ -72,4 +74,28 @@ func TestSeasonsAreFoundWhereThereAreSome(t *testing.T) {
 		found += len(d.Find(0).Periods) + len(d.Among(0, []float64{12}).Periods)
 	}
 	expect.Between(t, "the seasons of 100 random walks", float64(found), 0, 10) // the levels allow 2, but differenced noise is not white
+}
+
+func TestAFitRecoversADelayedEffect(t *testing.T) {
+	data, warmth := walk(1500, 0, 1, 4), 0.0
+	for i := range data.U.Data {
+		data.X.Data[i] += warmth - 2*data.U.Data[i]
+		data.U.Data[i] = math.Copysign(1, math.Sin(float64(i*i)/5000)+data.U.Data[i])
+		warmth += 0.2 * (1.5*data.U.Data[i] - warmth)
+	}
+	p := expect.Must(NewProblem(data, []int{0}, Form{Short: true}, Seasons{}, &testPolicy))(t)
+	l := expect.Must(p.Minimise(t.Context(), func(float64) {}))(t).Linear
+	f := (&ssm.Member{Linear: []ssm.Linear{l}}).NewFilter()
+	for range 50 {
+		f.Step([]float64{0}, []float64{0})
+	}
+	paths := (&ssm.Member{Linear: []ssm.Linear{l}}).NewPaths(4000, 1, 0)
+	for i, from := 0, expect.Must(f.Source())(t); i < 4000; i++ {
+		paths.Begin(i, from)
+	}
+	paths.SetInputs(0, 4000, []float64{1})
+	for step := range 20 {
+		expect.Near(t, "the response to a step", []float64{stat.Mean(paths.Emit().Row(0), nil)}, []float64{1.5 * (1 - math.Pow(0.8, float64(step)))}, 0.15)
+		paths.Advance()
+	}
 }

@@ -60,6 +60,7 @@ type Member struct {
 
 	Posterior *variational.Posterior
 	Weight    float64
+	Mute      bool // as in ssm.Member
 	Summary   variational.Summary
 	// Visited and Regions are the range and the distribution of the training states.
 	Visited ssm.Box
@@ -70,7 +71,7 @@ type Member struct {
 
 // Describe readies a fit to this model's data for filtering and sampling.
 func (m *Model) Describe(member *Member) *ssm.Member {
-	described := &ssm.Member{Linear: member.Linear, Gate: m.Gate, Exact: member.Kind == Autoregression, Weight: member.Weight}
+	described := &ssm.Member{Linear: member.Linear, Gate: m.Gate, Exact: member.Kind == Autoregression, Weight: member.Weight, Mute: member.Mute}
 	if member.Kind == Structural {
 		return described
 	}
@@ -116,6 +117,9 @@ func (m *Model) Check() error {
 		if err := regimes.Check(m.Described, m.Regimes(), len(m.Scaling.Scale)); err != nil {
 			return err
 		}
+	}
+	if !slices.ContainsFunc(m.Members, func(member *Member) bool { return !member.Mute }) {
+		return errors.New("every fit is mute")
 	}
 	if math.Abs(total-1) > 1e-9 {
 		return fmt.Errorf("the weights of the fits add up to %g", total)

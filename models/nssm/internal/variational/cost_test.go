@@ -148,7 +148,7 @@ var costForms = map[string]Architecture{
 
 func TestCostMatchesHandDerivedGradient(t *testing.T) {
 	for name, a := range costForms {
-		for _, a.Rule = range []layers.MomentRule{layers.GaussHermite, layers.Taylor, layers.LinearActivation, layers.Probit} {
+		for _, a.Rule = range []layers.MomentRule{layers.GaussHermite, layers.Taylor, layers.LinearActivation, layers.Probit, layers.Cubic} {
 			for i, gaps := range []gapPattern{noGaps, missingRows, missingCells} {
 				if testing.Short() && i != int(a.Rule)%3 {
 					continue

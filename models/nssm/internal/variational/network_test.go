@@ -20,7 +20,7 @@ func TestFilterMatchesTheLayer(t *testing.T) {
 	a := costForms["everything"]
 	mean, variance, inputs, outputs := []float64{0.4, -1.1, 0.2}, []float64{0.01, 0.5, 9}, []float64{0.7, -0.3}, []float64{0.3, -2, 1}
 	cov := mat.DenseCopyOf(mat.NewDiagDense(a.States, variance))
-	for _, a.Rule = range []layers.MomentRule{layers.GaussHermite, layers.Probit} {
+	for _, a.Rule = range []layers.MomentRule{layers.GaussHermite, layers.Probit, layers.Cubic} {
 		p := newCostProblem(t, a, []int{1}, noGaps, 5).weights
 		box := ssm.BoxAround(dense.New(1, a.States))
 		system := &ssm.System{

@@ -17,7 +17,7 @@ func (p *Posterior) Networks() (observation, dynamics *ssm.Network) {
 
 func (p *Posterior) network(mlp *layers.MomentMLP, hidden, outputs int) *ssm.Network {
 	n, in := ssm.NewNetwork(p.States, p.Inputs, hidden, outputs), p.States+p.Inputs
-	n.Probit = mlp.Rule == layers.Probit
+	n.Units = map[layers.MomentRule]ssm.Units{layers.Probit: ssm.Probit, layers.Cubic: ssm.Cubic}[mlp.Rule]
 	place := func(z *layers.Gaussian, mean, variance dense.Matrix, column, cols int) {
 		if z != nil {
 			mean.Block(0, column, mean.Rows, cols).CopyFrom(dense.View(z.Means(), mean.Rows, cols))

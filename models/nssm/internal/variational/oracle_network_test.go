@@ -18,6 +18,9 @@ func activationByHand(rule layers.MomentRule, y, variance float64) (mean, slope,
 		return partials{y, 1, 0}, partials{value: 1}, partials{}
 	case layers.Taylor:
 		return partials{h - h*d*variance, d - variance*d*(1-3*h*h), -h * d}, partials{d, -2 * h * d, 0}, partials{}
+	case layers.Cubic:
+		v := variance
+		return partials{y*y*y + 3*y*v, 3*y*y + 3*v, 3 * y}, partials{3*y*y + 3*v, 6 * y, 3}, partials{18*y*y*v*v + 6*v*v*v, 36 * y * v * v, 36*y*y*v + 18*v*v}
 	case layers.Probit:
 		return probitByHand(y, variance)
 	}

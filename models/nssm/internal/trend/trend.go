@@ -1,4 +1,6 @@
-package search
+// Package trend finds the outputs that keep rising or falling. Networks cannot be trusted outside the range that they were
+// trained on, so they learn what is left when a parabola is taken from each sequence. Filters and paths then add an [ssm.Trend].
+package trend
 
 import (
 	"math"
@@ -13,20 +15,24 @@ import (
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
-// Networks cannot be trusted outside the range that they were trained on, so they learn what is left of an output that
-// keeps rising or falling when a parabola is taken from each sequence. Filters and paths then add an [ssm.Trend].
+// Policy holds the constants of finding a trend. The search gives their values, and the reasons.
+type Policy struct {
+	LeastValues              int
+	Variance, Residual, Gain float64
+	LeastRest, LevelSD       float64
+}
 
-// findTrend looks for trends in data that s has standardised, and rescales s so that the spread about each is 1.
+// Find looks for trends in data that s has standardised, and rescales s so that the spread about each is 1.
 // It returns nil if there are none.
-func findTrend(data series.Series, s *series.Scaling) (*ssm.Trend, error) {
+func (c *Policy) Find(data series.Series, s *series.Scaling) (*ssm.Trend, error) {
 	var t ssm.Trend
 	for k := range data.X.Cols {
-		rest, err := unexplained(data, k)
+		rest, err := data.Unexplained(k)
 		if err != nil {
 			return nil, err
 		}
-		if trending(rest, data.Spans()) {
-			about, err := addTrend(&t, data, k)
+		if c.trending(rest, data.Spans()) {
+			about, err := c.add(&t, data, k)
 			if err != nil {
 				return nil, err
 			}
@@ -39,13 +45,13 @@ func findTrend(data series.Series, s *series.Scaling) (*ssm.Trend, error) {
 	return &t, nil
 }
 
-// addTrend describes that of output k in units of the spread about it, which it returns.
-func addTrend(t *ssm.Trend, data series.Series, k int) (rest float64, err error) {
+// add describes that of output k in units of the spread about it, which it returns.
+func (c *Policy) add(t *ssm.Trend, data series.Series, k int) (rest float64, err error) {
 	var slopes, turns []float64
 	var misfit, count, length float64
 	for _, rows := range data.Spans() {
 		times, values := samples(data.X, k, rows)
-		p, err := fitParabola(times, values)
+		p, err := c.fitParabola(times, values)
 		if err != nil {
 			return 0, err
 		}
@@ -53,16 +59,16 @@ func addTrend(t *ssm.Trend, data series.Series, k int) (rest float64, err error)
 			misfit += square(values[i] - p.at(at))
 		}
 		count += float64(len(times))
-		if len(times) >= leastForTrend {
+		if len(times) >= c.LeastValues {
 			slopes, turns = append(slopes, p.slope/p.reach), append(turns, 4*p.curve/p.reach)
 			length = max(length, 2*p.reach)
 		}
 	}
-	rest = max(math.Sqrt(misfit/count), leastAboutTrend)
+	rest = max(math.Sqrt(misfit/count), c.LeastRest)
 	slope, slopeSD := stat.PopMeanStdDev(slopes, nil)
 	// Over a sequence the slope changes by as much as the parabola's, and by what the residuals could hide.
 	turn := math.Hypot(floats.Norm(turns, 2)/math.Sqrt(float64(len(turns))), 4*rest/length)
-	t.Channels, t.LevelSD = append(t.Channels, k), append(t.LevelSD, levelSD/rest)
+	t.Channels, t.LevelSD = append(t.Channels, k), append(t.LevelSD, c.LevelSD/rest)
 	t.Slope, t.SlopeSD = append(t.Slope, slope/rest), append(t.SlopeSD, math.Hypot(slopeSD, turn)/rest)
 	t.Wander = append(t.Wander, turn/math.Sqrt(length)/rest)
 	return rest, nil
@@ -70,12 +76,12 @@ func addTrend(t *ssm.Trend, data series.Series, k int) (rest float64, err error)
 
 // trending reports whether straight lines explain most of the column x, and go on doing so:
 // fitted to two thirds of each sequence, they must predict the last third better than the latest level does.
-func trending(x dense.Matrix, sequences []series.Span) bool {
+func (c *Policy) trending(x dense.Matrix, sequences []series.Span) bool {
 	var total, left, byLine, byLevel float64
 	for _, rows := range sequences {
 		times, values := samples(x, 0, rows)
 		n := len(times)
-		if n < leastForTrend {
+		if n < c.LeastValues {
 			continue
 		}
 		mean, level := stat.Mean(values, nil), stat.Mean(values[n/2:2*n/3], nil)
@@ -90,43 +96,18 @@ func trending(x dense.Matrix, sequences []series.Span) bool {
 			}
 		}
 	}
-	return total > trendVariance*float64(tabular.CountPresent(x.Data)) && left < trendResidual*total && byLine < trendGain*byLevel
+	return total > c.Variance*float64(tabular.CountPresent(x.Data)) && left < c.Residual*total && byLine < c.Gain*byLevel
 }
 
-// unexplained returns output k less its regression on the inputs, as one column.
-func unexplained(data series.Series, k int) (dense.Matrix, error) {
-	x, u := data.X, data.U
-	rest := x.Block(0, k, x.Rows, 1).Clone()
-	if u.Cols == 0 {
-		return rest, nil
-	}
-	r := regression.New(u.Cols, 1)
-	for t, v := range rest.Data {
-		if !math.IsNaN(v) {
-			features, target := r.Next()
-			copy(features, u.Row(t))
-			target[0] = v
-		}
-	}
-	weights, _, err := r.Solve(regression.Uniform(1))
-	if err != nil {
-		return rest, err
-	}
-	for t := range rest.Data {
-		rest.Data[t] -= dense.Dot(weights.Data, u.Row(t))
-	}
-	return rest, nil
-}
-
-// withoutTrend returns the data less a parabola for each sequence and trending output.
-func withoutTrend(data series.Series, t *ssm.Trend) (series.Series, error) {
+// Remove returns the data less a parabola for each sequence and trending output.
+func (c *Policy) Remove(data series.Series, t *ssm.Trend) (series.Series, error) {
 	if t == nil {
 		return data, nil
 	}
 	data.X = data.X.Clone()
 	for _, k := range t.Channels {
 		for _, rows := range data.Spans() {
-			p, err := fitParabola(samples(data.X, k, rows))
+			p, err := c.fitParabola(samples(data.X, k, rows))
 			if err != nil {
 				return data, err
 			}
@@ -151,7 +132,7 @@ func samples(x dense.Matrix, k int, rows series.Span) (times, values []float64) 
 type parabola struct{ middle, reach, level, slope, curve float64 }
 
 // fitParabola fits by least squares. Too few values get a straight line.
-func fitParabola(times, values []float64) (parabola, error) {
+func (c *Policy) fitParabola(times, values []float64) (parabola, error) {
 	if len(times) == 0 {
 		return parabola{reach: 1}, nil
 	}
@@ -162,7 +143,7 @@ func fitParabola(times, values []float64) (parabola, error) {
 		z := (t - p.middle) / p.reach
 		features, target := r.Next()
 		features[0], features[1], features[2], target[0] = 1, z, 0, values[i]
-		if len(times) >= leastForTrend {
+		if len(times) >= c.LeastValues {
 			features[2] = z * z
 		}
 	}
@@ -178,3 +159,5 @@ func (p parabola) at(t float64) float64 {
 	z := (t - p.middle) / p.reach
 	return p.level + z*(p.slope+z*p.curve)
 }
+
+func square(v float64) float64 { return v * v }

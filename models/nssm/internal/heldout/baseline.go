@@ -1,4 +1,4 @@
-package search
+package heldout
 
 import (
 	"math"
@@ -8,8 +8,8 @@ import (
 	"github.com/seawhip/seawhip/models/internal/series"
 )
 
-// meanError is the validation error of always predicting each output's mean in some training data.
-func (v *validation) meanError(training series.Series) float64 {
+// MeanError is the validation error of always predicting each output's mean in some training data.
+func (v *Validation) MeanError(training series.Series) float64 {
 	predicted := v.table()
 	for k := range v.X.Cols {
 		if values := series.Present(training.X, k); len(values) > 0 {
@@ -19,11 +19,11 @@ func (v *validation) meanError(training series.Series) float64 {
 			}
 		}
 	}
-	return v.rmse(predicted)
+	return v.RMSE(predicted)
 }
 
-// naiveError is that of repeating the last value at the same place in a period. A period of 1 is the naive forecast.
-func (v *validation) naiveError(period int) float64 {
+// NaiveError is that of repeating the last value at the same place in a period. A period of 1 is the naive forecast.
+func (v *Validation) NaiveError(period int) float64 {
 	predicted := v.table()
 	for cell := range predicted.Rows {
 		o, lead := v.origins[cell%len(v.origins)], v.leads[cell/len(v.origins)]
@@ -33,14 +33,14 @@ func (v *validation) naiveError(period int) float64 {
 			}
 		}
 	}
-	return v.rmse(predicted)
+	return v.RMSE(predicted)
 }
 
-// seasonalError returns the period whose seasonal naive forecast is best, and its error; or zeros.
-func (v *validation) seasonalError() (period int, lowest float64) {
+// SeasonalError returns the period whose seasonal naive forecast is best, and its error; or zeros.
+func (v *Validation) SeasonalError() (period int, lowest float64) {
 	for _, season := range v.seasons {
 		steps := int(math.Round(season))
-		if e := v.naiveError(steps); period == 0 || e < lowest {
+		if e := v.NaiveError(steps); period == 0 || e < lowest {
 			period, lowest = steps, e
 		}
 	}
