@@ -103,7 +103,7 @@ func crossProducts(dst []float64, pairs [][2]int32, x, y []float64) {
 
 // parts returns how many groups the vectors are summed in, and the vectors in a group.
 func (s *Solver) parts() (count, vectors int) {
-	const most = 8
+	const most = 16
 	vectors = max(pieces(len(s.x)/s.n, most), s.vectorsPerTask())
 	return max(1, pieces(len(s.x)/s.n, vectors)), vectors
 }

@@ -23,7 +23,8 @@ type stretch struct {
 	windows        []window
 	totals         []total
 	partialSize    int
-	partials       []float64 // by shard
+	partials       []float64 // by task. A lone worker keeps just their running total, and those of the task at hand
+	copies         int       // of the sums, in partials
 
 	pool   *parallel.Pool
 	frames []frame // by worker
@@ -113,7 +114,7 @@ func newStretch(a *assembler, nodes []*op.Node, shared sharing) *stretch {
 
 // addTotal makes room among the partial sums for a node, and returns where.
 func (s *stretch) addTotal(a *assembler, n *op.Node) (offset int) {
-	s.totals = append(s.totals, total{a.allocate(n, n.Shape.Size()), s.partialSize})
+	s.totals = append(s.totals, total{slot: a.allocate(n, n.Shape.Size()), offset: s.partialSize})
 	offset, s.partialSize = s.partialSize, s.partialSize+n.Shape.Size()
 	return offset
 }
@@ -125,7 +126,10 @@ func (s *stretch) divide(shards int, bundled bool) {
 		units = len(s.tiling.bundles) - 1
 	}
 	s.shards, s.bounds = min(shards, units), nil
-	s.partials = make([]float64, s.shards*s.partialSize)
+	if s.copies = s.shards; s.pool.Workers() == 1 {
+		s.copies = min(s.shards, 2)
+	}
+	s.partials = make([]float64, s.copies*s.partialSize)
 	for shard := range s.shards + 1 {
 		bound := int(int64(shard) * int64(units) / int64(s.shards))
 		if bundled {
@@ -168,7 +172,7 @@ func (s *stretch) run() error {
 
 // finish adds up the partial sums, and returns any worker's error.
 func (s *stretch) finish() error {
-	if blocks := (s.partialSize + sumBlock - 1) / sumBlock; s.shards*s.partialSize < 16*sumBlock {
+	if blocks := (s.partialSize + sumBlock - 1) / sumBlock; s.copies*s.partialSize < 16*sumBlock {
 		(*parallel.Pool)(nil).Run((*summing)(s), blocks)
 	} else {
 		s.pool.Run((*summing)(s), blocks)
@@ -189,8 +193,8 @@ type summing stretch
 func (s *summing) Do(block, _ int) {
 	from, to := block*sumBlock, min((block+1)*sumBlock, s.partialSize)
 	sums := s.partials[from:to]
-	for shard := 1; shard < s.shards; shard++ {
-		kernel.Add(sums, sums, s.partials[shard*s.partialSize+from:])
+	for i := 1; i < s.copies; i++ {
+		kernel.Add(sums, sums, s.partials[i*s.partialSize+from:])
 	}
 	for _, t := range s.totals {
 		if lo, hi := max(from, t.offset), min(to, t.offset+len(*t.slot)); lo < hi {
@@ -200,12 +204,13 @@ func (s *summing) Do(block, _ int) {
 }
 
 // Do runs one shard.
-func (s *stretch) Do(shard, worker int) {
+func (s *stretch) Do(task, worker int) {
 	defer op.Recover(&s.errs[worker])
+	shard := task
 	if s.lastShardFirst {
-		shard = s.shards - 1 - shard
+		shard = s.shards - 1 - task
 	}
-	f, from, to := s.begin(shard, worker), s.bounds[shard], s.bounds[shard+1]
+	f, from, to := s.begin(task, worker), s.bounds[shard], s.bounds[shard+1]
 	if s.step < 0 {
 		from, to = to-1, from-1
 	}
@@ -214,10 +219,13 @@ func (s *stretch) Do(shard, worker int) {
 	}
 }
 
-// begin readies a worker's frame for a shard.
-func (s *stretch) begin(shard, worker int) *frame {
+// begin readies a worker's frame for a task.
+func (s *stretch) begin(task, worker int) *frame {
 	f := &s.frames[worker]
-	f.bases[partialBase] = s.partials[shard*s.partialSize : (shard+1)*s.partialSize]
+	f.bases[partialBase] = s.partials[min(task, s.copies-1)*s.partialSize:][:s.partialSize]
+	if task >= s.copies {
+		kernel.Add(s.partials[:s.partialSize], s.partials, f.bases[partialBase])
+	}
 	clear(f.bases[partialBase])
 	for i, w := range s.windows {
 		f.bases[firstWindowBase+i] = *w.slot
