@@ -24,7 +24,7 @@ type Job interface {
 // closing. A nil Pool runs jobs on the calling goroutine.
 //
 // It gives way: it starts no helper that would have no core, and it works alone
-// for a while after a helper has kept it waiting.
+// for a while once helpers have cost more time than they saved.
 type Pool struct {
 	helpers []helper
 	job     Job
@@ -113,7 +113,7 @@ func (p *Pool) share(job Job, tasks int, start time.Time) {
 			go h.serve()
 		}
 	}
-	p.work(0)
+	own, accompanied := p.work(0)
 	worked := time.Since(start)
 	for p.unfinished.Load() > 0 {
 		// On a busy machine the helper may need this core to finish.
@@ -121,34 +121,22 @@ func (p *Pool) share(job Job, tasks int, start time.Time) {
 			time.Sleep(linger / 3)
 		}
 	}
-	p.solo.note(start, worked, time.Since(start)-worked)
+	p.solo.note(start, outcome{tasks, own, accompanied, p.Workers(), worked, time.Since(start) - worked})
 }
 
-// A backoff says until when a pool works alone.
-type backoff struct {
-	until time.Time
-	debt  time.Duration // the time that helpers have lost, less what they have saved since
-}
-
-// note takes in how long the caller worked on a job, and then waited for its helpers. Alone it would
-// have taken about twice the first at most, so the rest was lost to a helper that had no core.
-func (b *backoff) note(start time.Time, worked, waited time.Duration) {
-	const patience, factor, longest = 2 * time.Millisecond, 20, time.Second / 2
-	if b.debt = max(b.debt+waited-worked, -patience); b.debt > patience {
-		b.until, b.debt = start.Add(worked+waited+min(factor*b.debt, longest)), 0
-	}
-}
-
-// work claims tasks until none is left.
-func (p *Pool) work(worker int) {
+// work claims tasks until none is left. It returns how many it has done, and during how many others made progress.
+func (p *Pool) work(worker int) (done, accompanied int) {
 	for {
 		left := p.unclaimed.Load()
 		if left == 0 {
-			return
+			return done, accompanied
 		}
 		if p.unclaimed.CompareAndSwap(left, left-1) {
+			unfinished := p.unfinished.Load()
 			p.do(p.tasks-int(left), worker)
-			p.unfinished.Add(-1)
+			if done++; p.unfinished.Add(-1) != unfinished-1 || p.unclaimed.Load() != left-1 {
+				accompanied++
+			}
 		}
 	}
 }

@@ -45,13 +45,27 @@ func TestPoolWorksAloneOnlyAfterHelpersHaveLostTime(t *testing.T) {
 	var b backoff
 	start := time.Now()
 	for range 1000 {
-		b.note(start, job, job/2)
+		b.note(start, outcome{16, 8, 8, 2, job, job/2})
 	}
-	if b.note(start, job, 3*time.Millisecond); b.until.After(start) {
+	if b.note(start, outcome{16, 8, 8, 2, job, 3*time.Millisecond}); b.until.After(start) {
 		t.Error("one stall among many good jobs stops the sharing")
 	}
-	if b.note(start, job, 4*time.Millisecond); b.until.Sub(start) < 20*time.Millisecond || b.until.Sub(start) > time.Second {
+	if b.note(start, outcome{16, 8, 8, 2, job, 4*time.Millisecond}); b.until.Sub(start) < 20*time.Millisecond || b.until.Sub(start) > time.Second {
 		t.Errorf("after two stalls it works alone for %v", b.until.Sub(start))
+	}
+}
+
+// None of these jobs makes the caller wait.
+func TestPoolWorksAloneIfHelpersGainNothing(t *testing.T) {
+	for name, own := range map[string]int{"take the caller's core": 1, "take turns with it": 8, "never run": 16} {
+		var b backoff
+		start := time.Now()
+		for range 300 {
+			b.note(start, outcome{16, own, min(16-own, 1), 2, 100 * time.Microsecond, 0})
+		}
+		if !b.until.After(start) {
+			t.Errorf("it goes on with helpers that %s", name)
+		}
 	}
 }
 
