@@ -38,6 +38,9 @@ func view(a *mat.Dense) dense.Matrix { return dense.Of(a, 0) }
 func TestMatchesGonum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for _, n := range []int{1, 2, 7, 8, 9, 16, 17, 33, 65, 150, 290, 489} {
+		if n > 300 && testing.Short() {
+			continue
+		}
 		team := NewTeam(parallel.NewPool(3), n)
 		check := func(what string, got, want mat.Matrix) {
 			if !mat.EqualApprox(got, want, 1e-10) {

@@ -45,12 +45,12 @@ func TestPoolWorksAloneOnlyAfterHelpersHaveLostTime(t *testing.T) {
 	var b backoff
 	start := time.Now()
 	for range 1000 {
-		b.note(start, outcome{16, 8, 8, 2, job, job/2})
+		b.note(start, outcome{16, 8, 8, 2, job, job / 2})
 	}
-	if b.note(start, outcome{16, 8, 8, 2, job, 3*time.Millisecond}); b.until.After(start) {
+	if b.note(start, outcome{16, 8, 8, 2, job, 3 * time.Millisecond}); b.until.After(start) {
 		t.Error("one stall among many good jobs stops the sharing")
 	}
-	if b.note(start, outcome{16, 8, 8, 2, job, 4*time.Millisecond}); b.until.Sub(start) < 20*time.Millisecond || b.until.Sub(start) > time.Second {
+	if b.note(start, outcome{16, 8, 8, 2, job, 4 * time.Millisecond}); b.until.Sub(start) < 20*time.Millisecond || b.until.Sub(start) > time.Second {
 		t.Errorf("after two stalls it works alone for %v", b.until.Sub(start))
 	}
 }
