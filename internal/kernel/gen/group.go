@@ -191,13 +191,12 @@ func (g group) accumulate(total, terms vec) {
 	}
 }
 
-// addRounded is addMul, but rounds the product first.
-func (g group) addRounded(x, a, b vec) vec {
+// addRounded adds a·b to x, in its registers, and rounds the product first.
+func (g group) addRounded(x, a, b vec) {
 	a, b = g.operand(a), g.operand(b)
 	for i, one := 0, g.group(1); i < len(x); i++ {
 		g.VADDPD(one.mul(a[i:], b[i:])[0], x[i], x[i])
 	}
-	return x
 }
 
 // subMul returns x − a·b, in x's registers.
