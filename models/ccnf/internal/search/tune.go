@@ -1,6 +1,9 @@
 package search
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // tune climbs from a candidate to a neighbour with better gates or penalty for as long
 // as there is one, and the search has spent less than the given share of its budget.
@@ -58,7 +61,19 @@ func (t *targetSearch) moves() (moves []move) {
 }
 
 func (t *targetSearch) mayTune(next Setting, from *candidate, share float64) bool {
+	if next.Theta < from.Theta/penaltyStep && !t.levelBelow(from) {
+		return false
+	}
 	return t.allowed(next) && t.spent+t.validationWork(next, from) <= share*t.budget.total
+}
+
+// levelBelow reports whether a step down in the penalty has done about as well. Penalties that flatten the
+// gates all do alike, so otherwise there is no such plateau to jump from, and fits with a tiny penalty are the slowest.
+func (t *targetSearch) levelBelow(c *candidate) bool {
+	below := c.Setting
+	below.Theta /= penaltyStep
+	i := slices.IndexFunc(t.tried, func(other *candidate) bool { return other.Setting == below })
+	return i >= 0 && c.validation != nil && t.loss(t.tried[i]) < t.loss(c)+t.gainNeeded(c)
 }
 
 func (t *targetSearch) allowed(next Setting) bool {
