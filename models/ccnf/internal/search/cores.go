@@ -51,8 +51,10 @@ func (s *Search) usefulThreads(setting Setting) int {
 }
 
 // allowGuesses returns a function that ends them. Ranks deal out their fits, so none knows which it will get.
+// Where a round nearly fills the cores, a guess would have only the moments at its end, and then be in the next one's way.
 func (t *targetSearch) allowGuesses(ctx context.Context) (end func()) {
-	if t.inParts() || ranks.From(ctx).Size() > 1 || t.usefulThreads(t.usualSetting()) >= t.cores {
+	turns := float64(t.starts*t.budget.judged*t.usefulThreads(t.usualSetting())) / float64(t.cores)
+	if t.inParts() || ranks.From(ctx).Size() > 1 || turns > fullRound*math.Ceil(turns) {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)

@@ -140,6 +140,8 @@ const (
 	callWork = 30e3
 	// An evaluation of n² times threadWork can keep n threads usefully busy.
 	threadWork = 100e3
+	// A round that would use over this share of the cores' time leaves too little for guesses.
+	fullRound = 0.8
 	// For each row: alone, for each feature, for each gate, and for each of their weights.
 	rowWork, featureWork, gateWork, weightWork = 10, 2, 2.5, 0.13
 	// A stored entry of the factor costs bandWork for each entry in its column, or in a supernodal
