@@ -18,10 +18,11 @@ func (o outcome) loss() time.Duration {
 		return min(waking, o.worked/8)
 	}
 	lingering := min(linger, o.worked)
-	if 2*o.own*o.workers <= o.tasks {
+	if 2*o.own*o.workers < o.tasks {
 		return o.waited + lingering
 	}
-	if 2*o.accompanied >= o.own { // alone, the caller would have needed as long again at most
+	// The caller's last task may lie wholly within a helper's. Alone it would have needed as long again at most.
+	if 2*(o.accompanied+1) >= o.own {
 		return o.waited - o.worked
 	}
 	return o.waited + lingering - o.worked*time.Duration(o.accompanied)/time.Duration(o.own)

@@ -55,6 +55,17 @@ func TestPoolWorksAloneOnlyAfterHelpersHaveLostTime(t *testing.T) {
 	}
 }
 
+func TestPoolKeepsSharingJobsOfTwoTasks(t *testing.T) {
+	var b backoff
+	start := time.Now()
+	for range 1000 {
+		b.note(start, outcome{2, 1, 0, 2, time.Millisecond, 100 * time.Microsecond})
+	}
+	if b.until.After(start) {
+		t.Error("it stops because the helper's task began before the caller's, and ended after it")
+	}
+}
+
 // None of these jobs makes the caller wait.
 func TestPoolWorksAloneIfHelpersGainNothing(t *testing.T) {
 	for name, own := range map[string]int{"take the caller's core": 1, "take turns with it": 8, "never run": 16} {
