@@ -62,19 +62,41 @@ func (s *kalman) advance(b *Belief, around Belief, inputs []float64) {
 	b.widening = max(b.widening, s.InputRange.excess(inputs))
 	s.product.Mul(s.transition, b.Cov, 0)
 	b.Cov.MulT(s.product, s.transition, 0)
+	lost := false
 	for k := range states {
 		low, high := s.Visited.fence(k, b.widening)
-		b.Mean[k] = min(max(g.mean[k]+dense.Dot(g.slope.Row(k), s.offset), low), high)
+		free := g.mean[k] + dense.Dot(g.slope.Row(k), s.offset)
+		b.Mean[k] = min(max(free, low), high)
+		lost = lost || b.Mean[k] != free
 		b.Cov.Row(k)[k] += g.rest[k] + square(s.ProcessSD[s.regime*states+k])
 		if sd, most := math.Sqrt(b.Cov.At(k, k)), (high-low)/2; sd > most {
 			s.narrow(b, k, most/sd)
+			lost = true
 		}
+	}
+	if lost && s.steep() {
+		s.restart(b)
 	}
 	for i := range s.Trend.Outputs() {
 		level := states + 2*i
 		b.Mean[level] += b.Mean[level+1]
 		b.Cov.Row(level + 1)[level+1] += square(s.Trend.Wander[i])
 	}
+}
+
+// restart makes the states those of the long run, whatever came before.
+func (s *kalman) restart(b *Belief) {
+	var parts []Belief
+	var weights []float64
+	for _, region := range s.Regions {
+		parts, weights = append(parts, s.opening(region)), append(weights, region.Weight)
+	}
+	anywhere, states := blend(parts, weights), s.states()
+	for k := range states {
+		s.narrow(b, k, 0)
+	}
+	copy(b.Mean, anywhere.Mean[:states])
+	b.Cov.Block(0, 0, states, states).CopyFrom(anywhere.Cov.Block(0, 0, states, states))
 }
 
 // narrow scales state k about its mean, so that unstable dynamics cannot blow up a belief in a long gap.
@@ -126,7 +148,9 @@ func (s *kalman) absorb(b *Belief, outputs []float64) (surprise float64) {
 		cholesky.ForwardVector(s.gram, s.root.Row(i))
 	}
 	b.Cov.MulT(s.root, s.root, 0)
-	b.widening = s.Visited.excess(b.Mean[:s.states()])
+	if b.widening = 1; !s.steep() {
+		b.widening = s.Visited.excess(b.Mean[:s.states()])
+	}
 	return s.apportion(step, cholesky.LogDet(s.gram))
 }
 

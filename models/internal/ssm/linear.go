@@ -65,6 +65,12 @@ func (l *Linear) move(v []float64) {
 	}
 }
 
+// push moves the autoregression one step on, with a drive and no noise.
+func (l *Linear) push(s [2]float64, drive float64) [2]float64 {
+	t := &l.Blocks[Short].Transition
+	return [2]float64{t[0]*s[0] + t[1]*s[1] + drive, t[2]*s[0] + t[3]*s[1]}
+}
+
 // moveCovariance replaces a symmetric matrix P with T P Tᵀ.
 func (l *Linear) moveCovariance(p dense.Matrix) {
 	for i := range l.Blocks {
@@ -143,7 +149,8 @@ type linearFilter struct {
 	// These describe the present step's output before it is observed: its covariance with the states, and its variance.
 	shared   []float64
 	variance float64
-	delayed  float64 // z
+	delayed  float64    // z
+	driven   [2]float64 // the part of the autoregression that the inputs have pushed
 
 	misses   recentMean // of the squared errors over their variance: the sequence's factor on the variances
 	rests    recentMean // of the squared values that a network is left with
@@ -162,6 +169,7 @@ func (f *linearFilter) reset() {
 	clear(f.mean)
 	copy(f.mean, f.start)
 	clear(f.cov.Data)
+	clear(f.driven[:])
 	for i := range f.mean {
 		f.cov.Row(i)[i] = square(f.Blocks[i/2].StartSD[i%2])
 	}
@@ -181,6 +189,7 @@ func (f *linearFilter) begin(inputs []float64) { f.delayed = dense.Dot(f.Delayed
 func (f *linearFilter) advance(inputs []float64) {
 	f.delayed += (1 - f.Persistence) * (dense.Dot(f.Delayed, inputs) - f.delayed)
 	f.move(f.mean)
+	f.driven = f.push(f.driven, dense.Dot(f.Drive, inputs))
 	f.mean[2*Short] += dense.Dot(f.Drive, inputs)
 	f.moveCovariance(f.cov)
 	for i := range f.mean {
@@ -202,8 +211,10 @@ func (f *linearFilter) expected(inputs []float64) float64 {
 	return loaded(f.mean) + dense.Dot(f.Direct, inputs) + f.delayed
 }
 
-// slow is the part of that mean which is not the autoregression's.
-func (f *linearFilter) slow(inputs []float64) float64 { return f.expected(inputs) - f.mean[2*Short] }
+// slow is the part of that mean which is not the autoregression's own.
+func (f *linearFilter) slow(inputs []float64) float64 {
+	return f.expected(inputs) - f.mean[2*Short] + f.driven[0]
+}
 
 // beyond reports whether an error is more than gate standard deviations. A gate of 0 is open.
 func (f *linearFilter) beyond(miss, gate float64) bool {

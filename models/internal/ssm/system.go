@@ -32,6 +32,10 @@ func (s *System) states() int  { return s.Observation.States }
 func (s *System) outputs() int { return len(s.NoiseSD) }
 func (s *System) inputs() int  { return len(s.InputRange.Centre) }
 
+// steep reports whether the dynamics grow steeper the further out a state is. From the fence it would then never come
+// back, so it starts afresh; nor may it push the fence out.
+func (s *System) steep() bool { return s.Observation.Units == Cubic }
+
 // width is the length of a belief.
 func (s *System) width() int { return s.states() + 2*len(s.Trend.Outputs()) }
 

@@ -21,6 +21,7 @@ type systemPaths struct {
 	state, inputs, next dense.Matrix
 	trends              dense.Matrix // a level and a slope for each
 	widening, scale     []float64    // scale is a factor on the noise
+	fenced              []bool       // at the last step
 	signal              dense.Matrix
 
 	// With regimes: each path's last one, its chances of the next, and every path's next state in one of them.
@@ -37,7 +38,7 @@ func (s *System) newPaths(paths int, random *draws) *systemPaths {
 	p := &systemPaths{
 		system: s, draws: random,
 		features: dense.New(hidden+states+s.inputs()+1, paths), next: dense.New(states, paths),
-		trends: dense.New(s.width()-states, paths), widening: make([]float64, paths), scale: make([]float64, paths), signal: dense.New(s.outputs(), paths),
+		trends: dense.New(s.width()-states, paths), fenced: make([]bool, paths), widening: make([]float64, paths), scale: make([]float64, paths), signal: dense.New(s.outputs(), paths),
 	}
 	p.state = p.features.Span(hidden, hidden+states)
 	p.inputs = p.features.Span(hidden+states, hidden+states+s.inputs())
@@ -125,10 +126,13 @@ func (p *systemPaths) advance() {
 		for i, v := range p.next.Row(k) {
 			v += p.sign * p.scale[i] * p.system.PathNoise * p.system.ProcessSD[p.regimes[i]*p.state.Rows+k] * p.random.NormFloat64()
 			if reach := radius * p.widening[i]; math.Abs(v-centre) > reach {
-				v = centre + math.Copysign(reach, v-centre)
+				v, p.fenced[i] = centre+math.Copysign(reach, v-centre), true
 			}
 			state[i] = v
 		}
+	}
+	if p.system.steep() {
+		p.restartFenced()
 	}
 	for j := range p.system.Trend.Outputs() {
 		level, slope := p.trends.Row(2*j), p.trends.Row(2*j+1)
@@ -137,6 +141,18 @@ func (p *systemPaths) advance() {
 			slope[i] += p.system.Trend.Wander[j] * p.normal()
 		}
 	}
+}
+
+// restartFenced moves each path that has reached the fence to the middle of a region.
+func (p *systemPaths) restartFenced() {
+	for path, fenced := range p.fenced {
+		if fenced {
+			for k, v := range p.system.Regions[p.random.IntN(len(p.system.Regions))].Mean {
+				p.state.Row(k)[path] = v
+			}
+		}
+	}
+	clear(p.fenced)
 }
 
 // emit returns the present step's outputs without their noise, outputs × paths.

@@ -104,7 +104,7 @@ func (p *projection) start(from *Filter) {
 	for k, own := range p.linear {
 		copy(own.mean, from.linear[k].mean)
 		copy(own.cov.Data, from.linear[k].cov.Data)
-		own.misses, own.delayed = from.linear[k].misses, from.linear[k].delayed
+		own.misses, own.delayed, own.driven = from.linear[k].misses, from.linear[k].delayed, from.linear[k].driven
 	}
 	if p.kalman != nil {
 		p.belief = from.network.belief()
