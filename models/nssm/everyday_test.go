@@ -110,6 +110,7 @@ func TestTheMeanOnALogScaleFollowsTheData(t *testing.T) {
 	for name, value := range map[string]func(t, noise float64) float64{
 		"log-normal":    func(_, noise float64) float64 { return math.Exp(0.7 * noise) },
 		"no upper tail": func(_, noise float64) float64 { return math.Exp(-1.2 * noise * noise) },
+		"half zeros":    func(_, noise float64) float64 { return math.Max(math.Ceil(noise), 0) },
 	} {
 		x := drawn(1000, 4, value)
 		m, _ := fitOne(t, x, Config{Quick: true, Iterations: 20, Log: On})

@@ -42,7 +42,7 @@ func (s *Scaling) For(x dense.Matrix) *Scaling {
 		return s
 	}
 	own := *s
-	own.Centre, own.Scale = slices.Clone(s.Centre), slices.Clone(s.Scale)
+	own.Centre, own.Scale, own.Highest = slices.Clone(s.Centre), slices.Clone(s.Scale), slices.Clone(s.Highest)
 	for _, k := range s.Active {
 		if values := s.logged(x, k); len(values) > 0 {
 			centre, sd := tabular.Spread(values)
@@ -50,6 +50,9 @@ func (s *Scaling) For(x dense.Matrix) *Scaling {
 				sd = 0
 			}
 			own.Centre[k], own.Scale[k] = centre, cmp.Or(sd, s.Relative[k]*math.Abs(centre), s.Scale[k])
+			if s.Log != nil {
+				own.Highest[k] = slices.Max(values)
+			}
 		}
 	}
 	return &own

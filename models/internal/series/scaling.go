@@ -7,6 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/seawhip/seawhip/internal/dense"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
@@ -23,8 +26,8 @@ type Scaling struct {
 	InputScale  []float64
 	// Log is nil, or each output's scale, on which Centre and Scale are measured.
 	Log []tabular.Log
-	// TowardsMedian is nil, or for each output on a log scale how far its mean lies from a log-normal's, at 0, to the median, at 1.
-	TowardsMedian []float64
+	// Highest is nil if Log is, or each output's highest value on that scale.
+	Highest []float64
 	// Relative is nil unless each sequence has its own level and scale; see [Scaling.For]. It is then each
 	// output's typical ratio of a sequence's spread to its level, and Scale the typical spread.
 	Relative []float64
@@ -43,6 +46,9 @@ func NewScaling(data Series, c Channels, logs []tabular.Log) (Scaling, error) {
 		s.Centre, s.Scale = append(s.Centre, centre), append(s.Scale, scale)
 		if scale > 0 {
 			s.Active = append(s.Active, k)
+		}
+		if logs != nil {
+			s.Highest = append(s.Highest, slices.Max(values))
 		}
 	}
 	if len(s.Active) == 0 {
@@ -133,11 +139,18 @@ func (s *Scaling) RestoreMoments(mean, sd, means, variances []float64) {
 		sd[k] = s.Scale[k] * math.Sqrt(max(variances[i], 0))
 	}
 	for k := range s.Log {
-		if s.TowardsMedian != nil && s.Log[k].On() {
-			mean[k] -= s.TowardsMedian[k] * sd[k] * sd[k] / 2
+		if s.Log[k].On() && sd[k] > 0 {
+			mean[k] = max(mean[k], logCappedMean(mean[k], sd[k], s.Highest[k])) - sd[k]*sd[k]/2
 		}
 		mean[k], sd[k] = s.Log[k].Moments(mean[k], sd[k])
 	}
+}
+
+// logCappedMean is log E[exp min(z, highest)] for a Gaussian z. A wide log-normal's own mean rests on its far upper tail,
+// which real values often lack. So the tail counts only as far as values have been seen, and the mean is the median at least.
+func logCappedMean(mean, sd, highest float64) float64 {
+	room, logCDF := (highest-mean)/sd, func(z float64) float64 { return math.Log(distuv.UnitNormal.CDF(z)) }
+	return floats.LogSumExp([]float64{mean + sd*sd/2 + logCDF(room-sd), highest + logCDF(-room)})
 }
 
 // RestoreShares turns shares of a negative log density in standard units into shares for the user's row.
@@ -170,7 +183,7 @@ func (s *Scaling) Check() error {
 		}
 	}
 	if len(active) == 0 || !slices.Equal(active, slices.Sorted(slices.Values(s.Active))) || len(s.Centre) != len(s.Scale) ||
-		s.TowardsMedian != nil && len(s.TowardsMedian) != len(s.Scale) ||
+		len(s.Highest) != len(s.Log) ||
 		s.Log != nil && len(s.Log) != len(s.Scale) || s.Relative != nil && len(s.Relative) != len(s.Scale) ||
 		len(s.InputCentre) != len(s.InputScale) || slices.ContainsFunc(s.InputScale, func(v float64) bool { return !(v > 0) }) {
 		return errors.New("the scaling of the channels is inconsistent")

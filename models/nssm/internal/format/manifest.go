@@ -66,8 +66,7 @@ type scaling struct {
 	InputScale  []float64 `json:"input_scale"`
 	LogOffset   []float64 `json:"log_offset,omitempty"`
 	Relative    []float64 `json:"relative,omitempty"`
-
-	TowardsMedian []float64 `json:"towards_median,omitempty"`
+	LogHighest  []float64 `json:"log_highest,omitempty"`
 }
 
 type linear struct {

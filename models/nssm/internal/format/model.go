@@ -125,13 +125,13 @@ func (m member) unpack(file *archive.File, prefix string) (out *trained.Member, 
 }
 
 func packScaling(s series.Scaling) scaling {
-	return scaling{s.Centre, s.Scale, s.Active, s.InputCentre, s.InputScale, saved.Each(s.Log, func(l tabular.Log) float64 { return l.Offset }), s.Relative, s.TowardsMedian}
+	return scaling{s.Centre, s.Scale, s.Active, s.InputCentre, s.InputScale, saved.Each(s.Log, func(l tabular.Log) float64 { return l.Offset }), s.Relative, s.Highest}
 }
 
 func (s scaling) unpack() series.Scaling {
 	return series.Scaling{
 		Centre: s.Centre, Scale: s.Scale, Active: s.Active, InputCentre: s.InputCentre, InputScale: s.InputScale,
-		Log: saved.Each(s.LogOffset, func(offset float64) tabular.Log { return tabular.Log{Offset: offset} }), Relative: s.Relative, TowardsMedian: s.TowardsMedian,
+		Log: saved.Each(s.LogOffset, func(offset float64) tabular.Log { return tabular.Log{Offset: offset} }), Relative: s.Relative, Highest: s.LogHighest,
 	}
 }
 

@@ -15,6 +15,4 @@ type Policy struct {
 
 	PriorSpread, PriorMisses, LeastSpread, MostSpread float64
 	PooledLeads                                       int
-	MedianSteps                                       int
-	MedianValues                                      float64
 }

@@ -4,10 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/seawhip/seawhip/models/internal/series"
 	"github.com/seawhip/seawhip/models/nssm/internal/trained"
 )
 
@@ -34,28 +32,4 @@ func (v *Validation) Spread(out Forecasts) (s trained.Spread) {
 		}
 	}
 	return s
-}
-
-// TowardsMedian finds where the held-out means of the outputs on a log scale lay. A log-normal's mean rests on its far
-// upper tail, which real errors often lack: it is then much too high. So few values leave it near the median.
-func (v *Validation) TowardsMedian(out Forecasts, spread trained.Spread, s *series.Scaling) (shares []float64) {
-	for i, k := range s.Active {
-		if s.Log == nil || !s.Log[k].On() {
-			continue
-		}
-		losses, scale := make([]float64, v.policy.MedianSteps+1), s.Scale[k]
-		for cell := range v.truth.Rows {
-			x, mean := v.truth.At(cell, i), out.Mean.At(cell, i)
-			variance := out.Variance.At(cell, i) * square(scale*spread.At(v.leads[cell/len(v.origins)]))
-			for step := 0; step <= v.policy.MedianSteps && !math.IsNaN(x); step++ {
-				losses[step] += square(math.Exp(scale*x) - math.Exp(scale*mean+(1-float64(step)/float64(v.policy.MedianSteps))*variance/2))
-			}
-		}
-		if shares == nil {
-			shares = make([]float64, len(s.Scale))
-		}
-		trust := 1 / (1 + square(v.policy.MedianValues/float64(v.Values)))
-		shares[k] = 1 - trust*(1-float64(floats.MinIdx(losses))/float64(v.policy.MedianSteps))
-	}
-	return shares
 }

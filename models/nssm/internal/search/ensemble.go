@@ -124,7 +124,6 @@ func (s *Search) assemble(trials []Trial, networks int, status fit.Status) (*Out
 	out := average(v, chosen)
 	if !t.Plain {
 		m.Spread = v.Spread(out)
-		m.Scaling.TowardsMedian = v.TowardsMedian(out, m.Spread, &m.Scaling)
 	}
 	if m.LongRun, err = s.longRun(); err != nil {
 		return nil, nil, err

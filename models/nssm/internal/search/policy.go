@@ -247,9 +247,7 @@ var heldOutPolicy = heldout.Policy{
 	// That prior is worth PriorMisses independent errors.
 	PriorSpread: 1.15, PriorMisses: 10,
 	LeastSpread: 0.85, MostSpread: 5, // a fit that was too vague on the held-out steps may be less so once it has learned them
-	PooledLeads:  2,  // on each side
-	MedianSteps:  4,  // between a log-normal's mean and its median; held-out values can tell no more apart
-	MedianValues: 50, // held out, at which they and the median have an equal say
+	PooledLeads: 2, // on each side
 }
 
 const (
