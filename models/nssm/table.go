@@ -216,6 +216,7 @@ type ForecastOptions struct {
 func (m *Model) ForecastTable(ctx context.Context, table *dataset.Table, options ForecastOptions) (forecast, paths *dataset.Table, err error) {
 	request := seriestable.Request{Steps: options.Steps, Paths: options.Paths, Continue: options.Continue}
 	var wild seriestable.WildPlaces
+	strays := strayInputs{reach: map[string]float64{}}
 	forecast, paths, err = m.memory.Forecast(ctx, table, request, func(ctx context.Context, future *seriestable.Future) (p seriestable.Prediction, err error) {
 		own, past, err := m.pastOf(future)
 		if err != nil {
@@ -229,12 +230,13 @@ func (m *Model) ForecastTable(ctx context.Context, table *dataset.Table, options
 		for _, c := range cells {
 			wild.Add(m.channels.Output(c.Output), future.Place(past.X.Rows-c.Row))
 		}
+		strays.add(own, future.Inputs())
 		return seriestable.Prediction{Mean: f.Mean, SD: f.SD, Lo: f.Lo, Hi: f.Hi, Paths: f.Paths}, nil
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	return forecast.WithNotes(slices.Concat(wild.Note(), m.negativeNote(forecast))...), paths, nil
+	return forecast.WithNotes(slices.Concat(wild.Note(), strays.note(), m.negativeNote(forecast))...), paths, nil
 }
 
 // pastOf returns the model and the history of one forecast.

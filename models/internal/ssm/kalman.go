@@ -25,7 +25,7 @@ type kalman struct {
 	root, product, gram, gain dense.Matrix
 	offset, residual, scale   []float64
 	prior                     Belief
-	tame                      []float64
+	tame, held                []float64
 	wild                      []bool // whether each output's last value was beyond the gate
 
 	err error // the first failure, after which the beliefs mean nothing
@@ -56,10 +56,11 @@ func newKalman(m *System) *kalman {
 // advance moves b one step on, with g linearised around the given belief, which may be b itself.
 func (s *kalman) advance(b *Belief, around Belief, inputs []float64) {
 	states, g := s.states(), s.dynamics[s.regime]
-	g.linearise(around, inputs)
+	s.held = s.takeInputs(s.held, inputs)
+	g.linearise(around, s.held)
 	s.transition.Block(0, 0, states, states).CopyFrom(g.slope)
 	kernel.Sub(s.offset, b.Mean, around.Mean)
-	b.widening = max(b.widening, s.InputRange.excess(inputs))
+	b.widening = max(b.widening, s.InputRange.excess(s.held))
 	s.product.Mul(s.transition, b.Cov, 0)
 	b.Cov.MulT(s.product, s.transition, 0)
 	lost := false
@@ -111,7 +112,8 @@ func (s *kalman) narrow(b *Belief, k int, factor float64) {
 // look sets expected and sensor for b, with f linearised around the given belief.
 func (s *kalman) look(b, around Belief, inputs []float64) {
 	states, f := s.states(), s.observation
-	f.linearise(around, inputs)
+	s.held = s.takeInputs(s.held, inputs)
+	f.linearise(around, s.held)
 	s.sensor.Block(0, 0, s.sensor.Rows, states).CopyFrom(f.slope)
 	kernel.Sub(s.offset, b.Mean, around.Mean)
 	f.slope.Apply(s.expected, s.offset[:states])

@@ -166,3 +166,14 @@ func TestSharingABaseChangesNoSurprise(t *testing.T) {
 		expect.Near(t, "the surprise", expect.Must(shared.Step(x, u))(t), expect.Must(apart.Step(x, u))(t), 0)
 	}
 }
+
+func TestABaseLeavesNoneOfItsInputsEffectsToTheNetwork(t *testing.T) {
+	random, u := rand.New(rand.NewPCG(2, 2)), dense.New(30, 1)
+	for i := range u.Data {
+		u.Data[i] = random.NormFloat64()
+	}
+	response, _ := signalOf(everyBlock(), u)
+	m := Member{Linear: []Linear{everyBlock()}, RestSD: []float64{1}}
+	_, slow := m.Rest(dense.View(response, 30, 1), u)
+	expect.Between(t, "the largest difference", floats.Distance(slow.Data, response, math.Inf(1)), 0, 1e-12)
+}

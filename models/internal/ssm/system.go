@@ -36,6 +36,17 @@ func (s *System) inputs() int  { return len(s.InputRange.Centre) }
 // back, so it starts afresh; nor may it push the fence out.
 func (s *System) steep() bool { return s.Observation.Units == Cubic }
 
+// takeInputs overwrites dst with the inputs as the networks get them. A cubic law may hold a little beyond the data,
+// but far beyond them a wrong one is much worse than one that levels off.
+func (s *System) takeInputs(dst, inputs []float64) []float64 {
+	dst = append(dst[:0], inputs...)
+	for k := 0; k < len(dst) && s.steep(); k++ {
+		low, high := s.InputRange.fence(k, 1)
+		dst[k] = min(max(dst[k], low), high)
+	}
+	return dst
+}
+
 // width is the length of a belief.
 func (s *System) width() int { return s.states() + 2*len(s.Trend.Outputs()) }
 

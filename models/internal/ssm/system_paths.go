@@ -22,6 +22,7 @@ type systemPaths struct {
 	trends              dense.Matrix // a level and a slope for each
 	widening, scale     []float64    // scale is a factor on the noise
 	fenced              []bool       // at the last step
+	held                []float64    // the inputs as taken
 	signal              dense.Matrix
 
 	// With regimes: each path's last one, its chances of the next, and every path's next state in one of them.
@@ -93,10 +94,11 @@ func (p *systemPaths) begin(path int, from systemSource, scale float64) {
 
 // setInputs sets the inputs of the paths from ≤ i < to at the present step.
 func (p *systemPaths) setInputs(from, to int, inputs []float64) {
-	for k, v := range inputs {
+	p.held = p.system.takeInputs(p.held, inputs)
+	for k, v := range p.held {
 		kernel.Fill(p.inputs.Row(k)[from:to], v)
 	}
-	if excess := p.system.InputRange.excess(inputs); excess > 1 {
+	if excess := p.system.InputRange.excess(p.held); excess > 1 {
 		for i := from; i < to; i++ {
 			p.widening[i] = max(p.widening[i], excess)
 		}
