@@ -1,9 +1,12 @@
 package nssm_test
 
 import (
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -52,4 +55,30 @@ func TestALaterHistoryNeedNotTeachTheSeasonsAgain(t *testing.T) {
 		totals = append(totals, mat.Sum(expect.Must(scores.Matrix([]string{"surprise"}, nil))(t)))
 	}
 	expect.Between(t, "the surprise that it adds", totals[1]-totals[0], 6, math.Inf(1))
+}
+
+func TestADailyShapeKeepsItsHourInSummerTime(t *testing.T) {
+	shape := func(hour int) float64 {
+		return 50 + 10*math.Sin(float64(hour)*math.Pi/12) + 5*math.Cos(float64(hour)*math.Pi/4)
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	hourly := func(start time.Time, hours int) *dataset.Table {
+		text := "time,y\n"
+		for i := range hours {
+			at := start.Add(time.Duration(i) * time.Hour)
+			text += fmt.Sprintf("%s,%.2f\n", at.Format(time.RFC3339), shape(at.Hour())+0.3*random.NormFloat64())
+		}
+		return tableOf(t, text)
+	}
+	winter := hourly(time.Date(2024, 3, 5, 0, 0, 0, 0, time.FixedZone("", 3600)), 24*20)
+	model, _, err := nssm.FitTable(t.Context(), winter, nssm.Columns{Time: "time"}, brief)
+	expect.NoError(t, err)
+	summer := hourly(time.Date(2024, 4, 2, 0, 0, 0, 0, time.FixedZone("", 7200)), 6)
+	forecast, _, err := model.ForecastTable(t.Context(), summer, nssm.ForecastOptions{Steps: 18})
+	expect.NoError(t, err)
+	var squares float64
+	for i, mean := range expect.Must(forecast.Matrix([]string{"y_mean"}, nil))(t).RawMatrix().Data {
+		squares += math.Pow(mean-shape(6+i), 2)
+	}
+	expect.Between(t, "the RMSE, where the shape's sd is 8", math.Sqrt(squares/18), 0, 1.2)
 }

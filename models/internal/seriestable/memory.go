@@ -49,7 +49,8 @@ func (m Memory) Series() (*dataset.Series, error) {
 // A Precedent is the remembered training steps that came before a sequence's first.
 type Precedent struct {
 	series.Series
-	Gap int // steps between the two
+	// Gap counts the steps between the two by the wall clock, which daily habits follow.
+	Gap float64
 	// Own says that they had the sequence's name. Otherwise they are those of the only training sequence.
 	Own bool
 }
@@ -70,6 +71,11 @@ func (m Memory) Before(key string, clock dataset.Clock) (p Precedent, found bool
 	start.Steps -= rows.Len()
 	steps, found := start.stepsTo(clock, s.Layout.Snap, rows.Len()+longestGap)
 	rows.To = min(rows.To, rows.From+steps)
-	p.Series, p.Gap = m.Tails.Part(rows), steps-rows.Len()
+	p.Series, p.Gap = m.Tails.Part(rows), float64(steps-rows.Len())
+	if seconds := clock.Step.Seconds; seconds > 0 && !clock.Wall {
+		_, then := start.Clock.Date(start.Steps + rows.Len() - 1).Zone()
+		_, now := clock.Date(0).Zone()
+		p.Gap += float64(now-then) / seconds
+	}
 	return p, found && steps > 0
 }

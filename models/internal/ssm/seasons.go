@@ -17,7 +17,7 @@ func (e Ensemble) Seasonal() bool {
 
 // After returns the ensemble for a sequence that starts a gap after some earlier steps, of which there is one at least.
 // Its seasons start with the shape that those steps showed, so a short history need not teach them again.
-func (e Ensemble) After(x, u dense.Matrix, gap int) Ensemble {
+func (e Ensemble) After(x, u dense.Matrix, gap float64) Ensemble {
 	later := make(Ensemble, len(e))
 	for i, m := range e {
 		later[i] = new(*m)
@@ -27,7 +27,7 @@ func (e Ensemble) After(x, u dense.Matrix, gap int) Ensemble {
 			f := m.structure().filtered(x, u)
 			later[i].Linear = make([]Linear, len(m.Linear))
 			for k, linear := range f.linear {
-				later[i].Linear[k] = linear.seasonsAfter(float64(gap + 1))
+				later[i].Linear[k] = linear.seasonsAfter(gap + 1)
 			}
 		}
 	}
@@ -54,7 +54,7 @@ func (f *linearFilter) seasonsAfter(steps float64) Linear {
 	for i := firstHarmonic; i < len(l.Blocks); i++ {
 		b := &l.Blocks[i]
 		wave := complex(f.mean[2*i], f.mean[2*i+1]) * cmplx.Rect(1, -steps*math.Atan2(b.Transition[1], b.Transition[0]))
-		sd := math.Sqrt((f.cov.At(2*i, 2*i)+f.cov.At(2*i+1, 2*i+1))/2 + steps*square(b.ProcessSD[0]))
+		sd := math.Sqrt((f.cov.At(2*i, 2*i)+f.cov.At(2*i+1, 2*i+1))/2 + math.Abs(steps)*square(b.ProcessSD[0]))
 		if sd < b.StartSD[0] { // or all has been forgotten
 			l.start[2*i], l.start[2*i+1], b.StartSD = real(wave), imag(wave), [2]float64{sd, sd}
 		}
