@@ -79,7 +79,7 @@ func (s *Series) followTime(maxSkipped int) error {
 	arranged, err := calendar.Arrange(times, calendar.Settings{
 		Order: calendar.Order(columns[0].store.origin.options.DateOrder), UsualOrder: calendar.Order(layout.DateOrder),
 		Format: layout.TimeFormat, Zone: layout.TimeZone,
-		Step: calendar.Step(layout.Step), Snap: layout.Snap, MaxSkipped: maxSkipped,
+		Step: calendar.Step(layout.Step), Snap: layout.Snap, Round: layout.Round, MaxSkipped: maxSkipped,
 		Measured: func(row int) bool {
 			return len(measurements()) == 0 || slices.ContainsFunc(measurements(), func(c *Column) bool { return c.holdsNumber(row) })
 		},
@@ -91,6 +91,7 @@ func (s *Series) followTime(maxSkipped int) error {
 		s.Sequences[i] = Sequence{Key: q.Key, Rows: q.Rows, Steps: q.Steps, Clock: newClock(q.Clock)}
 	}
 	layout.Step, layout.DateOrder, s.Skipped = Step(arranged.Step), cmp.Or(DateOrder(arranged.Order), layout.DateOrder), arranged.Skipped
+	layout.Round = layout.Round || arranged.Round
 	for _, note := range arranged.Notes {
 		s.Notes = append(s.Notes, t.Source()+": "+note)
 	}

@@ -107,6 +107,10 @@ func TestFollowGivesTheScoresOfTheWholeTable(t *testing.T) {
 			lines("t,u,y\n", func(i int, y float64) string { return fmt.Sprintf("%d,%.2f,%.2f\n", 5*i, a[(i+20)%100], y) }),
 			nssm.Columns{Time: "t", Inputs: []string{"u"}},
 		},
+		"two rows to a step": {
+			lines("t,y\n", func(i int, y float64) string { return fmt.Sprintf("%d,%.2f\n", i+1, y) }) + "101,100\n",
+			nssm.Columns{Time: "t", Step: dataset.Step{Number: 2}},
+		},
 		"rows moved to a step": {
 			lines("t,y\n", func(i int, y float64) string {
 				return fmt.Sprintf("2020-01-01 %02d:%02d:%02d,%.2f\n2020-01-01 %02[1]d:%02[2]d:25,%.0[4]f\n", i/60, i%60, i*7%20, y)

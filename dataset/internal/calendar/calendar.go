@@ -46,6 +46,7 @@ type Settings struct {
 	Zone       string
 	Step       Step
 	Snap       bool // move rows to the nearest Step
+	Round      bool // those steps are at round times, wherever the rows lie
 	MaxSkipped int
 	// Measured reports whether a row holds a measurement. One that does not may be off the step.
 	Measured func(row int) bool
@@ -58,6 +59,7 @@ type Arrangement struct {
 	Order     Order         // "" unless the dates need one
 	Skipped   int           // steps that have no row
 	Repeats   map[int][]int // for a row of a sequence, the others that were moved to its step
+	Round     bool          // rows met, and every sequence's steps are at round times
 	Notes     []string
 }
 

@@ -15,10 +15,11 @@ func (a *axis) snap(sequences []Sequence) (*Arrangement, error) {
 	result := &Arrangement{Sequences: sequences, Step: a.step, Repeats: map[int][]int{}}
 	common := a.newClock()
 	var events []int
-	moved, repeats := 0, 0
+	moved, repeats, round := 0, 0, true
 	for i, s := range sequences {
 		measured := a.measured(s.Rows)
 		g := a.newGrid(measured)
+		round = round && g.phase == 0
 		rows, last := make([]int, 0, len(s.Rows)), 0.0
 		for _, row := range s.Rows {
 			step, off := g.nearest(row)
@@ -47,6 +48,7 @@ func (a *axis) snap(sequences []Sequence) (*Arrangement, error) {
 		s.Clock = g.anchor(common, s, last)
 		sequences[i] = s
 	}
+	result.Round = round && repeats > 0
 	result.Notes = append(result.Notes, a.notes...)
 	if moved+repeats > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf("moved %s to the nearest step of %v, and averaged %s into the row before", cell.Plural(moved, "row"), a.step, cell.Plural(repeats, "repeat")))
@@ -89,7 +91,9 @@ func (a *axis) newGrid(rows []int) *grid {
 	for k, row := range rows {
 		places[k] = g.place(row)
 	}
-	g.phase = g.findPhase(places)
+	if !a.Round {
+		g.phase = g.findPhase(places)
+	}
 	for _, row := range rows {
 		_, off := g.nearest(row)
 		g.jitter = max(g.jitter, off)
@@ -167,7 +171,8 @@ func (g *grid) findPhase(places []float64) float64 {
 	return math.Round(mean/unit) * unit
 }
 
-// majorityPhase finds the place within a step that more than half have, by Boyer and Moore's vote.
+// majorityPhase finds the place within a step that more than two thirds have, by Boyer and Moore's vote.
+// Half would not do: with two rows to a step, one more row would move every step.
 func majorityPhase(places []float64) (phase float64, found bool) {
 	same := func(place float64) bool { return math.Abs(math.Remainder(place-phase, 1)) <= exactly }
 	votes := 0
@@ -187,7 +192,7 @@ func majorityPhase(places []float64) (phase float64, found bool) {
 			votes++
 		}
 	}
-	return phase, 2*votes > len(places)
+	return phase, 3*votes > 2*len(places)
 }
 
 // stepsTaken counts the steps that have a row.

@@ -19,6 +19,7 @@ type Layout struct {
 	TimeFormat string `json:"time_format,omitempty"`
 	TimeZone   string `json:"time_zone,omitempty"`
 	Snap       bool   `json:"snap,omitempty"`
+	Round      bool   `json:"round,omitempty"`
 }
 
 // Version returns the oldest version of a model's format that holds the layout. Version 1 knew only the columns and their step.
@@ -32,13 +33,13 @@ func (l Layout) Version() int {
 // LayoutOf returns the saved form.
 func LayoutOf(l dataset.Layout) Layout {
 	return Layout{Sequence: l.Sequence, Time: l.Time, Step: stepOf(l.Step), DateOrder: string(l.DateOrder),
-		TimeFormat: l.TimeFormat, TimeZone: l.TimeZone, Snap: l.Snap}
+		TimeFormat: l.TimeFormat, TimeZone: l.TimeZone, Snap: l.Snap, Round: l.Round}
 }
 
 // Value returns the working form.
 func (l Layout) Value() dataset.Layout {
 	return dataset.Layout{Sequence: l.Sequence, Time: l.Time, Step: l.Step.value(), DateOrder: dataset.DateOrder(l.DateOrder),
-		TimeFormat: l.TimeFormat, TimeZone: l.TimeZone, Snap: l.Snap}
+		TimeFormat: l.TimeFormat, TimeZone: l.TimeZone, Snap: l.Snap, Round: l.Round}
 }
 
 // Step is a [dataset.Step].
