@@ -46,8 +46,8 @@ func (s *Series) Time(row int) string {
 	return strings.Join(cells, calendar.Between)
 }
 
-// Share takes a value for each row of Table, and copies it to the rows that were averaged into that row.
-func (s *Series) Share(values []float64) {
+// FillMerged takes a value for each row of Table, and copies it to the rows that were averaged into that row.
+func (s *Series) FillMerged(values []float64) {
 	for row, repeats := range s.repeats {
 		for _, repeat := range repeats {
 			values[repeat] = values[row]

@@ -201,7 +201,7 @@ func TestRepeatsAreAveraged(t *testing.T) {
 	for step, row := range rows {
 		results[row] = float64(step + 1)
 	}
-	s.Share(results)
+	s.FillMerged(results)
 	wantText(t, fmt.Sprint(results, s.Time(3)), "[1 2 3 2 3 2]2.1")
 
 	s = mustSplit(t, "t,y\n1,1\n2,2\n2,oops\n", s.Layout)

@@ -65,7 +65,7 @@ func fit(ctx context.Context, world *cluster.World, seed uint64, trueSlope float
 	if err := errors.Join(err, penaltyErr); err != nil {
 		return 0, err
 	}
-	objective, err := cluster.Sum(world, own, &cluster.Options{Local: []string{"intercepts"}, Penalty: penalty})
+	objective, err := cluster.Sum(world, own, &cluster.SumOptions{Local: []string{"intercepts"}, Penalty: penalty})
 	if err != nil {
 		return 0, err
 	}

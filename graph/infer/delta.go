@@ -141,7 +141,7 @@ func (r *Result) estimate(name string, n *graph.Node) (Estimates, *linearised, e
 			if row.StdErr, row.Note = stdErr, ""; stdErr > min(row.Value-span.low, span.high-row.Value) {
 				row.Note = nearLimit
 			}
-			row.Low, row.High = span.move(row.Value, -r.quantile*stdErr), span.move(row.Value, r.quantile*stdErr)
+			row.Lo, row.Hi = span.move(row.Value, -r.quantile*stdErr), span.move(row.Value, r.quantile*stdErr)
 		}
 	}
 	return rows, d, nil

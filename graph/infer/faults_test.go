@@ -15,7 +15,7 @@ func expectFaults(t *testing.T, r *infer.Result, warning, names string) {
 	t.Helper()
 	var unknown []string
 	for _, e := range r.Estimates {
-		if math.IsNaN(e.StdErr) && e.Note == "" || math.IsNaN(e.StdErr) != math.IsNaN(e.Low) {
+		if math.IsNaN(e.StdErr) && e.Note == "" || math.IsNaN(e.StdErr) != math.IsNaN(e.Lo) {
 			t.Errorf("%+v is half known", e)
 		} else if math.IsNaN(e.StdErr) {
 			unknown = append(unknown, e.Name)
@@ -160,6 +160,6 @@ func TestErrorsFollowTheUnits(t *testing.T) {
 	for _, c := range [][3]float64{{0, 1e9, 1e-6}, {0, 1e-9, 1e8}, {1e6, 1e3, 1}} {
 		got, unit := line(c[0], c[1], c[2]), c[2]/c[1]
 		match(t, infer.Estimates{got}, []float64{want.Value * unit}, []float64{want.StdErr * unit}, 1e-5)
-		near(t, "the interval", got.Low, want.Low*unit, 1e-5)
+		near(t, "the interval", got.Lo, want.Lo*unit, 1e-5)
 	}
 }

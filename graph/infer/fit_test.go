@@ -117,7 +117,7 @@ func TestFederalFunds(t *testing.T) {
 	e := r.Estimates
 	match(t, infer.Estimates{e[0], e[2], e[4], e[5], e[6]},
 		[]float64{0.9820939, 0.0503587, 3.70877, 9.556793, 2.107562}, []float64{0.0104002, 0.0268434, 0.1767083, 0.2999889}, 2e-5)
-	if !(e[0].High < 1 && e[2].Low > 0) {
+	if !(e[0].Hi < 1 && e[2].Lo > 0) {
 		t.Errorf("the intervals leave the simplex:\n%v", e)
 	}
 }
@@ -177,11 +177,11 @@ func TestDerivedQuantitiesKeepWithinTheirLimits(t *testing.T) {
 	r := fit(t, costOf(dist.Binomial(20, logit).LogProb(m.Scalar(1))))
 	e := r.Estimates[0]
 	near(t, "the error", e.StdErr, math.Sqrt(1+1.0/19), 1e-9)
-	near(t, "the interval", e.High, e.Value+z95*e.StdErr, 1e-12)
+	near(t, "the interval", e.Hi, e.Value+z95*e.StdErr, 1e-12)
 	p, odds := must(r.Of("p", logit.Sigmoid()))[0], must(r.Of("odds", logit.Exp()))[0]
 	near(t, "p's error", p.StdErr, math.Sqrt(0.05*0.95/20), 1e-9)
-	near(t, "p's interval", p.Low, 1/(1+math.Exp(-e.Low)), 1e-9)
-	near(t, "the odds' interval", odds.High, math.Exp(e.High), 1e-9)
+	near(t, "p's interval", p.Lo, 1/(1+math.Exp(-e.Lo)), 1e-9)
+	near(t, "the odds' interval", odds.Hi, math.Exp(e.Hi), 1e-9)
 	near(t, "the covariance", must(r.Covariance(graph.Stack(0, logit, logit.Sigmoid()))).At(0, 1), e.StdErr*p.StdErr, 1e-9)
 
 	low, high, err := r.Profile(t.Context(), logit.Sigmoid())

@@ -225,7 +225,7 @@ func TestABiasedApproximationSaysSo(t *testing.T) {
 		y := draw(n, func(i int) float64 { return math.Floor(random.Float64() + 1/(1+math.Exp(-2*own[i/size]))) })
 		logit, density := m.effect("a", n/size, n, func(i int) int { return i / size })
 		r := fit(t, costOf(dist.Bernoulli(logit).LogProb(m.column(y...)), density), m.params("a")...)
-		if e := r.Estimates[0]; strings.Contains(r.String(), "may bias sd a") != biased || (e.High < 2) != biased {
+		if e := r.Estimates[0]; strings.Contains(r.String(), "may bias sd a") != biased || (e.Hi < 2) != biased {
 			t.Errorf("groups of %d:\n%v", size, r)
 		}
 	}

@@ -40,7 +40,7 @@ func TestRobustLosses(t *testing.T) {
 		if math.Abs(balance) > 1e-5 || err != nil {
 			t.Errorf("loss %d: the pulls add up to %v (%v)", loss, balance, err)
 		}
-		near(t, "the profile's width", high-low, e.High-e.Low, 0.1)
+		near(t, "the profile's width", high-low, e.Hi-e.Lo, 0.1)
 	}
 }
 

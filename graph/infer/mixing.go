@@ -40,7 +40,7 @@ func (s *summariser) summarise(name string, values []float64) Summary {
 	}
 	slices.SortFunc(s.ranked, func(a, b rankedDraw) int { return cmp.Compare(a.value, b.value) })
 	nan := math.NaN()
-	row := Summary{Name: name, Low: s.quantile(0.5 - s.level/2), Median: s.quantile(0.5), High: s.quantile(0.5 + s.level/2), RHat: nan, ESS: nan, TailESS: nan}
+	row := Summary{Name: name, Lo: s.quantile(0.5 - s.level/2), Median: s.quantile(0.5), Hi: s.quantile(0.5 + s.level/2), RHat: nan, ESS: nan, TailESS: nan}
 	if row.Mean = row.Median; s.quantile(0) == s.quantile(1) {
 		return row
 	}

@@ -21,7 +21,7 @@ func TestDiagnosticsOfKnownChains(t *testing.T) {
 	}
 	for _, memory := range []float64{-0.3, 0, 0.8} {
 		got, size := summarise(memory, 0, 1), chains*draws*(1-memory)/(1+memory)
-		if math.Abs(got.ESS/size-1) > 0.12 || math.Abs(got.MeanError*math.Sqrt(size)-1) > 0.08 || got.RHat > 1.003 || math.Abs(got.High-1.96) > 0.1 {
+		if math.Abs(got.ESS/size-1) > 0.12 || math.Abs(got.MeanError*math.Sqrt(size)-1) > 0.08 || got.RHat > 1.003 || math.Abs(got.Hi-1.96) > 0.1 {
 			t.Errorf("memory %v: got %+v, want a size of %v", memory, got, size)
 		}
 	}

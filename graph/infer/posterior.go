@@ -19,8 +19,8 @@ type Summary struct {
 	Mean, SD float64
 	// MeanError is the Monte Carlo standard error of the mean.
 	MeanError float64
-	// Low and High bound the central interval that holds [SampleSettings.Level] of the draws.
-	Low, Median, High float64
+	// Lo and Hi bound the central interval that holds [SampleSettings.Level] of the draws.
+	Lo, Median, Hi float64
 	// RHat compares the halves of all the chains, by rank, and should be below 1.01. ESS and TailESS
 	// are the numbers of independent draws that would tell as much of the centre, and of the 5% and
 	// 95% quantiles. All three are NaN for a constant.
@@ -38,7 +38,7 @@ func (rows Summaries) String() string {
 		digits := digitsFor(r.Mean, r.SD) - 1
 		cells = append(cells, []string{
 			r.Name, number(r.Mean, digits), number(r.MeanError, 2), number(r.SD, 3),
-			number(r.Low, digits), number(r.Median, digits), number(r.High, digits),
+			number(r.Lo, digits), number(r.Median, digits), number(r.Hi, digits),
 			strings.Replace(fmt.Sprintf("%.3f", r.RHat), "NaN", "-", 1), number(r.ESS, 1), number(r.TailESS, 1), r.Note,
 		})
 	}

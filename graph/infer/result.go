@@ -14,9 +14,9 @@ import (
 type Estimate struct {
 	Name          string
 	Value, StdErr float64
-	// Low and High bound the confidence interval, which stays within the number's own limits.
-	Low, High float64
-	// Note says why StdErr, Low and High are NaN, or else why they are rough. It is usually empty.
+	// Lo and Hi bound the confidence interval, which stays within the number's own limits.
+	Lo, Hi float64
+	// Note says why StdErr, Lo and Hi are NaN, or else why they are rough. It is usually empty.
 	Note string
 }
 
@@ -27,7 +27,7 @@ func (rows Estimates) String() string {
 	cells := [][]string{{"name", "estimate", "std err", "low", "high"}}
 	for _, r := range rows {
 		digits := digitsFor(r.Value, r.StdErr)
-		cells = append(cells, []string{r.Name, number(r.Value, digits), number(r.StdErr, 4), number(r.Low, digits), number(r.High, digits), r.Note})
+		cells = append(cells, []string{r.Name, number(r.Value, digits), number(r.StdErr, 4), number(r.Lo, digits), number(r.Hi, digits), r.Note})
 	}
 	return tabulate(cells)
 }

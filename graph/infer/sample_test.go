@@ -48,7 +48,7 @@ func TestSamplingUnderEachConstraint(t *testing.T) {
 	expectMoments(t, of("times")[1], 1.5, math.Sqrt(1.25))
 	expectMoments(t, of("factor")[4], math.Sqrt(2/math.Pi), math.Sqrt(1-2/math.Pi))
 	expectMoments(t, must(p.Of("r", corr.MatMul(corr.T())))[5], 0, math.Sqrt(1.0/6))
-	near(t, "a quantile", of("gamma")[0].High, distuv.Gamma{Alpha: 3, Beta: 2}.Quantile(0.975), 0.06)
+	near(t, "a quantile", of("gamma")[0].Hi, distuv.Gamma{Alpha: 3, Beta: 2}.Quantile(0.975), 0.06)
 	if len(p.Warnings) > 0 {
 		t.Errorf("a sound run:\n%v", p)
 	}

@@ -36,7 +36,7 @@ func named(all []block, name string) (block, bool) {
 }
 
 // layOut finds the shared elements, and the penalty's.
-func (o *Objective) layOut(options *Options) error {
+func (o *Objective) layOut(options *SumOptions) error {
 	if o.own == nil {
 		return errors.New("the objective is nil")
 	}
@@ -44,7 +44,7 @@ func (o *Objective) layOut(options *Options) error {
 	for _, name := range options.Local {
 		b, found := named(params, name)
 		if !found {
-			return fmt.Errorf("Options.Local names %q, which is no free parameter of the objective", name)
+			return fmt.Errorf("SumOptions.Local names %q, which is no free parameter of the objective", name)
 		}
 		for i := range b.size {
 			local[b.from+i] = true
@@ -52,7 +52,7 @@ func (o *Objective) layOut(options *Options) error {
 	}
 	for _, i := range options.LocalElements {
 		if i < 0 || i >= len(local) {
-			return fmt.Errorf("Options.LocalElements has %d, and the objective has %d elements", i, len(local))
+			return fmt.Errorf("SumOptions.LocalElements has %d, and the objective has %d elements", i, len(local))
 		}
 		local[i] = true
 	}
@@ -76,14 +76,14 @@ func (o *Objective) placePenalty(penalty optim.Objective, params []block, local 
 	wanted := blocks(penalty)
 	if wanted == nil || params == nil {
 		if o.penalised = o.shared; penalty.Dim() != len(o.shared) {
-			return fmt.Errorf("Options.Penalty has %d elements, and %d are shared", penalty.Dim(), len(o.shared))
+			return fmt.Errorf("SumOptions.Penalty has %d elements, and %d are shared", penalty.Dim(), len(o.shared))
 		}
 		return nil
 	}
 	for _, w := range wanted {
 		b, found := named(params, w.name)
 		if !found || b.size != w.size || slices.Contains(local[b.from:b.from+b.size], true) {
-			return fmt.Errorf("Options.Penalty has the parameter %q, but the objective has no shared one of that name and size", w.name)
+			return fmt.Errorf("SumOptions.Penalty has the parameter %q, but the objective has no shared one of that name and size", w.name)
 		}
 		for i := range b.size {
 			o.penalised = append(o.penalised, b.from+i)

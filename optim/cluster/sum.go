@@ -12,8 +12,8 @@ import (
 	"github.com/seawhip/seawhip/optim"
 )
 
-// Options says how the ranks' objectives fit together. With the zero value, like nil, all parameters are shared.
-type Options struct {
+// SumOptions says how the ranks' objectives fit together. With the zero value, like nil, all parameters are shared.
+type SumOptions struct {
 	// Local names the parameters that belong to this rank alone, as a sequence's states do. Their sizes
 	// may differ between ranks. The objective must be an [optim.Locator], as a compiled graph is.
 	Local []string
@@ -45,9 +45,9 @@ type Objective struct {
 }
 
 // Sum returns the sum of every rank's own objective. The shared parameters must come in one order on all, and start at rank 0's values.
-func Sum(w *World, own optim.Objective, options *Options) (*Objective, error) {
+func Sum(w *World, own optim.Objective, options *SumOptions) (*Objective, error) {
 	if options == nil {
-		options = &Options{}
+		options = &SumOptions{}
 	}
 	o := &Objective{team: w.team(), own: own}
 	err := o.team.Agree(o.layOut(options))

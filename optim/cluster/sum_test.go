@@ -48,7 +48,7 @@ func split(w *World, rows int, offsets bool) (*Objective, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := &Options{}
+	options := &SumOptions{}
 	if options.Penalty, err = graph.Compile(penalty); err != nil {
 		return nil, err
 	}
@@ -225,7 +225,7 @@ func TestRanksThatDisagreeAreRefused(t *testing.T) {
 	path := filepath.Join(os.TempDir(), "never-written.npz")
 	onRanks(t, func(w *World) error {
 		_, sizes := Sum(w, optim.Func(make([]float64, 1+w.Rank()), nil), nil)
-		_, name := Sum(w, valley(w, 2), &Options{Local: []string{"states"}})
+		_, name := Sum(w, valley(w, 2), &SumOptions{Local: []string{"states"}})
 		o, err := split(w, 9, true)
 		if err != nil {
 			return err
@@ -273,7 +273,7 @@ func (b bowl) Apply(v []float64)    { floats.Div(v, b.curvatures) }
 
 func TestLikeRanksHaveTheMetricOfTheirSum(t *testing.T) {
 	onRanks(t, func(w *World) error {
-		o, err := Sum(w, bowl{optim.Func(make([]float64, 2), nil), []float64{2, 5}}, &Options{LocalElements: []int{0}})
+		o, err := Sum(w, bowl{optim.Func(make([]float64, 2), nil), []float64{2, 5}}, &SumOptions{LocalElements: []int{0}})
 		if err != nil {
 			return err
 		}

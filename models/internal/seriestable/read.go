@@ -110,7 +110,7 @@ func (s *Schema) checkOutputs(table *dataset.Table) error {
 // Results returns the table's key columns, and then blocks that have a value for each row of its sequences.
 func (t *Table) Results(blocks ...tabular.Block) (*dataset.Table, error) {
 	for _, b := range blocks {
-		b.Share(t.Series)
+		b.FillMerged(t.Series)
 	}
 	return tabular.Results(t.Keys(), blocks...)
 }

@@ -48,8 +48,8 @@ func (t *Table) Segment(
 			path[row] = float64(found.Path[starts[i]+s.Steps[j]])
 		}
 	}
-	t.Share(path)
-	probabilities.Share(t.Series)
+	t.FillMerged(path)
+	probabilities.FillMerged(t.Series)
 	cells := make([]string, len(path))
 	for row, regime := range path {
 		if regime >= 0 {

@@ -145,7 +145,7 @@ func (s *Stream) heldBack(split *dataset.Series, known int, atEnd bool) ([]bool,
 			}
 		}
 	}
-	split.Share(marks)
+	split.FillMerged(marks)
 	held := make([]bool, len(marks))
 	for row, mark := range marks {
 		if held[row] = mark == waits; mark == done && row >= known {

@@ -233,6 +233,6 @@ func (f *Frame) Unstack(stacked []float64) []float64 {
 			values[row] = stacked[i]
 		}
 	}
-	f.Series.Share(values)
+	f.Series.FillMerged(values)
 	return values
 }
