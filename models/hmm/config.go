@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/seawhip/seawhip/internal/enum"
 	"github.com/seawhip/seawhip/models/hmm/internal/search"
 	"github.com/seawhip/seawhip/models/internal/fit"
 	"github.com/seawhip/seawhip/models/internal/regimes"
@@ -17,8 +18,8 @@ type Config struct {
 	// Lags is the number of past steps on which the outputs depend, as in new(2). nil: chosen.
 	Lags *int
 	// Correlated says whether the outputs' noise is correlated within a regime, with a full covariance.
-	// nil: chosen along with Regimes or Lags, and false if both of those are given.
-	Correlated *bool
+	// Auto: chosen along with Regimes or Lags, and Off if both of those are given.
+	Correlated Choice
 	// Dwell is about how many steps a regime lasts, and keeps the regimes from changing much more often. 0: not known.
 	Dwell int
 	// LeftToRight makes every sequence start in the first regime, and move only to the next one.
@@ -42,6 +43,27 @@ type Config struct {
 	Progress func(Progress)
 }
 
+// A Choice is a switch that may be left to the search.
+type Choice int
+
+// The choices.
+const (
+	Auto Choice = iota
+	On
+	Off
+)
+
+var choiceNames = enum.Names[Choice]{"auto", "on", "off"}
+
+// String returns "auto", "on" or "off".
+func (c Choice) String() string { return choiceNames.Of(c) }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (c Choice) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (c *Choice) UnmarshalText(text []byte) error { return choiceNames.Parse(c, string(text)) }
+
 // Progress describes a running fit.
 type Progress struct {
 	Stage string
@@ -56,8 +78,15 @@ const maxIterations = 100_000
 
 func (c *Config) searchSettings(labels []string) (search.Settings, error) {
 	s := search.Settings{
-		Regimes: c.Regimes, Correlated: c.Correlated, Dwell: regimes.Dwell(c.Dwell), LeftToRight: c.LeftToRight,
+		Regimes: c.Regimes, Dwell: regimes.Dwell(c.Dwell), LeftToRight: c.LeftToRight,
 		Quick: c.Quick, Iterations: c.Iterations, Seed: c.Seed, Names: labels,
+	}
+	switch c.Correlated {
+	case Auto:
+	case On, Off:
+		s.Correlated = new(c.Correlated == On)
+	default:
+		return s, fmt.Errorf("Config.Correlated must be auto, on or off, not %d", c.Correlated)
 	}
 	if c.Lags != nil {
 		s.Lags = *c.Lags

@@ -174,6 +174,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		config hmm.Config
 	}{
 		"Config.Regimes is 101":    {config: hmm.Config{Regimes: 101}},
+		"auto, on or off, not 3":   {config: hmm.Config{Correlated: 3}},
 		"Config.Lags is -1":        {config: hmm.Config{Lags: new(-1)}},
 		"so many values in a row":  {config: hmm.Config{Lags: new(3)}},
 		"too few for 4 regimes":    {config: hmm.Config{Regimes: 4}},
@@ -193,7 +194,7 @@ func TestAWildValueDoesNotHideTheRegimes(t *testing.T) {
 	for wild, notes := range map[float64][]string{12: {"2 regimes predict about as well"}, -999999: {"at step 71 of sequence 1"}} {
 		x, path := simulate(1, 150, 2, levels)
 		x.Set(70, 1, wild)
-		model, result := fit(t, hmm.Config{Lags: new(0), Correlated: new(false)}, hmm.Sequence{Outputs: x})
+		model, result := fit(t, hmm.Config{Lags: new(0), Correlated: hmm.Off}, hmm.Sequence{Outputs: x})
 		expect.Notes(t, result.Notes, notes...)
 		expect.Between(t, "accuracy", matched(segment(t, model, x), path), 0.95, 1)
 	}

@@ -23,8 +23,8 @@ func TestMissingCellsAreIntegratedOut(t *testing.T) {
 		x[1] *= 0.6
 	})
 	for _, lags := range []int{0, 1, 2} {
-		for _, correlated := range []bool{false, true} {
-			model, _ := fit(t, hmm.Config{Regimes: 1, Lags: &lags, Correlated: &correlated}, hmm.Sequence{Outputs: x})
+		for _, correlated := range []hmm.Choice{hmm.Off, hmm.On} {
+			model, _ := fit(t, hmm.Config{Regimes: 1, Lags: &lags, Correlated: correlated}, hmm.Sequence{Outputs: x})
 			few := mat.DenseCopyOf(x.Slice(10, 15, 0, 2))
 			density := func(cell float64) (product float64) {
 				few.Set(2, 0, cell)
@@ -60,7 +60,7 @@ func TestScoresAndForecastsAreThoseOfTheTrueModel(t *testing.T) {
 
 func TestPathsCarryTheCorrelation(t *testing.T) {
 	x, _ := simulate(4, 1000, 1, underCommonNoise)
-	model, _ := fit(t, hmm.Config{Regimes: 1, Lags: new(0), Correlated: new(true)}, hmm.Sequence{Outputs: x})
+	model, _ := fit(t, hmm.Config{Regimes: 1, Lags: new(0), Correlated: hmm.On}, hmm.Sequence{Outputs: x})
 	var differences []float64
 	for _, path := range expect.Must(model.Forecast(t.Context(), hmm.Sequence{}, hmm.Horizon{Steps: 1, Paths: 1000}))(t).Paths {
 		differences = append(differences, path.At(0, 1)-path.At(0, 0))
@@ -79,7 +79,7 @@ func TestTablesKeepLabelsAndRowOrderThroughAFile(t *testing.T) {
 	table := expect.Must(dataset.New(
 		dataset.Numbers("t", times), dataset.Numbers("a", mat.Col(nil, 0, x)), dataset.Numbers("b", mat.Col(nil, 1, x)), dataset.Texts("mode", labels),
 	))(t).Take(backwards)
-	trained, _, err := hmm.FitTable(t.Context(), table, hmm.Columns{Time: "t", Labels: "mode"}, hmm.Config{Lags: new(1), Correlated: new(true)})
+	trained, _, err := hmm.FitTable(t.Context(), table, hmm.Columns{Time: "t", Labels: "mode"}, hmm.Config{Lags: new(1), Correlated: hmm.On})
 	expect.NoError(t, err)
 	file := filepath.Join(t.TempDir(), "model.npz")
 	expect.NoError(t, trained.Save(file))
