@@ -60,8 +60,9 @@ func GemmBlock(transA, transB bool, m, n, k int, a []float64, lda int, b []float
 // That hides the wait for an operand that a later call will need from main memory.
 // It is only a hint.
 func GemmAhead(transA, transB bool, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int, ahead []float64) {
-	if n == 1 && ldc == 1 && transB && !transA { // a row of inner products shares its horizontal sums
-		m, n, a, lda, b, ldb, ldc = 1, m, b, ldb, a, lda, m
+	// A column would fill one lane of each vector, so it is computed as the row Bᵀ·Aᵀ.
+	if n == 1 && ldc == 1 && (transB || ldb == 1) && (k >= minDotDepth || transA != transB) {
+		transA, transB, m, n, a, lda, b, ldb, ldc = false, !transA, 1, m, b, k, a, lda, m
 	}
 	var p gemmProblem // set in place, since copying a literal shows in small products
 	if !p.set(transA, transB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) {

@@ -107,6 +107,17 @@ func TestGemmBlockEdges(t *testing.T) {
 	})
 }
 
+func TestGemmOfAColumn(t *testing.T) {
+	atEachLevel(t, func(t *testing.T) {
+		rng := newRand()
+		for _, size := range [][2]int{{1, 1}, {3, 2}, {17, minDotDepth}, {2*blockWidth + 3, blockDepth + 1}, {5, 2*maxDotDepth + 3}} {
+			for form := range 4 {
+				gemmCase{transA: form&1 != 0, transB: form&2 != 0, m: size[0], n: 1, k: size[1], alpha: 0.5, beta: -2}.check(t, rng)
+			}
+		}
+	})
+}
+
 // These sizes are too small for Gemm to choose panels, but have each kind of edge.
 func TestGemmByPanels(t *testing.T) {
 	sizes := [][3]int{

@@ -9,9 +9,9 @@ func Gather(vectors, table []float64, offsets []int, width int) {
 	if len(offsets) == 0 || width <= 0 {
 		return
 	}
-	needIndexed(vectors, table, offsets, width)
 	rows, columns := len(offsets)&^(tileSide-1), width&^(tileSide-1)
 	if columns > 0 {
+		needIndexed(vectors, table, offsets, width)
 		gatherTiles(vectors, table, offsets[:rows], columns)
 		gatherTilesGo(vectors[rows:], table, offsets[rows:], columns)
 	}
@@ -26,9 +26,9 @@ func ScatterAdd(vectors, table []float64, offsets []int, width int) {
 	if len(offsets) == 0 || width <= 0 {
 		return
 	}
-	needIndexed(vectors, table, offsets, width)
 	rows, columns := len(offsets)&^(tileSide-1), width&^(tileSide-1)
 	if columns > 0 {
+		needIndexed(vectors, table, offsets, width)
 		scatterTiles(vectors, table, offsets[:rows], columns)
 		scatterTilesGo(vectors[rows:], table, offsets[rows:], columns)
 	}
@@ -37,6 +37,7 @@ func ScatterAdd(vectors, table []float64, offsets []int, width int) {
 	}
 }
 
+// needIndexed checks the operands for assembly. The twins check their own.
 func needIndexed(vectors, table []float64, offsets []int, width int) {
 	needMatrix(width, len(offsets), vectors, Lanes)
 	need(width, table)

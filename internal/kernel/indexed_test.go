@@ -34,7 +34,9 @@ func TestGatherAndScatterAdd(t *testing.T) {
 
 func TestNegativeOffsetsPanic(t *testing.T) {
 	x, offsets := make([]float64, 4*Lanes), []int{0, 0, -4, 0}
-	if !panics(func() { Gather(x, x, offsets, 4) }) || !panics(func() { ScatterAdd(x, x, offsets, 4) }) {
-		t.Error("a row before the table was accepted")
+	for _, width := range []int{1, 4} {
+		if !panics(func() { Gather(x, x, offsets, width) }) || !panics(func() { ScatterAdd(x, x, offsets, width) }) {
+			t.Errorf("a row of %d before the table was accepted", width)
+		}
 	}
 }
