@@ -105,7 +105,7 @@ func TestRandomGraphs(t *testing.T) {
 func TestLargeGraphsOnAnyThreads(t *testing.T) {
 	graphs, shared := randomGraphCount()/10, uint64(0)
 	for seed := range graphs {
-		o, x := mustCompile(t, randomCost(seed, []family{longGraphs, wideGraphs}[seed%2]))
+		o, x := mustCompile(t, randomCost(seed, []family{longGraphs, wideGraphs, longGraphs, fewWideGraphs}[seed%4]))
 		o.SetThreads(1)
 		serial, want := costAndGradient(t, o, x), walkDo(t, o.programs[0].roots)
 		if gap := floats.Distance(serial, want, math.Inf(1)); gap > 1e-10*(1+floats.Norm(want, math.Inf(1))) {

@@ -37,6 +37,8 @@ var (
 	strippedGraphs = family{[]int{41, 130}, []int{1, 7, 15, 15, 21}, 450}
 	// Stretches run on panels, and products in blocks.
 	wideGraphs = family{[]int{41, 67}, []int{1, 25, 32, 32, 135}, 4400}
+	// So they do with too few rows for a tile.
+	fewWideGraphs = family{[]int{2, 7, 33}, []int{1, 17, 67, 100}, 11000}
 )
 
 func randomCost(seed uint64, f family) *Node {

@@ -36,6 +36,11 @@ func fuse(roots []*op.Node, values int) []*op.Node {
 				return b.Apply(op.BatchMatMul{TransA: !q.TransB, TransB: !q.TransA}, in[0].In[1], in[0].In[0])
 			}
 		case op.Arithmetic:
+			if len(in) == 1 && p.Beta == 0 && !literal[old] && len(users[old.In[0]]) == 1 {
+				if scaled := scaleOperand(in[0], p.Alpha); scaled != nil {
+					return scaled
+				}
+			}
 			for i := range in {
 				if q, ok := inner(i); ok && !p.Product && in[i].Shape.Equal(old.Shape) {
 					if fused := fuseArithmetic(p, q, in, i, literal[old]); fused != nil {
@@ -46,6 +51,24 @@ func fuse(roots []*op.Node, values int) []*op.Node {
 		}
 		return b.Copy(old, in)
 	})
+}
+
+// scaleOperand scales a large result, such as the gradient of a table or of a wide layer,
+// through an operand that is far smaller. It returns nil if there is none.
+func scaleOperand(n *op.Node, factor float64) *op.Node {
+	const leastSize = 1 << 14
+	linear, ok := n.Prim.(op.Linear)
+	if !ok || n.Shape.Rows || n.Shape.Size() < leastSize || !moderate(factor) {
+		return nil
+	}
+	for i, operand := range slices.Backward(n.In) {
+		if linear.LinearIn(i) && operand.Shape.Size() <= n.Shape.Size()/2 {
+			in := slices.Clone(n.In)
+			in[i] = operand.Scale(factor)
+			return n.Builder().Apply(n.Prim, in...)
+		}
+	}
+	return nil
 }
 
 // fuseArithmetic merges outer, which has no product, with the arithmetic of its operand i.

@@ -6,7 +6,7 @@ import (
 	"github.com/seawhip/seawhip/graph/internal/op"
 )
 
-// suitsPanels reports whether a stretch is quicker on panels than on tiles. That can be so only for wide rows.
+// suitsPanels reports whether a stretch is quicker on panels than on tiles. That can be so only for wide rows, or few.
 func (a *assembler) suitsPanels(nodes []*op.Node) bool {
 	const leastWidth = 96
 	widest := 0
@@ -16,11 +16,14 @@ func (a *assembler) suitsPanels(nodes []*op.Node) bool {
 		}
 		widest = max(widest, rowWidth(widestShape(n)))
 	}
+	rows := rowCount(nodes[0])
+	if rows < minTiledRows {
+		return true
+	}
 	if widest < leastWidth {
 		return false
 	}
 	const cachedWidth, call = 1500, 60
-	rows := rowCount(nodes[0])
 	spill := 1 + min(float64(widest)/cachedWidth, 6) // a wide tile outgrows one cache after another
 	onTiles, onPanels := spill*float64(a.transposedWidth(nodes)), call*float64(len(nodes))/float64(panelRows(nodes))
 	for _, n := range nodes {

@@ -50,8 +50,12 @@ func (code panelCode) run(f *frame) {
 }
 
 // panelRows returns how many rows keep the widest array of a panel within the first cache.
+// A product with a matrix takes more, as long as they fit the second.
 func panelRows(nodes []*op.Node) int {
-	const elements, productRows = 2048, 64
+	const (
+		elements, mostElements        = 2048, 1 << 16
+		leastProductRows, productRows = 12, 64
+	)
 	width, rows := 1, 1
 	for _, n := range nodes {
 		width = max(width, rowWidth(n.Shape))
@@ -59,6 +63,7 @@ func panelRows(nodes []*op.Node) int {
 			rows = max(rows, productRows*x.Last()/x.Width())
 		}
 	}
+	rows = min(rows, max(mostElements/width, leastProductRows))
 	return max(rows, elements/width)
 }
 

@@ -68,10 +68,11 @@ func New(roots []*op.Node, pool *parallel.Pool, mode Mode) (*Plan, error) {
 	}
 	var p *Plan
 	if mode == Once {
-		p = assemble(optimize(rewritten, len(rewritten)), isTiled, pool, false, ds)
+		all := optimize(rewritten, len(rewritten))
+		p = assemble(all, wideFewRows(all).isTiled, pool, false, ds)
 	} else {
 		varying, constants, values := fold(optimize(rewritten, 1))
-		p = assemble(varying, isTiled, pool, true, ds)
+		p = assemble(varying, wideFewRows(varying).isTiled, pool, true, ds)
 		p.setup, p.folded, p.flush = assemble(constants, isTiled, pool, false, nil), values, !seesDenormals(roots)
 		p.err = cmp.Or(p.err, p.setup.err)
 		p.setup.roots = constants

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 
 	"github.com/seawhip/seawhip/graph/internal/op"
@@ -141,8 +142,13 @@ func (s *stretch) divide(shards int, bundled bool) {
 
 // shardCount balances having tasks to share against the cost of each task and its sums.
 func shardCount(tiles, work, partialSize int) int {
-	const minWork, maxPartials = 500, 1 << 24
-	shards := min(max(16, tiles/8), 128, int(min(float64(tiles)*float64(work)/float64(max(minWork, 2*partialSize)), 128)), maxPartials/max(partialSize, 1), tiles)
+	const minWork, mostShards, maxPartials = 500, 128, 1 << 24
+	total, sums := float64(tiles)*float64(work), max(partialSize, 1)
+	// A shard's sums take about 1/(16·ratio) of the work's time. Many shards may
+	// add 3% to it together. The first few gain the most, so they may add up to 12%.
+	ratio := total / float64(sums)
+	affordable := min(max(ratio/2, math.Sqrt(8*ratio)), total/minWork, mostShards)
+	shards := min(int(affordable), max(16, tiles/8), maxPartials/sums, tiles)
 	return 1 << (bits.Len(uint(max(shards, 1))) - 1) // a power of two divides evenly among most numbers of cores
 }
 

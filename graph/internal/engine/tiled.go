@@ -14,9 +14,29 @@ const lanes = kernel.Lanes
 // With fewer rows than this, most of a tile would be padding.
 const minTiledRows = 40
 
-// isTiled reports whether a node runs tile by tile.
-func isTiled(n *op.Node) bool {
-	return hasInstructions(n) && rowCount(n) >= minTiledRows && (n.Site.Stepwise || !isLargeProduct(n))
+// fewRows holds the numbers of rows that are too few for a tile, but run in stretches all the same, on panels.
+type fewRows map[int]bool
+
+// wideFewRows finds those whose arrays outgrow the cache, as with a small batch of long sequences.
+func wideFewRows(roots []*op.Node) fewRows {
+	const leastSize = 1 << 15
+	few := fewRows{}
+	for _, n := range op.Sorted(roots...) {
+		if rows := rowCount(n); rows > 1 && rows < minTiledRows && n.Prim != nil && widestShape(n).Size() >= leastSize {
+			few[rows] = true
+		}
+	}
+	return few
+}
+
+// isTiled reports whether a node runs in a stretch, whatever the rest of its graph.
+func isTiled(n *op.Node) bool { return fewRows(nil).isTiled(n) }
+
+func (few fewRows) isTiled(n *op.Node) bool {
+	rows := rowCount(n)
+	// Outside a stretch a relabelling is free: another name for the same memory.
+	return (rows >= minTiledRows || few[rows]) && hasInstructions(n) &&
+		(n.Site.Stepwise || !isLargeProduct(n)) && (!isRelabel(n) || few.isTiled(n.In[0]))
 }
 
 // hasInstructions reports whether a node can be lowered. It then treats rows separately, or only adds them up.
@@ -37,8 +57,7 @@ func hasInstructions(n *op.Node) bool {
 		x, y := n.In[0].Shape, n.In[1].Shape
 		return x.Rows && y.Rows && x.Rank() > 1 && y.Rank() > 1 && x.Dims[0] == y.Dims[0]
 	case op.Relabel:
-		// Outside a stretch it is free: another name for the same memory.
-		return n.Shape.Rows && n.In[0].Shape.Rows && n.Shape.Dims[0] == n.In[0].Shape.Dims[0] && isTiled(n.In[0])
+		return n.Shape.Rows && n.In[0].Shape.Rows && n.Shape.Dims[0] == n.In[0].Shape.Dims[0]
 	case op.Gather:
 		return n.Shape.Rows && !n.In[0].Shape.Rows
 	case op.ScatterAdd: // each shard has a copy of the result

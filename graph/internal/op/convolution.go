@@ -67,28 +67,44 @@ func (p Convolution) Subscripts(in []Shape, out Shape) [][]int {
 	return [][]int{append(span(0, stack), Mixed, Mixed), mixed(3)}
 }
 
-// Prepare implements [Primitive]: each tap is one matrix product.
-func (p Convolution) Prepare(in []Shape, out Shape, _ *parallel.Pool) Kernel {
+// Prepare implements [Primitive]: each tap is one matrix product. Threads share out the
+// signals, or for the filter's gradient the taps, so each sum keeps its order.
+func (p Convolution) Prepare(in []Shape, out Shape, pool *parallel.Pool) Kernel {
+	const productsPerElement = 8 // that take as long as an element-wise op
 	ys, xs, ws := arrange(p.result, out, in)
 	positions, length := ys.Dims[ys.Rank()-2], xs.Dims[xs.Rank()-2]
 	signals, taps, inputs, outputs := stackOf(xs, 2).Size(), ws.Dims[0], ws.Dims[1], ws.Dims[2]
 	steps := func(distance int) int { return (max(distance, 0) + p.Stride - 1) / p.Stride }
-	return func(dst []float64, in [][]float64) error {
-		clear(dst)
-		for i := 0; i < signals*taps && inputs*outputs > 0; i++ {
-			member, tap := i/taps, i%taps
-			shift := tap*p.Dilation - p.Before
-			first := steps(-shift)
-			n := min(steps(length-shift), positions) - first
-			if n <= 0 {
-				continue
-			}
+	add := func(dst []float64, in [][]float64, member, tap int) {
+		shift := tap*p.Dilation - p.Before
+		first := steps(-shift)
+		if n := min(steps(length-shift), positions) - first; n > 0 && inputs*outputs > 0 {
 			y, x, w := arrange(p.result, dst, in)
-			y, x, w = y[(member*positions+first)*outputs:], x[(member*length+first*p.Stride+shift)*inputs:], w[tap*inputs*outputs:]
-			p.addTap(y, x, w, n, inputs, outputs)
+			p.addTap(y[(member*positions+first)*outputs:], x[(member*length+first*p.Stride+shift)*inputs:], w[tap*inputs*outputs:], n, inputs, outputs)
+		}
+	}
+	pieces := signals
+	if p.result == filter {
+		pieces = taps
+	}
+	size, work := out.Size()/max(pieces, 1), float64(ys.Size())*float64(taps*inputs)/productsPerElement
+	parts := int(min(work/mapChunk, float64(pieces), float64(4*pool.Workers()-3)))
+	return inParts(pool, pieces, parts, func(dst []float64, in [][]float64, from, to int) error {
+		if p.result == filter {
+			clear(dst[from*size : to*size])
+			for i := range signals * (to - from) {
+				add(dst, in, i/(to-from), from+i%(to-from))
+			}
+			return nil
+		}
+		for member := from; member < to; member++ {
+			clear(dst[member*size:][:size])
+			for tap := range taps {
+				add(dst, in, member, tap)
+			}
 		}
 		return nil
-	}
+	})
 }
 
 // addTap adds one tap's terms, at n positions, to the array that is the result.

@@ -3,6 +3,7 @@ package op
 import (
 	"errors"
 
+	"github.com/seawhip/seawhip/internal/kernel"
 	"github.com/seawhip/seawhip/internal/parallel"
 )
 
@@ -111,23 +112,35 @@ func (CumSum) Shape(in []Shape) (Shape, error) { return in[0], nil }
 func (p CumSum) Subscripts(in []Shape, out Shape) [][]int { return allBut(p.Axis, in, out) }
 
 // Prepare implements [Primitive].
-func (p CumSum) Prepare(_ []Shape, out Shape, _ *parallel.Pool) Kernel {
-	size, step := Product(out.Dims[p.Axis:]), Product(out.Dims[p.Axis+1:])
-	return func(dst []float64, in [][]float64) error {
-		copy(dst, in[0])
-		for ; len(dst) > 0; dst = dst[size:] {
-			earlier, later := dst[:size-step], dst[step:size]
-			if p.Backward {
-				for i := len(earlier) - 1; i >= 0; i-- {
-					earlier[i] += later[i]
-				}
-				continue
-			}
-			for i := range later {
-				later[i] += earlier[i]
-			}
+func (p CumSum) Prepare(_ []Shape, out Shape, pool *parallel.Pool) Kernel {
+	size, width := Product(out.Dims[p.Axis:]), Product(out.Dims[p.Axis+1:])
+	blocks := out.Size() / max(size, 1)
+	return inParts(pool, blocks, min(out.Size()/mapChunk, blocks), func(dst []float64, in [][]float64, from, to int) error {
+		for block := from; block < to; block++ {
+			p.accumulate(dst[block*size:][:size], in[0][block*size:][:size], width)
 		}
 		return nil
+	})
+}
+
+// accumulate writes the running sums of rows of some width.
+func (p CumSum) accumulate(sums, terms []float64, width int) {
+	first, step := 0, width
+	if p.Backward {
+		first, step = len(sums)-width, -width
+	}
+	copy(sums[first:][:width], terms[first:])
+	if width >= vectorWidth {
+		for i := first + step; uint(i) < uint(len(sums)); i += step {
+			kernel.Add(sums[i:][:width], sums[i-step:], terms[i:])
+		}
+		return
+	}
+	for start := first; start < first+width; start++ {
+		for i, sum := start+step, sums[start]; uint(i) < uint(len(sums)); i += step {
+			sum += terms[i]
+			sums[i] = sum
+		}
 	}
 }
 
