@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -75,21 +77,36 @@ func TestMPIGivesTheBytesOfOneProcess(t *testing.T) {
 	}
 }
 
-// disturb starts three ranks, and signals one of them once there is a checkpoint.
-func (f folder) disturb(words string, rank int, signal syscall.Signal) ending {
-	go func() {
-		for f.Context().Err() == nil {
-			if _, err := os.Stat(f.path("state")); err == nil {
-				text, _ := os.ReadFile(f.path(fmt.Sprint("pid-", rank)))
-				if pid, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
-					_ = syscall.Kill(pid, signal) // the test fails if it has gone
-				}
-				return
-			}
-			time.Sleep(2 * time.Millisecond)
+// disturb starts three ranks afresh, and signals one of them once there is a checkpoint. On a busy machine
+// the search may finish first, and is then run again.
+func (f folder) disturb(words string, rank int, signal syscall.Signal) (end ending) {
+	for range 3 {
+		if err := errors.Join(os.RemoveAll(f.path("state")), os.RemoveAll(f.path("model"))); err != nil {
+			f.Fatal(err)
 		}
-	}()
-	return f.finish(f.onRanks(3, words))
+		ctx, cancel := context.WithCancel(f.Context())
+		var watching sync.WaitGroup
+		watching.Go(func() { f.signalAtCheckpoint(ctx, rank, signal) })
+		end = f.finish(f.onRanks(3, words))
+		cancel()
+		watching.Wait()
+		if !slices.Contains(f.list(), "model") || strings.Contains(end.stderr, "interrupted") {
+			break
+		}
+	}
+	return end
+}
+
+func (f folder) signalAtCheckpoint(ctx context.Context, rank int, signal syscall.Signal) {
+	for ; ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
+		if _, err := os.Stat(f.path("state")); err == nil {
+			text, _ := os.ReadFile(f.path(fmt.Sprint("pid-", rank)))
+			if pid, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
+				_ = syscall.Kill(pid, signal) // it may have gone
+			}
+			return
+		}
+	}
 }
 
 func TestMPILosesNothingToAFault(t *testing.T) {
@@ -106,9 +123,6 @@ func TestMPILosesNothingToAFault(t *testing.T) {
 				t.Error("two ranks resumed to another model")
 			}
 
-			if err := os.Remove(f.path("state")); err != nil {
-				t.Fatal(err)
-			}
 			if end := f.disturb(words, 2, syscall.SIGINT); end.status != 0 || strings.Count(end.stderr, "interrupted: saved") != 1 {
 				t.Fatalf("after Ctrl-C: %+v", end)
 			}
@@ -122,7 +136,7 @@ func TestMPILosesNothingToAFault(t *testing.T) {
 
 func TestMPIEndsEarlyWithOneMessage(t *testing.T) {
 	f := smallTables(t)
-	f.expectOnRanks(3, trainChains+" --time-limit 50ms -o model", true, "time limit")
+	f.expectOnRanks(3, trainChains+" --restarts 100 --time-limit 50ms -o model", true, "time limit")
 	f.expectOnRanks(2, "ccnf train chains.csv --target nothing -o model", false, "nothing")
 	f.expectOnRanks(2, "ccnf train - --target y -o model", false, "in a file")
 	f.expectOnRanks(2, "ccnf train", false, "--help")
