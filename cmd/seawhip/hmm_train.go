@@ -20,7 +20,7 @@ type hmmTrain struct {
 	Labels  string   `group:"columns" placeholder:"COL" help:"The regime of each row where it is known. The labels name the regimes."`
 	seriesFlags
 
-	Regimes     count      `group:"model" placeholder:"N" help:"The number of regimes. With --labels, by default their number."`
+	Regimes     count      `group:"model" placeholder:"N" help:"The number of regimes. With two or more labels, by default their number."`
 	Lags        *uint16    `group:"model" placeholder:"P" help:"The number of past steps on which the outputs depend, or 0."`
 	Correlated  hmm.Choice `group:"model" placeholder:"on|off" help:"Whether the outputs' noise is correlated within a regime."`
 	Dwell       count      `group:"model" placeholder:"STEPS" help:"About how long a regime lasts. It keeps the regimes from flickering."`

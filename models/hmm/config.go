@@ -13,7 +13,7 @@ import (
 
 // Config holds the settings of [Fit]. The zero value chooses everything from the training data.
 type Config struct {
-	// Regimes is the number of regimes. 0: chosen, or with labels, their number.
+	// Regimes is the number of regimes. 0: chosen, or with two or more labels, their number.
 	Regimes int
 	// Lags is the number of past steps on which the outputs depend, as in new(2). nil: chosen.
 	Lags *int

@@ -6,10 +6,12 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/seawhip/seawhip/models/hmm"
 	"github.com/seawhip/seawhip/models/internal/expect"
@@ -47,11 +49,69 @@ func TestDwellEndsFlicker(t *testing.T) {
 	})
 	config := hmm.Config{Regimes: 2, Lags: new(0)}
 	_, result := fit(t, config, hmm.Sequence{Outputs: x})
-	expect.Notes(t, result.Notes, "flicker")
+	expect.Notes(t, result.Notes, "flicker", "at random")
 	config.Dwell = meanStay
 	model, result := fit(t, config, hmm.Sequence{Outputs: x})
 	expect.Notes(t, result.Notes)
 	expect.Between(t, "accuracy", matched(segment(t, model, x), path), 0.9, 1)
+}
+
+func TestARegimeThatOccursOnceIsFound(t *testing.T) {
+	expect.SkipIfShort(t)
+	x, path := simulate(9, 4500, 2, levels)
+	random := rand.New(rand.NewPCG(9, 9))
+	for step := 2100; step < 2110; step++ {
+		levels(0, x.RawRowView(step), nil, random.NormFloat64)
+		x.RawRowView(step)[1], path[step] = x.At(step, 1)-5, 2
+	}
+	model, result := fit(t, hmm.Config{Lags: new(0), Correlated: hmm.Off}, hmm.Sequence{Outputs: x})
+	found := segment(t, model, x)
+	if result.Regimes != 3 || slices.Index(found, 2) != 2100 || slices.Contains(found[2110:], 2) {
+		t.Errorf("the third regime begins at step %d\n%v", slices.Index(found, 2), result)
+	}
+}
+
+func TestCountsThatSplitAModeAreToldFromModes(t *testing.T) {
+	expect.SkipIfShort(t)
+	random := rand.NewPCG(10, 10)
+	both, path := simulate(10, 1500, 2, func(regime int, x, _ []float64, _ func() float64) {
+		x[0] = distuv.Poisson{Lambda: 0.2 + 2.8*float64(regime), Src: random}.Rand()
+	})
+	x := both.Slice(0, 1500, 0, 1)
+	_, result := fit(t, hmm.Config{Lags: new(0)}, hmm.Sequence{Outputs: x})
+	expect.Notes(t, result.Notes, "flicker", "only 2 modes")
+	// A dwell prices the flicker out, and must not leave its regimes behind.
+	model, result := fit(t, hmm.Config{Lags: new(0), Dwell: meanStay}, hmm.Sequence{Outputs: x})
+	found := segment(t, model, x)
+	if result.Regimes != 2 || found[0] != 0 || matched(found, path) < 0.93 {
+		t.Error(matched(found, path), result)
+	}
+}
+
+func TestJumpsThatBecomeARegimeAreNamed(t *testing.T) {
+	drift := 0.0
+	both, path := simulate(11, 1000, 2, func(regime int, x, _ []float64, noise func() float64) {
+		drift = 0.7*drift + noise()
+		x[0] = 12*float64(regime) + drift
+	})
+	s := hmm.Sequence{Outputs: both.Slice(0, 1000, 0, 1)}
+	_, result := fit(t, hmm.Config{Regimes: 2, Lags: new(1)}, s)
+	if !strings.Contains(result.String(), "jump between levels") {
+		t.Error(result)
+	}
+	model, _ := fit(t, hmm.Config{Regimes: 2, Lags: new(0)}, s)
+	expect.Between(t, "accuracy with the note's advice", matched(segment(t, model, s.Outputs), path), 0.99, 1)
+}
+
+func TestALoneLabelIsToldFromTheRest(t *testing.T) {
+	x, path := simulate(12, 400, 2, levels)
+	labels := slices.Repeat([]int{hmm.Unknown}, len(path))
+	first := slices.Index(path, 1)
+	labels[first], labels[first+1] = 0, 0
+	model, result := fit(t, hmm.Config{Lags: new(0), Correlated: hmm.Off}, hmm.Sequence{Outputs: x, Labels: labels})
+	if found := segment(t, model, x); result.Regimes != 2 || found[first] != 0 || matched(found, path) < 0.97 {
+		t.Error(matched(found, path), result)
+	}
 }
 
 func TestFewLabelsFixTheNumbering(t *testing.T) {
@@ -191,7 +251,7 @@ func TestMistakesAreNamed(t *testing.T) {
 }
 
 func TestAWildValueDoesNotHideTheRegimes(t *testing.T) {
-	for wild, notes := range map[float64][]string{12: {"2 regimes predict about as well"}, -999999: {"at step 71 of sequence 1"}} {
+	for wild, notes := range map[float64][]string{12: {"3 regimes from 2"}, -999999: {"at step 71 of sequence 1"}} {
 		x, path := simulate(1, 150, 2, levels)
 		x.Set(70, 1, wild)
 		model, result := fit(t, hmm.Config{Lags: new(0), Correlated: hmm.Off}, hmm.Sequence{Outputs: x})

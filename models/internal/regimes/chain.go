@@ -164,6 +164,23 @@ func (c *Chain) stepCounts() dense.Matrix {
 	return counts
 }
 
+// Frequent counts the regimes that were entered at least so often, at the start of a sequence or from another.
+func (c *Chain) Frequent(stays float64) (frequent int) {
+	n, moves := c.Len(), c.Next.Counts()
+	for j, first := range c.First.Counts() {
+		entered := max(first-1, 0)
+		for i := range n {
+			if i != j {
+				entered += max(moves[i*n+j]-1, 0)
+			}
+		}
+		if entered >= stays {
+			frequent++
+		}
+	}
+	return frequent
+}
+
 // Unblock makes the chain count single steps.
 func (c *Chain) Unblock() error {
 	counts := c.stepCounts()

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/cmplx"
 	"slices"
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/seawhip/seawhip/internal/dense"
@@ -104,6 +106,31 @@ func Print(w io.Writer, described []Regime, outputs []string) {
 	}
 }
 
+// Fleeting reports whether a regime is a rare event rather than a mode.
+func (r Regime) Fleeting() bool {
+	const mostShare, mostLength = 0.05, 1.5
+	return r.Length > 0 && r.Length < mostLength && r.Share < mostShare
+}
+
+// lastingModes counts the eigenvalues of the moves that keep over half of a memory for a step. There is one for each
+// group of regimes that the chain stays in, however it moves about within the group.
+func lastingModes(described []Regime) (modes int) {
+	moves := mat.NewDense(len(described), len(described), nil)
+	for i, r := range described {
+		moves.SetRow(i, r.Moves)
+	}
+	var eigen mat.Eigen
+	if !eigen.Factorize(moves, mat.EigenNone) {
+		return len(described)
+	}
+	for _, value := range eigen.Values(nil) {
+		if cmplx.Abs(value) > 0.5 {
+			modes++
+		}
+	}
+	return modes
+}
+
 // A path flickers if most of its stays are no longer than this.
 const flickerSteps = 3
 
@@ -121,6 +148,12 @@ func Notes(s Segmentation, lengths []int, described []Regime, dwell Dwell) (note
 	case dwell == 0 && 2*brief > len(runs):
 		notes = append(notes, fmt.Sprintf("The regimes flicker: they change %d times in %d steps, and most last %d steps or fewer. "+
 			"If they should last longer, give about how many steps in Config.Dwell.", changes, len(s.Path), flickerSteps))
+		const cause = "may only describe noise that is not Gaussian, such as counts, skew or heavy tails"
+		if modes := lastingModes(described); modes == 1 {
+			notes = append(notes, "The regimes follow each other almost at random, so they "+cause+".")
+		} else if modes < len(described) {
+			notes = append(notes, fmt.Sprintf("The moves show only %d modes that last, and the other regimes %s. Try Config.Regimes = %[1]d.", modes, cause))
+		}
 	case 2*stay < float64(dwell):
 		notes = append(notes, fmt.Sprintf("Regimes last %.1f steps on average, far fewer than Config.Dwell says: "+
 			"the evidence for the changes is too strong to pass over.", stay))

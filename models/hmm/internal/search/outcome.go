@@ -71,11 +71,11 @@ func (s *Search) outcome(state State, status fit.Status) (*Outcome, error) {
 		o.Report.Candidates = append(o.Report.Candidates, Candidate{t.Choice, floats.Sum(t.Surprises) / float64(s.heldOutSteps)})
 	}
 	slices.SortStableFunc(o.Report.Candidates, func(a, b Candidate) int { return cmp.Compare(a.Surprise, b.Surprise) })
-	o.Report.Notes = append(regimes.Notes(found, s.all.Lengths, o.Described, s.Dwell), s.notes(state, found.Path)...)
+	o.Report.Notes = append(regimes.Notes(found, s.all.Lengths, o.Described, s.Dwell), s.notes(state, found.Path, o.Described)...)
 	return o, nil
 }
 
-func (s *Search) notes(state State, path []int) (notes []string) {
+func (s *Search) notes(state State, path []int, described []regimes.Regime) (notes []string) {
 	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	c := Choice{state.Best.Regimes, state.Best.Design.Lags, state.Best.Correlated}
 	switch next := slices.Index(regimeChoices, c.Regimes) + 1; {
@@ -88,7 +88,11 @@ func (s *Search) notes(state State, path []int) (notes []string) {
 		note("No more than %d regimes were tried, and more might predict better. If you know their number, set Config.Regimes.", c.Regimes)
 	}
 	if fewest := s.unbeaten(state.Trials); state.Chosen && fewest != nil && fewest[0].Regimes < c.Regimes {
-		note("%d regimes predict about as well as these %d. If two of these are one mode to you, set Config.Regimes.", fewest[0].Regimes, c.Regimes)
+		note("Held-out steps hardly tell these %d regimes from %d, so the cost decided. If two of them are one mode to you, set Config.Regimes.", c.Regimes, fewest[0].Regimes)
+	}
+	if i := slices.IndexFunc(described, regimes.Regime.Fleeting); i >= 0 && c.Lags > 0 {
+		note("Regime %s is rare, and lasts about a step. With lags, that is often a jump between levels or a wild value. "+
+			"To have the levels as regimes, set Config.Lags = 0.", described[i].Name)
 	}
 	if steps := s.usableSteps(c.Lags); 2*steps < float64(stepsPerWeight*s.weights(c)) {
 		note("There are only %.0f steps to learn %d weights of each output from, so the regimes are poorly known.", steps, s.weights(c))

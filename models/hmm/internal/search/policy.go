@@ -45,6 +45,10 @@ const (
 	patience = 2
 	// The parts of a choice are scanned in turn until it stays as it is, and at most this often.
 	rounds = 4
+	// A regime with fewer stays than this may miss the held-out parts, or fall in too few of them to pass the test above.
+	rareStays = 8
+	// Such a regime is added if it lowers the cost by this many nats.
+	rareGain = 10
 )
 
 // Fitting.
@@ -54,7 +58,9 @@ const (
 	// A fit is the best of this many starts, one of each kind, since half of them can miss.
 	starts = 3
 	// The final fit is the best of this many such contests, each with a repair for every two regimes, up to a limit.
-	lanes, mostRepairs = 4, 10
+	finalLanes, mostRepairs = 4, 10
+	// A rare regime is sought in fewer, as it is seldom there.
+	rareLanes = 2
 	// A start is trained this long, or until a few iterations gain less than this many nats.
 	startIterations, startTolerance = 30, 1.0
 	// The best is trained on in rounds, between which the optimiser restarts and a checkpoint may be written.

@@ -109,14 +109,23 @@ func (s *Search) search(ctx context.Context) error {
 			return err
 		}
 		s.stage("comparing starts", 0.7)
-		best, err := s.bestStart(ctx, finalists)
+		best, err := s.bestStart(ctx, finalists, finalLanes)
 		if err == nil {
-			best.Posterior, err = s.tidy(best)
+			best, err = s.addRare(ctx, best)
+		}
+		if err == nil {
+			err = best.Chain.Unblock()
+		}
+		if err == nil {
+			err = best.PriceChanges(s.Dwell, best.Design.Data(s.all.Series, s.floor, nil))
+		}
+		if err == nil {
+			best.Posterior, err = s.tidy(best.Fit)
 		}
 		if err != nil {
 			return err
 		}
-		s.state.Best, s.state.Chosen = best, true
+		s.state.Best, s.state.Chosen = best.Fit, true
 	}
 	s.stage("training", 0.9)
 	return s.train(ctx)
@@ -146,18 +155,20 @@ func (s *Search) objectiveToCheck() (*graph.Objective, error) {
 	return trainer.Objective, nil
 }
 
+// A winner is the best of some starts, with its cost on the sample.
+type winner struct {
+	Fit
+	cost float64
+}
+
 // bestStart returns the start that costs least after some training on the sample. The cost bounds the evidence, so
 // it also decides among numbers of regimes that held-out data could not tell apart.
-func (s *Search) bestStart(ctx context.Context, finalists []Choice) (Fit, error) {
+func (s *Search) bestStart(ctx context.Context, finalists []Choice, lanes int) (winner, error) {
 	n := lanes * len(finalists)
 	if s.Quick || finalists[len(finalists)-1].Regimes == 1 {
 		n = 1
 	}
 	design, data := s.layOut(finalists[0].Lags)
-	type winner struct {
-		posterior *cdhmm.Posterior
-		cost      float64
-	}
 	winners, err := fit.Map(ctx, s.run.Cores, n, func(ctx context.Context, i int) (winner, error) {
 		c := finalists[i/lanes]
 		trainer, err := s.newTrainer(c, data, s.run.Cores.Threads(n))
@@ -165,24 +176,39 @@ func (s *Search) bestStart(ctx context.Context, finalists []Choice) (Fit, error)
 			return winner{}, err
 		}
 		cost, err := trainer.Best(ctx, s.contest(c, i%lanes), s.iterated)
-		return winner{trainer.Posterior, cost}, err
+		return winner{Fit{Posterior: trainer.Posterior}, cost}, err
 	})
 	if err != nil {
-		return Fit{}, err
+		return winner{}, err
 	}
-	return Fit{slices.MinFunc(winners, func(a, b winner) int { return cmp.Compare(a.cost, b.cost) }).posterior, design}, nil
+	best := slices.MinFunc(winners, func(a, b winner) int { return cmp.Compare(a.cost, b.cost) })
+	best.Design = design
+	return best, nil
 }
 
-// tidy readies the best start for training on single steps: it prices a change, drops the regimes that it was free to
-// choose and has left empty, and numbers the others as they appear.
+// addRare adds regimes that are too rare for held-out data to judge, for as long as the cost clearly falls.
+func (s *Search) addRare(ctx context.Context, best winner) (winner, error) {
+	for s.Regimes == 0 && !s.Quick && !s.LeftToRight && !s.scarce() {
+		c := Choice{best.Regimes + 1, best.Design.Lags, best.Correlated}
+		if c.Regimes > slices.Max(regimeChoices) || !s.affords(c) {
+			break
+		}
+		more, err := s.bestStart(ctx, []Choice{c}, rareLanes)
+		if err != nil || more.cost > best.cost-rareGain || more.Chain.Frequent(rareStays) > best.Chain.Frequent(rareStays) {
+			return best, err
+		}
+		best = more
+	}
+	return best, nil
+}
+
+// tidy drops the regimes that the search was free to choose and has left empty, and numbers the others as they appear.
+// Under a dwell, one that the path never enters is empty too: it is only the flicker that was priced out.
 func (s *Search) tidy(f Fit) (*cdhmm.Posterior, error) {
-	if err := f.Chain.Unblock(); err != nil {
-		return nil, err
+	if s.LeftToRight || s.all.labels != nil {
+		return f.Posterior, nil
 	}
 	data := f.Design.Data(s.all.Series, s.floor, nil)
-	if err := f.PriceChanges(s.Dwell, data); err != nil || s.LeftToRight || s.all.labels != nil {
-		return f.Posterior, err
-	}
 	costs, err := f.StepCosts(data)
 	if err != nil {
 		return nil, err
@@ -192,7 +218,7 @@ func (s *Search) tidy(f Fit) (*cdhmm.Posterior, error) {
 		return nil, err
 	}
 	return f.Select(slices.DeleteFunc(regimes.ByAppearance(found.Path, f.Regimes), func(i int) bool {
-		return s.Regimes == 0 && floats.Sum(series.Present(found.Probabilities, i)) < emptySteps
+		return s.Regimes == 0 && (floats.Sum(series.Present(found.Probabilities, i)) < emptySteps || s.Dwell > 0 && !slices.Contains(found.Path, i))
 	}))
 }
 
@@ -226,7 +252,10 @@ func (s *Search) train(ctx context.Context) error {
 		}
 		// A price that only rises cannot go round in circles.
 		p.Chain.Price = max(p.Chain.Price, before)
-		next.Settled = next.Settled && p.Chain.Price == before
+		if next.Best.Posterior, err = s.tidy(next.Best); err != nil {
+			return err
+		}
+		next.Settled = next.Settled && p.Chain.Price == before && next.Best.Regimes == p.Regimes
 		s.state = next
 	}
 	return nil

@@ -49,7 +49,7 @@ func newTask(raw series.Series, labels []int, channels series.Channels, settings
 	t.all = labelled{t.scaling.Standard(raw), labels}
 	t.sample, t.floor = t.takeSample(), cdhmm.Floors(t.all.X, leastNoise)
 	if labels != nil {
-		if t.Regimes == 0 {
+		if t.Regimes == 0 && len(t.Names) > 1 { // A lone label is there to be told from something else.
 			t.Regimes = len(t.Names)
 		}
 		if t.Dwell == 0 {
@@ -62,7 +62,7 @@ func newTask(raw series.Series, labels []int, channels series.Channels, settings
 func (t *task) check(channels series.Channels) error {
 	lags, longest := max(t.Lags, 0), slices.Max(t.all.Lengths)
 	switch n := t.regressors(lags); {
-	case t.Regimes < len(t.Names):
+	case t.Regimes > 0 && t.Regimes < len(t.Names):
 		return fmt.Errorf("Config.Regimes is %d, but there are %d labels", t.Regimes, len(t.Names))
 	case n > MostRegressors:
 		return fmt.Errorf("Config.Lags is %d, which with the inputs makes %d regressors, and the limit is %d", lags, n, MostRegressors)
