@@ -125,7 +125,11 @@ func (c Candidate) describe() string {
 	} else if c.Linear {
 		terms += " and a linear term"
 	}
-	return fmt.Sprintf("network: %d states, %s, %d iterations, cost %.1f", c.States, terms, c.Iterations, c.Cost)
+	trained := fmt.Sprintf("%d iterations", c.Iterations)
+	if c.Iterations == 1 {
+		trained = "1 iteration"
+	}
+	return fmt.Sprintf("network: %d states, %s, %s, cost %.1f", c.States, terms, trained, c.Cost)
 }
 
 // resultOf shares nothing with the report.

@@ -65,7 +65,7 @@ func (s *kalman) advance(b *Belief, around Belief, inputs []float64) {
 	b.Cov.MulT(s.product, s.transition, 0)
 	lost := false
 	for k := range states {
-		low, high := s.Visited.fence(k, b.widening)
+		low, high := s.Visited.fence(k, s.room(b.widening))
 		free := g.mean[k] + dense.Dot(g.slope.Row(k), s.offset)
 		b.Mean[k] = min(max(free, low), high)
 		lost = lost || b.Mean[k] != free
@@ -150,9 +150,7 @@ func (s *kalman) absorb(b *Belief, outputs []float64) (surprise float64) {
 		cholesky.ForwardVector(s.gram, s.root.Row(i))
 	}
 	b.Cov.MulT(s.root, s.root, 0)
-	if b.widening = 1; !s.steep() {
-		b.widening = s.Visited.excess(b.Mean[:s.states()])
-	}
+	b.widening = s.Visited.excess(b.Mean[:s.states()])
 	return s.apportion(step, cholesky.LogDet(s.gram))
 }
 

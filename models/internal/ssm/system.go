@@ -33,8 +33,17 @@ func (s *System) outputs() int { return len(s.NoiseSD) }
 func (s *System) inputs() int  { return len(s.InputRange.Centre) }
 
 // steep reports whether the dynamics grow steeper the further out a state is. From the fence it would then never come
-// back, so it starts afresh; nor may it push the fence out.
+// back, so it starts afresh.
 func (s *System) steep() bool { return s.Observation.Units == Cubic }
+
+// room is the factor by which the fence is widened, where the data ask for some. A steep system's states may not push
+// it out, but one of them may carry the cube of another, so the margin is cubed.
+func (s *System) room(widening float64) float64 {
+	if s.steep() {
+		return fenceMargin * fenceMargin
+	}
+	return widening
+}
 
 // takeInputs overwrites dst with the inputs as the networks get them. A cubic law may hold a little beyond the data,
 // but far beyond them a wrong one is much worse than one that levels off.

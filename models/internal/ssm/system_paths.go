@@ -127,7 +127,7 @@ func (p *systemPaths) advance() {
 		state := p.state.Row(k)
 		for i, v := range p.next.Row(k) {
 			v += p.sign * p.scale[i] * p.system.PathNoise * p.system.ProcessSD[p.regimes[i]*p.state.Rows+k] * p.random.NormFloat64()
-			if reach := radius * p.widening[i]; math.Abs(v-centre) > reach {
+			if reach := radius * p.system.room(p.widening[i]); math.Abs(v-centre) > reach {
 				v, p.fenced[i] = centre+math.Copysign(reach, v-centre), true
 			}
 			state[i] = v

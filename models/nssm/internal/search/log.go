@@ -72,7 +72,7 @@ func (s *Search) chooseLogs(ctx context.Context, t *task) (*task, error) {
 		losses[i] = tasks[i].scaleLosses(tasks[i].model.Describe(fit.member))
 	}
 	for i, k := range active {
-		if plain, log := losses[0][i], losses[1][i]; !(log.surprise < plain.surprise && log.error < logTolerance*plain.error) {
+		if plain, log := losses[0][i], losses[1][i]; !(log.surprise < plain.surprise && log.error < logTolerance*math.Exp(plain.surprise-log.surprise)*plain.error) {
 			logs[k] = tabular.Log{}
 		}
 	}
@@ -82,20 +82,21 @@ func (s *Search) chooseLogs(ctx context.Context, t *task) (*task, error) {
 	return t.withLogs(slices.Clone(logs))
 }
 
-// A scaleLoss judges one output's model in the user's units: by its surprise at each step, given the steps
+// A scaleLoss judges one output's model in the user's units: by its mean surprise at a step, given the steps
 // before, and by its absolute error from the held-out origins, each sequence's in proportion to its size.
 type scaleLoss struct{ surprise, error float64 }
 
 func (t *task) scaleLosses(m *ssm.Member) []scaleLoss {
 	v, active := t.validation, t.model.Scaling.Active
 	losses, row, sds := make([]scaleLoss, len(active)), make([]float64, t.channels.Outputs), make([]float64, t.channels.Outputs)
-	out, f := v.Forecast(m), m.NewFilter()
+	out, f, steps := v.Forecast(m), m.NewFilter(), 0.0
 	for i, rows := range t.raw.Spans() {
 		own := t.raw.Part(rows)
 		scaling := t.model.Scaling.For(own.X.Span(0, t.holdout[i]))
 		f.Reset()
 		for step := rows.From; step < rows.To; step++ {
 			if f.Step(v.X.Row(step), v.U.Row(step)); step-rows.From >= min(v.LongestSeason()+heldOutPolicy.SettlingSteps, rows.Len()/2) {
+				steps++
 				scaling.RestoreShares(row, f.Shares(), t.raw.X.Row(step))
 				for j, k := range active {
 					losses[j].surprise += row[k] - max(f.Shares()[j]-gate*gate/2, 0) // a wild value counts as one at the gate
@@ -114,6 +115,9 @@ func (t *task) scaleLosses(m *ssm.Member) []scaleLoss {
 				}
 			}
 		}
+	}
+	for j := range losses {
+		losses[j].surprise /= max(steps, 1)
 	}
 	return losses
 }

@@ -12,7 +12,7 @@ import (
 // Every constant by which the NSSM's defaults are chosen. Noise levels and errors are in standard units.
 
 // Version goes up with any change here or to the search, after which older checkpoints open only as models.
-const Version = 5
+const Version = 6
 
 // The data.
 const (
@@ -36,6 +36,7 @@ const (
 	gate = 8
 	// A logarithm is tried if the largest value is leastLogRange times the smallest. It is kept if it makes the
 	// steps likelier, and has at most logTolerance times the held-out error, which is the noisier evidence.
+	// The log of an error is in nats too, so each nat that it gains at a step excuses another factor of e.
 	leastLogRange, logTolerance = 1.3, 1.1
 )
 
@@ -266,6 +267,9 @@ const (
 	leastWeight                 = 0.03 // a lighter member only costs time
 	// A network or an autoregression has half a structural fit's prior weight at this many values.
 	flexibleValues = 200
+	// Tanh units can match any law, and a cubic only its own. It may come within chanceMatch by chance, but the odds of that
+	// fall with its error. Held-out steps cannot tell the two apart: they differ only beyond the data.
+	chanceMatch = 0.05
 	// A fit's start is one of mostRegions Gaussians, each of pointsInRegion states at least, from a sample of regionPoints.
 	mostRegions, pointsInRegion, regionPoints = 12, 40, 2048
 )

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/seawhip/seawhip/layers"
 	"github.com/seawhip/seawhip/models/internal/tabular"
 	"github.com/seawhip/seawhip/models/nssm/internal/heldout"
 	"github.com/seawhip/seawhip/models/nssm/internal/trained"
@@ -33,13 +34,18 @@ func (t *task) weigh(list []*finalist, most int) []*finalist {
 	return list
 }
 
-// priors favours the structural fits, which have few parameters, where there are few values.
+// priors favours the structural fits, which have few parameters, where there are few values, and a cubic law that is nearly exact.
 func (t *task) priors(list []*finalist) (priors []float64) {
 	values := float64(tabular.CountPresent(t.standard.X.Data))
 	for _, f := range list {
-		if priors = append(priors, 1); f.member.Kind != trained.Structural {
-			priors[len(priors)-1] = values / (values + flexibleValues)
+		prior := 1.0
+		if f.member.Kind != trained.Structural {
+			prior = values / (values + flexibleValues)
 		}
+		if p := f.member.Posterior; p != nil && p.Rule == layers.Cubic {
+			prior *= max(chanceMatch/max(f.error, noiseFloor), 1)
+		}
+		priors = append(priors, prior)
 	}
 	return priors
 }
