@@ -83,6 +83,12 @@ func (v ccnfView) figure(p *ccnf.TablePrediction, channels []report.Channel) (*r
 	line := timeline(cmp.Or(v.columns.Time, "row"), p.Sequences, v.table.Len())
 	axes, grid := v.axes(p)
 	if axes == nil {
+		// A draw repeats the given labels, and its curve would cover them.
+		for i, c := range channels {
+			for k, path := range c.Paths {
+				c.Paths[k] = predicted(path, p.Estimates[i].SD)
+			}
+		}
 		return report.Predictions(v.title, line, channels), nil
 	}
 	at, err := numbers(v.table, axes, "")
