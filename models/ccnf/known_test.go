@@ -36,7 +36,8 @@ func TestKnownRowsGiveWhatOneTableGives(t *testing.T) {
 	for spec, columns := range map[string]Columns{"lag:1": {Time: "day"}, "grid:axes": {Grid: []string{"row", "col"}}, "knn:3:east": {}, "rbf:1:east": {Node: "site"}} {
 		columns.Targets, columns.Features = []string{"y"}, []string{"x"}
 		config := Config{Similarity: []Edges{expect.Must(ParseEdges(spec))(t)}, Gates: 2, Quick: true, Iterations: 10, Residual: On, LabelNoise: On, Neighbourhood: On}
-		model, _ := fittedTable(t, whole, columns, config)
+		// With every label in training no feature is out of range, so the densities below are the field's own.
+		model, _ := fittedTable(t, csvTable(t, surveyLines(all, false)...), columns, config)
 		want := expect.Must(model.PredictTable(t.Context(), whole, PredictOptions{Given: true}))(t).Estimates[0]
 		// The whole table has the new rows too, unlabelled.
 		for _, known := range []*dataset.Table{known, whole} {

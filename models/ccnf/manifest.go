@@ -85,6 +85,7 @@ type savedTarget struct {
 	Spread       float64       `json:"spread"`
 	Depths       []float64     `json:"depth_factors,omitempty"`
 	Map          savedMap      `json:"map,omitzero"`
+	Span         savedSpan     `json:"span,omitzero"`
 	Unaided      float64       `json:"unaided_sd,omitempty"`
 	Ceiling      float64       `json:"largest_sd,omitempty"`
 	FieldDoubt   float64       `json:"field_doubt,omitempty"`
@@ -100,6 +101,12 @@ type savedMap struct {
 	Reach  float64   `json:"reach"`
 }
 
+type savedSpan struct {
+	Low   []float64 `json:"low"`
+	High  []float64 `json:"high"`
+	Slope []float64 `json:"slope"`
+}
+
 type savedScaling struct {
 	Origin    float64 `json:"origin"`
 	Width     float64 `json:"width"`
@@ -112,7 +119,7 @@ func savedTargetOf(t *target) *savedTarget {
 		Name: t.Name, Scaling: savedScaling{t.Scaling.Origin, t.Scaling.Width, t.Scaling.Floor, t.Scaling.Log.Offset},
 		Depths: t.Gaps.Factors, Map: savedMap(t.Gaps.Map), Unaided: t.Gaps.Unaided, Ceiling: t.Gaps.Ceiling,
 		FieldDoubt: t.Gaps.FieldDoubt, UnaidedDoubt: t.Gaps.UnaidedDoubt, NonNegative: t.NonNegative,
-		Spread: t.Spread, Importance: t.Importance, Training: savedTrainingOf(t.Training),
+		Span: savedSpan(t.Span), Spread: t.Spread, Importance: t.Importance, Training: savedTrainingOf(t.Training),
 	}
 }
 
@@ -124,7 +131,7 @@ func (t *savedTarget) value() *target {
 		FieldDoubt: t.FieldDoubt, UnaidedDoubt: t.UnaidedDoubt,
 	}
 	return &target{
-		Target:      field.Target{Name: t.Name, Scaling: scaling, Spread: t.Spread, Gaps: gaps},
+		Target:      field.Target{Name: t.Name, Scaling: scaling, Spread: t.Spread, Gaps: gaps, Span: field.Span(t.Span)},
 		NonNegative: t.NonNegative, Importance: t.Importance, Training: t.Training.value(),
 	}
 }
@@ -147,13 +154,16 @@ func (t *savedTarget) check(features *field.Features) error {
 	case min(t.Unaided, t.Ceiling, t.FieldDoubt, t.UnaidedDoubt) < 0:
 		return fmt.Errorf("its unaided_sd, largest_sd and doubts are %v", []float64{t.Unaided, t.Ceiling, t.FieldDoubt, t.UnaidedDoubt})
 	}
+	if s, width := t.Span, features.Width(field.Form{}); s.Slope != nil && (len(s.Low) != width || len(s.High) != width || len(s.Slope) != width) {
+		return fmt.Errorf("its span is not of %d features", width)
+	}
 	if inputs := features.Width(field.Form(t.Training.MeanForm.value())); len(t.Importance) != inputs || slices.ContainsFunc(t.Importance, negative) {
 		return fmt.Errorf("its importance is not %d numbers from 0 up", inputs)
 	}
 	return t.Training.check()
 }
 
-// version returns the oldest version of the format whose readers make the same predictions from m.
+// version returns the oldest version of the format whose readers make the same predictions from m, inside its span.
 func (m *manifest) version() int {
 	newer := func(t *savedTarget) bool {
 		return t.Depths != nil || max(t.Ceiling, t.FieldDoubt, t.UnaidedDoubt) > 0 || t.Training.Form != nil || t.Training.MeanForm != nil

@@ -104,7 +104,7 @@ func (m *Model) predict(b *field.Batch, given []float64) (*Prediction, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &Prediction{Mean: p.Mean, SD: p.SD, Notes: t.noteDepths(b, given, nil)}
+	out := &Prediction{Mean: p.Mean, SD: p.SD, Notes: m.noteReach(t, b, given, nil)}
 	if t.Scaling.Log.On() {
 		out.logged = p
 	}

@@ -82,3 +82,27 @@ func TestIntervalsHoldAtNewSitesOfAnyDensity(t *testing.T) {
 	expect.Between(t, "the sd given none", expect.Must(model.PredictGiven(few))(t).SD[0], 0.7, 1.3)
 	expect.Between(t, "the sd of draws", stat.StdDev(expect.Must(model.Sample(few, 500, 1))(t).RawRowView(0), nil), 0.7, 2)
 }
+
+func TestRepeatedReadingsDoNotVouchForOtherSpots(t *testing.T) {
+	expect.SkipIfShort(t)
+	const stations, readings = 30, 7
+	rng := rand.New(rand.NewPCG(1, 1))
+	var labelled, elsewhere []float64
+	for range stations {
+		labelled = append(labelled, slices.Repeat([]float64{rng.Float64(), rng.Float64()}, readings)...)
+		elsewhere = append(elsewhere, rng.Float64(), rng.Float64())
+	}
+	config := Config{Similarity: []Edges{KNN(4, 0, 1)}, Gates: 2, Penalty: Penalty{Theta: new(10.0)}, Mean: EdgeFreeMean, Plain: true, Residual: On}
+	model, result := fitted(t, []Sequence{landscape(rng, labelled)}, config)
+	expect.Notes(t, result.Notes, "only rows on one spot")
+	for name, sites := range map[string][]float64{"at the stations": labelled, "elsewhere": elsewhere} {
+		var truths, asked []Sequence
+		for range 20 {
+			s := landscape(rng, slices.Concat(labelled, sites))
+			truths = append(truths, s)
+			s.Y = slices.Concat(s.Y[:stations*readings], tabular.Missing(len(sites)/2))
+			asked = append(asked, s)
+		}
+		expect.Between(t, name+": coverage", coverage(t, truths, asked, model.PredictGiven), 0.83, 0.97)
+	}
+}

@@ -2,6 +2,7 @@ package ccnf
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
@@ -41,8 +42,53 @@ func (q *tableQuery) noteUnknown() {
 	}
 }
 
-// noteDepths tells of predictions that lie further from any given label than validation has seen.
+// noteReach tells of predictions that are unlike any that were validated.
 // It looks at the nodes whose rows are not negative, or at all if rows is nil.
+func (m *Model) noteReach(t *target, b *field.Batch, given []float64, rows []int) []string {
+	return slices.Concat(t.noteDepths(b, given, rows), m.noteBeyond(t, b, given, rows), t.noteWild(given))
+}
+
+// noteWild tells of given labels that no gate could reach, which is past the training labels by more than their range.
+// A code for a missing value, another unit, or on the log scale a first zero, would pull all their neighbours along.
+func (t *target) noteWild(given []float64) []string {
+	var wild []float64
+	for i, v := range t.Scaling.Scaled(given) {
+		if v < t.Scaling.Floor || v > t.Scaling.Floor+1 {
+			wild = append(wild, given[i])
+		}
+	}
+	if wild == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s: %d given label(s), such as %g, lie far outside the range of the training labels. "+
+		"They are taken as true, so predictions near them may be far off.", t.Name, len(wild), wild[0])}
+}
+
+// notedExcess is how far a feature must lie outside its range for a note, in sds. A new sample seldom does by chance.
+const notedExcess = 2
+
+// noteBeyond tells of predictions with a feature far outside the labelled rows' range.
+func (m *Model) noteBeyond(t *target, b *field.Batch, given []float64, rows []int) []string {
+	count, last, feature, furthest := 0, -1, 0, 0.0
+	b.Whole().EachBeyond(t.Span, given, func(row, j int, excess float64) {
+		if excess <= notedExcess || rows != nil && rows[row] < 0 || given != nil && !math.IsNaN(given[row]) {
+			return
+		}
+		if row != last {
+			count, last = count+1, row
+		}
+		if excess > furthest {
+			feature, furthest = j, excess
+		}
+	})
+	if count == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s: %d row(s) have a feature far outside the range of the labelled rows, %q by up to %.3g standard deviations. "+
+		"Their means are extrapolated, and their intervals are widened by a rule that could not be validated.", t.Name, count, m.featureNames()[feature], furthest)}
+}
+
+// noteDepths tells of predictions that lie further from any given label than validation has seen.
 func (t *target) noteDepths(b *field.Batch, given []float64, rows []int) (notes []string) {
 	if len(b.Types.All) == 0 || !tabular.AnyPresent(given) {
 		return nil
@@ -63,7 +109,7 @@ func (t *target) noteDepths(b *field.Batch, given []float64, rows []int) (notes 
 			seen = "this model was not validated in gaps"
 		}
 		notes = append(notes, fmt.Sprintf("%s: the predictions of %d row(s) lie further from any label than was validated, up to %.4g %s; %s. "+
-			"Their intervals may be too narrow. Training with these rows in the table, unlabelled, validates on gaps like them.", t.Name, beyond, furthest, unit, seen))
+			"Their intervals may be too narrow. If these rows were not in the training table, adding them unlabelled validates on gaps more like them.", t.Name, beyond, furthest, unit, seen))
 	}
 	if unreached > 0 {
 		notes = append(notes, fmt.Sprintf("%s: no path of edges joins %d of the predictions to a label, so they rest on the features alone.", t.Name, unreached))

@@ -110,6 +110,9 @@ func (m *Model) tableQuery(t, known *dataset.Table, edgeFiles []string) (*tableQ
 		return nil, err
 	}
 	m.noteEdges(f, b)
+	if m.features.Filler != nil {
+		f.EachUnseen(b.Doubt)
+	}
 	return &tableQuery{f, b, m}, nil
 }
 
@@ -126,7 +129,7 @@ func (q *tableQuery) given(t *target, own bool) ([]float64, error) {
 		}
 		y = overlay(labels, y)
 	}
-	if q.Notes = append(q.Notes, t.noteDepths(q.batch, y, q.Rows)...); !own && y == nil && t == q.model.targets[0] {
+	if q.Notes = append(q.Notes, q.model.noteReach(t, q.batch, y, q.Rows)...); !own && y == nil && t == q.model.targets[0] {
 		q.noteUnknown()
 	}
 	return y, nil

@@ -41,9 +41,10 @@ func (m *Model) ScoreTable(ctx context.Context, table *dataset.Table, options Sc
 		}
 		var held *score.HeldOut
 		if options.Given {
+			q.Notes = append(q.Notes, t.noteWild(overlay(y, known))...)
 			held, err = q.holdOutInTurn(ctx, t, y, known, level)
 		} else {
-			q.Notes = append(q.Notes, t.noteDepths(q.batch, known, q.Rows)...)
+			q.Notes = append(q.Notes, m.noteReach(t, q.batch, known, q.Rows)...)
 			held, err = score.HoldOut(q.batch.Whole(), &t.Target, y, known, level)
 		}
 		if err != nil {

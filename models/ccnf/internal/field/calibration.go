@@ -24,8 +24,16 @@ type Calibration struct {
 // joined to labels however far off, and a fine mesh stiffens the field. The distance to a label depends on neither.
 type MapCalibration struct {
 	Unit   float64
-	Errors []float64 // root mean square, at 1, 2, 4, 8, … units from the nearest label; nil without a map
+	Errors []float64 // root mean square, at 0, 1, 2, 4, … units from the nearest label; nil without a map
 	Reach  float64   // the greatest distance at which validation held out a label
+}
+
+// Depth returns a distance as a depth in Errors. Repeated readings on one spot say nothing of a site nearby, so they stand apart.
+func (m MapCalibration) Depth(distance float64) float64 {
+	if distance == 0 {
+		return 1
+	}
+	return 2 * max(distance/m.Unit, 1)
 }
 
 // knot places a depth between two entries of a list: it has the share 1 − above of the first, and above of the next.
@@ -52,15 +60,15 @@ func (c Calibration) limit(sd float64) float64 {
 }
 
 // Sites at one distance differ, as those between labels do from those at a border. Their typical sd
-// is left to the field while it lies within these multiples of the held-out error.
-const narrowestOnMap, widestOnMap = 0.85, 1.4
+// is left to the field while it lies within these multiples of the held-out error. Many new sites take it to the lower one.
+const narrowestOnMap, widestOnMap = 0.95, 1.4
 
 // onMap scales the sds of some sites so that, at each distance, they are on the whole near the held-out
 // errors. Past the last of those the squared error grows with the distance, as in a random walk.
 func (c Calibration) onMap(sds, distances []float64) {
 	var own Calibrator
 	for i, sd := range sds {
-		own.Add(distances[i]/c.Map.Unit, 0, sd, 1)
+		own.Add(c.Map.Depth(distances[i]), 0, sd, 1)
 	}
 	factors, last := own.typical(), len(c.Map.Errors)-1
 	for i, typical := range factors {
@@ -68,7 +76,7 @@ func (c Calibration) onMap(sds, distances []float64) {
 		factors[i] = min(max(narrowestOnMap*ratio, 1), widestOnMap*ratio)
 	}
 	for i, distance := range distances {
-		sds[i] *= atDepth(factors, distance/c.Map.Unit)
+		sds[i] *= atDepth(factors, c.Map.Depth(distance))
 	}
 }
 
@@ -142,14 +150,14 @@ func (c *Calibrator) Calibration(prior float64) Calibration {
 	return Calibration{Factors: c.factors(prior), Reach: int(c.reach)}
 }
 
-// MapCalibration is for errors that were added by their distance in this unit. It ends where under prior labels lie further.
-func (c *Calibrator) MapCalibration(prior, unit float64) MapCalibration {
-	out, further := MapCalibration{Unit: unit, Reach: c.reach * unit, Errors: c.typical()}, 0.0
+// Errors returns the root mean square error at each knot. It ends where under prior labels lie further, but not before the second.
+func (c *Calibrator) Errors(prior float64) []float64 {
+	errors, further := c.typical(), 0.0
 	for i, factor := range slices.Backward(c.factors(prior)) {
-		if out.Errors[i] *= factor; i > 0 && further+c.knots[i].labels < prior {
-			out.Errors = out.Errors[:i]
+		if errors[i] *= factor; i > 1 && further+c.knots[i].labels < prior {
+			errors = errors[:i]
 		}
 		further += c.knots[i].labels
 	}
-	return out
+	return errors
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/seawhip/seawhip/models/internal/tabular"
 )
 
+// Doubt has some features of a row count as unknown, though they keep their values: the columns of an unseen category.
+func (b *Batch) Doubt(row int, features []int) { b.filled = append(b.filled, filledRow{row, features}) }
+
 // doubt returns, by row, the variance that the filled features leave in a mean, to first order. It is nil if none was filled.
 func (b *Batch) doubt(w *Weights, scaling TargetScaling) []float64 {
 	if b.filled == nil {
@@ -39,7 +42,7 @@ func (b *Batch) doubt(w *Weights, scaling TargetScaling) []float64 {
 				gradient[i] = pull * w.Alpha[j] * math.Exp(-scaling.LogSlope(scaling.Scaled(b.row(f.row)[j : j+1])[0]))
 			}
 		}
-		variances[f.row] = b.features.Filler.variance(f.features, gradient)
+		variances[f.row] += b.features.Filler.variance(f.features, gradient)
 	}
 	return variances
 }

@@ -30,6 +30,7 @@ type Target struct {
 	Scaling TargetScaling
 	Spread  float64     // the factor on the field's marginal sd when no label is given
 	Gaps    Calibration // of its sds
+	Span    Span
 	Field   *Weights
 	Mean    *Weights // nil: the field's own
 }
@@ -57,11 +58,18 @@ func (p *Prediction) Estimate(name string, level tabular.Level) dataset.Estimate
 	return dataset.Estimate{Name: name, Mean: p.Mean, SD: p.SD, Lo: lo, Hi: hi}
 }
 
-// restore fills in the user's units, from a Gaussian in the model's and the labels that are given.
-func (t *Target) restore(centre, width, given []float64) (*Prediction, error) {
+// restore fills in the user's units, from a Gaussian in the model's and the labels that are given. The sds in
+// beyond, which may be nil, add to the width alone: on the log scale so rough a figure must not raise the mean.
+func (t *Target) restore(centre, width, beyond, given []float64) (*Prediction, error) {
 	p := &Prediction{Mean: slices.Clone(given), SD: make([]float64, len(given)), scaling: t.Scaling, centre: centre, width: width}
+	if beyond != nil {
+		p.width = slices.Clone(width)
+	}
 	for _, i := range sequence.MissingRows(given) {
-		p.Mean[i], p.SD[i] = t.Scaling.Moments(centre[i], width[i])
+		if p.Mean[i], p.SD[i] = t.Scaling.Moments(centre[i], width[i]); beyond != nil {
+			p.width[i] = math.Hypot(width[i], beyond[i])
+			_, p.SD[i] = t.Scaling.Moments(centre[i], p.width[i])
+		}
 	}
 	return p, t.checkFinite(p.Mean, p.SD)
 }
@@ -156,13 +164,21 @@ func (p *Part) calibrate(t *Target, given, widths []float64) {
 	}
 }
 
-// factors is calibrated without the sd. Where all factors are 1 it spares the work, and gives a mean of 0.
+// factors returns the field's conditional mean, and the factors that take its sds to those
+// of a prediction. Where all are 1 it spares the work, and gives a mean of 0.
 func (p *Part) factors(t *Target, given []float64) (mean, factors []float64, err error) {
-	if t.Gaps.Factors == nil && t.Gaps.Ceiling == 0 && p.batch.filled == nil && t.Gaps.FieldDoubt == 0 {
+	beyond := p.beyond(t, given, len(given))
+	if t.Gaps.Factors == nil && t.Gaps.Ceiling == 0 && p.batch.filled == nil && t.Gaps.FieldDoubt == 0 && beyond == nil {
 		return make([]float64, len(given)), slices.Repeat([]float64{1}, len(given)), nil
 	}
-	mean, _, factors, err = p.calibrated(t, given)
-	return mean, factors, err
+	mean, sd, factors, err := p.calibrated(t, given)
+	if err != nil || beyond == nil {
+		return mean, factors, err
+	}
+	for _, i := range sequence.MissingRows(given) {
+		factors[i] = math.Hypot(factors[i], beyond[i]/sd[i])
+	}
+	return mean, factors, nil
 }
 
 // anchored returns the target for a joint density of sequences with no label given. Their common level has the variance
@@ -185,8 +201,10 @@ func (p *Part) PredictGiven(t *Target, y []float64) (*Prediction, error) {
 	if err != nil {
 		return nil, err
 	}
-	if floats.Mul(width, factors); t.Gaps.Factors == nil {
-		return t.restore(centre, width, y)
+	floats.Mul(width, factors)
+	out, err := t.restore(centre, width, p.beyond(t, y, len(y)), y)
+	if err != nil || t.Gaps.Factors == nil {
+		return out, err
 	}
 	if depths := p.Adjacency().Depths(y); slices.Contains(depths, edges.Unreached) {
 		unaided, err := p.Predict(t)
@@ -195,11 +213,11 @@ func (p *Part) PredictGiven(t *Target, y []float64) (*Prediction, error) {
 		}
 		for i, depth := range depths {
 			if depth == edges.Unreached {
-				centre[i], width[i] = unaided.centre[i], unaided.width[i]
+				out.centre[i], out.width[i], out.Mean[i], out.SD[i] = unaided.centre[i], unaided.width[i], unaided.Mean[i], unaided.SD[i]
 			}
 		}
 	}
-	return t.restore(centre, width, y)
+	return out, nil
 }
 
 // PredictEither is PredictGiven, or Predict if y is nil.

@@ -68,7 +68,7 @@ func (p *predictor) predict(part *Part, t *Target, feed graph.Feed) (*Prediction
 		return nil, err
 	}
 	width := part.widen(p.width, t.Predictor(), t.Scaling, t.Gaps.UnaidedDoubt)
-	return t.restore(centre[0], width, tabular.Missing(len(width)))
+	return t.restore(centre[0], width, part.beyond(t, nil, len(width)), tabular.Missing(len(width)))
 }
 
 // Predict predicts from the features alone.

@@ -178,6 +178,25 @@ func (f *Frame) noteMissing(x *mat.Dense) {
 	}
 }
 
+// EachUnseen visits each stacked row that has none of a feature's categories, with that feature's columns.
+func (f *Frame) EachUnseen(visit func(row int, columns []int)) {
+	end := 0
+	for _, feature := range f.schema.Encoder.Features {
+		if end += max(len(feature.Categories), 1); len(feature.Categories) == 0 {
+			continue
+		}
+		columns, row := sequence.Indices(end)[end-len(feature.Categories):], 0
+		for _, s := range f.Sequences {
+			for i := range s.Len() {
+				if !slices.ContainsFunc(columns, func(j int) bool { return s.X.At(i, j) != 0 }) {
+					visit(row, columns)
+				}
+				row++
+			}
+		}
+	}
+}
+
 // checkValues refuses, by its place in the table, a value that is huge, or missing where none may be.
 func (f *Frame) checkValues(m *mat.Dense, names []string, mayMiss bool) error {
 	refused := func(v float64) bool { return !sequence.Usable(v) && (!mayMiss || !math.IsNaN(v)) }

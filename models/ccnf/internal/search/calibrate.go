@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
 	"github.com/seawhip/seawhip/models/ccnf/internal/field"
 	"github.com/seawhip/seawhip/models/ccnf/internal/folds"
 )
@@ -51,6 +52,7 @@ func (t *targetSearch) calibrate(ctx context.Context) error {
 }
 
 // heldOutError is a prediction's error and sd, and how far it lay from the nearest label: in edges, and on the map if there is one.
+// Only on a map may the depth be edges.Unreached.
 type heldOutError struct {
 	miss, sd, distance float64
 	depth              int
@@ -66,7 +68,8 @@ func (t *targetSearch) errorsInGaps(target *field.Target, test folds.Test) (errs
 		distances = test.Distances(test.Given)
 	}
 	for row, depth := range test.Adjacency().Depths(test.Given) {
-		if depth > 0 && !math.IsNaN(test.Scored[row]) {
+		cutOff := depth == edges.Unreached && distances[row] > 0 && !math.IsInf(distances[row], 1)
+		if (depth > 0 || cutOff) && !math.IsNaN(test.Scored[row]) {
 			errs = append(errs, heldOutError{test.Scored[row] - mean[row], math.Sqrt(variance[row]), distances[row], depth})
 		}
 	}
@@ -75,26 +78,48 @@ func (t *targetSearch) errorsInGaps(target *field.Target, test folds.Test) (errs
 
 // calibration fits the factors by depth, and then on a map what they leave.
 func (t *targetSearch) calibration(errs []heldOutError) field.Calibration {
-	var byDepth, byDistance field.Calibrator
-	var apart []float64
+	var byDepth field.Calibrator
 	for _, e := range errs {
-		if byDepth.Add(float64(e.depth), e.miss, e.sd, e.depth); e.distance > 0 {
-			apart = append(apart, e.distance)
+		if e.depth > 0 {
+			byDepth.Add(float64(e.depth), e.miss, e.sd, e.depth)
 		}
 	}
 	byDepth = field.Pool(t.batch, byDepth, field.Calibrator.Merge)
 	gaps := byDepth.Calibration(calibrationPrior)
+	gaps.Map = t.mapCalibration(errs, gaps)
+	return gaps
+}
+
+// mapCalibration measures the errors by distance. Where the sites form groups that no edge joins, it learns nothing of the
+// ground between them. New sites there would be joined, and would partly copy labels that may be unrelated.
+// So a withheld group counts with an error between that of no label given and the ceiling.
+func (t *targetSearch) mapCalibration(errs []heldOutError, gaps field.Calibration) (m field.MapCalibration) {
+	var apart []float64
+	for _, e := range errs {
+		if e.distance > 0 {
+			apart = append(apart, e.distance)
+		}
+	}
 	if t.batch.Anywhere(len(apart) == 0) {
-		return gaps
+		return m
 	}
 	slices.Sort(apart)
-	unit := field.Common(t.batch, stat.Quantile(nearestShare, stat.Empirical, apart, nil))
+	m.Unit = field.Common(t.batch, stat.Quantile(nearestShare, stat.Empirical, apart, nil))
+	var byDistance field.Calibrator
+	var unaided, ceiling float64
+	t.locked(func() { unaided, ceiling = t.unaidedErrors() })
+	between := math.Sqrt(unaided * ceiling)
 	for _, e := range errs {
-		byDistance.Add(e.distance/unit, e.miss, e.sd*gaps.At(e.depth), e.depth)
+		if e.depth == edges.Unreached {
+			byDistance.Add(m.Depth(e.distance), between, between, 1)
+			continue
+		}
+		byDistance.Add(m.Depth(e.distance), e.miss, e.sd*gaps.At(e.depth), e.depth)
+		m.Reach = max(m.Reach, e.distance)
 	}
 	byDistance = field.Pool(t.batch, byDistance, field.Calibrator.Merge)
-	gaps.Map = byDistance.MapCalibration(calibrationPrior, unit)
-	return gaps
+	m.Errors, m.Reach = byDistance.Errors(calibrationPrior), field.Pool(t.batch, m.Reach, math.Max)
+	return m
 }
 
 // unaidedErrors returns the held-out error with no label given, and the most that any prediction should be expected to err.

@@ -35,6 +35,9 @@ func (t *targetSearch) notes() (notes []string) {
 	case t.options.Quick && !t.options.CCRF && t.labels < labelsForQuick*t.Features.Width(t.options.On):
 		notes = append(notes, fmt.Sprintf("%s has fewer than %d labels for each feature, and a quick fit is not validated: its intervals may be far too narrow.",
 			t.name, labelsForQuick))
+	case t.gaps.Map.Errors != nil && t.gaps.Map.Reach == 0:
+		notes = append(notes, fmt.Sprintf("%s: the edges join only rows on one spot, so nothing was learned of how spots nearby are alike. "+
+			"Give knn more neighbours than a spot has rows, or rbf a wider sigma.", t.name))
 	}
 	return notes
 }

@@ -79,7 +79,13 @@ func (t *targetSearch) outcome() Outcome {
 		}
 	}
 	o.Scaling = t.scales[o.Setting.Form.Log].TargetScaling
-	o.Importance = t.samples[o.Predictor().Form.Inputs()]().Importance(o.Predictor(), o.Scaling)
+	importance := func(w *field.Weights) []float64 { return t.samples[w.Form.Inputs()]().Importance(w, o.Scaling) }
+	// The CCRF is linear in predictions of the target, which hold as well outside their range.
+	if o.Importance = importance(o.Predictor()); !t.options.CCRF {
+		if o.Span = t.span.WithSlopes(&t.Features, o.Predictor().Form, o.Importance, o.Scaling); o.Mean != nil {
+			o.Span = o.Span.WithSlopes(&t.Features, o.Field.Form, importance(o.Field), o.Scaling)
+		}
+	}
 	if len(o.Curve) > 0 {
 		o.Cost = o.Curve[len(o.Curve)-1]
 	}

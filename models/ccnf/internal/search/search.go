@@ -102,6 +102,7 @@ type targetSearch struct {
 	name        string
 	labels      int
 	nonNegative bool
+	span        field.Span // without slopes
 	split       *folds.Split
 	scales      map[bool]*scale // by whether it is the log scale; only those that may be used
 	starts      int             // the fits to each judged fold
@@ -165,7 +166,7 @@ func (s *Search) newTarget(data Data, i int) (*targetSearch, error) {
 		Search: s, name: name, labels: int(s.batch.Total(float64(tabular.CountPresent(y)))), nonNegative: least >= 0, starts: 2,
 		scales: map[bool]*scale{}, charged: map[Key]bool{}, origins: map[Key]origin{},
 	}
-	t.split = s.newSplit(y)
+	t.span, t.split = field.NewSpan(s.batch, y), s.newSplit(y)
 	// One graph gets one fit to each fold if fits are dear, and also if every fold is judged, which evens out the starts already.
 	if t.split.ByNode() && (s.budget.scarce || s.budget.judged == foldCount) {
 		t.starts = 1
