@@ -67,6 +67,16 @@ func NewScaling(data Series, c Channels, logs []tabular.Log) (Scaling, error) {
 	return s, nil
 }
 
+// Including returns the scaling after more training on some outputs, which may have been higher.
+func (s *Scaling) Including(x dense.Matrix) Scaling {
+	later := *s
+	later.Highest = slices.Clone(s.Highest)
+	for k, highest := range s.Highest {
+		later.Highest[k] = slices.Max(append(s.logged(x, k), highest))
+	}
+	return later
+}
+
 func (s *Scaling) log(k int) tabular.Log {
 	if s.Log == nil {
 		return tabular.Log{}

@@ -19,6 +19,8 @@ import (
 type Linear struct {
 	Blocks        []Block
 	Direct, Drive []float64
+	// Bent lists the inputs whose sizes |u| follow the inputs in u, so that their effects may bend at their means.
+	Bent []int
 	// Delayed may be nil. It is an effect that builds up slowly, as that of the cold on heating.
 	Delayed     []float64
 	Persistence float64
@@ -45,6 +47,10 @@ type Block struct {
 
 // Check refuses a model, such as one from a file, that is not one for so many inputs.
 func (l *Linear) Check(inputs int) error {
+	if slices.ContainsFunc(l.Bent, func(k int) bool { return k < 0 || k >= inputs }) {
+		return errors.New("a structural model bends an input that it does not have")
+	}
+	inputs += len(l.Bent)
 	if len(l.Blocks) <= Short || len(l.Blocks) > MaxBlocks || len(l.Direct) != inputs || len(l.Drive) != inputs ||
 		l.Delayed != nil && len(l.Delayed) != inputs || l.Persistence < 0 || l.Persistence > 1 || !(l.NoiseSD > 0) || l.Memory != 0 && l.Memory < 1 {
 		return errors.New("a structural model is incomplete")
@@ -55,7 +61,20 @@ func (l *Linear) Check(inputs int) error {
 // MaxBlocks bounds the blocks of a Linear.
 const MaxBlocks = 256
 
-func (l *Linear) width() int { return 2 * len(l.Blocks) }
+func (l *Linear) width() int  { return 2 * len(l.Blocks) }
+func (l *Linear) inputs() int { return len(l.Direct) - len(l.Bent) }
+
+// effect is weights · u. The weights may be nil.
+func (l *Linear) effect(weights, inputs []float64) float64 {
+	if weights == nil {
+		return 0
+	}
+	sum := dense.Dot(inputs, weights)
+	for i, k := range l.Bent {
+		sum += weights[len(inputs)+i] * math.Abs(inputs[k])
+	}
+	return sum
+}
 
 // move replaces a vector with the transition times it.
 func (l *Linear) move(v []float64) {
@@ -110,7 +129,7 @@ func loaded(v []float64) (sum float64) {
 
 // TypicalVariance is the median variance with which a filter predicts the values in the later half of column k.
 func (l *Linear) TypicalVariance(x dense.Matrix, k int) float64 {
-	f, inputs, variances := l.newFilter(), make([]float64, len(l.Drive)), []float64{}
+	f, inputs, variances := l.newFilter(), make([]float64, l.inputs()), []float64{}
 	for t := range x.Rows {
 		if !math.IsNaN(x.At(t, k)) {
 			variances = append(variances, f.variance)
@@ -183,14 +202,14 @@ func (f *linearFilter) factor() float64 { return f.misses.value() }
 func (f *linearFilter) settled() bool { return f.variance <= f.Settled }
 
 // begin takes the first step's inputs to have held for long.
-func (f *linearFilter) begin(inputs []float64) { f.delayed = dense.Dot(f.Delayed, inputs) }
+func (f *linearFilter) begin(inputs []float64) { f.delayed = f.effect(f.Delayed, inputs) }
 
 // advance moves one step on, from a step with the given inputs.
 func (f *linearFilter) advance(inputs []float64) {
-	f.delayed += (1 - f.Persistence) * (dense.Dot(f.Delayed, inputs) - f.delayed)
+	f.delayed += (1 - f.Persistence) * (f.effect(f.Delayed, inputs) - f.delayed)
 	f.move(f.mean)
-	f.driven = f.push(f.driven, dense.Dot(f.Drive, inputs))
-	f.mean[2*Short] += dense.Dot(f.Drive, inputs)
+	f.driven = f.push(f.driven, f.effect(f.Drive, inputs))
+	f.mean[2*Short] += f.effect(f.Drive, inputs)
 	f.moveCovariance(f.cov)
 	for i := range f.mean {
 		f.cov.Row(i)[i] += square(f.Blocks[i/2].ProcessSD[i%2])
@@ -208,7 +227,7 @@ func (f *linearFilter) look() {
 
 // expected is the output's mean.
 func (f *linearFilter) expected(inputs []float64) float64 {
-	return loaded(f.mean) + dense.Dot(f.Direct, inputs) + f.delayed
+	return loaded(f.mean) + f.effect(f.Direct, inputs) + f.delayed
 }
 
 // slow is the part of that mean which is not the autoregression's own.

@@ -57,9 +57,9 @@ func (p *linearPaths) begin(path int, from linearSource, random *draws) {
 }
 
 func (p *linearPaths) setInputs(from, to int, inputs []float64) {
-	kernel.Fill(p.direct[from:to], dense.Dot(p.Direct, inputs))
-	kernel.Fill(p.drive[from:to], dense.Dot(p.Drive, inputs))
-	kernel.Fill(p.pending[from:to], dense.Dot(p.Delayed, inputs))
+	kernel.Fill(p.direct[from:to], p.effect(p.Direct, inputs))
+	kernel.Fill(p.drive[from:to], p.effect(p.Drive, inputs))
+	kernel.Fill(p.pending[from:to], p.effect(p.Delayed, inputs))
 }
 
 func (p *linearPaths) advance(random *draws) {

@@ -81,7 +81,7 @@ func (m *Member) NewFilter() *Filter {
 	if m.Network != nil {
 		f.network, f.inputs = m.Network.newFilter(), make([]float64, m.Network.inputs())
 	} else {
-		f.inputs = make([]float64, len(m.Linear[0].Direct))
+		f.inputs = make([]float64, m.Linear[0].inputs())
 	}
 	for k := range m.Linear {
 		f.linear = append(f.linear, m.Linear[k].newFilter())

@@ -73,6 +73,7 @@ type linear struct {
 	Blocks      []block   `json:"blocks"`
 	Direct      []float64 `json:"direct"`
 	Drive       []float64 `json:"drive"`
+	Bent        []int     `json:"bent,omitempty"`
 	Delayed     []float64 `json:"delayed,omitempty"`
 	Persistence float64   `json:"persistence,omitempty"`
 	NoiseSD     float64   `json:"noise_sd"`

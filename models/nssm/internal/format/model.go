@@ -137,7 +137,7 @@ func (s scaling) unpack() series.Scaling {
 
 func packLinear(models []ssm.Linear) []linear {
 	return saved.Each(models, func(l ssm.Linear) linear {
-		return linear{saved.Each(l.Blocks, func(b ssm.Block) block { return block(b) }), l.Direct, l.Drive, l.Delayed, l.Persistence, l.NoiseSD, l.Memory, l.Settled}
+		return linear{saved.Each(l.Blocks, func(b ssm.Block) block { return block(b) }), l.Direct, l.Drive, l.Bent, l.Delayed, l.Persistence, l.NoiseSD, l.Memory, l.Settled}
 	})
 }
 
@@ -145,7 +145,7 @@ func unpackLinear(models []linear) []ssm.Linear {
 	return saved.Each(models, func(l linear) ssm.Linear {
 		return ssm.Linear{
 			Blocks: saved.Each(l.Blocks, func(b block) ssm.Block { return ssm.Block(b) }),
-			Direct: l.Direct, Drive: l.Drive, Delayed: l.Delayed, Persistence: l.Persistence, NoiseSD: l.NoiseSD, Memory: l.Memory, Settled: l.Settled,
+			Direct: l.Direct, Drive: l.Drive, Bent: l.Bent, Delayed: l.Delayed, Persistence: l.Persistence, NoiseSD: l.NoiseSD, Memory: l.Memory, Settled: l.Settled,
 		}
 	})
 }

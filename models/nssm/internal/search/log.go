@@ -58,17 +58,18 @@ func (s *Search) chooseLogs(ctx context.Context, t *task) (*task, error) {
 	if !slices.ContainsFunc(logs, tabular.Log.On) {
 		return t, nil
 	}
-	logged, err := t.withLogs(logs)
+	logged, err := t.withLogs(slices.Clone(logs))
 	if err != nil || !slices.Equal(logged.model.Scaling.Active, active) {
 		return t, err
 	}
 	tasks := []*task{t, logged}
-	fits, err := s.fitStructural(ctx, []structuralJob{{t, generalForm}, {logged, generalForm}})
+	fits, err := s.fitStructural(ctx, []structuralJob{{t, t.forms()[0]}, {logged, logged.forms()[0]}})
 	if err != nil {
 		return nil, err
 	}
 	var losses [2][]scaleLoss
 	for i, fit := range fits {
+		tasks[i].general = fit
 		losses[i] = tasks[i].scaleLosses(tasks[i].model.Describe(fit.member))
 	}
 	for i, k := range active {
@@ -76,10 +77,13 @@ func (s *Search) chooseLogs(ctx context.Context, t *task) (*task, error) {
 			logs[k] = tabular.Log{}
 		}
 	}
-	if !slices.ContainsFunc(logs, tabular.Log.On) {
+	switch {
+	case !slices.ContainsFunc(logs, tabular.Log.On):
 		return t, nil
+	case slices.Equal(logs, logged.model.Scaling.Log):
+		return logged, nil
 	}
-	return t.withLogs(slices.Clone(logs))
+	return t.withLogs(logs)
 }
 
 // A scaleLoss judges one output's model in the user's units: by its mean surprise at a step, given the steps

@@ -43,14 +43,12 @@ const (
 // structuralForms are tried in this order. The first fewestForms cover the others, and serve where fits are dear;
 // but on a short series the average of the simple ones is hard to beat (Petropoulos and Svetunkov 2020).
 var structuralForms = []structural.Form{
-	generalForm,
-	{Short: true, Seasonal: true},
+	{Slope: structural.DampedSlope, Short: true, Seasonal: true},
+	{Short: true, Seasonal: true, Bent: true},
 	{Slope: structural.SteadySlope, Seasonal: true},
 	{Slope: structural.DampedSlope, Seasonal: true},
 	{Seasonal: true},
 }
-
-var generalForm = structural.Form{Slope: structural.DampedSlope, Short: true, Seasonal: true}
 
 const (
 	fewestForms, mostOutputsForAllForms, longestForAllForms = 2, 3, 500
@@ -75,7 +73,8 @@ var structuralPolicy = structural.Policy{
 	Season:       structural.Prior{Median: 0.05, LogSD: 1.5},
 	LeastDamping: 0.8, MostDamping: 0.995,
 	Effect: 3, Delay: structural.Prior{Median: 10, LogSD: 1},
-	LeastNoise: 1e-4, LevelStart: 10, // their ratio costs a filter ten of its sixteen digits
+	RowsPerBend: 50,                   // since each has three coefficients
+	LeastNoise:  1e-4, LevelStart: 10, // their ratio costs a filter ten of its sixteen digits
 	Memory: 50, Settled: 3,
 }
 

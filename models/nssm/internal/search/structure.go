@@ -56,11 +56,11 @@ func (t *task) forms() []structural.Form {
 	if t.Quick || t.fixesForm() || t.all.X.Cols > mostOutputsForAllForms || states > 4 && t.all.TypicalLength() > longestForAllForms {
 		forms = forms[:fewestForms]
 	}
-	if t.model.Seasons == nil {
-		for i := range forms {
-			forms[i].Seasonal = false
-		}
-	} else if !t.named { // a period found in the data may be a cycle that does not keep time
+	bends := structural.Quantities(t.standard, &structuralPolicy) != nil
+	for i, f := range forms {
+		forms[i].Seasonal, forms[i].Bent = t.model.Seasons != nil, f.Bent && bends
+	}
+	if t.model.Seasons != nil && !t.named { // a period found in the data may be a cycle that does not keep time
 		forms = append(forms, structural.Form{Short: true})
 	}
 	return forms
@@ -178,7 +178,11 @@ func (s *Search) fitForms(ctx context.Context) ([]*finalist, error) {
 		for _, form := range t.forms() {
 			jobs = append(jobs, structuralJob{t, form})
 		}
-		return s.fitStructural(ctx, jobs)
+		if t.general == nil {
+			return s.fitStructural(ctx, jobs)
+		}
+		others, err := s.fitStructural(ctx, jobs[1:])
+		return append([]*finalist{t.general}, others...), err
 	}
 	fits, err := fitAll()
 	if err != nil || !t.named {

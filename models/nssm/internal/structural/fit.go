@@ -22,6 +22,8 @@ type Form struct {
 	// Short adds an autoregression of order two, beside which the level moves slowly.
 	Short    bool
 	Seasonal bool
+	// Bent lets the effect of each input that is a quantity have one slope below its mean and another above.
+	Bent bool
 }
 
 // Slope says how a level drifts.
@@ -43,6 +45,9 @@ func (f Form) String() string {
 	if f.Short {
 		text += ", autoregression"
 	}
+	if f.Bent {
+		text += ", bent effects"
+	}
 	return text
 }
 
@@ -59,6 +64,7 @@ type Problem struct {
 
 	form      Form
 	harmonics []Harmonic
+	bent      []int
 	sample    sample
 	policy    *Policy
 	unit      float64 // a typical step's size
@@ -77,6 +83,10 @@ func NewProblem(data series.Series, outputs []int, form Form, seasons Seasons, p
 	p := &Problem{form: form, policy: policy, g: graph.New()}
 	if form.Seasonal {
 		p.harmonics = seasons.Harmonics
+	}
+	if form.Bent {
+		p.bent = Quantities(data, policy)
+		data.U = withSizes(data.U, p.bent)
 	}
 	fitted := min(len(p.harmonics), policy.FittedHarmonics)
 	rows := min(int(policy.Work/math.Pow(float64(4+2*fitted), 3)), policy.MostRows)
@@ -280,7 +290,7 @@ func (p *Problem) linear() ssm.Linear {
 		short = ssm.Block{Transition: [4]float64{r1 * (1 - r2), 1, r2, 0}, ProcessSD: [2]float64{sd(p.short)}, StartSD: [2]float64{stationary, stationary * math.Abs(r2)}}
 	}
 	l := ssm.Linear{
-		Blocks: []ssm.Block{level, short}, Direct: effects(p.direct), Drive: effects(p.drive),
+		Blocks: []ssm.Block{level, short}, Direct: effects(p.direct), Drive: effects(p.drive), Bent: p.bent,
 		NoiseSD: math.Hypot(sd(p.noise), p.leastNoise()), Memory: p.policy.Memory,
 	}
 	if p.delayed != nil {

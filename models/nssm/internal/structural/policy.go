@@ -24,6 +24,7 @@ type Policy struct {
 	Noise, Level, SlowLevel, Slope, SlopeStart, Short, Season Prior
 	LeastDamping, MostDamping                                 float64
 	Effect                                                    float64 // the prior sd of an input's
+	RowsPerBend                                               int
 	Delay                                                     Prior   // of their delayed effect, in steps
 	LeastNoise, LevelStart                                    float64 // in units of the output's spread
 	Memory, Settled                                           float64 // as in ssm.Linear; the latter as a multiple of the typical variance

@@ -43,12 +43,23 @@ func TestAFitRecoversItsNoiseAndEffect(t *testing.T) {
 	expect.Between(t, "the input's effect", fit.Direct[0], 1.75, 2.25)
 }
 
+func TestAnEffectMayBend(t *testing.T) {
+	data := walk(2000, 0, 1, 3)
+	for i, u := range data.U.Data {
+		data.X.Data[i] += 3 * math.Abs(u)
+	}
+	p := expect.Must(NewProblem(data, []int{0}, Form{Bent: true}, Seasons{}, &testPolicy))(t)
+	fit := expect.Must(p.Minimise(t.Context(), func(float64) {}))(t)
+	expect.Between(t, "the slope above zero", fit.Direct[0]+fit.Direct[1], 4.5, 5.5)
+	expect.Between(t, "the slope below", fit.Direct[0]-fit.Direct[1], -1.5, -0.5)
+}
+
 // The graph and the filter are written apart, so they must agree on the model that was fitted.
 func TestTheCostIsTheFiltersSurprise(t *testing.T) {
 	data := walk(60, 1, 4, 2)
 	data.X.Data[7] = math.NaN()
 	seasons := NewDetector(data, &testPolicy).Given(0, []float64{4})
-	p := expect.Must(NewProblem(data, []int{0}, Form{DampedSlope, true, true}, seasons, &testPolicy))(t)
+	p := expect.Must(NewProblem(data, []int{0}, Form{Slope: DampedSlope, Short: true, Seasonal: true, Bent: true}, seasons, &testPolicy))(t)
 	if report := expect.Must(gradcheck.Check(p.Objective, nil))(t); !report.OK() {
 		t.Error(report)
 	}
