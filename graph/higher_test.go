@@ -157,7 +157,7 @@ func TestSingularMatrices(t *testing.T) {
 func TestConv1D(t *testing.T) {
 	const signals, length, inputs, taps, outputs = 2, 9, 2, 3, 3
 	rng := rand.New(rand.NewPCG(1, 1))
-	for _, c := range []graph.Conv{{}, {Before: 2}, {Stride: 2, Before: 1, After: 1}, {Stride: 3, Dilation: 2, Before: 5}, {Dilation: 6, After: 7}} {
+	for _, c := range []graph.ConvOptions{{}, {Before: 2}, {Stride: 2, Before: 1, After: 1}, {Stride: 3, Dilation: 2, Before: 5}, {Dilation: 6, After: 7}} {
 		x, w := uniformArray(rng, signals, length, inputs), uniformArray(rng, taps, inputs, outputs)
 		var want []float64
 		for s := range signals {
@@ -178,7 +178,7 @@ func TestConv1D(t *testing.T) {
 		checkHigher(t, fmt.Sprint(c), signal.Conv1D(filter, &c))
 	}
 	g := graph.New()
-	checkHigher(t, "vectors", freeNode(g, "x", uniformArray(rng, 9), true).Conv1D(freeNode(g, "w", uniformArray(rng, 3), false), &graph.Conv{Before: 2}))
+	checkHigher(t, "vectors", freeNode(g, "x", uniformArray(rng, 9), true).Conv1D(freeNode(g, "w", uniformArray(rng, 3), false), &graph.ConvOptions{Before: 2}))
 	x := g.Data("x", ramp(3))
 	got, err := x.Conv1D(g.Const(graph.Vector([]float64{1, 10})), nil).Eval(graph.Feed{x: ramp(4)})
 	if err != nil || !slices.Equal(got.Data(), []float64{21, 32, 43}) {

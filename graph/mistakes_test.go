@@ -104,7 +104,7 @@ func TestMistakes(t *testing.T) {
 		"node 1 has shape (4 rows)":    func(_ *graph.Graph, x *graph.Node) *graph.Node { return graph.Stack(0, x, x.Sum(1)) },
 		"spans 5 positions":            func(g *graph.Graph, x *graph.Node) *graph.Node { return x.Conv1D(g.Const(zeros(5, 3, 1)), nil) },
 		"(taps, inputs, outputs)":      func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Conv1D(x, nil) },
-		"Stride:-1":                    func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Conv1D(x, &graph.Conv{Stride: -1}) },
+		"Stride:-1":                    func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.Conv1D(x, &graph.ConvOptions{Stride: -1}) },
 		"make a square matrix":         func(_ *graph.Graph, x *graph.Node) *graph.Node { return x.SolveLower(x) },
 		`parameters are named "w"`:     func(g *graph.Graph, _ *graph.Node) *graph.Node { return g.Param(graph.NewScalar("w", 1)) },
 	} {

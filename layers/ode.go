@@ -23,8 +23,8 @@ type ODE struct {
 	Substeps int
 }
 
-// A Path is the solution of an ODE, with a row for each time.
-type Path struct {
+// An ODEPath is the solution of an ODE, with a row for each time.
+type ODEPath struct {
 	States *graph.Node
 	// Error estimates how far each element of States is from the true solution, by solving again with
 	// steps half as long. That is done only where Error is used: evaluate it after a fit.
@@ -35,7 +35,7 @@ type Path struct {
 // shape (rows) and need not be evenly spaced. A time may repeat, or go back.
 //
 // lengths is as in [graph.Loop]. With it, start and from may have a row for each sequence.
-func (o ODE) Solve(start, from, times, lengths *graph.Node) Path {
+func (o ODE) Solve(start, from, times, lengths *graph.Node) ODEPath {
 	const defaultSubsteps, maxSubsteps = 10, 1 << 20
 	var err error
 	switch {
@@ -50,13 +50,13 @@ func (o ODE) Solve(start, from, times, lengths *graph.Node) Path {
 	}
 	if err != nil {
 		invalid := cmp.Or(times, start).Graph().Fail(err)
-		return Path{invalid, invalid}
+		return ODEPath{invalid, invalid}
 	}
 	loop := graph.Loop{Start: []*graph.Node{start, from}, Inputs: append([]*graph.Node{times}, o.Inputs...), Lengths: lengths}
 	substeps := cmp.Or(o.Substeps, defaultSubsteps)
 	states := o.integrate(loop, substeps)
 	// Richardson: the finer path has a sixteenth of the error.
-	return Path{states, states.Sub(o.integrate(loop, 2*substeps)).Abs().Scale(16. / 15)}
+	return ODEPath{states, states.Sub(o.integrate(loop, 2*substeps)).Abs().Scale(16. / 15)}
 }
 
 // integrate unrolls a few substeps in the body, where they run faster than as an inner scan.

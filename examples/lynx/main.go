@@ -19,7 +19,7 @@ var (
 )
 
 // model returns the negative log-likelihood of counts that are log-normal about the path, and the path of their logarithms.
-func model() (*graph.Node, layers.Path) {
+func model() (*graph.Node, layers.ODEPath) {
 	g := graph.New()
 	positive := func(name string, start ...float64) *graph.Node {
 		return g.Param(graph.NewParam(name, graph.Vector(start), graph.Positive))
