@@ -1,19 +1,23 @@
 package sparse
 
+import "github.com/seawhip/seawhip/internal/parallel"
+
 // A PartSolver solves for many vectors, which reach its workers a few at a time.
 type PartSolver struct {
-	solvers []*Solver // by worker
+	solvers []*Solver // by worker; or one for all, if it holds the full inverse
 	square  bool
 	factor  []float64
 }
 
-// NewPartSolver returns a solver for so many vectors in all.
-func NewPartSolver(p *Pattern, vectors, workers int) *PartSolver {
+// NewPartSolver returns a solver for so many vectors in all, and for the workers of a pool.
+func NewPartSolver(p *Pattern, vectors int, pool *parallel.Pool) *PartSolver {
+	if shared := NewSolver(p, pool); shared.prefersInverse(vectors*p.n, p.FactorLen()) {
+		return &PartSolver{solvers: []*Solver{shared}, square: true}
+	}
 	s := &PartSolver{}
-	for range workers {
+	for range pool.Workers() {
 		s.solvers = append(s.solvers, NewSolver(p, nil))
 	}
-	s.square = s.solvers[0].prefersInverse(vectors*p.n, p.FactorLen())
 	return s
 }
 
@@ -26,7 +30,7 @@ func (s *PartSolver) LeastPart() int {
 	return lanes
 }
 
-// SetFactor sets the factor.
+// SetFactor sets the factor. It may use the pool.
 func (s *PartSolver) SetFactor(factor []float64) {
 	if s.factor = factor; s.square && !failed(factor) {
 		s.solvers[0].invertSquare(factor)

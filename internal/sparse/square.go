@@ -64,16 +64,17 @@ func (s *Solver) timesSquare(dst, x []float64) {
 }
 
 func (s *Solver) outerSquare() {
-	n := s.n
-	s.sumParts((*Solver).outerSquarePart, n*n)
-	for k, pair := range s.pairs {
-		i, j := int(pair[0]), int(pair[1])
-		s.dst[k] = s.partial[i*n+j] + s.partial[j*n+i]
-	}
+	s.reserve(s.n*s.n, 0)
+	s.sumParts((*Solver).outerSquarePart, len(s.pairs))
+	copy(s.dst, s.partial[:len(s.pairs)])
 }
 
-func (s *Solver) outerSquarePart(task int, _ *scratch) {
+func (s *Solver) outerSquarePart(task int, w *scratch) {
 	n := s.n
-	sum, x, y := s.part(task, n*n)
-	kernel.Gemm(true, false, n, n, len(x)/n, 1, x, n, y, n, 0, sum, n)
+	sums, x, y := s.part(task, len(s.pairs))
+	kernel.Gemm(true, false, n, n, len(x)/n, 1, x, n, y, n, 0, w.floats, n)
+	for k, pair := range s.pairs {
+		i, j := int(pair[0]), int(pair[1])
+		sums[k] = w.floats[i*n+j] + w.floats[j*n+i]
+	}
 }

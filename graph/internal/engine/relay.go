@@ -65,7 +65,7 @@ func (a *assembler) planRelay(groups [][]*op.Node, middle *op.Node) [][]*op.Node
 	if !ok || float64(rows)*float64(width) <= cachedElements {
 		return groups
 	}
-	p.parts = prim.PrepareParts(middle.InShapes(), a.pool.Workers())
+	p.parts = prim.PrepareParts(middle.InShapes(), a.pool)
 	least := p.parts.LeastPart() * length
 	if p.partRows = least * max(4*lanes/least, 1); p.partRows > cacheSize/width || rows/p.partRows < leastParts {
 		return groups

@@ -42,7 +42,7 @@ type Additive interface {
 // operand, by itself, to the vector in the same place of the result.
 type VectorWise interface {
 	VectorsOperand() int
-	PrepareParts(in []Shape, workers int) PartKernel
+	PrepareParts(in []Shape, pool *parallel.Pool) PartKernel
 }
 
 // A PartKernel computes a [VectorWise] primitive a few vectors at a time.

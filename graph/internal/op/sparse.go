@@ -207,8 +207,8 @@ func (p sparseSolve) Prepare(_ []Shape, _ Shape, pool *parallel.Pool) Kernel {
 func (sparseSolve) VectorsOperand() int { return vectorsOperand }
 
 // PrepareParts implements [VectorWise].
-func (p sparseSolve) PrepareParts(in []Shape, workers int) PartKernel {
-	return solvingParts{sparse.NewPartSolver(p.pattern, leading(in[vectorsOperand]), workers)}
+func (p sparseSolve) PrepareParts(in []Shape, pool *parallel.Pool) PartKernel {
+	return solvingParts{sparse.NewPartSolver(p.pattern, leading(in[vectorsOperand]), pool)}
 }
 
 type solvingParts struct{ *sparse.PartSolver }
