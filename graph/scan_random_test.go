@@ -1,12 +1,14 @@
 package graph
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats/scalar"
 )
 
 // Unroll gives what Scan does, by calling the body at each step.
@@ -98,6 +100,35 @@ func randomScanCost(seed uint64, scan func(Loop, func(carry, in []*Node) (next, 
 		cost = cost.Add(result.Final(i).Cos().Sum()).Add(input.Mean()).Add(loop.Start[i].Mean())
 	}
 	return cost.Add(result.Carry(0).Lag(1).Mul(result.Carry(0)).Sum())
+}
+
+// A kept plan must follow new lengths, and keep nothing of a call that failed.
+func TestRepeatedEvalsOfScans(t *testing.T) {
+	for seed := range randomGraphCount() / 8 {
+		cost, rng := randomScanCost(seed, Scan), rand.New(rand.NewPCG(seed, 2))
+		o, x := mustCompile(t, cost)
+		for round := range 3 {
+			feed := Feed{}
+			for _, d := range o.data {
+				values := slices.Clone(d.built.Values)
+				rng.Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
+				feed[cost.graph.wrap(cost.graph.builder.Leaf(d.built, d.all.shape))] = NewArray(values, d.all.shape.Dims...)
+			}
+			o.SetPosition(slices.Repeat([]float64{math.NaN()}, len(x)))
+			if _, err := cost.Eval(feed); err == nil {
+				t.Errorf("seed %d: parameters of NaN give no error", seed)
+			}
+			o.SetPosition(x)
+			got, err := cost.Eval(feed)
+			if err := cmp.Or(err, o.SetData(feed)); err != nil {
+				t.Fatal(err)
+			}
+			costAndGradient(t, o, x) // which points the roots at x
+			if want := walkDo(t, o.programs[0].roots[:1])[0]; !scalar.EqualWithinAbsOrRel(got.Float(), want, 1e-11, 1e-11) {
+				t.Errorf("seed %d, round %d: got %v, want %v", seed, round, got, want)
+			}
+		}
+	}
 }
 
 func TestRandomScans(t *testing.T) {

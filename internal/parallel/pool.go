@@ -16,7 +16,7 @@ const linger = 150 * time.Microsecond
 // A Job is a set of independent tasks.
 type Job interface {
 	// Do runs one task. No two concurrent calls have the same worker, so that
-	// number can select scratch memory.
+	// number can select scratch memory. It is below the number of tasks.
 	Do(task, worker int)
 }
 
@@ -27,15 +27,21 @@ type Job interface {
 // for a while once helpers have cost more time than they saved.
 type Pool struct {
 	helpers []helper
+	cores   int32 // that the process may use: under a container's limit, fewer than the machine has
 	job     Job
-	tasks   int
 	keep    bool // denormal numbers
 	shared  int
 	solo    backoff
 
-	unclaimed  atomic.Int64
+	unclaimed  atomic.Int64 // a [claims]
 	unfinished atomic.Int64
 }
+
+// claims holds the numbers of a job's tasks and of those unclaimed in one word, so that a helper reads both of one job.
+type claims int64
+
+func (c claims) tasks() int { return int(c >> 32) }
+func (c claims) left() int  { return int(int32(c)) }
 
 type helper struct {
 	alive atomic.Bool
@@ -47,10 +53,11 @@ var atWork atomic.Int32
 
 // NewPool returns a pool with the given number of workers; 0 means as many as can run at once.
 func NewPool(workers int) *Pool {
+	cores := min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	if workers <= 0 {
-		workers = min(runtime.GOMAXPROCS(0), runtime.NumCPU())
+		workers = cores
 	}
-	p := &Pool{helpers: make([]helper, workers-1)}
+	p := &Pool{helpers: make([]helper, workers-1), cores: int32(cores)}
 	for i := range p.helpers {
 		p.helpers[i].serve = func() { p.serve(i + 1) }
 	}
@@ -104,11 +111,11 @@ func (p *Pool) Run(job Job, tasks int) {
 func (p *Pool) share(job Job, tasks int, start time.Time) {
 	atWork.Add(1)
 	defer atWork.Add(-1)
-	p.job, p.tasks = job, tasks
+	p.job = job
 	p.unfinished.Store(int64(tasks))
-	p.unclaimed.Store(int64(tasks))
+	p.unclaimed.Store(int64(tasks)<<32 | int64(tasks))
 	for i := range min(len(p.helpers), tasks-1) {
-		if h := &p.helpers[i]; int(atWork.Load()) < runtime.NumCPU() && h.alive.CompareAndSwap(false, true) {
+		if h := &p.helpers[i]; atWork.Load() < p.cores && h.alive.CompareAndSwap(false, true) {
 			atWork.Add(1)
 			go h.serve()
 		}
@@ -127,14 +134,15 @@ func (p *Pool) share(job Job, tasks int, start time.Time) {
 // work claims tasks until none is left. It returns how many it has done, and during how many others made progress.
 func (p *Pool) work(worker int) (done, accompanied int) {
 	for {
-		left := p.unclaimed.Load()
-		if left == 0 {
+		word := p.unclaimed.Load()
+		c := claims(word)
+		if c.left() == 0 || worker >= c.tasks() {
 			return done, accompanied
 		}
-		if p.unclaimed.CompareAndSwap(left, left-1) {
+		if p.unclaimed.CompareAndSwap(word, word-1) {
 			unfinished := p.unfinished.Load()
-			p.do(p.tasks-int(left), worker)
-			if done++; p.unfinished.Add(-1) != unfinished-1 || p.unclaimed.Load() != left-1 {
+			p.do(c.tasks()-c.left(), worker)
+			if done++; p.unfinished.Add(-1) != unfinished-1 || p.unclaimed.Load() != word-1 {
 				accompanied++
 			}
 		}
@@ -153,9 +161,8 @@ func (p *Pool) serve(worker int) {
 	defer atWork.Add(-1)
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	for idle := time.Now(); time.Since(idle) < linger && int(atWork.Load()) <= runtime.NumCPU(); {
-		if p.unclaimed.Load() > 0 {
-			p.work(worker)
+	for idle := time.Now(); time.Since(idle) < linger && atWork.Load() <= p.cores; {
+		if done, _ := p.work(worker); done > 0 {
 			idle = time.Now()
 		}
 	}

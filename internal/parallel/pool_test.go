@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"runtime"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -37,6 +38,32 @@ func TestEveryTaskRunsOnce(t *testing.T) {
 				t.Fatalf("%d workers: two tasks shared a worker number", pool.Workers())
 			}
 		}
+	}
+}
+
+// A yielding job lets any helper run, and counts the tasks that helpers do.
+type yielding struct{ helped atomic.Int64 }
+
+func (y *yielding) Do(_, worker int) {
+	if runtime.Gosched(); worker > 0 {
+		y.helped.Add(1)
+	}
+}
+
+func TestWorkersAreBelowTheNumberOfTasks(t *testing.T) {
+	p := NewPool(5)
+	p.job = &tally{}
+	p.unclaimed.Store(2<<32 | 2)
+	if done, _ := p.work(2); done > 0 {
+		t.Errorf("worker 2 did %d tasks of a job of two", done)
+	}
+}
+
+func TestPoolStartsNoHelperPastGOMAXPROCS(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	job := &yielding{}
+	if NewPool(4).Run(job, 1000); job.helped.Load() > 0 {
+		t.Errorf("helpers did %d tasks, with one core for the process", job.helped.Load())
 	}
 }
 

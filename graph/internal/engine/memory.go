@@ -103,6 +103,9 @@ func (a *assembler) fits(group []*op.Node) bool {
 			elements = float64(joint.Size())
 		case a.tiled[n] && n.Shape.Rows && a.staysInStretch(n):
 			elements = float64(n.Shape.Width()) * lanes
+			if a.onPanels[n] {
+				elements = min(elements, float64(n.Shape.Size()))
+			}
 		}
 		if a.plan.err = checkSize(n, elements); a.plan.err != nil {
 			return false

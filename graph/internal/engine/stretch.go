@@ -100,7 +100,8 @@ func newStretch(a *assembler, nodes []*op.Node, shared sharing) *stretch {
 	if s.shards == 1 {
 		s.pool = nil
 	}
-	s.frames, s.errs = make([]frame, s.pool.Workers()), make([]error, s.pool.Workers())
+	workers := min(s.pool.Workers(), s.shards)
+	s.frames, s.errs = make([]frame, workers), make([]error, workers)
 	for i := range s.frames {
 		// Spare capacity again keeps the workers' cache lines apart.
 		bases := make([][]float64, firstWindowBase+len(s.windows)+operands+3)
