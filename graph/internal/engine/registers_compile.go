@@ -57,6 +57,9 @@ func (c *compiler) allocate(size int) []float64 {
 }
 
 func (c *compiler) emit(in scalarInstruction) register {
+	if len(c.code) > 0 {
+		in = in.after(c.code[len(c.code)-1].dst)
+	}
 	c.code = append(c.code, in)
 	return in.dst
 }
