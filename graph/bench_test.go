@@ -11,21 +11,22 @@ import (
 
 // BenchmarkObjective times one cost and gradient.
 func BenchmarkObjective(b *testing.B) {
-	run := func(name string, cost func(g *graph.Graph) *graph.Node) {
-		b.Run(name, func(b *testing.B) {
-			objective, err := graph.Compile(cost(graph.New()))
-			if err != nil {
-				b.Fatal(err)
-			}
-			timeGradients(b, objective)
-		})
-	}
 	for _, m := range userModels {
-		run(m.name, m.cost)
+		benchmarkCost(b, m.name, m.build)
 	}
 	for _, m := range sequenceModels {
-		run(m.name, func(g *graph.Graph) *graph.Node { return m.cost(g, graph.Scan, m.steps) })
+		benchmarkCost(b, m.name, func(g *graph.Graph) *graph.Node { return m.cost(g, graph.Scan, m.steps) })
 	}
+}
+
+func benchmarkCost(b *testing.B, name string, cost func(g *graph.Graph) *graph.Node) {
+	b.Run(name, func(b *testing.B) {
+		objective, err := graph.Compile(cost(graph.New()))
+		if err != nil {
+			b.Fatal(err)
+		}
+		timeGradients(b, objective)
+	})
 }
 
 // stockMLP returns the squared error of a tanh network in stock ops, and its weights.

@@ -246,8 +246,6 @@ func (p *gemmProblem) pack(buffer []float64) {
 	if p.transB {
 		transpose(buffer, p.n, p.b, p.ldb, p.n, p.k)
 	} else {
-		for l := range p.k {
-			copy(buffer[l*p.n:][:p.n], p.b[l*p.ldb:])
-		}
+		copyRows(buffer, p.n, p.b, p.ldb, p.k, p.n)
 	}
 }

@@ -117,7 +117,14 @@ func (p ScatterAdd) PrepareAdding(_ []Shape, out Shape) Kernel {
 
 // add adds the slices whose indices lie in a range.
 func (p ScatterAdd) add(dst, terms, indices []float64, width, from, to int) error {
+	const cachedSize, ahead, firstElements = 1 << 17, 16, 32
+	fetches := len(dst) > cachedSize // a slice of so large a table would be a wait for memory
 	for i, v := range indices {
+		if fetches && i+ahead < len(indices) {
+			if j := int(indices[i+ahead]); from <= j && j < to {
+				kernel.Prefetch(dst[j*width:][:min(width, firstElements)])
+			}
+		}
 		switch j := int(v); {
 		case float64(j) != v || j < 0 || j >= p.Length:
 			return CheckIndices(indices, p.Length)
