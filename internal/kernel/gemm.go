@@ -19,6 +19,9 @@ const (
 	// Copying a block of B pays once packHeight rows of A use it.
 	packHeight = 48
 
+	// The processor fetches ahead along so many rows at once.
+	rowsAtOnce = 8
+
 	// Prefetching more than maxAhead elements would evict the operands.
 	maxAhead = 8192
 
@@ -78,6 +81,8 @@ func GemmAhead(transA, transB bool, m, n, k int, alpha float64, a []float64, lda
 		p.byPanels()
 	case transB && !transA && suitsInnerProducts(m, n, k):
 		p.byInnerProducts()
+	case !transB && m == 1 && n > 2*blockWidth:
+		p.byWholeRows()
 	case !transB && (m < packHeight || ldb <= 2*blockWidth):
 		p.byBlocks(nil)
 	case min(k, blockDepth)*min(n, blockWidth) <= smallBlock:
@@ -182,7 +187,7 @@ func (p *gemmProblem) narrow(whole *gemmProblem, i, j, l, height, width, depth i
 
 // byInnerProducts serves when the rows of both a and b run along k.
 func (p *gemmProblem) byInnerProducts() {
-	if p.n*p.k <= dotBlock {
+	if p.n*p.k <= dotBlock || p.m == 1 { // one row uses each element of B once
 		gemmDots(p)
 		return
 	}
@@ -193,6 +198,15 @@ func (p *gemmProblem) byInnerProducts() {
 			part.narrow(p, 0, j, l, p.m, width, maxDotDepth)
 			gemmDots(&part)
 		}
+	}
+}
+
+// byWholeRows reads a B that is used only once from end to end, a few rows abreast.
+func (p *gemmProblem) byWholeRows() {
+	part := *p
+	for l := 0; l < p.k; l += rowsAtOnce {
+		part.narrow(p, 0, 0, l, p.m, p.n, rowsAtOnce)
+		gemm(&part)
 	}
 }
 

@@ -83,7 +83,6 @@ func (p *gemmProblem) packPanels(panels []float64, tileWidth int) {
 		}
 		return
 	}
-	const rowsAtOnce = 8 // few enough streams for the processor to fetch ahead
 	for l := 0; l < p.k; l += rowsAtOnce {
 		for j := 0; j < p.n; j += tileWidth {
 			copyRows(panels[j*p.k+l*tileWidth:], tileWidth, p.b[l*p.ldb+j:], p.ldb, min(rowsAtOnce, p.k-l), min(tileWidth, p.n-j))

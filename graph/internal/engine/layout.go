@@ -50,6 +50,9 @@ func cyclesPerRow(n *op.Node, spill float64) (onTiles, onPanels float64) {
 	case op.Relabel:
 		return 0, 0
 	case op.Project, op.Contract:
+		if last == 1 { // each element is used once, so fetching it sets the pace
+			return spill * products / productsPerCycle, 2.5 * products / productsPerCycle
+		}
 		return products / productsPerCycle, 1.2 * padded / productsPerCycle
 	case op.BatchMatMul:
 		matrices := float64(n.Shape.Width() / last / n.Shape.Dims[n.Shape.Rank()-2])

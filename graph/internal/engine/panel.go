@@ -53,14 +53,18 @@ func (code panelCode) run(f *frame) {
 // A product with a matrix takes more, as long as they fit the second.
 func panelRows(nodes []*op.Node) int {
 	const (
-		elements, mostElements        = 2048, 1 << 16
-		leastProductRows, productRows = 12, 64
+		elements, mostElements                    = 2048, 1 << 16
+		vectorRows, leastProductRows, productRows = 8, 12, 64
 	)
 	width, rows := 1, 1
 	for _, n := range nodes {
-		width = max(width, rowWidth(n.Shape))
+		width = max(width, rowWidth(widestShape(n)))
 		if x := n.In[0].Shape; n.Products() > 0 && x.Rows && (!n.Shape.Rows || !n.In[1].Shape.Rows) { // a matrix serves many rows
-			rows = max(rows, productRows*x.Last()/x.Width())
+			served := productRows
+			if n.Shape.Last() == 1 {
+				served = vectorRows
+			}
+			rows = max(rows, served*x.Last()/x.Width())
 		}
 	}
 	rows = min(rows, max(mostElements/width, leastProductRows))

@@ -66,11 +66,13 @@ func TestFewWideRowsRunAsOneSharedStretch(t *testing.T) {
 }
 
 func TestLargeSumsLeaveSomeShards(t *testing.T) {
-	l := newLeaves()
-	w := l.array(false, 5001, 33)
-	p := runShared(t, sumOfSquares(t, l.array(true, 257, 5001).Apply(op.Project{}, w), w))
-	if s, ok := p.steps[0].(*stretch); !ok || s.shards < 2 {
-		t.Errorf("the first step is %T, want a stretch of several shards", p.steps[0])
+	for _, c := range []struct{ rows, inputs, outputs int }{{257, 5001, 33}, {51, 20_001, 1}} {
+		l := newLeaves()
+		w := l.array(false, c.inputs, c.outputs)
+		p := runShared(t, sumOfSquares(t, l.array(true, c.rows, c.inputs).Apply(op.Project{}, w), w))
+		if s, ok := p.steps[0].(*stretch); !ok || s.shards < 2 {
+			t.Errorf("%+v: the first step is %T, want a stretch of several shards", c, p.steps[0])
+		}
 	}
 }
 
