@@ -19,7 +19,7 @@ type Layout struct {
 	TimeZone   string    `json:"time_zone,omitempty"`   // of local times, such as Europe/Berlin
 	Snap       bool      `json:"snap,omitempty"`        // move each row to the nearest Step, and average the rows that meet
 	// Round puts those steps at round times, such as full hours, wherever the rows lie. [Split] sets it if it has
-	// averaged rows on such steps, so that a few later rows are placed as many would be.
+	// moved rows to such steps, so that a few later rows are placed as many would be.
 	Round bool `json:"round,omitempty"`
 }
 

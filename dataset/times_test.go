@@ -246,6 +246,9 @@ func TestLocalTimesAcrossChangesOfTheClocks(t *testing.T) {
 		if q := s.Sequences[0]; q.Len() != rows || s.Skipped > 0 || q.Clock.Text(20000) != at(20000) {
 			t.Fatalf("%s from %s by %v: %d steps, %d skipped; %s, want %s", name, at(0), size, q.Len(), s.Skipped, q.Clock.Text(20000), at(20000))
 		}
+		if notes := strings.Join(s.Notes, " "); !strings.Contains(notes, "the clocks change at") {
+			t.Fatalf("%s from %s: the notes are %q", name, at(0), notes)
+		}
 	}
 }
 

@@ -117,3 +117,15 @@ func TestTheMeanOnALogScaleFollowsTheData(t *testing.T) {
 		expect.Between(t, name+": the mean, as a share of the data's", onward(t, m, 10).Mean.At(9, 0)/(mat.Sum(x)/1000), 0.8, 1.25)
 	}
 }
+
+func TestABentEffectIsNotTakenForALogScale(t *testing.T) {
+	expect.SkipIfShort(t)
+	u := drawn(300, 5, func(t, noise float64) float64 { return 18 + 8*math.Sin(t/7) + 3*noise })
+	x := drawn(300, 6, func(t, noise float64) float64 { return 20 + 2*math.Abs(u.At(int(t), 0)-18) + 0.5*noise })
+	m, result, err := Fit(t.Context(), []Sequence{{x, u}}, Config{Quick: true, Iterations: 20})
+	expect.NoError(t, err)
+	f := expect.Must(m.Continue(t.Context(), 0, Horizon{Inputs: mat.NewDense(1, 1, []float64{35})}))(t)
+	if mean := f.Mean.At(0, 0); math.Abs(mean-54) > 3 || strings.Contains(result.String(), "log scale") {
+		t.Errorf("the forecast is %g, and not 54, after\n%v", mean, result)
+	}
+}

@@ -149,12 +149,12 @@ func (f *Filter) Forecast(ctx context.Context, horizon Horizon) (*Forecast, erro
 		sample.Step(u.Row(t), m.trained.Spread.At(t+1))
 		for i, path := range kept {
 			sample.Path(row, path)
-			scaling.Restore(out.Paths[i].RawRowView(t), row)
+			scaling.RestoreAbout(out.Paths[i].RawRowView(t), row, sample.Mean)
 		}
 		sample.Interval(lo, hi, level.Tail())
 		scaling.RestoreMoments(out.Mean.RawRowView(t), out.SD.RawRowView(t), sample.Mean, sample.Variance)
 		scaling.Restore(out.Lo.RawRowView(t), lo)
-		scaling.Restore(out.Hi.RawRowView(t), hi)
+		scaling.RestoreAbout(out.Hi.RawRowView(t), hi, sample.Mean)
 	}
 	return out, out.check()
 }

@@ -73,7 +73,7 @@ func (m *Model) inUsersUnits(s ssm.Smoothed, scaling *series.Scaling, interval t
 		kernel.Linear(bound, mean, sd, 1, -reach)
 		scaling.Restore(out.Lo.RawRowView(t), bound)
 		kernel.Linear(bound, mean, sd, 1, reach)
-		scaling.Restore(out.Hi.RawRowView(t), bound)
+		scaling.RestoreAbout(out.Hi.RawRowView(t), bound, mean)
 	}
 	return out
 }

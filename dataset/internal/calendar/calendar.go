@@ -59,7 +59,7 @@ type Arrangement struct {
 	Order     Order         // "" unless the dates need one
 	Skipped   int           // steps that have no row
 	Repeats   map[int][]int // for a row of a sequence, the others that were moved to its step
-	Round     bool          // rows met, and every sequence's steps are at round times
+	Round     bool          // rows were moved or met, and every sequence's steps are at round times
 	Notes     []string
 }
 
@@ -91,7 +91,21 @@ func (a *axis) arrangeDates(sequences []Sequence) (*Arrangement, error) {
 			return wall, nil
 		}
 	}
+	if err == nil {
+		elapsed.Notes = append(elapsed.Notes, a.clockChange(elapsed.Sequences)...)
+	}
 	return elapsed, err
+}
+
+// clockChange tells of the first change of the clocks within a sequence, if there is one.
+func (a *axis) clockChange(sequences []Sequence) []string {
+	for _, s := range sequences {
+		first := offsetOf(a.time(s.Rows[0]))
+		if k := slices.IndexFunc(s.Rows, func(row int) bool { return offsetOf(a.time(row)) != first }); k >= 0 {
+			return []string{"the clocks change at " + a.quote(s.Rows[k]) + ". Steps count elapsed time, so a daily pattern that follows the clock shifts there"}
+		}
+	}
+	return nil
 }
 
 func cloneAll(sequences []Sequence) []Sequence {

@@ -48,7 +48,7 @@ func (a *axis) snap(sequences []Sequence) (*Arrangement, error) {
 		s.Clock = g.anchor(common, s, last)
 		sequences[i] = s
 	}
-	result.Round = round && repeats > 0
+	result.Round = round && moved+repeats > 0
 	result.Notes = append(result.Notes, a.notes...)
 	if moved+repeats > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf("moved %s to the nearest step of %v, and averaged %s into the row before", cell.Plural(moved, "row"), a.step, cell.Plural(repeats, "repeat")))

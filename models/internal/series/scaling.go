@@ -140,6 +140,21 @@ func (s *Scaling) Restore(dst, row []float64) {
 	}
 }
 
+// RestoreAbout is Restore for draws or quantiles of distributions with the given medians. A log scale is known to hold only
+// where values have been, so half as high again as both those and the median it goes on as a straight line.
+func (s *Scaling) RestoreAbout(dst, row, medians []float64) {
+	const margin = 1.5
+	s.Restore(dst, row)
+	for i, k := range s.Active {
+		if s.log(k).On() {
+			top := max(s.Highest[k], s.Centre[k]+s.Scale[k]*medians[i]) + math.Log(margin)
+			if z := s.Centre[k] + s.Scale[k]*row[i]; z > top {
+				dst[k] = s.Log[k].Restore(top + math.Log1p(z-top))
+			}
+		}
+	}
+}
+
 // RestoreMoments is Restore for the mean and the standard deviation of Gaussians.
 func (s *Scaling) RestoreMoments(mean, sd, means, variances []float64) {
 	copy(mean, s.Centre)

@@ -126,7 +126,11 @@ func (s *Schema) missingInputs(table *dataset.Table, u dense.Matrix, rows []int)
 			}
 		}
 		if k += max(len(feature.Categories), 1); missing > 0 {
-			notes = append(notes, fmt.Sprintf("%s: input %q is missing. Here and in %d more rows it keeps its value of the step before.", table.Place(first), feature.Name, missing-1))
+			note := fmt.Sprintf("%s: input %q is missing, and keeps its value of the step before.", table.Place(first), feature.Name)
+			if missing > 1 {
+				note += fmt.Sprintf(" It is missing in %d rows in all.", missing)
+			}
+			notes = append(notes, note)
 		}
 	}
 	return notes

@@ -63,13 +63,13 @@ func (s *Search) chooseLogs(ctx context.Context, t *task) (*task, error) {
 		return t, err
 	}
 	tasks := []*task{t, logged}
-	fits, err := s.fitStructural(ctx, []structuralJob{{t, t.forms()[0]}, {logged, logged.forms()[0]}})
+	fits, err := s.fitStructural(ctx, []structuralJob{{t, t.widestForm()}, {logged, logged.widestForm()}})
 	if err != nil {
 		return nil, err
 	}
 	var losses [2][]scaleLoss
 	for i, fit := range fits {
-		tasks[i].general = fit
+		tasks[i].fitted = fit
 		losses[i] = tasks[i].scaleLosses(tasks[i].model.Describe(fit.member))
 	}
 	for i, k := range active {

@@ -66,6 +66,12 @@ func (t *task) forms() []structural.Form {
 	return forms
 }
 
+// widestForm is the one by which scales are compared. If its effects could not bend, a logarithm would be chosen to bend them.
+func (t *task) widestForm() structural.Form {
+	forms := t.forms()
+	return forms[max(slices.IndexFunc(forms, func(f structural.Form) bool { return f.Bent }), 0)]
+}
+
 // A structuralJob is one form, to be fitted to every output of a task.
 type structuralJob struct {
 	*task
@@ -178,11 +184,15 @@ func (s *Search) fitForms(ctx context.Context) ([]*finalist, error) {
 		for _, form := range t.forms() {
 			jobs = append(jobs, structuralJob{t, form})
 		}
-		if t.general == nil {
+		done := slices.IndexFunc(jobs, func(j structuralJob) bool { return t.fitted != nil && j.form == t.fitted.form })
+		if done < 0 {
 			return s.fitStructural(ctx, jobs)
 		}
-		others, err := s.fitStructural(ctx, jobs[1:])
-		return append([]*finalist{t.general}, others...), err
+		others, err := s.fitStructural(ctx, slices.Delete(jobs, done, done+1))
+		if err != nil {
+			return nil, err
+		}
+		return slices.Insert(others, done, t.fitted), nil
 	}
 	fits, err := fitAll()
 	if err != nil || !t.named {

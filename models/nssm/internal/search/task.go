@@ -65,7 +65,7 @@ type task struct {
 	sketch     *start.Sketch
 	filtered   *heldout.Validation // on what their filters see
 	knownNoise []float64           // of the active outputs, in standard units
-	general    *finalist           // the first structural form, if it has been fitted to the data in these units already
+	fitted     *finalist           // a structural form, if one has been fitted to the data in these units already
 }
 
 func newTask(raw series.Series, channels series.Channels, settings Settings) (*task, error) {
@@ -128,7 +128,7 @@ func (t *task) scaling(logs []tabular.Log) (series.Scaling, error) {
 // standardise applies the scaling, and sets up what follows from the data in those units.
 func (t *task) standardise() error {
 	s := &t.model.Scaling
-	t.all, t.general = s.Standard(t.raw), nil
+	t.all, t.fitted = s.Standard(t.raw), nil
 	for i, rows := range t.raw.Spans() {
 		if own := t.raw.Part(rows); s.Local() { // from the training steps alone, or it would give away the others
 			t.all.Part(rows).X.CopyFrom(s.For(own.X.Span(0, t.holdout[i])).Standard(own).X)
