@@ -61,7 +61,10 @@ func NewBatch(sequences []sequence.Sequence, features int, types edges.Types, fi
 func (b *Batch) Rows() int { return b.Starts[len(b.Starts)-1] }
 
 // Features returns the width of X.
-func (b *Batch) Features() int { return b.X.Shape()[1] }
+func (b *Batch) Features() int {
+	_, width := b.X.Dims()
+	return width
+}
 
 // Pick returns the rows of the given sequences, in increasing order, from values that are width to a row.
 func (b *Batch) Pick(values []float64, width int, sequences []int) []float64 {
