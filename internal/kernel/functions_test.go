@@ -93,3 +93,21 @@ func TestTanhAndSigmoidStayInRange(t *testing.T) {
 		}
 	})
 }
+
+// Some kernels take a shorter way through a group of ordinary arguments.
+func TestNeighboursChangeNoBit(t *testing.T) {
+	x := functionArguments()
+	atEachLevel(t, func(t *testing.T) {
+		for name, f := range map[string]func(dst, a []float64){"Exp": Exp, "Log": Log, "Log1p": Log1p} {
+			alone, besideNaN := make([]float64, 1), make([]float64, 2)
+			for _, v := range x {
+				f(alone, []float64{v})
+				f(besideNaN, []float64{v, math.NaN()})
+				same := slices.Repeat([]float64{v}, Lanes)
+				if f(same, same); firstDifference([]float64{alone[0], besideNaN[0]}, same[:2]) >= 0 {
+					t.Fatalf("%s(%v) is %v alone, %v beside NaN and %v in a full group", name, v, alone[0], besideNaN[0], same[0])
+				}
+			}
+		}
+	})
+}
