@@ -71,13 +71,13 @@ func TestEveryPartIsSavedInANewerFormat(t *testing.T) {
 	lines[3] = strings.NewReplacer("clay", "", "sand", "").Replace(lines[3])
 	table, columns := csvTable(t, lines...), mapColumns
 	config := Config{Similarity: []Edges{expect.Must(ParseEdges("knn:3:north,east"))(t)}, Gates: 2, Quick: true, Iterations: 5, CheckGradient: true}
-	for version, choice := range map[int]Choice{1: Off, 2: On} {
+	for choice, wanted := range map[Choice]int{Off: 0, On: 7} {
 		config.Residual, config.Curvature, config.LabelNoise = choice, choice, choice
 		config.DistanceWeights, config.Indicators, config.Neighbourhood = choice, choice, choice
 		columns.Log = map[Choice][]string{On: {"crop"}}[choice]
 		model, result := fittedTable(t, table, columns, config)
 		expect.NoError(t, model.Save(path))
-		if parts, kind := len(result.Targets[0].Form.names()), expect.Must(archive.KindOf(path))(t); kind.Version != version || parts != 7*(version-1) {
+		if parts, kind := len(result.Targets[0].Form.names()), expect.Must(archive.KindOf(path))(t); kind.Version != 2 || parts != wanted {
 			t.Errorf("version %d, with the form %v", kind.Version, result.Targets[0].Form)
 		}
 		loaded := expect.Must(Load(path))(t)

@@ -163,10 +163,11 @@ func (t *savedTarget) check(features *field.Features) error {
 	return t.Training.check()
 }
 
-// version returns the oldest version of the format whose readers make the same predictions from m, inside its span.
+// version returns the oldest version of the format whose readers make the same predictions from m.
 func (m *manifest) version() int {
 	newer := func(t *savedTarget) bool {
-		return t.Depths != nil || max(t.Ceiling, t.FieldDoubt, t.UnaidedDoubt) > 0 || t.Training.Form != nil || t.Training.MeanForm != nil
+		return t.Depths != nil || slices.ContainsFunc(t.Span.Slope, func(slope float64) bool { return slope > 0 }) ||
+			max(t.Ceiling, t.FieldDoubt, t.UnaidedDoubt) > 0 || t.Training.Form != nil || t.Training.MeanForm != nil
 	}
 	if slices.ContainsFunc(m.Targets, newer) || m.Table != nil && m.Table.Layout.Version() > 1 {
 		return 2
