@@ -22,6 +22,7 @@ type systemPaths struct {
 	trends              dense.Matrix // a level and a slope for each
 	widening, scale     []float64    // scale is a factor on the noise
 	fenced              []bool       // at the last step
+	stuck               []int        // the steps in a row for which each has been
 	held                []float64    // the inputs as taken
 	signal              dense.Matrix
 
@@ -39,7 +40,8 @@ func (s *System) newPaths(paths int, random *draws) *systemPaths {
 	p := &systemPaths{
 		system: s, draws: random,
 		features: dense.New(hidden+states+s.inputs()+1, paths), next: dense.New(states, paths),
-		trends: dense.New(s.width()-states, paths), fenced: make([]bool, paths), widening: make([]float64, paths), scale: make([]float64, paths), signal: dense.New(s.outputs(), paths),
+		trends: dense.New(s.width()-states, paths), fenced: make([]bool, paths), stuck: make([]int, paths),
+		widening: make([]float64, paths), scale: make([]float64, paths), signal: dense.New(s.outputs(), paths),
 	}
 	p.state = p.features.Span(hidden, hidden+states)
 	p.inputs = p.features.Span(hidden+states, hidden+states+s.inputs())
@@ -134,7 +136,7 @@ func (p *systemPaths) advance() {
 		}
 	}
 	if p.system.steep() {
-		p.restartFenced()
+		p.restartStuck()
 	}
 	for j := range p.system.Trend.Outputs() {
 		level, slope := p.trends.Row(2*j), p.trends.Row(2*j+1)
@@ -145,10 +147,15 @@ func (p *systemPaths) advance() {
 	}
 }
 
-// restartFenced moves each path that has reached the fence to the middle of a region.
-func (p *systemPaths) restartFenced() {
+// restartStuck moves each path that stays at the fence to the middle of a region. One that only touches it keeps its phase.
+func (p *systemPaths) restartStuck() {
+	const patience = 4
 	for path, fenced := range p.fenced {
-		if fenced {
+		if p.stuck[path]++; !fenced {
+			p.stuck[path] = 0
+		}
+		if p.stuck[path] == patience {
+			p.stuck[path] = 0
 			for k, v := range p.system.Regions[p.random.IntN(len(p.system.Regions))].Mean {
 				p.state.Row(k)[path] = v
 			}
