@@ -44,11 +44,15 @@ const (
 // but on a short series the average of the simple ones is hard to beat (Petropoulos and Svetunkov 2020).
 var structuralForms = []structural.Form{
 	{Slope: structural.DampedSlope, Short: true, Seasonal: true},
-	{Short: true, Seasonal: true, Bent: true},
+	{Short: true, Seasonal: true},
 	{Slope: structural.SteadySlope, Seasonal: true},
 	{Slope: structural.DampedSlope, Seasonal: true},
 	{Seasonal: true},
 }
+
+// bentForm joins them if an input is a quantity. A bend that is learned within the data is often wrong beyond them,
+// so it goes under the networks only if the straight forms are clearly worse.
+var bentForm = structural.Form{Short: true, Seasonal: true, Bent: true}
 
 const (
 	fewestForms, mostOutputsForAllForms, longestForAllForms = 2, 3, 500
@@ -246,7 +250,7 @@ var heldOutPolicy = heldout.Policy{
 	// No fit counts the doubt about its own form, so with no evidence intervals are widened by PriorSpread.
 	// That prior is worth PriorMisses independent errors.
 	PriorSpread: 1.15, PriorMisses: 10,
-	LeastSpread: 0.85, MostSpread: 5, // a fit that was too vague on the held-out steps may be less so once it has learned them
+	LeastSpread: 0.75, MostSpread: 5, // a fit that was too vague on the held-out steps may be less so once it has learned them
 	PooledLeads: 2, // on each side
 }
 
@@ -256,7 +260,7 @@ const (
 	mostHorizon, leastHorizon, horizonMemories = 256, 64, 8
 	// The model must have this share of a baseline's error to count as better, as the held-out steps also chose it.
 	clearlyBetter = 0.97
-	clearlyWorse  = 1.1 // than before further training
+	clearlyWorse  = 1.1
 )
 
 // The members.

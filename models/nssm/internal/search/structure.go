@@ -56,9 +56,11 @@ func (t *task) forms() []structural.Form {
 	if t.Quick || t.fixesForm() || t.all.X.Cols > mostOutputsForAllForms || states > 4 && t.all.TypicalLength() > longestForAllForms {
 		forms = forms[:fewestForms]
 	}
-	bends := structural.Quantities(t.standard, &structuralPolicy) != nil
-	for i, f := range forms {
-		forms[i].Seasonal, forms[i].Bent = t.model.Seasons != nil, f.Bent && bends
+	if structural.Quantities(t.standard, &structuralPolicy) != nil {
+		forms = append(forms, bentForm)
+	}
+	for i := range forms {
+		forms[i].Seasonal = t.model.Seasons != nil
 	}
 	if t.model.Seasons != nil && !t.named { // a period found in the data may be a cycle that does not keep time
 		forms = append(forms, structural.Form{Short: true})
@@ -163,7 +165,11 @@ func (s *Search) fitLinear(ctx context.Context) error {
 	}
 	if t.named && t.From == nil {
 		// These forms leave the quick changes to their autoregression, whose place the networks take.
-		t.setBase(slices.MinFunc(fits[:fewestForms], func(a, b *finalist) int { return cmp.Compare(a.error, b.error) }).member.Linear)
+		base := slices.MinFunc(fits[:fewestForms], func(a, b *finalist) int { return cmp.Compare(a.error, b.error) })
+		if last := fits[len(fits)-1]; last.form.Bent && clearlyWorse*last.error < base.error {
+			base = last
+		}
+		t.setBase(base.member.Linear)
 	}
 	if t.fixesForm() {
 		return nil
