@@ -49,18 +49,24 @@ const Unreached = -1
 
 // Depths returns each node's distance, in edges, from the nearest label in y.
 func (a Adjacency) Depths(y []float64) []int {
-	depths, queue := slices.Repeat([]int{Unreached}, len(a)), make([]int32, 0, len(a))
+	depths, _ := a.nearestLabels(y)
+	return depths
+}
+
+func (a Adjacency) nearestLabels(y []float64) (depths []int, nearest []int32) {
+	depths, nearest = slices.Repeat([]int{Unreached}, len(a)), make([]int32, len(a))
+	queue := make([]int32, 0, len(a))
 	for i, label := range y {
 		if !math.IsNaN(label) {
-			depths[i], queue = 0, append(queue, int32(i))
+			depths[i], nearest[i], queue = 0, int32(i), append(queue, int32(i))
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		for _, next := range a[queue[0]] {
 			if depths[next] == Unreached {
-				depths[next], queue = depths[queue[0]]+1, append(queue, next)
+				depths[next], nearest[next], queue = depths[queue[0]]+1, nearest[queue[0]], append(queue, next)
 			}
 		}
 	}
-	return depths
+	return depths, nearest
 }

@@ -98,10 +98,10 @@ func (s *knotSums) add(share float64, other knotSums) {
 	}
 }
 
-// Add counts an error that had this predicted sd. Errors in one gap go together, so a label so many edges deep counts as 1/edges².
-func (c *Calibrator) Add(depth, miss, sd float64, edges int) {
+// Add counts an error that had this predicted sd. Errors in one gap go together, so one that is so many labels deep counts as 1/labels².
+func (c *Calibrator) Add(depth, miss, sd float64, labels int) {
 	first, above := knot(depth)
-	weight := 1 / float64(edges*edges)
+	weight := 1 / float64(labels*labels)
 	sums := knotSums{1, sd * sd, weight, weight * (miss / sd) * (miss / sd)}
 	c.grow(first + 2)
 	c.knots[first].add(1-above, sums)
@@ -148,6 +148,17 @@ func (c *Calibrator) typical() (sds []float64) {
 // Calibration is for errors that were added by their depth in edges.
 func (c *Calibrator) Calibration(prior float64) Calibration {
 	return Calibration{Factors: c.factors(prior), Reach: int(c.reach)}
+}
+
+// Widen raises the factors at the depths in near, which has only sds, by a share of the way to a squared error
+// that was measured further out. Where c has errors of its own, they take the place of that guess.
+func (c *Calibrator) Widen(factors []float64, near Calibrator, square, share, prior float64) {
+	for i, sums := range near.knots[:min(len(near.knots), len(factors))] {
+		if sums.labels > 0 {
+			variance, unknown := factors[i]*factors[i], prior/(prior+c.knots[i].independent)
+			factors[i] = math.Sqrt(variance + unknown*share*max(square*sums.labels/sums.variances-variance, 0))
+		}
+	}
 }
 
 // Errors returns the root mean square error at each knot. It ends where under prior labels lie further, but not before the second.

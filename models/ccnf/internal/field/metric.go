@@ -10,6 +10,7 @@ import (
 
 	"github.com/seawhip/seawhip/graph"
 	"github.com/seawhip/seawhip/internal/kernel"
+	"github.com/seawhip/seawhip/models/ccnf/internal/edges"
 )
 
 // MetricOptions holds the constants of a [Metric].
@@ -120,10 +121,11 @@ func (s *FeatureSample) gates(w *Weights, scaling TargetScaling) []float64 {
 // gates' slopes' (Martens and Grosse 2015), which undoes correlated features
 // and gates of unequal weight. It changes only at a call of Measure.
 type Metric struct {
-	network *Network
-	sample  *FeatureSample
-	lambda  Penalty
-	labels  float64
+	network  *Network
+	sample   *FeatureSample
+	lambda   Penalty
+	labels   float64
+	spacings edges.Spacings
 
 	slopes, shares basis         // of ∂μ/∂(θ·x + b) and ∂μ/∂log α, in units of the noise
 	edges          []float64     // the curvature in each log β and log γ
@@ -131,8 +133,8 @@ type Metric struct {
 }
 
 // NewMetric returns the metric of a network's cost on so many labels.
-func NewMetric(n *Network, sample *FeatureSample, lambda Penalty, labels int) *Metric {
-	return &Metric{network: n, sample: sample, lambda: lambda, labels: float64(labels)}
+func NewMetric(n *Network, sample *FeatureSample, lambda Penalty, labels int, spacings edges.Spacings) *Metric {
+	return &Metric{network: n, sample: sample, lambda: lambda, labels: float64(labels), spacings: spacings}
 }
 
 // Params implements [graph.MetricBlock].
@@ -151,7 +153,7 @@ func (m *Metric) Measure(w *Weights) {
 	variancePart := math.Sqrt(0.5)
 	if w.Form.Multiscale() {
 		m.scales = m.newScalesMetric(w)
-		noise, variancePart = 1/math.Sqrt(m.sample.meanPrecision(w)), 0
+		noise, variancePart = 1/math.Sqrt(m.meanPrecision(w)), 0
 	}
 	for start := 0; start < len(h); start += len(w.Alpha) {
 		row := h[start : start+len(w.Alpha)]
@@ -187,10 +189,10 @@ func (m *Metric) Apply(v [][]float64) {
 		return
 	}
 	m.applyToShares(v[0])
-	edges := m.edges
+	curvatures := m.edges
 	for _, part := range v[1:] {
-		floats.Div(part, edges[:len(part)])
-		edges = edges[len(part):]
+		floats.Div(part, curvatures[:len(part)])
+		curvatures = curvatures[len(part):]
 	}
 }
 

@@ -46,16 +46,19 @@ func (b *Batch) roughness(x *graph.Array) []roughness {
 }
 
 // meanPrecision is the cost's curvature, for each label, in a change of the gates' output that is as rough as the inputs.
-func (s *FeatureSample) meanPrecision(w *Weights) float64 {
+// A label stands for the nodes up to the next one, over which the change is that much less steep.
+func (m *Metric) meanPrecision(w *Weights) float64 {
 	trust := 2 * floats.Sum(w.Alpha)
-	precision := trust
+	precision, atLabels := trust, trust
 	for k, weight := range slices.Concat(w.Beta, w.Gamma) {
-		precision += 2 * weight * s.roughness[k].first
+		term := 2 * weight * m.sample.roughness[k].first
+		precision, atLabels = precision+term, atLabels+term*m.visible(k)
 	}
 	for k, weight := range w.Delta {
-		precision += 2 * weight * s.roughness[k].second
+		term := 2 * weight * m.sample.roughness[k].second
+		precision, atLabels = precision+term, atLabels+term*m.visible(k)*m.visible(k)
 	}
-	variance := 1 / precision
+	variance := 1 / (atLabels * float64(m.spacings.Widest()))
 	if w.Tau != nil {
 		variance += 1 / w.Tau[0]
 	}
@@ -64,6 +67,9 @@ func (s *FeatureSample) meanPrecision(w *Weights) float64 {
 	}
 	return trust / precision * trust / precision / variance
 }
+
+// visible is the part of an edge type's spectrum that the labels show: if they are far apart, only the smooth end.
+func (m *Metric) visible(k int) float64 { return 1 / float64(m.spacings[k]*m.spacings[k]) }
 
 // scalesMetric is the Fisher information of the logs of Σ α, β, γ, δ and τ, as if the edge types' matrices
 // had common eigenvectors. A mode of variance v then adds ½ ∇log v ∇log vᵀ (Whittle 1953).
@@ -86,7 +92,7 @@ func (m *Metric) newScalesMetric(w *Weights) *scalesMetric {
 		row[0] = trust
 		for k, weight := range weights {
 			// The eigenvalues of B are spread evenly up to twice the degree, as on a grid. No two types agree exactly.
-			value := 2 * m.sample.degrees[k] * place
+			value := 2 * m.sample.degrees[k] * place * m.visible(k)
 			if k >= len(w.Beta) {
 				value = 2*m.sample.degrees[k] - value
 			}
@@ -97,7 +103,7 @@ func (m *Metric) newScalesMetric(w *Weights) *scalesMetric {
 		}
 		half, noise := floats.Sum(row), 0.0
 		if w.Tau != nil {
-			noise = 2 * half / (2*half + w.Tau[0])
+			noise = 2 * half / (2*half + w.Tau[0]/float64(m.spacings.Widest()))
 		}
 		floats.Scale((1-noise)/half, row)
 		row[width-1] += noise

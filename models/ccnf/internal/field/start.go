@@ -29,6 +29,9 @@ type StartOptions struct {
 	CCRF       bool
 	EdgeRatio  float64 // the gates' say over a typical node, as a multiple of each edge type's
 	NewTerm    float64 // the part of a node's precision that curvature starts with, and of its variance that noise does
+	// Along a type whose spacing is over 1, labels start with the correlation exp(−SpacedDecay), whatever EdgeRatio is.
+	Spacings    edges.Spacings
+	SpacedDecay float64
 }
 
 // NewStarter measures the scaled features and labels.
@@ -69,15 +72,18 @@ func (s Starter) Draw(form Form, gates int, withEdges bool, rng *rand.Rand) *Wei
 	for range gates {
 		w.Bias = append(w.Bias, math.Log(level/(1-level))+rng.NormFloat64()/math.Sqrt(float64(features+1)))
 	}
-	trust := 1 / s.variance
+	trust, ratios := 1/s.variance, []float64(nil)
+	if withEdges {
+		trust, ratios = s.edgeRatios()
+	}
 	if gates > 0 {
 		w.Alpha = slices.Repeat([]float64{trust / float64(gates)}, gates)
 	}
 	for j := 0; gates == 0 && j < features; j++ {
 		w.Alpha = append(w.Alpha, trust*s.shares[j]*math.Exp(rng.NormFloat64()/2))
 	}
-	for k := 0; withEdges && k < len(s.options.Features.Degrees); k++ {
-		weight := trust / s.options.EdgeRatio
+	for k, ratio := range ratios {
+		weight := trust / ratio
 		if s.options.Features.Degrees[k] > 0 {
 			weight /= max(s.options.Features.Degrees[k], 1/edges.MaxWeight)
 		}
@@ -88,6 +94,18 @@ func (s Starter) Draw(form Form, gates int, withEdges bool, rng *rand.Rand) *Wei
 		}
 	}
 	return s.withTerms(w)
+}
+
+// edgeRatios returns Σ α, and its say over a typical node as a multiple of each edge type's.
+// On a chain, neighbours correlate by exp(−κ) with cosh κ = 1 + ratio, and the variance is tanh(κ/2) / (2 Σ α).
+func (s Starter) edgeRatios() (trust float64, ratios []float64) {
+	trust, ratios = 1/s.variance, slices.Repeat([]float64{s.options.EdgeRatio}, len(s.options.Features.Degrees))
+	for k, spacing := range s.options.Spacings {
+		if kappa := s.options.SpacedDecay / float64(spacing); spacing > 1 {
+			trust, ratios[k] = min(trust, math.Tanh(kappa/2)/s.variance), math.Cosh(kappa)-1
+		}
+	}
+	return trust, ratios
 }
 
 // Adapt returns a start in a form that has more than w's: it has w's gates, and a little of each new term.

@@ -52,7 +52,8 @@ func (t *targetSearch) calibrate(ctx context.Context) error {
 }
 
 // heldOutError is a prediction's error and sd, and how far it lay from the nearest label: in edges, and on the map if there is one.
-// Only on a map may the depth be edges.Unreached.
+// Only on a map may the depth be edges.Unreached. Nodes that lie nearer to a label than labels do to each other
+// are listed even if they are not scored, with NaN for the miss.
 type heldOutError struct {
 	miss, sd, distance float64
 	depth              int
@@ -67,9 +68,10 @@ func (t *targetSearch) errorsInGaps(target *field.Target, test folds.Test) (errs
 	if t.Types.OnOneMap() {
 		distances = test.Distances(test.Given)
 	}
+	spacing := t.spacings.Widest()
 	for row, depth := range test.Adjacency().Depths(test.Given) {
 		cutOff := depth == edges.Unreached && distances[row] > 0 && !math.IsInf(distances[row], 1)
-		if (depth > 0 || cutOff) && !math.IsNaN(test.Scored[row]) {
+		if (depth > 0 || cutOff) && !math.IsNaN(test.Scored[row]) || depth > 0 && depth < spacing {
 			errs = append(errs, heldOutError{test.Scored[row] - mean[row], math.Sqrt(variance[row]), distances[row], depth})
 		}
 	}
@@ -78,17 +80,30 @@ func (t *targetSearch) errorsInGaps(target *field.Target, test folds.Test) (errs
 
 // calibration fits the factors by depth, and then on a map what they leave.
 func (t *targetSearch) calibration(errs []heldOutError) field.Calibration {
-	var byDepth field.Calibrator
+	var byDepth, near field.Calibrator
+	var squares, count float64 // of the errors up to one spacing deep
 	for _, e := range errs {
-		if e.depth > 0 {
-			byDepth.Add(float64(e.depth), e.miss, e.sd, e.depth)
+		switch {
+		case math.IsNaN(e.miss):
+			near.Add(float64(e.depth), 0, e.sd, 1)
+		case e.depth > 0:
+			if byDepth.Add(float64(e.depth), e.miss, e.sd, t.inSpacings(e.depth)); t.inSpacings(e.depth) == 1 {
+				squares, count = squares+square(e.miss), count+1
+			}
 		}
 	}
 	byDepth = field.Pool(t.batch, byDepth, field.Calibrator.Merge)
 	gaps := byDepth.Calibration(calibrationPrior)
-	gaps.Map = t.mapCalibration(errs, gaps)
+	if count = t.batch.Total(count); t.spacings.Widest() > 1 && count > 0 {
+		near = field.Pool(t.batch, near, field.Calibrator.Merge)
+		byDepth.Widen(gaps.Factors, near, t.batch.Total(squares)/count, hiddenNoise, calibrationPrior)
+	}
+	gaps.Map = t.mapCalibration(slices.DeleteFunc(errs, func(e heldOutError) bool { return math.IsNaN(e.miss) }), gaps)
 	return gaps
 }
+
+// inSpacings converts a depth from edges to steps between labels, rounding up.
+func (t *targetSearch) inSpacings(depth int) int { return (depth-1)/t.spacings.Widest() + 1 }
 
 // mapCalibration measures the errors by distance. Where the sites form groups that no edge joins, it learns nothing of the
 // ground between them. New sites there would be joined, and would partly copy labels that may be unrelated.
@@ -114,7 +129,7 @@ func (t *targetSearch) mapCalibration(errs []heldOutError, gaps field.Calibratio
 			byDistance.Add(m.Depth(e.distance), between, between, 1)
 			continue
 		}
-		byDistance.Add(m.Depth(e.distance), e.miss, e.sd*gaps.At(e.depth), e.depth)
+		byDistance.Add(m.Depth(e.distance), e.miss, e.sd*gaps.At(e.depth), t.inSpacings(e.depth))
 		m.Reach = max(m.Reach, e.distance)
 	}
 	byDistance = field.Pool(t.batch, byDistance, field.Calibrator.Merge)

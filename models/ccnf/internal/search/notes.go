@@ -39,5 +39,9 @@ func (t *targetSearch) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s: the edges join only rows on one spot, so nothing was learned of how spots nearby are alike. "+
 			"Give knn more neighbours than a spot has rows, or rbf a wider sigma.", t.name))
 	}
+	if k := slices.IndexFunc(t.spacings, func(spacing int) bool { return spacing > 1 }); k >= 0 {
+		notes = append(notes, fmt.Sprintf("%s: along %v the labels are usually %d edges apart, so they say little of how alike closer nodes are. "+
+			"Intervals between them may be too narrow or too wide; some labels side by side would help.", t.name, t.Types.All[k], t.spacings[k]))
+	}
 	return notes
 }

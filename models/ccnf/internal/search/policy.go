@@ -59,6 +59,9 @@ const (
 	deepestBall = 8
 	// calibrationPrior is the number of independent labels at which a depth's own errors count as much as those of the depth before.
 	calibrationPrior = 10
+	// Labels that are far apart cannot tell noise from quick change, though only noise reaches the nodes beside a label.
+	// The variance there is taken this share of the way to the squared error at the next label, which is the most that noise could be.
+	hiddenNoise = 0.25
 	// On a map the first distance at which errors are measured has this share of the held-out labels within it.
 	nearestShare = 0.1
 	// A part of the form must gain clearGain, and formEvidence nats over all the held-out labels, which a needless one seldom does.
@@ -86,6 +89,9 @@ const (
 	fewestWarmIterations = 20
 	// startingEdgeRatio gives each edge type a tenth of the gates' say, so that the gates learn before edges can explain all.
 	startingEdgeRatio = 10
+	// Edges that weak leave labels independent unless they are neighbours, and the likelihood flat in the edges' weights.
+	// Labels that are further apart start with a correlation of about two thirds.
+	spacedDecay = 0.4
 	// A fit runs in cycles. Each measures the metric anew and starts L-BFGS afresh, so the weights are all that a checkpoint
 	// needs. The first are short, as the gates still move fast; each is cycleGrowth times the iterations before it.
 	firstCycle, longestCycle, cycleGrowth = 10, 30, 1.5

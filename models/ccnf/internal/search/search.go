@@ -102,6 +102,7 @@ type targetSearch struct {
 	name        string
 	labels      int
 	nonNegative bool
+	spacings    edges.Spacings
 	span        field.Span // without slopes
 	split       *folds.Split
 	scales      map[bool]*scale // by whether it is the log scale; only those that may be used
@@ -167,6 +168,7 @@ func (s *Search) newTarget(data Data, i int) (*targetSearch, error) {
 		scales: map[bool]*scale{}, charged: map[Key]bool{}, origins: map[Key]origin{},
 	}
 	t.span, t.split = field.NewSpan(s.batch, y), s.newSplit(y)
+	t.spacings = field.Common(s.batch, edges.NewSpacings(s.batch.Topologies, len(s.Types.All), y))
 	// One graph gets one fit to each fold if fits are dear, and also if every fold is judged, which evens out the starts already.
 	if t.split.ByNode() && (s.budget.scarce || s.budget.judged == foldCount) {
 		t.starts = 1
@@ -176,12 +178,12 @@ func (s *Search) newTarget(data Data, i int) (*targetSearch, error) {
 	case asked && err != nil:
 		return nil, fmt.Errorf("Columns.Log: target %q: %w", name, err)
 	case asked:
-		t.scales[true] = s.newScale(y, sampleX, sample, log)
+		t.scales[true] = t.newScale(y, sampleX, sample, log)
 	case data.Logs == nil && err == nil && t.split.Validates() && s.maySuitLog(sample, log):
-		t.scales[true] = s.newScale(y, sampleX, sample, log)
+		t.scales[true] = t.newScale(y, sampleX, sample, log)
 		fallthrough
 	default:
-		t.scales[false] = s.newScale(y, sampleX, sample, tabular.Log{})
+		t.scales[false] = t.newScale(y, sampleX, sample, tabular.Log{})
 	}
 	usual := t.usualSetting()
 	if !s.fitsInMemory(usual) {
@@ -213,13 +215,14 @@ func (s *Search) UseShortRuns() {
 // ShortRuns reports whether [Search.UseShortRuns] was called.
 func (s *Search) ShortRuns() bool { return s.shortRuns }
 
-func (s *Search) newScale(y []float64, sampleX *graph.Array, sample []float64, log tabular.Log) *scale {
-	scaling := field.NewTargetScaling(sample, labelShare, s.Types.Sparsity() > 0, log)
+func (t *targetSearch) newScale(y []float64, sampleX *graph.Array, sample []float64, log tabular.Log) *scale {
+	scaling := field.NewTargetScaling(sample, labelShare, t.Types.Sparsity() > 0, log)
 	c := &scale{TargetScaling: scaling, y: scaling.Scaled(y)}
 	sample = scaling.Scaled(sample)
 	c.logSlope = scaling.LogSlope(stat.Mean(present(sample), nil))
 	c.starter = field.NewStarter(sampleX, sample, scaling, field.StartOptions{
-		Features: &s.Features, Similarity: s.Types.Similarity, CCRF: s.options.CCRF, EdgeRatio: startingEdgeRatio, NewTerm: newTermShare,
+		Features: &t.Features, Similarity: t.Types.Similarity, CCRF: t.options.CCRF,
+		EdgeRatio: startingEdgeRatio, NewTerm: newTermShare, Spacings: t.spacings, SpacedDecay: spacedDecay,
 	})
 	return c
 }

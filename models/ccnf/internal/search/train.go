@@ -126,7 +126,7 @@ func (t *targetSearch) compile(key prospect, w *field.Weights) (*compiled, error
 		c.fewest = fewestWarmIterations
 	}
 	lambda := t.options.penalty(key.Theta)
-	c.metric = field.NewMetric(c.network, t.samples[key.Form.Inputs()](), lambda, c.labels)
+	c.metric = field.NewMetric(c.network, t.samples[key.Form.Inputs()](), lambda, c.labels, t.spacings)
 	if t.batch.Team.Rank() > 0 {
 		lambda = field.Penalty{} // it counts once
 	}
