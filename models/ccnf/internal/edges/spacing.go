@@ -25,6 +25,15 @@ func NewSpacings(topologies []*layers.Topology, types int, y []float64) Spacings
 	return spacings
 }
 
+// Closer returns the lesser spacing of each type, since close labels in one part of the data teach all of it.
+func (s Spacings) Closer(other Spacings) Spacings {
+	s = slices.Clone(s)
+	for k := range s {
+		s[k] = min(s[k], other[k])
+	}
+	return s
+}
+
 // Widest returns the greatest spacing, or 1 if there are no edges.
 func (s Spacings) Widest() int { return slices.Max(append([]int{1}, s...)) }
 

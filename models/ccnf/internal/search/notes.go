@@ -41,7 +41,7 @@ func (t *targetSearch) notes() (notes []string) {
 	}
 	if k := slices.IndexFunc(t.spacings, func(spacing int) bool { return spacing > 1 }); k >= 0 {
 		notes = append(notes, fmt.Sprintf("%s: along %v the labels are usually %d edges apart, so they say little of how alike closer nodes are. "+
-			"Intervals between them may be too narrow or too wide; some labels side by side would help.", t.name, t.Types.All[k], t.spacings[k]))
+			"Intervals between them may be too narrow or too wide; some labels one such edge apart would help.", t.name, t.Types.All[k], t.spacings[k]))
 	}
 	return notes
 }

@@ -168,7 +168,7 @@ func (s *Search) newTarget(data Data, i int) (*targetSearch, error) {
 		scales: map[bool]*scale{}, charged: map[Key]bool{}, origins: map[Key]origin{},
 	}
 	t.span, t.split = field.NewSpan(s.batch, y), s.newSplit(y)
-	t.spacings = field.Common(s.batch, edges.NewSpacings(s.batch.Topologies, len(s.Types.All), y))
+	t.spacings = field.Pool(s.batch, edges.NewSpacings(s.batch.Topologies, len(s.Types.All), y), edges.Spacings.Closer)
 	// One graph gets one fit to each fold if fits are dear, and also if every fold is judged, which evens out the starts already.
 	if t.split.ByNode() && (s.budget.scarce || s.budget.judged == foldCount) {
 		t.starts = 1
