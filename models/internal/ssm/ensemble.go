@@ -38,6 +38,25 @@ func (e Ensemble) NoiseVar() []float64 {
 	return variances
 }
 
+const (
+	// A smoother has lost the state where it misses astrayValues values by astraySDs, within astrayReach steps either way.
+	// One miss may be the value's own fault.
+	astrayValues, astraySDs, astrayReach = 2, 4, 4
+	// There a gated member keeps this share of its weight, which matters only if all the others are lost too.
+	astrayShare = 1e-6
+)
+
+// astray reports whether the smoother has lost output k of x around step t.
+func (s Smoothed) astray(x dense.Matrix, t, k int) bool {
+	misses := 0
+	for i := max(t-astrayReach, 0); i < min(t+astrayReach+1, x.Rows); i++ {
+		if square(x.At(i, k)-s.Signal.At(i, k)) > astraySDs*astraySDs*(s.SignalVar.At(i, k)+s.NoiseVar.At(i, k)) {
+			misses++
+		}
+	}
+	return misses >= astrayValues
+}
+
 // Smooth returns the moments of the mixture's signal, with the first member's states.
 func (e Ensemble) Smooth(ctx context.Context, x, u dense.Matrix) (Smoothed, error) {
 	all, totals := newSmoothed(x.Rows, 0, x.Cols), make([]float64, x.Rows*x.Cols)
@@ -52,11 +71,15 @@ func (e Ensemble) Smooth(ctx context.Context, x, u dense.Matrix) (Smoothed, erro
 		denoises := e.denoises(m)
 		for j, v := range s.Signal.Data { // West's weighted update
 			if denoises || m.Weight > 0 && math.IsNaN(x.At(j/x.Cols, j%x.Cols)) {
-				totals[j] += m.Weight
+				weight := m.Weight
+				if m.Gate > 0 && s.astray(x, j/x.Cols, j%x.Cols) {
+					weight *= astrayShare
+				}
+				totals[j] += weight
 				offset := v - all.Signal.Data[j]
-				all.Signal.Data[j] += offset * m.Weight / totals[j]
-				all.SignalVar.Data[j] += m.Weight * (s.SignalVar.Data[j] + offset*(v-all.Signal.Data[j]))
-				all.NoiseVar.Data[j] += m.Weight * s.NoiseVar.Data[j]
+				all.Signal.Data[j] += offset * weight / totals[j]
+				all.SignalVar.Data[j] += weight * (s.SignalVar.Data[j] + offset*(v-all.Signal.Data[j]))
+				all.NoiseVar.Data[j] += weight * s.NoiseVar.Data[j]
 			}
 		}
 	}

@@ -86,11 +86,7 @@ func (t *task) calibrate(trial *Trial) (f *finalist, err error) {
 // fitNoise scales the two kinds of noise, one at a time, while that lowers the filter's surprise at the held-out steps.
 // The process noise only rises: a filter that trusts its dynamics too far loses the state.
 func (t *task) fitNoise(s *Snapshot, best *calibration) {
-	system := t.model.Describe(&s.Member).Network
-	surprise := func(c calibration) float64 {
-		system.NoiseSD, system.ProcessSD = t.noiseOf(s.Posterior, c)
-		return t.filtered.Surprise(&ssm.Member{Network: system})
-	}
+	surprise := t.surpriseOf(s)
 	lowest := surprise(*best)
 	for sweep, moved := 0, true; sweep < noiseSweeps && moved; sweep++ {
 		moved = false
@@ -105,4 +101,29 @@ func (t *task) fitNoise(s *Snapshot, best *calibration) {
 			}
 		}
 	}
+}
+
+func (t *task) surpriseOf(s *Snapshot) func(calibration) float64 {
+	system := t.model.Describe(&s.Member).Network
+	return func(c calibration) float64 {
+		system.NoiseSD, system.ProcessSD = t.noiseOf(s.Posterior, c)
+		return t.filtered.Surprise(&ssm.Member{Network: system})
+	}
+}
+
+// tracking is calibrated, with as much more process noise as the filter needs over this task's data. The held-out steps
+// may be too few for it to lose the state there. That happens by fits and starts, so a step that gains nothing does not end the search.
+func (t *task) tracking(s *Snapshot, best calibration) (*trained.Member, error) {
+	if t.Plain || t.Hold&variational.ProcessNoise != 0 {
+		return t.calibrated(s, best)
+	}
+	surprise := t.surpriseOf(s)
+	lowest := surprise(best)
+	for i, next, idle := 0, best, 0; i < mostNoiseSteps && idle < idleNoiseSteps; i, idle = i+1, idle+1 {
+		next.process, next.pathNoise = next.process*noiseStep, next.pathNoise/noiseStep
+		if found := surprise(next); found < lowest {
+			best, lowest, idle = next, found, -1
+		}
+	}
+	return t.calibrated(s, best)
 }

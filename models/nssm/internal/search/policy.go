@@ -281,6 +281,7 @@ const (
 const (
 	// Each noise level is multiplied or divided by noiseStep, up to mostNoiseSteps times in each of noiseSweeps.
 	noiseStep, mostNoiseSteps, noiseSweeps = 1.5, 8, 2
+	idleNoiseSteps                         = 3    // in a row, after which more process noise is not tried
 	pathGain                               = 0.98 // of the error, for which paths get less process noise than the filter
 )
 

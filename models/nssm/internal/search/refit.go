@@ -2,7 +2,6 @@ package search
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/seawhip/seawhip/models/internal/fit"
@@ -10,7 +9,7 @@ import (
 	"github.com/seawhip/seawhip/models/nssm/internal/variational"
 )
 
-// refit lets the chosen fits learn from the held-out steps too. Their weights and their calibration stay.
+// refit lets the chosen fits learn from the held-out steps too. Their weights stay, and so does their calibration unless a filter needs more noise.
 // If ctx ends, it changes nothing and returns that error.
 func (s *Search) refit(ctx context.Context, outcome *Outcome, chosen []*finalist) error {
 	t := s.task.onAllData()
@@ -54,7 +53,7 @@ func (s *Search) refit(ctx context.Context, outcome *Outcome, chosen []*finalist
 		if err != nil {
 			return nil, err
 		}
-		return t.calibrated(snapshot, f.calibration)
+		return t.tracking(snapshot, f.calibration)
 	})
 	if err != nil {
 		return err
@@ -80,18 +79,11 @@ func (s *Search) trainOnAll(ctx context.Context, t *task, f *finalist, crew *cre
 		r.phases = s.plan.phases
 		r.trial, err = t.begin(f.trial.Design)
 	} else {
-		last := s.plan.phases.at(max(before.Iterations-1, 0)).forError(before)
-		if last.hold == variational.AllGroups { // more training was best as it began
-			last.hold = 0
+		r.phases, until = s.plan.refitPhases(before, f.member.Weight)
+		var member *trained.Member
+		if member, err = t.tracking(before, f.calibration); err == nil {
+			r.trial, err = t.resume(f.trial.Design, before.Posterior, member)
 		}
-		until = max(int(f.member.Weight*float64(s.plan.refit)), min(s.plan.refit, 2*weightsHeld))
-		settling := min(weightsHeld, until/2)
-		r.phases = phases{{to: settling, hold: variational.AllGroups, floor: last.floor}, {from: settling, to: math.MaxInt, hold: last.hold, floor: last.floor}}
-		if last.ahead > 0 { // Its states settle afterwards too, or the cost that is reported would mean nothing.
-			r.phases[1].to, r.phases[1].ahead = until, last.ahead
-			r.phases, until = append(r.phases, phase{from: until, to: math.MaxInt, hold: variational.AllGroups, floor: last.floor}), until+settling
-		}
-		r.trial, err = t.resume(f.trial.Design, before.Posterior, f.member)
 	}
 	for err == nil && r.trial.Iterations < until {
 		err = r.minimise(ctx, until, func(cost float64) { s.report("learning from all the data", cost, 1) })
@@ -107,4 +99,28 @@ func (s *Search) trainOnAll(ctx context.Context, t *task, f *finalist, crew *cre
 		return before, nil
 	}
 	return after, nil
+}
+
+// refitPhases returns how a snapshot with some weight in the model is trained on all the data, and for how many iterations.
+// Under a process noise that is held low the networks hardly learn, so that noise is first set free, and then lowered as before.
+func (p *plan) refitPhases(s *Snapshot, weight float64) (all phases, until int) {
+	last := p.phases.at(max(s.Iterations-1, 0)).forError(s)
+	if last.hold == variational.AllGroups { // more training was best as it began
+		last.hold = 0
+	}
+	until = max(int(weight*float64(p.refit)), min(p.refit, 2*weightsHeld))
+	settling := min(weightsHeld, until/2)
+	all = phases{{to: settling, hold: variational.AllGroups, floor: last.floor}, {from: settling, to: until, hold: last.hold, floor: last.floor, ahead: last.ahead}}
+	switch {
+	case last.ahead > 0: // Its states settle afterwards too, or the cost that is reported would mean nothing.
+		return append(all, phase{from: until, to: until + settling, hold: variational.AllGroups, floor: last.floor}), until + settling
+	case last.tighten > 0:
+		again := slices.DeleteFunc(slices.Clone(p.phases), func(one phase) bool { return one.tighten == 0 || one.from >= s.Iterations })
+		again = slices.Insert(again, 0, phase{floor: noiseFloor})
+		for i := range again {
+			again[i].from, again[i].to = settling+(until-settling)*i/len(again), settling+(until-settling)*(i+1)/len(again)
+		}
+		return append(all[:1], again...), until
+	}
+	return all, until
 }

@@ -76,3 +76,40 @@ func TestSetbackInMoreTrainingIsNoted(t *testing.T) {
 	expect.Notes(t, task.setback(first.Report.Error))
 	expect.Notes(t, task.setback(1.5*first.Report.Error), "forecast these data better")
 }
+
+func TestTheRefitFreesTheProcessNoiseAndLowersItAsBefore(t *testing.T) {
+	p := taskOn(t, 120, Settings{Iterations: 1000}).newPlan()
+	for iterations, want := range map[int]float64{400: 1, 600: 0.5, 1000: 0.125} {
+		all, until := p.refitPhases(&Snapshot{Iterations: iterations, Error: 1}, 0.5)
+		free, factor := 0, 1.0
+		for i := range until {
+			if one := all.at(i); one.hold == 0 && factor == 1 {
+				free++
+			} else if one.tighten > 0 && i == one.from {
+				factor *= one.tighten
+			}
+		}
+		if factor != want || free < until/5 || all.at(until-1).floor != p.phases.at(iterations-1).floor {
+			t.Errorf("a fit of %d iterations gets the phases %+v", iterations, all)
+		}
+	}
+}
+
+// A fit of a sine is given a random walk, which it can follow only by its process noise.
+func TestAFilterThatLosesTheStateGetsMoreProcessNoise(t *testing.T) {
+	member := quickModel(t).Model.Members[0]
+	rise := func(data series.Series) float64 {
+		task := expect.Must(newTask(data, series.Channels{Outputs: 1}, Settings{}))(t)
+		expect.NoError(t, task.readyNetworks())
+		tracking := expect.Must(task.tracking(&Snapshot{Member: *member}, calibration{1, 1, 1}))(t)
+		expect.Between(t, "the paths' noise over the fit's", tracking.PathNoise*tracking.Posterior.ProcessSD()[0]/member.Posterior.ProcessSD()[0], 0.7, 1.01)
+		return tracking.Posterior.ProcessSD()[0] / member.Posterior.ProcessSD()[0]
+	}
+	data, _ := wave(120)
+	expect.Between(t, "the rise on the sine", rise(data), 0.99, 1.6)
+	random := rand.New(rand.NewPCG(2, 2))
+	for i := 1; i < data.X.Rows; i++ {
+		data.X.Data[i] = 0.9*data.X.Data[i-1] + 0.3*random.NormFloat64()
+	}
+	expect.Between(t, "the rise on the walk", rise(data), 3, 26)
+}
