@@ -208,6 +208,7 @@ const (
 	// In more training it is the states that must catch up.
 	openingIterations, priorsHeld, weightsHeld = 20, 100, 50
 	shortestStaged                             = 100 // iterations; a shorter run has not settled enough to be judged on the way
+	shortestReplay                             = 500 // iterations; in fewer, a fit whose process noise is set free does not get back to where it was
 	longestStep                                = 2   // in any coordinate, most of which are logarithms
 	stepsAhead                                 = 32  // longer runs gained little, and diverge more easily
 	leastRunning                               = 2   // trials, since the one that leads a round often loses the next

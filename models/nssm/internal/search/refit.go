@@ -102,7 +102,8 @@ func (s *Search) trainOnAll(ctx context.Context, t *task, f *finalist, crew *cre
 }
 
 // refitPhases returns how a snapshot with some weight in the model is trained on all the data, and for how many iterations.
-// Under a process noise that is held low the networks hardly learn, so that noise is first set free, and then lowered as before.
+// Under a process noise that is held low the networks hardly learn, so that noise is first set free, and then lowered as before,
+// if there is time.
 func (p *plan) refitPhases(s *Snapshot, weight float64) (all phases, until int) {
 	last := p.phases.at(max(s.Iterations-1, 0)).forError(s)
 	if last.hold == variational.AllGroups { // more training was best as it began
@@ -114,7 +115,7 @@ func (p *plan) refitPhases(s *Snapshot, weight float64) (all phases, until int) 
 	switch {
 	case last.ahead > 0: // Its states settle afterwards too, or the cost that is reported would mean nothing.
 		return append(all, phase{from: until, to: until + settling, hold: variational.AllGroups, floor: last.floor}), until + settling
-	case last.tighten > 0:
+	case last.tighten > 0 && until >= shortestReplay:
 		again := slices.DeleteFunc(slices.Clone(p.phases), func(one phase) bool { return one.tighten == 0 || one.from >= s.Iterations })
 		again = slices.Insert(again, 0, phase{floor: noiseFloor})
 		for i := range again {
