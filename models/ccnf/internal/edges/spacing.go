@@ -35,7 +35,12 @@ func (s Spacings) Closer(other Spacings) Spacings {
 }
 
 // Widest returns the greatest spacing, or 1 if there are no edges.
-func (s Spacings) Widest() int { return slices.Max(append([]int{1}, s...)) }
+func (s Spacings) Widest() int {
+	if len(s) == 0 {
+		return 1
+	}
+	return slices.Max(s)
+}
 
 // spacing returns the median number of edges from a label in y to the nearest other one, or 1 if no two are joined.
 func (a Adjacency) spacing(y []float64) int {

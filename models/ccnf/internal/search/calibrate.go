@@ -87,7 +87,9 @@ func (t *targetSearch) calibration(errs []heldOutError) field.Calibration {
 		case math.IsNaN(e.miss):
 			near.Add(float64(e.depth), 0, e.sd, 1)
 		case e.depth > 0:
-			if byDepth.Add(float64(e.depth), e.miss, e.sd, t.inSpacings(e.depth)); t.inSpacings(e.depth) == 1 {
+			labels := t.inSpacings(e.depth)
+			byDepth.Add(float64(e.depth), e.miss, e.sd, labels)
+			if labels == 1 {
 				squares, count = squares+square(e.miss), count+1
 			}
 		}
